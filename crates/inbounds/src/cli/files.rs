@@ -1,0 +1,66 @@
+//! Reading inputs and writing outputs, where `-` names a standard stream.
+
+use std::fs;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The name of an input in diagnostics.
+pub fn input_name(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read_stdin = || {
+        let mut bytes = Vec::with_capacity(1 << 16);
+        io::stdin().lock().read_to_end(&mut bytes).map(|_| bytes)
+    };
+    if is_standard_stream(path) { read_stdin() } else { fs::read(path) }
+        .with_context(|| format!("cannot read '{}'", input_name(path)))
+}
+
+/// Writes to standard output or a device, or replaces a regular file once its new contents are complete.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if is_standard_stream(path) {
+        return write_stdout(bytes);
+    }
+    replace(path, bytes).with_context(|| format!("cannot write '{}'", path.display()))
+}
+
+/// A reader that has gone away, as `head` does, is not an error.
+pub fn write_stdout(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Unlike `eprint!`, never panics: there is nowhere left to report a failure.
+pub fn write_stderr(bytes: &[u8]) {
+    let _ = io::stderr().write_all(bytes);
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // `/dev/stdout` may lead to a regular file, whose other writers would not follow a rename.
+    let names_a_descriptor = path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev"));
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file() || names_a_descriptor) {
+        return fs::OpenOptions::new().append(true).open(path)?.write_all(bytes);
+    }
+    // A symbolic link stays, and what it points to is replaced.
+    let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let folder = target.parent().unwrap_or(&target);
+    let mut partial = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    partial.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        partial.as_file().set_permissions(metadata.permissions())?;
+    }
+    partial.persist(&target)?;
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Rewrites options from LLVM's style into the GNU style that clap parses.
+
+use std::ffi::OsString;
+
+use clap::{Arg, Command};
+
+/// Any option may have one dash or two, a switch may be given `=true` or `=false`, and a value may start with a dash.
+/// Only a capital letter takes its value attached (`-O2`, `-DX=1`), so that `-opaque` is never `-o paque`.
+pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
+    let mut normalized = Vec::with_capacity(args.len());
+    let mut args = args.into_iter();
+    while let Some(arg) = args.next() {
+        if arg == "--" {
+            normalized.push(arg);
+            normalized.extend(args);
+            break;
+        }
+        let text = arg.to_string_lossy();
+        let Some(body) = text.strip_prefix("--").or(text.strip_prefix('-')).filter(|body| !body.is_empty()) else {
+            normalized.push(arg);
+            continue;
+        };
+        let (name, value) = body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value)));
+        let option = find(command, name);
+        let attached = name.get(..1).filter(|letter| *letter != letter.to_lowercase()).and_then(|it| find(command, it));
+        let is_short = name.len() == 1 || (option.is_none() && attached.is_some_and(takes_value));
+        let dashes = if is_short { "-" } else { "--" };
+        let mut rewritten = match arg.to_str() {
+            Some(_) => OsString::from(format!("{dashes}{body}")),
+            None if is_short || text.starts_with("--") => arg.clone(),
+            None => OsString::from_iter(["-".as_ref(), arg.as_os_str()]),
+        };
+        match (option, value) {
+            (Some(option), None) if takes_value(option) && !option.is_require_equals_set() => {
+                if let Some(value) = args.next() {
+                    rewritten.push("=");
+                    rewritten.push(value);
+                }
+            }
+            (Some(option), Some(value)) if !takes_value(option) => match value {
+                "true" | "TRUE" | "True" | "1" => rewritten = format!("{dashes}{name}").into(),
+                "false" | "FALSE" | "False" | "0" => {
+                    normalized.retain(|earlier| *earlier != *format!("{dashes}{name}"));
+                    continue;
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+        normalized.push(rewritten);
+    }
+    normalized
+}
+
+fn takes_value(option: &Arg) -> bool {
+    option.get_action().takes_values()
+}
+
+fn find<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
+    command.get_arguments().find(|option| {
+        option.get_long() == Some(name)
+            || option.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
+            || option.get_short().is_some_and(|short| name.chars().eq([short]))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::ArgAction;
+
+    fn normalized(line: &str) -> String {
+        let command = Command::new("tool")
+            .arg(Arg::new("passes").long("passes"))
+            .arg(Arg::new("output").short('o'))
+            .arg(Arg::new("define").short('D'))
+            .arg(Arg::new("text").short('S').action(ArgAction::SetTrue))
+            .arg(Arg::new("strict").long("strict").action(ArgAction::SetTrue));
+        let args = normalize(&command, line.split(' ').map(OsString::from).collect());
+        args.join(" ".as_ref()).into_string().unwrap()
+    }
+
+    #[test]
+    fn options_take_one_dash_or_two() {
+        assert_eq!(normalized("-passes=a --passes b --S -strict -"), "--passes=a --passes=b -S --strict -");
+    }
+
+    #[test]
+    fn only_capitals_take_attached_values() {
+        assert_eq!(normalized("-DX=1 -o f -opaque"), "-DX=1 -o=f --opaque");
+    }
+
+    #[test]
+    fn values_and_operands_are_left_alone() {
+        assert_eq!(normalized("-passes -strict -- -strict"), "--passes=-strict -- -strict");
+    }
+
+    #[test]
+    fn switches_take_truth_values() {
+        assert_eq!(normalized("-S=1 -strict -strict=false"), "-S");
+    }
+}

@@ -1,0 +1,62 @@
+//! The command line: which subcommand runs, and how its outcome becomes an exit code.
+
+mod files;
+mod llvm_style;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+#[derive(Parser)]
+#[command(name = "inbounds", version, about, propagate_version = true)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {}
+    }
+}
+
+/// The LLVM tools that a link to this program can stand in for, and the subcommand of each.
+/// These subcommands take options in LLVM's style, and exit with 1 on a usage error.
+const LLVM_TOOLS: &[(&str, &str)] = &[("FileCheck", "filecheck"), ("opt", "opt")];
+
+/// The exit code for an `Err`. It is 2 where 1 is a verdict, such as a failed check.
+fn error_code(subcommand: &str) -> u8 {
+    match subcommand {
+        "filecheck" | "test" | "validate" => 2,
+        _ => 1,
+    }
+}
+
+/// The subcommand that a program name such as `FileCheck`, `opt-22` or `opt.exe` selects.
+fn linked_subcommand(program: &Path) -> Option<&'static str> {
+    let name = program.file_stem()?.to_str()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
+    LLVM_TOOLS.iter().find(|(tool, _)| *tool == name).map(|(_, subcommand)| *subcommand)
+}
+
+pub fn run(mut args: Vec<OsString>) -> ExitCode {
+    if let Some(subcommand) = args.first().and_then(|program| linked_subcommand(Path::new(program))) {
+        args.splice(..1, ["inbounds".into(), subcommand.into()]);
+    }
+    let parser = Command::command();
+    let name = args.get(1).and_then(|name| name.to_str()).unwrap_or_default().to_owned();
+    let llvm_tool = parser.find_subcommand(&name).filter(|_| LLVM_TOOLS.iter().any(|(_, known)| *known == name));
+    let usage_code = if llvm_tool.is_some() { 1 } else { 2 };
+    if let Some(subcommand) = llvm_tool {
+        let options = args.split_off(2);
+        args.extend(llvm_style::normalize(subcommand, options));
+    }
+    match parser.try_get_matches_from(args).and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
+        Ok(command) => command.run().unwrap_or_else(|error| {
+            files::write_stderr(format!("inbounds {name}: error: {error:#}\n").as_bytes());
+            ExitCode::from(error_code(&name))
+        }),
+        Err(usage) => {
+            let _ = usage.print();
+            ExitCode::from(if usage.use_stderr() { usage_code } else { 0 })
+        }
+    }
+}
