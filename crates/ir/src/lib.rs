@@ -1,1 +1,3 @@
 //! The in-memory IR.
+
+pub mod num;
