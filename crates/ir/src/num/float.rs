@@ -188,11 +188,9 @@ impl Float {
             let result = value.soft::<From>().convert(&mut loses);
             (result.value.to_bits(), !loses && !result.status.contains(Status::INVALID_OP))
         }
-        fn from<From: FloatConvert<Quad> + FloatConvert<Half> + FloatConvert<BFloat>>(
-            value: Float,
-            kind: FloatKind,
-        ) -> (u128, bool)
+        fn from<From>(value: Float, kind: FloatKind) -> (u128, bool)
         where
+            From: FloatConvert<Quad> + FloatConvert<Half> + FloatConvert<BFloat>,
             From: FloatConvert<Single> + FloatConvert<Double> + FloatConvert<X87DoubleExtended>,
         {
             match kind {
