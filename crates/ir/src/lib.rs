@@ -1,5 +1,43 @@
-//! The in-memory IR.
+//! The in-memory IR: that of LLVM 22, with opaque pointers.
+//!
+//! A [`Module`] holds the globals and derefs to a [`Context`] of interned types, constants, attributes and metadata,
+//! which any thread may add to. A [`Function`] owns everything local to one body. The numbers inside interned handles
+//! differ between runs, so nothing may depend on their order.
 
+mod attribute;
+mod constant;
+mod context;
+mod dominators;
+mod function;
+mod global;
+mod intern;
+mod intrinsic;
+mod layout;
+mod metadata;
 pub mod metadata_schema;
+mod module;
 pub mod num;
+mod opcode;
+mod operation;
+mod symbol;
 pub mod triple;
+mod types;
+mod value;
+
+pub use attribute::*;
+pub use constant::{ConstExpr, Constant, InlineAsm};
+pub use context::Context;
+pub use dominators::DomTree;
+pub use function::*;
+pub use global::*;
+pub use intrinsic::*;
+pub use layout::{Align, DataLayout};
+pub use metadata::*;
+pub use metadata_schema::NodeKind;
+pub use module::Module;
+pub use num::{Float, FloatKind, Int};
+pub use opcode::*;
+pub use operation::*;
+pub use symbol::Sym;
+pub use types::{FunctionType, StructType, TargetType, Type, TypeKind};
+pub use value::{Block, GlobalId, Inst, Value};

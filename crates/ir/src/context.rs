@@ -1,0 +1,46 @@
+//! The interned tables that all functions of a module share.
+
+use std::sync::OnceLock;
+
+use crate::attribute::{AttrListData, AttrSetData};
+use crate::constant::StoredConstant;
+use crate::intern::Interner;
+use crate::types::TypeEntry;
+use crate::{CallSig, DataLayout, Md, Node, Sym, Type, symbol};
+
+/// Types, constants, attributes and metadata. Everything is added through `&self`, from any thread.
+pub struct Context {
+    pub layout: DataLayout,
+    pub(crate) symbols: Interner<Box<[u8]>>,
+    pub(crate) types: Interner<TypeEntry>,
+    pub(crate) constants: Interner<(Type, StoredConstant)>,
+    pub(crate) attr_sets: Interner<AttrSetData>,
+    pub(crate) attr_lists: Interner<AttrListData>,
+    pub(crate) call_sigs: Interner<CallSig>,
+    pub(crate) nodes: Interner<OnceLock<Node>>,
+    pub(crate) attachments: Interner<Box<[(Sym, Md)]>>,
+}
+
+impl Context {
+    pub fn new(layout: DataLayout) -> Context {
+        let context = Context {
+            layout,
+            symbols: Interner::default(),
+            types: Interner::default(),
+            constants: Interner::default(),
+            attr_sets: Interner::default(),
+            attr_lists: Interner::default(),
+            call_sigs: Interner::default(),
+            nodes: Interner::default(),
+            attachments: Interner::default(),
+        };
+        // The empty entries take index 0, so that their handles are constants.
+        for text in symbol::WELL_KNOWN {
+            context.sym(text);
+        }
+        context.attr_sets.intern(AttrSetData::default());
+        context.attr_lists.intern(AttrListData::default());
+        context.attachments.intern_slice(&[]);
+        context
+    }
+}

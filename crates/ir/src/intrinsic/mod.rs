@@ -1,0 +1,71 @@
+//! Intrinsic functions.
+
+use crate::{AttrList, FunctionInfo, Global, GlobalId, GlobalKind, Module, Type};
+
+macro_rules! intrinsics {
+    ($($name:ident = $text:literal,)*) => {
+        /// The intrinsics that passes know by name.
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        pub enum Intrinsic {
+            $($name,)*
+            /// Any other function whose name starts with `llvm.`.
+            Other,
+        }
+
+        const NAMES: &[(&str, Intrinsic)] = &[$(($text, Intrinsic::$name),)*];
+    };
+}
+
+intrinsics! {
+    Abs = "abs", SMax = "smax", SMin = "smin", UMax = "umax", UMin = "umin", SCmp = "scmp", UCmp = "ucmp",
+    Ctpop = "ctpop", Ctlz = "ctlz", Cttz = "cttz", Bswap = "bswap", BitReverse = "bitreverse", Fshl = "fshl", Fshr = "fshr",
+    SAddWithOverflow = "sadd.with.overflow", UAddWithOverflow = "uadd.with.overflow",
+    SSubWithOverflow = "ssub.with.overflow", USubWithOverflow = "usub.with.overflow",
+    SMulWithOverflow = "smul.with.overflow", UMulWithOverflow = "umul.with.overflow",
+    SAddSat = "sadd.sat", UAddSat = "uadd.sat", SSubSat = "ssub.sat", USubSat = "usub.sat", SShlSat = "sshl.sat",
+    UShlSat = "ushl.sat",
+    FAbs = "fabs", CopySign = "copysign", Sqrt = "sqrt", Fma = "fma", FMulAdd = "fmuladd", Floor = "floor", Ceil = "ceil",
+    Trunc = "trunc", Round = "round", RoundEven = "roundeven", Rint = "rint", NearbyInt = "nearbyint", MinNum = "minnum",
+    MaxNum = "maxnum", Minimum = "minimum", Maximum = "maximum", MinimumNum = "minimumnum", MaximumNum = "maximumnum",
+    Canonicalize = "canonicalize", IsFpClass = "is.fpclass", FpToSiSat = "fptosi.sat", FpToUiSat = "fptoui.sat",
+    Pow = "pow", PowI = "powi", Exp = "exp", Exp2 = "exp2", Log = "log", Log2 = "log2", Log10 = "log10", Sin = "sin",
+    Cos = "cos", LdExp = "ldexp",
+    MemCpy = "memcpy", MemCpyInline = "memcpy.inline", MemMove = "memmove", MemSet = "memset",
+    MemSetInline = "memset.inline",
+    LifetimeStart = "lifetime.start", LifetimeEnd = "lifetime.end", InvariantStart = "invariant.start",
+    InvariantEnd = "invariant.end", LaunderInvariantGroup = "launder.invariant.group",
+    StripInvariantGroup = "strip.invariant.group", NoAliasScopeDecl = "experimental.noalias.scope.decl",
+    Assume = "assume", Expect = "expect", ExpectWithProbability = "expect.with.probability", IsConstant = "is.constant",
+    ObjectSize = "objectsize", PtrMask = "ptrmask", ThreadLocalAddress = "threadlocal.address", VScale = "vscale",
+    StackSave = "stacksave", StackRestore = "stackrestore", VaStart = "va_start", VaEnd = "va_end", VaCopy = "va_copy",
+    Trap = "trap", DebugTrap = "debugtrap", UbsanTrap = "ubsantrap", DoNothing = "donothing", SideEffect = "sideeffect",
+    Prefetch = "prefetch", FakeUse = "fake.use", PseudoProbe = "pseudoprobe", EhTypeIdFor = "eh.typeid.for",
+    LocalEscape = "localescape", LocalRecover = "localrecover", BranchFunnel = "icall.branch.funnel",
+    Deoptimize = "experimental.deoptimize", Guard = "experimental.guard",
+    WidenableCondition = "experimental.widenable.condition",
+    MaskedLoad = "masked.load", MaskedStore = "masked.store", MaskedGather = "masked.gather",
+    MaskedScatter = "masked.scatter",
+    ReduceAdd = "vector.reduce.add", ReduceMul = "vector.reduce.mul", ReduceAnd = "vector.reduce.and",
+    ReduceOr = "vector.reduce.or", ReduceXor = "vector.reduce.xor", ReduceSMax = "vector.reduce.smax",
+    ReduceSMin = "vector.reduce.smin", ReduceUMax = "vector.reduce.umax", ReduceUMin = "vector.reduce.umin",
+    ReduceFAdd = "vector.reduce.fadd", ReduceFMul = "vector.reduce.fmul", ReduceFMax = "vector.reduce.fmax",
+    ReduceFMin = "vector.reduce.fmin", VectorReverse = "vector.reverse",
+}
+
+impl Intrinsic {
+    pub fn from_name(name: &[u8]) -> Option<Intrinsic> {
+        let name = name.strip_prefix(b"llvm.")?;
+        let fits = |stem: &str| name.strip_prefix(stem.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
+        let longest = NAMES.iter().filter(|entry| fits(entry.0)).max_by_key(|entry| entry.0.len());
+        Some(longest.map_or(Intrinsic::Other, |entry| entry.1))
+    }
+}
+
+impl Module {
+    /// The declaration of `intrinsic` whose overloaded types are those of `function_type`.
+    pub fn declare_intrinsic(&self, intrinsic: Intrinsic, function_type: Type) -> GlobalId {
+        let name = self.sym(format!("llvm.{}", NAMES[intrinsic as usize].0));
+        let info = FunctionInfo { attrs: AttrList::EMPTY, ..FunctionInfo::default() };
+        self.request_global(name, || Global::new(name, function_type, GlobalKind::Function(info)))
+    }
+}

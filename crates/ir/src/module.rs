@@ -1,0 +1,267 @@
+//! A module: its globals, their bodies and its named metadata.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Context, DataLayout, Field, Function, FunctionInfo, Global, GlobalId, GlobalKind, Intrinsic, Md, Sym, Type, Value,
+};
+
+/// Derefs to its [`Context`]. A function pass gets `&Module` and the one body that it may change.
+pub struct Module {
+    context: Arc<Context>,
+    /// Where the module came from, as the `ModuleID` comment shows it.
+    pub id: String,
+    pub source_filename: Vec<u8>,
+    pub triple: String,
+    /// Module-level assembly, each line ended by a newline.
+    pub inline_asm: Vec<u8>,
+    pub named_metadata: Vec<(Sym, Vec<Md>)>,
+    /// The metadata kinds beyond the fixed ones, in the order in which they are printed.
+    pub custom_metadata_kinds: Vec<Sym>,
+    /// Whether the dynamic linker may replace definitions that are not `dso_local`.
+    pub semantic_interposition: bool,
+    globals: boxcar::Vec<Global>,
+    order: Vec<GlobalId>,
+    by_name: FxHashMap<Sym, GlobalId>,
+    bodies: Vec<Option<Box<Function>>>,
+    /// Declarations that passes asked for while the module was shared.
+    requested: Mutex<FxHashMap<Sym, GlobalId>>,
+}
+
+impl std::ops::Deref for Module {
+    type Target = Context;
+
+    #[inline]
+    fn deref(&self) -> &Context {
+        &self.context
+    }
+}
+
+/// The copy shares the context, so handles mean the same in both.
+impl Clone for Module {
+    fn clone(&self) -> Module {
+        Module {
+            context: self.context.clone(),
+            id: self.id.clone(),
+            source_filename: self.source_filename.clone(),
+            triple: self.triple.clone(),
+            inline_asm: self.inline_asm.clone(),
+            named_metadata: self.named_metadata.clone(),
+            custom_metadata_kinds: self.custom_metadata_kinds.clone(),
+            semantic_interposition: self.semantic_interposition,
+            globals: self.globals.clone(),
+            order: self.order.clone(),
+            by_name: self.by_name.clone(),
+            bodies: self.bodies.clone(),
+            requested: Mutex::new(self.requested.lock().unwrap_or_else(PoisonError::into_inner).clone()),
+        }
+    }
+}
+
+impl Module {
+    pub fn new(layout: DataLayout) -> Module {
+        Module {
+            context: Arc::new(Context::new(layout)),
+            id: String::new(),
+            source_filename: Vec::new(),
+            triple: String::new(),
+            inline_asm: Vec::new(),
+            named_metadata: Vec::new(),
+            custom_metadata_kinds: Vec::new(),
+            semantic_interposition: false,
+            globals: boxcar::Vec::new(),
+            order: Vec::new(),
+            by_name: FxHashMap::default(),
+            bodies: Vec::new(),
+            requested: Mutex::default(),
+        }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    /// All globals in the module's order. The printer groups them by kind.
+    pub fn globals(&self) -> &[GlobalId] {
+        &self.order
+    }
+
+    /// The functions that have a body.
+    pub fn definitions(&self) -> impl Iterator<Item = GlobalId> {
+        self.order.iter().copied().filter(|&id| self.global(id).as_function().is_some_and(|info| info.is_defined))
+    }
+
+    /// The size of a dense table indexed by [`GlobalId`].
+    pub fn global_capacity(&self) -> usize {
+        self.globals.count()
+    }
+
+    #[inline]
+    pub fn global(&self, id: GlobalId) -> &Global {
+        &self.globals[id.index()]
+    }
+
+    pub fn global_mut(&mut self, id: GlobalId) -> &mut Global {
+        self.globals.get_mut(id.index()).expect("a global of this module")
+    }
+
+    /// For a global that is known to be a function.
+    #[inline]
+    pub fn function_info(&self, id: GlobalId) -> &FunctionInfo {
+        self.global(id).as_function().expect("a function")
+    }
+
+    pub fn function_info_mut(&mut self, id: GlobalId) -> &mut FunctionInfo {
+        self.global_mut(id).as_function_mut().expect("a function")
+    }
+
+    pub fn name(&self, id: GlobalId) -> &[u8] {
+        self.text(self.global(id).name)
+    }
+
+    pub fn lookup(&self, name: Sym) -> Option<GlobalId> {
+        self.by_name.get(&name).copied()
+    }
+
+    fn push_global(&self, mut global: Global) -> GlobalId {
+        let name = self.text(global.name);
+        if let Some(info) = global.as_function_mut() {
+            info.intrinsic = Intrinsic::from_name(name);
+        }
+        GlobalId::from_index(self.globals.push(global))
+    }
+
+    /// Appends a global whose name is empty or not yet taken. Ids count up from 0.
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        let id = self.push_global(global);
+        self.enlist(id);
+        id
+    }
+
+    fn enlist(&mut self, id: GlobalId) {
+        let name = self.global(id).name;
+        if !name.is_empty() {
+            self.by_name.insert(name, id);
+        }
+        self.order.push(id);
+    }
+
+    /// The global called `name`, which `make` declares if there is none. Any thread may ask; the new global joins the
+    /// module's order at [`Module::adopt_requested`].
+    pub fn request_global(&self, name: Sym, make: impl FnOnce() -> Global) -> GlobalId {
+        self.lookup(name).unwrap_or_else(|| {
+            let mut requested = self.requested.lock().unwrap_or_else(PoisonError::into_inner);
+            *requested.entry(name).or_insert_with(|| self.push_global(make()))
+        })
+    }
+
+    /// Appends the requested globals by name, so that the result does not depend on which thread asked first.
+    pub fn adopt_requested(&mut self) {
+        let requested = std::mem::take(self.requested.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let mut ids: Vec<GlobalId> = requested.into_values().collect();
+        ids.sort_by_key(|&id| self.name(id));
+        ids.into_iter().for_each(|id| self.enlist(id));
+    }
+
+    /// Gives a global a name that is empty or not yet taken.
+    pub fn rename(&mut self, id: GlobalId, name: Sym) {
+        let intrinsic = Intrinsic::from_name(self.text(name));
+        let old = std::mem::replace(&mut self.global_mut(id).name, name);
+        self.by_name.remove(&old);
+        if !name.is_empty() {
+            self.by_name.insert(name, id);
+        }
+        if let Some(info) = self.global_mut(id).as_function_mut() {
+            info.intrinsic = intrinsic;
+        }
+    }
+
+    /// Puts the globals in the order of `key`, keeping that of equal keys.
+    pub fn sort_globals_by_key<K: Ord>(&mut self, mut key: impl FnMut(GlobalId) -> K) {
+        self.order.sort_by_key(|&id| key(id));
+    }
+
+    /// Erases the globals that `keep` rejects. Only metadata and each other may still refer to them.
+    pub fn retain_globals(&mut self, mut keep: impl FnMut(GlobalId) -> bool) {
+        let (kept, erased) = self.order.iter().partition(|&&id| keep(id));
+        self.order = kept;
+        for id in erased {
+            self.take_body(id);
+            self.rename(id, Sym::EMPTY);
+            self.global_mut(id).kind = GlobalKind::Erased;
+        }
+    }
+
+    /// `None` for a declaration, and while a pass has taken the body.
+    #[inline]
+    pub fn body(&self, id: GlobalId) -> Option<&Function> {
+        self.bodies.get(id.index())?.as_deref()
+    }
+
+    pub fn body_mut(&mut self, id: GlobalId) -> Option<&mut Function> {
+        self.bodies.get_mut(id.index())?.as_deref_mut()
+    }
+
+    /// Lends a body out, so that it can change while the module is shared. The function stays defined.
+    pub fn take_body(&mut self, id: GlobalId) -> Option<Box<Function>> {
+        self.bodies.get_mut(id.index())?.take()
+    }
+
+    /// Makes `body` the definition of the function whose id it holds.
+    pub fn set_body(&mut self, body: Box<Function>) {
+        let id = body.id();
+        self.function_info_mut(id).is_defined = true;
+        if self.bodies.len() <= id.index() {
+            self.bodies.resize_with(id.index() + 1, || None);
+        }
+        self.bodies[id.index()] = Some(body);
+    }
+
+    /// The type of a value that belongs to no function.
+    #[inline]
+    pub fn constant_type(&self, value: Value) -> Type {
+        if let Some((ty, _)) = value.decode_small_int() {
+            ty
+        } else if let Some(id) = value.as_global() {
+            Type::ptr(self.global(id).address_space)
+        } else {
+            self.stored_entry(value).map_or(Type::METADATA, |entry| entry.0)
+        }
+    }
+
+    /// Whether another definition, with another meaning, may take this one's place.
+    pub fn is_interposable(&self, id: GlobalId) -> bool {
+        let global = self.global(id);
+        global.linkage.is_interposable()
+            || (self.semantic_interposition && !global.dso_local && !global.linkage.is_local())
+    }
+
+    /// Whether this very definition is the one that runs. An `odr` one may be a differently optimized copy.
+    pub fn has_exact_definition(&self, id: GlobalId) -> bool {
+        use crate::Linkage::*;
+        let global = self.global(id);
+        !global.is_declaration() && matches!(global.linkage, External | Internal | Private) && !self.is_interposable(id)
+    }
+
+    /// The value that a variable starts with, if nothing outside the module can change that.
+    pub fn definitive_initializer(&self, id: GlobalId) -> Option<Value> {
+        let global = self.global(id);
+        let variable = global.as_variable()?;
+        let is_open = variable.externally_initialized || global.linkage == crate::Linkage::Appending;
+        variable.initializer.filter(|_| !is_open && !self.is_interposable(id))
+    }
+
+    pub fn named_nodes(&self, name: &str) -> &[Md] {
+        self.named_metadata.iter().find(|entry| self.text(entry.0) == name.as_bytes()).map_or(&[], |entry| &entry.1)
+    }
+
+    /// The value of an entry of `!llvm.module.flags`.
+    pub fn flag(&self, key: &str) -> Option<Field> {
+        self.named_nodes("llvm.module.flags").iter().find_map(|&node| match *self.node(node).fields {
+            [_, Field::Str(name), value] if self.text(name) == key.as_bytes() => Some(value),
+            _ => None,
+        })
+    }
+}
