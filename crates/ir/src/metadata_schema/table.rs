@@ -139,7 +139,7 @@ node_kinds! {
         FLAGS, node("elements"), named("runtimeLang", Names::Language), node("vtableHolder"), node("templateParams"),
         string("identifier"), node("discriminator"), node("dataLocation"), node("associated"), node("allocated"),
         bound("rank"), ANNOTATIONS, node("specification"), named("enumKind", Names::EnumKind).optional(),
-        bound("bitStride")
+        node("bitStride")
     ] [
         file scope size offset baseType elements vtableHolder templateParams discriminator dataLocation associated
         allocated rank annotations specification bitStride
