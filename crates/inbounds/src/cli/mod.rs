@@ -1,5 +1,6 @@
 //! The command line: which subcommand runs, and how its outcome becomes an exit code.
 
+mod filecheck;
 mod files;
 mod llvm_style;
 
@@ -11,11 +12,16 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 #[derive(Parser)]
 #[command(name = "inbounds", version, about, propagate_version = true)]
-enum Command {}
+enum Command {
+    /// Check text against the CHECK directives of a file
+    Filecheck(filecheck::Args),
+}
 
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Filecheck(args) => filecheck::run(args),
+        }
     }
 }
 
@@ -46,7 +52,10 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     let llvm_tool = parser.find_subcommand(&name).filter(|_| LLVM_TOOLS.iter().any(|(_, known)| *known == name));
     let usage_code = if llvm_tool.is_some() { 1 } else { 2 };
     if let Some(subcommand) = llvm_tool {
-        let options = args.split_off(2);
+        let mut options = args.split_off(2);
+        if let ("filecheck", Ok(preset)) = (&*name, std::env::var(filecheck::OPTIONS_VARIABLE)) {
+            options.splice(..0, shlex::Shlex::new(&preset).map(OsString::from));
+        }
         args.extend(llvm_style::normalize(subcommand, options));
     }
     match parser.try_get_matches_from(args).and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
