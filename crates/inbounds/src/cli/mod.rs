@@ -3,6 +3,7 @@
 mod filecheck;
 mod files;
 mod llvm_style;
+mod test;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -15,12 +16,15 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 enum Command {
     /// Check text against the CHECK directives of a file
     Filecheck(filecheck::Args),
+    /// Run the RUN lines of tests
+    Test(test::Args),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Filecheck(args) => filecheck::run(args),
+            Self::Test(args) => test::run(args),
         }
     }
 }

@@ -1,0 +1,144 @@
+//! `inbounds test`.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use inbounds_runner::{self as runner, Outcome, Replace, Settings, Test, Verdict};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use regex_lite::Regex;
+use signal_hook::consts::SIGINT;
+
+use super::files;
+
+const INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Test files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Take opt, FileCheck and other tools from a folder
+    #[arg(long, value_name = "DIR")]
+    tools: Vec<PathBuf>,
+    /// Run only the tests whose names match
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<Regex>,
+    /// Leave out the tests whose names match
+    #[arg(long, value_name = "REGEX")]
+    filter_out: Option<Regex>,
+    /// Add a feature for REQUIRES, UNSUPPORTED, XFAIL and %if
+    #[arg(long, value_name = "NAME")]
+    feature: Vec<String>,
+    /// How many tests run at once [default: one for each core]
+    #[arg(short = 'j', long, alias = "workers", value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Stop a test after this long; 0 is never
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
+    timeout: f64,
+    /// Divide the tests into this many shards
+    #[arg(long, value_name = "M", requires = "run_shard")]
+    num_shards: Option<NonZeroUsize>,
+    /// Run this shard, counted from 1
+    #[arg(long, value_name = "N", requires = "num_shards")]
+    run_shard: Option<NonZeroUsize>,
+    /// Write the results as JUnit XML
+    #[arg(long, visible_alias = "junit", value_name = "FILE")]
+    xunit_xml_output: Option<PathBuf>,
+    /// Rewrite each test's CHECK lines from its output, then run it
+    #[arg(long)]
+    update: bool,
+    /// Print no line for a test that does not fail
+    #[arg(short, long)]
+    succinct: bool,
+    /// Print the commands and output of every test, not only of failures
+    #[arg(short = 'a', long)]
+    show_all: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let start = Instant::now();
+    let tests = select(&args)?;
+    let timeout = Duration::try_from_secs_f64(args.timeout).context("bad --timeout")?;
+    let settings = Settings {
+        executable: std::env::current_exe()?,
+        tool_folders: args.tools.clone(),
+        features: args.feature.clone(),
+        workers: args.threads.map_or_else(std::thread::available_parallelism, Ok)?,
+        timeout: Some(timeout).filter(|timeout| !timeout.is_zero()),
+        update: args.update.then_some(files::write as Replace),
+        interrupted: Arc::new(AtomicBool::new(false)),
+    };
+    // The first interrupt lets the scratch folder be removed. The second ends the program at once.
+    signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), settings.interrupted.clone())?;
+    signal_hook::flag::register(SIGINT, settings.interrupted.clone())?;
+
+    let workers = settings.workers.get().min(tests.len());
+    files::write_stdout(format!("-- Testing: {} tests, {workers} workers --\n", tests.len()).as_bytes())?;
+    let is_succinct = args.succinct || std::io::stdout().is_terminal();
+    let bar = ProgressBar::with_draw_target(Some(tests.len() as u64), ProgressDrawTarget::stdout());
+    bar.set_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?);
+    let (mut results, mut printed) = (Vec::new(), Ok(()));
+    runner::run(&tests, &settings, |test, outcome| {
+        let shows_log = args.show_all || outcome.verdict.is_failure();
+        if printed.is_ok() && (shows_log || outcome.updated || !is_succinct) {
+            let text = describe(test, &outcome, results.len() + 1, tests.len(), shows_log);
+            printed = bar.suspend(|| files::write_stdout(text.as_bytes()));
+        }
+        bar.set_message(test.name.clone());
+        bar.inc(1);
+        results.push((test, outcome));
+    })?;
+    bar.finish_and_clear();
+    if let Some(path) = &args.xunit_xml_output {
+        files::write(path, runner::junit_xml(&results).as_bytes())?;
+    }
+    printed.and_then(|()| files::write_stdout(summary(&results, start.elapsed()).as_bytes()))?;
+    let failed = results.iter().any(|(_, outcome)| outcome.verdict.is_failure());
+    Ok(ExitCode::from(if settings.interrupted.load(Ordering::Relaxed) { INTERRUPTED } else { failed.into() }))
+}
+
+fn select(args: &Args) -> Result<Vec<Test>> {
+    let mut tests = runner::discover(&args.paths)?;
+    ensure!(!tests.is_empty(), "found no tests");
+    tests.retain(|test| {
+        let matches = |filter: &Regex| filter.is_match(&test.full_name());
+        args.filter.as_ref().is_none_or(matches) && !args.filter_out.as_ref().is_some_and(matches)
+    });
+    ensure!(!tests.is_empty(), "the filter leaves no tests");
+    let (shard, shards) = (args.run_shard.map_or(1, NonZeroUsize::get), args.num_shards.map_or(1, NonZeroUsize::get));
+    ensure!(shard <= shards, "--run-shard must be between 1 and --num-shards");
+    Ok(tests.into_iter().skip(shard - 1).step_by(shards).collect())
+}
+
+fn describe(test: &Test, outcome: &Outcome, number: usize, total: usize, shows_log: bool) -> String {
+    let mut text = if outcome.updated { format!("Updated {}\n", test.path.display()) } else { String::new() };
+    text += &format!("{}: {} ({number} of {total})\n", outcome.verdict.code(), test.full_name());
+    if shows_log {
+        text.extend(outcome.log.lines().map(|line| format!("  | {line}\n")));
+    }
+    text
+}
+
+fn summary(results: &[(&Test, Outcome)], elapsed: Duration) -> String {
+    let mut by_verdict = BTreeMap::<Verdict, Vec<&Test>>::new();
+    results.iter().for_each(|(test, outcome)| by_verdict.entry(outcome.verdict).or_default().push(test));
+    let mut text = String::new();
+    for (verdict, tests) in by_verdict.iter().filter(|(verdict, _)| verdict.is_failure()) {
+        text += &format!("\n{} Tests ({}):\n", verdict.heading(), tests.len());
+        text.extend(tests.iter().map(|test| format!("  {}\n", test.full_name())));
+    }
+    text += &format!("\nTesting Time: {:.2}s\n\nTotal Discovered Tests: {}\n", elapsed.as_secs_f64(), results.len());
+    let width = by_verdict.keys().map(|verdict| verdict.heading().len()).max().unwrap_or(0);
+    for (verdict, tests) in &by_verdict {
+        let share = 100.0 * tests.len() as f64 / results.len() as f64;
+        text += &format!("  {:width$}: {} ({share:.2}%)\n", verdict.heading(), tests.len());
+    }
+    text
+}

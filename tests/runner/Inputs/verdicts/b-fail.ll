@@ -1,0 +1,2 @@
+; RUN: echo "<&>" && false | true
+; RUN: echo unreached

@@ -1,0 +1,2 @@
+; XFAIL: other, !other
+; RUN: true

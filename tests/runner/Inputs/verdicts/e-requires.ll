@@ -1,0 +1,2 @@
+; REQUIRES: fast && (x || arch={{.*}}64)
+; RUN: true

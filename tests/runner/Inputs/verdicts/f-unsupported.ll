@@ -1,0 +1,2 @@
+; UNSUPPORTED: fast
+; RUN: true

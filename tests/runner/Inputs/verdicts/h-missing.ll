@@ -1,0 +1,1 @@
+; RUN: not no-such-program
