@@ -60,7 +60,11 @@ impl<'d, 'a> Checker<'d, 'a> {
         let mut found = self.expect(directive, start..region.end, 1)?;
         if let Kind::Count(count) = directive.kind {
             for repetition in 2..=count {
-                found.end = self.expect(directive, found.end..region.end, repetition)?.end;
+                let end = self.expect(directive, found.end..region.end, repetition)?.end;
+                // A match of nothing would only repeat.
+                if std::mem::replace(&mut found.end, end) == end && repetition > 2 {
+                    break;
+                }
             }
         }
         let skipped = start..found.start;

@@ -4,7 +4,7 @@ use memchr::{memchr_iter, memmem};
 
 use crate::Options;
 use crate::pattern::Pattern;
-use crate::source::{Error, error_at_start};
+use crate::source::{Error, error};
 use crate::text::{self, eat, is_word, show};
 use crate::variables::Variables;
 
@@ -77,7 +77,7 @@ pub fn take_suffix<'a>(rest: &mut &'a [u8], prefix: &str) -> Result<Option<(Kind
                 Some(1) => Kind::Plain,
                 Some(count @ 2..) => Kind::Count(count.unsigned_abs()),
                 _ => {
-                    return error_at_start(rest, format!("invalid count in -COUNT specification on prefix '{prefix}'"));
+                    return error(rest, format!("invalid count in -COUNT specification on prefix '{prefix}'"));
                 }
             };
         } else {
@@ -92,7 +92,7 @@ pub fn take_suffix<'a>(rest: &mut &'a [u8], prefix: &str) -> Result<Option<(Kind
                 && (first == Kind::Not) != (second == Kind::Not)
                 && ![first, second].contains(&Kind::Label)
             {
-                return error_at_start(start, format!("unsupported -NOT combo on prefix '{prefix}'"));
+                return error(start, format!("unsupported -NOT combo on prefix '{prefix}'"));
             }
         }
     }
@@ -164,17 +164,17 @@ pub fn parse_file<'a>(
         };
         if after_prefix.starts_with(b"_") {
             let spelling = show(&start[..start.len() - rest.len()]);
-            return error_at_start(start, format!("misspelled directive '{spelling}'"));
+            return error(start, format!("misspelled directive '{spelling}'"));
         }
         line += memchr_iter(b'\n', &file[counted..offset]).count();
         counted = offset;
         let text = text::take_line(&mut rest);
         let directive = parse(kind, prefix, is_literal, text, Origin::Line(line), options, variables)?;
         if kind == Kind::Label && directive.pattern.has_variables() {
-            return error_at_start(start, format!("found '{prefix}-LABEL:' with variable definition or use"));
+            return error(start, format!("found '{prefix}-LABEL:' with variable definition or use"));
         }
         if let (Kind::Next | Kind::Same | Kind::Empty, Some(suffix), false) = (kind, kind.suffix(), has_anchor) {
-            return error_at_start(start, format!("found '{prefix}-{suffix}' without previous '{prefix}: line"));
+            return error(start, format!("found '{prefix}-{suffix}' without previous '{prefix}: line"));
         }
         has_anchor |= !matches!(kind, Kind::Not | Kind::Dag);
         directives.push(directive);
@@ -200,12 +200,9 @@ pub fn parse<'a>(
     let pattern = match (kind, text) {
         (Kind::Empty, []) => Pattern::empty_line(),
         (Kind::Empty, _) => {
-            return error_at_start(
-                text,
-                format!("found non-empty check string for empty check with prefix '{prefix}:'"),
-            );
+            return error(text, format!("found non-empty check string for empty check with prefix '{prefix}:'"));
         }
-        (_, []) => return error_at_start(text, format!("found empty check string with prefix '{prefix}:'")),
+        (_, []) => return error(text, format!("found empty check string with prefix '{prefix}:'")),
         _ if is_literal => Pattern::literal(text, options),
         _ => Pattern::parse(text, options.match_full_lines && kind != Kind::Not, line, options, variables)?,
     };

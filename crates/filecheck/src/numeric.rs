@@ -81,7 +81,7 @@ impl Format {
         }
         let conversion = text.first().copied();
         if conversion.is_some_and(|letter| !b"udxX".contains(&letter)) {
-            return error(&text[..0], "invalid format specifier in expression");
+            return error(text, "invalid format specifier in expression");
         }
         if with_0x && !matches!(conversion, Some(b'x' | b'X')) {
             return error(flag, "alternate form only supported for hex values");
@@ -176,7 +176,9 @@ pub fn parse_block<'a>(
     });
     skip_blanks(&mut text);
     let constrained = eat(&mut text, "==");
-    let mut parser = Parser { rest: text::trim(text), terms: Vec::new(), legacy, constrained, line, variables };
+    let rest = text::trim(text);
+    let constraint_place = (!constrained).then_some(rest.len());
+    let mut parser = Parser { rest, terms: Vec::new(), legacy, constraint_place, line, variables };
     let mut implied = Ok(None);
     if !parser.rest.is_empty() {
         implied = parser.sum(0, b"")?.format;
@@ -224,7 +226,8 @@ struct Parser<'a, 'v> {
     rest: &'a [u8],
     terms: Vec<Term<'a>>,
     legacy: bool,
-    constrained: bool,
+    /// The length of the whole expression if it has no `==`, since a bad start could be a misspelled one.
+    constraint_place: Option<usize>,
     line: Option<usize>,
     variables: &'v mut Variables<'a>,
 }
@@ -250,7 +253,7 @@ impl<'a> Parser<'a, '_> {
                 Some(closer) if closers.contains(closer) => return Ok(left),
                 Some(b'+') => Operator::Add,
                 Some(b'-') => Operator::Sub,
-                Some(&other) => return error(&self.rest[..0], format!("unsupported operation '{}'", other as char)),
+                Some(&other) => return error(self.rest, format!("unsupported operation '{}'", other as char)),
             };
             self.rest = &self.rest[1..];
             let right = self.required_operand(|parser| parser.operand(depth))?;
@@ -326,7 +329,7 @@ impl<'a> Parser<'a, '_> {
         self.rest = &self.rest[skipped..];
         let digits = text::take_while(&mut self.rest, |byte| char::from(byte).is_digit(radix));
         let Some(value) = BigInt::parse_bytes(digits, radix) else {
-            let constraint = if self.terms.is_empty() && !self.constrained { "matching constraint or " } else { "" };
+            let constraint = if self.constraint_place == Some(start.len()) { "matching constraint or " } else { "" };
             return error(start, format!("invalid {constraint}operand format"));
         };
         self.terms.push(Term::Constant(if negative { -value } else { value }));

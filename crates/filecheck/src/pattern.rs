@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::Options;
 use crate::numeric::{self, Expression, Format, NoValue};
 use crate::regex::{self, Anchor, Match, Node, Program, TooCostly};
-use crate::source::{Error, error, error_at_start};
+use crate::source::{Error, error};
 use crate::text::{self, eat, show};
 use crate::variables::{Variables, take_name};
 
@@ -62,7 +62,7 @@ impl<'a> Pattern<'a> {
             let start = text;
             if eat(&mut text, "{{") {
                 let Some(length) = text.windows(2).position(|pair| pair == b"}}") else {
-                    return error_at_start(start, "found start of regex string with no end '}}'");
+                    return error(start, "found start of regex string with no end '}}'");
                 };
                 let source = &text::take(&mut text, length + 2)[..length];
                 let group = source.contains(&b'|').then(|| pattern.open_group());
@@ -70,7 +70,7 @@ impl<'a> Pattern<'a> {
                 pattern.pieces.extend(group.map(Piece::Close));
             } else if !text.starts_with(b"[[[") && eat(&mut text, "[[") {
                 let Some(length) = block_length(text)? else {
-                    return error_at_start(start, "Invalid substitution block, no ]] found");
+                    return error(start, "Invalid substitution block, no ]] found");
                 };
                 pattern.push_block(&text::take(&mut text, length + 2)[..length], line, variables)?;
             } else {
@@ -94,7 +94,7 @@ impl<'a> Pattern<'a> {
 
     fn push_regex(&mut self, source: Cow<'a, [u8]>, at: &'a [u8]) -> Result<(), Error<'a>> {
         let nodes = regex::parse(&source, &mut self.groups, self.ignore_case)
-            .or_else(|cause| error_at_start(at, format!("invalid regex: {cause}")))?;
+            .or_else(|cause| error(at, format!("invalid regex: {cause}")))?;
         self.pieces.push(Piece::Regex { nodes, source });
         Ok(())
     }
@@ -110,16 +110,16 @@ impl<'a> Pattern<'a> {
         }
         let colon = block.iter().position(|&byte| byte == b':');
         if let Some(blank) = block[..colon.unwrap_or(block.len())].iter().position(|&byte| text::is_blank(byte)) {
-            return error_at_start(&block[blank..], "unexpected whitespace");
+            return error(&block[blank..], "unexpected whitespace");
         }
         let mut rest = block;
         let name = take_name(&mut rest)?;
         if colon.is_some() {
             if name.starts_with(b"@") || !eat(&mut rest, ":") {
-                return error_at_start(name, "invalid name in string variable definition");
+                return error(name, "invalid name in string variable definition");
             }
             if variables.numbers.contains_key(name) {
-                return error_at_start(name, format!("numeric variable with name '{}' already exists", show(name)));
+                return error(name, format!("numeric variable with name '{}' already exists", show(name)));
             }
             variables.string_names.insert(name);
             let group = self.open_group();
@@ -131,7 +131,7 @@ impl<'a> Pattern<'a> {
         } else if name.starts_with(b"@") {
             self.push_numeric(block, numeric::parse_block(block, true, line, variables)?)?;
         } else if !rest.is_empty() {
-            return error_at_start(name, "invalid name in string variable use");
+            return error(name, "invalid name in string variable use");
         } else if let Some(&Definition { group, .. }) =
             self.definitions.iter().rfind(|earlier| earlier.name == name && earlier.format.is_none())
         {
@@ -220,7 +220,7 @@ impl<'a> Pattern<'a> {
                 }
                 _ => return None,
             };
-            Some(format!("with \"{}\" equal to {value}", show(source)))
+            Some(format!("with \"{}\" equal to {value}", escaped(source)))
         };
         self.pieces.iter().filter_map(note).collect()
     }
@@ -259,7 +259,7 @@ fn block_length(text: &[u8]) -> Result<Option<usize>, Error<'_>> {
         match byte {
             b']' if depth > 0 => depth -= 1,
             b']' if text.get(at + 1) == Some(&b']') => return Ok(Some(at)),
-            b']' => return error(&text[at..at], UNOPENED_BRACKET),
+            b']' => return error(&text[at..], UNOPENED_BRACKET),
             b'[' => depth += 1,
             b'\\' => at += 1,
             _ => {}
@@ -272,15 +272,22 @@ fn block_length(text: &[u8]) -> Result<Option<usize>, Error<'_>> {
 /// The one error of syntax for which FileCheck exits with 1.
 pub const UNOPENED_BRACKET: &str = "missing closing \"]\" for regex variable";
 
+fn is_plain(byte: &u8) -> bool {
+    matches!(byte, b' '..=b'~') && *byte != b'"'
+}
+
 fn quoted(value: &[u8]) -> String {
-    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && *byte != b'"';
-    if value.iter().all(is_plain) {
-        return format!("\"{}\"", show(value));
+    match value.iter().all(is_plain) {
+        true => format!("\"{}\"", show(value)),
+        false => format!("\"{}\" (escaped value)", escaped(value)),
     }
+}
+
+fn escaped(text: &[u8]) -> String {
     let escape = |byte: &u8| match byte {
         b'\\' | b'\t' | b'\n' | b'"' => byte.escape_ascii().to_string(),
         _ if is_plain(byte) => char::from(*byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
-    format!("\"{}\" (escaped value)", value.iter().map(escape).collect::<String>())
+    text.iter().map(escape).collect()
 }

@@ -48,20 +48,14 @@ impl Source {
     }
 }
 
-/// A message about a slice of some source.
+/// A message about the start of a slice of some source.
 pub struct Error<'a> {
     pub at: &'a [u8],
     pub message: String,
 }
 
-/// An error that underlines a slice.
 pub fn error<'a, T>(at: &'a [u8], message: impl Into<String>) -> Result<T, Error<'a>> {
     Err(Error { at, message: message.into() })
-}
-
-/// An error that points at the start of a slice.
-pub fn error_at_start<'a, T>(at: &'a [u8], message: impl Into<String>) -> Result<T, Error<'a>> {
-    error(&at[..0], message)
 }
 
 /// The parameters of a terminal's colour escape.
@@ -109,7 +103,7 @@ impl Printer<'_> {
     }
 
     pub fn error(&mut self, error: &Error) {
-        self.message(Severity::Error, error.at, &error.message);
+        self.message(Severity::Error, &error.at[..0], &error.message);
     }
 
     /// Prints a message, the line that `at` starts on, and a marker under `at`.

@@ -15,13 +15,14 @@ type Result<T> = std::result::Result<T, &'static str>;
 
 /// Parses one fragment of a pattern. `groups` counts the groups of the whole pattern so far.
 pub fn parse(text: &[u8], groups: &mut usize, ignore_case: bool) -> Result<Vec<Node>> {
-    let mut parser = Parser { rest: text, groups, ignore_case };
+    let mut parser = Parser { rest: text, earlier_groups: *groups, groups, ignore_case };
     let nodes = parser.alternatives(0)?;
     if parser.rest.is_empty() { Ok(nodes) } else { Err(UNBALANCED_PARENTHESES) }
 }
 
 struct Parser<'a> {
     rest: &'a [u8],
+    earlier_groups: usize,
     groups: &'a mut usize,
     ignore_case: bool,
 }
@@ -94,7 +95,11 @@ impl Parser<'_> {
             b'g' if self.eat("{") => self.count().ok().filter(|_| self.eat("}")).ok_or(BAD_REFERENCE)?,
             byte => return Ok(Node::Byte(byte)),
         } as usize;
-        (1..=*self.groups).contains(&group).then_some(Node::BackReference(group)).ok_or(BAD_REFERENCE)
+        // As in FileCheck, the number must make sense in this fragment alone, but counts from the pattern's start.
+        (1..=*self.groups - self.earlier_groups)
+            .contains(&group)
+            .then_some(Node::BackReference(group))
+            .ok_or(BAD_REFERENCE)
     }
 
     fn repeated(&mut self, atom: Node) -> Result<Node> {

@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "PATTERN")]
     implicit_check_not: Vec<String>,
     /// Define a string variable, or with a leading # a numeric one
-    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    #[arg(short = 'D', require_equals = true, value_name = "NAME=VALUE")]
     defines: Vec<String>,
     /// Accept an empty input
     #[arg(long)]

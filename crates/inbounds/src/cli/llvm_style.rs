@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, Command};
 
 /// Any option may have one dash or two, a switch may be given `=true` or `=false`, and a value may start with a dash.
 /// Only a capital letter takes its value attached (`-O2`, `-DX=1`), so that `-opaque` is never `-o paque`.
+/// One that is declared with `require_equals` takes it in no other way.
 pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
     let mut normalized = Vec::with_capacity(args.len());
     let mut args = args.into_iter();
@@ -23,6 +25,10 @@ pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
         let (name, value) = body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value)));
         let option = find(command, name);
         let attached = name.get(..1).filter(|letter| *letter != letter.to_lowercase()).and_then(|it| find(command, it));
+        if attached.is_some_and(Arg::is_require_equals_set) && body.len() > 1 {
+            normalized.push(format!("-{}={}", &body[..1], &body[1..]).into());
+            continue;
+        }
         let is_short = name.len() == 1 || (option.is_none() && attached.is_some_and(takes_value));
         let dashes = if is_short { "-" } else { "--" };
         let mut rewritten = match arg.to_str() {
@@ -50,6 +56,20 @@ pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
         normalized.push(rewritten);
     }
     normalized
+}
+
+/// LLVM's words for a missing or unknown value, which tests written for its tools look for.
+pub fn value_error(error: &clap::Error) -> Option<String> {
+    let option = error.get(ContextKind::InvalidArg)?.to_string();
+    let option = option.split([' ', '=', '[']).next()?;
+    let cause = match (error.kind(), error.get(ContextKind::InvalidValue).map(ToString::to_string)) {
+        (ErrorKind::InvalidValue, Some(value)) if !value.is_empty() => {
+            format!("Cannot find option named '{value}'!\nIts values are: {}", error.get(ContextKind::ValidValue)?)
+        }
+        (ErrorKind::InvalidValue | ErrorKind::NoEquals, _) => "requires a value!".to_owned(),
+        _ => return None,
+    };
+    Some(format!("for the {option} option: {cause}"))
 }
 
 fn takes_value(option: &Arg) -> bool {

@@ -54,7 +54,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     let parser = Command::command();
     let name = args.get(1).and_then(|name| name.to_str()).unwrap_or_default().to_owned();
     let llvm_tool = parser.find_subcommand(&name).filter(|_| LLVM_TOOLS.iter().any(|(_, known)| *known == name));
-    let usage_code = if llvm_tool.is_some() { 1 } else { 2 };
+    let is_llvm_tool = llvm_tool.is_some();
     if let Some(subcommand) = llvm_tool {
         let mut options = args.split_off(2);
         if let ("filecheck", Ok(preset)) = (&*name, std::env::var(filecheck::OPTIONS_VARIABLE)) {
@@ -68,8 +68,17 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
             ExitCode::from(error_code(&name))
         }),
         Err(usage) => {
-            let _ = usage.print();
-            ExitCode::from(if usage.use_stderr() { usage_code } else { 0 })
+            match llvm_style::value_error(&usage).filter(|_| is_llvm_tool) {
+                Some(message) => files::write_stderr(format!("{name}: {message}\n").as_bytes()),
+                None => drop(usage.print()),
+            }
+            ExitCode::from(if !usage.use_stderr() {
+                0
+            } else if is_llvm_tool {
+                1
+            } else {
+                2
+            })
         }
     }
 }
