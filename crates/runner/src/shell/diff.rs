@@ -23,7 +23,8 @@ pub fn run(call: &Invocation) -> Result<bool> {
     let (mut comparison, mut names) = (Comparison::default(), Vec::new());
     let mut args = call.args.iter().map(String::as_str);
     while let Some(arg) = args.next() {
-        let mut value = |attached| Some(attached).filter(|it| *it != "").or_else(|| args.next()).context("no value");
+        let mut value =
+            |attached| Some(attached).filter(|it: &&str| !it.is_empty()).or_else(|| args.next()).context("no value");
         match arg.split_at_checked(2).filter(|_| arg.starts_with('-')) {
             None => names.push(arg),
             Some(("--", "strip-trailing-cr")) => comparison.strips_carriage_returns = true,

@@ -31,7 +31,8 @@ struct Function<'a> {
 }
 
 impl Generalizer {
-    pub fn checks(&mut self, prefix: &str, lines: &[String], types: &HashSet<String>) -> Vec<String> {
+    /// With `full_lines`, each check must cover its line, comment included.
+    pub fn checks(&mut self, prefix: &str, lines: &[String], types: &HashSet<String>, full_lines: bool) -> Vec<String> {
         let mut function = Function {
             globals: &mut self.globals,
             types,
@@ -43,14 +44,15 @@ impl Generalizer {
         let header = &lines[0];
         let name = format!("@{}(", defined_function(header).unwrap_or_default());
         let (label, signature) = header.split_at(header.find(&name).map_or(header.len(), |at| at + name.len()));
-        let mut checks = vec![format!("; {prefix}-LABEL: {}", escape(label))];
-        if signature != ") {" {
+        let rest_of_line = if full_lines { "{{.*}}" } else { "" };
+        let mut checks = vec![format!("; {prefix}-LABEL: {}{rest_of_line}", escape(label))];
+        if signature != ") {" && !full_lines {
             checks.push(format!("; {prefix}-SAME: {}", function.generalize(signature)));
         }
         for (previous, line) in lines.iter().zip(&lines[1..]).filter(|(_, line)| !line.is_empty()) {
             let pattern = match defined_label(line) {
-                Some(label) if function.mentioned.contains(label) => function.local(label, ".*") + ":",
-                Some(label) => function.local(label, ".*:"),
+                Some(label) if function.mentioned.contains(label) => function.local(label, ".*") + ":" + rest_of_line,
+                Some(label) => function.local(label, ".*:") + rest_of_line,
                 None => function.generalize(line),
             };
             checks.push(format!("; {prefix}{}  {pattern}", if previous.is_empty() { ":     " } else { "-NEXT:" }));

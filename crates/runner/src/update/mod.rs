@@ -18,6 +18,7 @@ use functions::Output;
 /// A pipeline that prints IR into FileCheck.
 struct Run {
     prefixes: Vec<String>,
+    full_lines: bool,
     output: Output,
 }
 
@@ -36,7 +37,8 @@ pub fn updated(source: &[u8], path: &Path, commands: &[Command], shell: &mut She
             file.rewind()?;
             file.read_to_end(&mut printed)?;
             if let Some(output) = Output::parse(&String::from_utf8_lossy(&printed)) {
-                runs.push(Run { prefixes: prefixes(filecheck), output });
+                let full_lines = filecheck.words.iter().any(|word| word.text.ends_with("-match-full-lines"));
+                runs.push(Run { prefixes: prefixes(filecheck), full_lines, output });
                 continue;
             }
         } else {
@@ -90,7 +92,8 @@ fn blocks<'r>(
             );
         };
         sharing(prefix).for_each(|other| covered[other] = true);
-        lines.extend(generalizers.entry(prefix).or_default().checks(prefix, body, &run.output.types));
+        let full_lines = sharing(prefix).any(|other| runs[other].full_lines);
+        lines.extend(generalizers.entry(prefix).or_default().checks(prefix, body, &run.output.types, full_lines));
         lines.push(";".to_owned());
     }
     Ok(lines)

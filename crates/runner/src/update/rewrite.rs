@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::functions::{code, defined_function, unquoted};
+use super::functions::{code, defined_function, leading_name, unquoted};
 
 pub fn rewrite(
     source: &[u8],
@@ -13,22 +13,28 @@ pub fn rewrite(
 ) -> Result<Vec<u8>> {
     let raw: Vec<&[u8]> = source.split_inclusive(|&byte| byte == b'\n').collect();
     let lines: Vec<_> = raw.iter().map(|line| String::from_utf8_lossy(line)).collect();
-    let is_check = |at: usize| is_check(&lines[at], prefixes);
-    let mut kept = vec![true; lines.len()];
     let mut inserted = vec![Vec::new(); lines.len()];
+    let mut in_function = vec![false; lines.len()];
+    let mut names = BTreeSet::new();
     let mut next = 0;
     while let Some((start, name)) = (next..lines.len()).find_map(|at| Some((at, defined_function(&lines[at])?))) {
         let Some((open, close)) = body(&lines, start) else { break };
-        // Checks written above a function belong to it from the one that names it. Others may be about globals.
-        let above = (next..start).rev().take_while(|&at| code(&lines[at]).is_empty());
-        let names_it =
-            |&at: &usize| is_check(at) && lines[at].split(['@', '(', ' ', '\r', '\n']).any(|word| word == name);
-        for at in above.filter(names_it).last().unwrap_or(start)..close {
-            kept[at] = !(is_check(at) || (at > 0 && !kept[at - 1] && lines[at].trim() == ";"));
-        }
+        in_function[start..close].fill(true);
+        names.insert(name);
         // Within a body that opens and closes on one line there is no room, so its checks go above.
         inserted[if open == close { start } else { open + 1 }] = checks_of(name)?;
         next = close + 1;
+    }
+    let mut kept = Vec::with_capacity(lines.len());
+    let mut subject = Subject::Module;
+    for (line, in_function) in lines.iter().zip(in_function) {
+        kept.push(match check(line, prefixes) {
+            Some((suffix, pattern)) => {
+                subject = if in_function { Subject::Function } else { subject.next(suffix, pattern, &names) };
+                subject != Subject::Function
+            }
+            None => line.trim() != ";" || kept.last() != Some(&false),
+        });
     }
     let newline = if raw.first().is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
     let mut rewritten = Vec::with_capacity(source.len());
@@ -60,13 +66,45 @@ fn body(lines: &[impl AsRef<str>], start: usize) -> Option<(usize, usize)> {
     None
 }
 
-fn is_check(line: &str, prefixes: &BTreeSet<&str>) -> bool {
-    let Some((word, _)) = line.trim_start().strip_prefix(';').and_then(|comment| comment.split_once(':')) else {
-        return false;
-    };
+/// What a check outside the functions is about. Only those about the test's own functions are replaced.
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Module,
+    Function,
+    /// A function that a pass adds.
+    NewFunction,
+}
+
+impl Subject {
+    fn next(self, suffix: &str, pattern: &str, functions: &BTreeSet<&str>) -> Self {
+        let name = pattern.split_once('@').map(|(_, rest)| leading_name(rest)).filter(|name| !name.is_empty());
+        let starts_with = |starts: &[&str]| starts.iter().any(|start| pattern.starts_with(start));
+        let defines_metadata = pattern.starts_with("[[")
+            && pattern
+                .split_once("]] = ")
+                .is_some_and(|(_, value)| value.starts_with(['!', '{']) || value.starts_with("distinct"));
+        let is_about_module = starts_with(&["attributes", "declare", "target ", "source_filename", "!", "$"])
+            || (pattern.starts_with('@') && !name.is_some_and(|name| functions.contains(name)) && suffix != "-LABEL")
+            || pattern.contains(" = type")
+            || defines_metadata;
+        match name.filter(|_| suffix == "-LABEL" || pattern.starts_with("define")) {
+            _ if matches!(suffix, "-SAME" | "-EMPTY") => self,
+            _ if is_about_module => Self::Module,
+            Some(name) if !functions.contains(name) => Self::NewFunction,
+            _ if suffix == "-NOT" => self,
+            None if self == Self::NewFunction => self,
+            _ => Self::Function,
+        }
+    }
+}
+
+/// The suffix and the pattern, if the line is a check with one of the prefixes.
+fn check<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<(&'a str, &'a str)> {
+    let (word, pattern) = line.trim_start().strip_prefix(';')?.split_once(':')?;
     let word = word.trim_start_matches([';', ' ', '\t']).trim_end_matches("{LITERAL}");
-    prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix)).any(|suffix| {
-        matches!(suffix, "" | "-NEXT" | "-SAME" | "-NOT" | "-DAG" | "-LABEL" | "-EMPTY")
+    let suffix = prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix)).find(|suffix| {
+        matches!(*suffix, "" | "-NEXT" | "-SAME" | "-NOT" | "-DAG" | "-LABEL" | "-EMPTY")
             || suffix.starts_with("-COUNT-")
-    })
+    })?;
+    Some((suffix, pattern.trim()))
 }

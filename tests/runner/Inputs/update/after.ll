@@ -1,5 +1,6 @@
 ; RUN: cat %S/first.out | FileCheck %s --check-prefixes=CHECK,FIRST
 ; RUN: cat %S/second.out | FileCheck %s --check-prefixes=CHECK,SECOND
+; CHECK: %pair = type
 %pair = type { i32, i32 }
 
 define ptr @same(ptr %p) {

@@ -1,5 +1,6 @@
 ; RUN: cat %S/first.out | FileCheck %s --check-prefixes=CHECK,FIRST
 ; RUN: cat %S/second.out | FileCheck %s --check-prefixes=CHECK,SECOND
+; CHECK: %pair = type
 %pair = type { i32, i32 }
 
 ; CHECK-LABEL: @same(
@@ -15,3 +16,4 @@ define { i32 } @differs(i32 %0)
 {
   ret { i32 } zeroinitializer
 }
+; FIRST: mul i32
