@@ -1,8 +1,7 @@
 //! The names and values of string and numeric variables.
 
-use std::collections::HashMap;
-
 use num_bigint::BigInt;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numeric::Format;
 use crate::source::{Error, error};
@@ -17,9 +16,9 @@ pub struct NumericVariable {
 
 #[derive(Default)]
 pub struct Variables<'a> {
-    pub string_names: std::collections::HashSet<&'a [u8]>,
-    pub strings: HashMap<&'a [u8], &'a [u8]>,
-    pub numbers: HashMap<&'a [u8], NumericVariable>,
+    pub string_names: FxHashSet<&'a [u8]>,
+    pub strings: FxHashMap<&'a [u8], &'a [u8]>,
+    pub numbers: FxHashMap<&'a [u8], NumericVariable>,
 }
 
 impl Variables<'_> {

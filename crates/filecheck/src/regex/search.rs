@@ -1,10 +1,10 @@
 //! Backtracking on an explicit stack that never visits a state twice. Without back references a state is a step and
 //! a position, so a search is linear in the text. With them it includes the referenced groups, and has a budget.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::{memmem, memrchr};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Anchor;
 use super::program::{Program, Step};
@@ -12,6 +12,7 @@ use super::program::{Program, Step};
 const UNSET: usize = usize::MAX;
 const MAX_VISITED_WORDS: usize = 1 << 26;
 const MAX_REFERENCE_STATES: usize = 1 << 21;
+const KEPT_REFERENCE_STATES: usize = 1 << 16;
 const REFERENCE_WORK: usize = 1 << 23;
 const REFERENCE_WORK_PER_BYTE: usize = 256;
 
@@ -54,7 +55,10 @@ struct Search<'a> {
     visited: Vec<u64>,
     base: usize,
     furthest: usize,
-    visited_with_groups: HashSet<Box<[usize]>>,
+    /// A choice, a position, and the number that `group_places` gives to the places of the referenced groups.
+    visited_with_groups: FxHashSet<[usize; 3]>,
+    group_places: FxHashMap<Vec<usize>, usize>,
+    current_places: (Vec<usize>, usize),
     budget: usize,
 }
 
@@ -75,7 +79,9 @@ impl Program {
             visited: Vec::new(),
             base: 0,
             furthest: 0,
-            visited_with_groups: HashSet::new(),
+            visited_with_groups: FxHashSet::default(),
+            group_places: FxHashMap::default(),
+            current_places: (Vec::new(), 0),
             budget: REFERENCE_WORK + REFERENCE_WORK_PER_BYTE * text.len(),
         };
         let literal_at = |step: usize| match self.steps.get(step) {
@@ -88,18 +94,19 @@ impl Program {
             .max_by_key(|literal| literal.len());
         let mut start = 0;
         while start <= text.len() {
-            // A match can only start on a line that holds the pattern's longest literal.
+            // A match can only start before an occurrence of the pattern's longest literal, and mostly on its line.
             let mut end = text.len();
             if let Some(required) = required {
                 let Some(found) = find_literal(&text[start..], required).map(|found| start + found) else { break };
                 if !self.spans_lines {
                     start = memrchr(b'\n', &text[start..found]).map_or(start, |newline| start + newline + 1);
-                    end = memchr(b'\n', &text[found..]).map_or(end, |newline| found + newline);
                 }
+                end = found;
             }
             while start <= end {
                 if let Some(prefix) = prefix {
-                    let Some(skipped) = find_literal(&text[start..end], prefix) else { break };
+                    let window = &text[start..text.len().min(end + prefix.len())];
+                    let Some(skipped) = find_literal(window, prefix) else { break };
                     start += skipped;
                 }
                 if let Some(found) = search.longest_from(start)? {
@@ -130,7 +137,7 @@ fn find_literal(text: &[u8], literal: &[u8]) -> Option<usize> {
 impl Search<'_> {
     fn longest_from(&mut self, start: usize) -> Result<Option<Match>, TooCostly> {
         // States that failed for an earlier start fail for this one too, so they stay visited while in reach.
-        if start > self.furthest || !self.program.referenced_groups.is_empty() {
+        if start > self.furthest || self.visited_with_groups.len() > KEPT_REFERENCE_STATES {
             self.forget(start);
         }
         let mut best: Option<Match> = None;
@@ -179,17 +186,17 @@ impl Search<'_> {
     fn forget(&mut self, base: usize) {
         self.visited.clear();
         if !self.visited_with_groups.is_empty() {
-            self.visited_with_groups = HashSet::new();
+            (self.visited_with_groups, self.group_places, self.current_places) = Default::default();
         }
         (self.base, self.furthest) = (base, base);
     }
 
     #[inline]
     fn is_first_visit(&mut self, choice: usize, position: usize) -> Result<bool, TooCostly> {
+        self.furthest = self.furthest.max(position);
         if !self.program.referenced_groups.is_empty() {
             return self.is_first_visit_with_groups(choice, position);
         }
-        self.furthest = self.furthest.max(position);
         let bit = (position - self.base) * self.program.choices + choice;
         if bit / 64 >= self.visited.len() {
             if bit / 64 > MAX_VISITED_WORDS {
@@ -209,8 +216,13 @@ impl Search<'_> {
             return Err(TooCostly);
         }
         let groups = self.program.referenced_groups.iter().flat_map(|group| [2 * group, 2 * group + 1]);
-        let state = [choice, position].into_iter().chain(groups.map(|mark| self.marks[mark])).collect();
-        Ok(self.visited_with_groups.insert(state))
+        let places = groups.map(|mark| self.marks[mark]);
+        if !places.clone().eq(self.current_places.0.iter().copied()) {
+            self.budget = self.budget.checked_sub(self.program.referenced_groups.len()).ok_or(TooCostly)?;
+            let (places, unused): (Vec<usize>, _) = (places.collect(), self.group_places.len());
+            self.current_places = (places.clone(), *self.group_places.entry(places).or_insert(unused));
+        }
+        Ok(self.visited_with_groups.insert([choice, position, self.current_places.1]))
     }
 
     /// Calls `reached` with every position at which the steps can end, in order of preference.

@@ -71,3 +71,13 @@ fn random_patterns_match_leftmost_longest() {
     }
     assert!(compared > 3000);
 }
+
+#[test]
+fn a_long_line_of_matches_is_read_once() {
+    let text = "a".repeat(1 << 22);
+    let mut program = Program::default();
+    program.push_nodes(&parse(b"aa.", &mut 0, false).unwrap());
+    for start in 0..100_000 {
+        assert_eq!(program.find(&text.as_bytes()[start..]).unwrap().unwrap().range, 0..3);
+    }
+}
