@@ -12,15 +12,16 @@ The following description was requested by -dump-input=help.
 
 A dump shows the input between <<<<<< and >>>>>>, with the outcome of each directive under the text concerned.
 
-  L:     labels line L of the input; the space at its end stands for the newline
-  T:L    labels an outcome of the directive of type T on line L of the check file
-  T:impN labels an outcome of the N-th --implicit-check-not
-  T:L'N  numbers the outcomes, from 0, of a directive that has several
-  ^~~    a match (shown with -v)
-  !~~    a match that is excluded, on the wrong line, or discarded for overlapping another (shown with -vv)
-  X~~    the range of a search that found nothing (for -NOT, shown with -vv)
-  ?      the closest text to a pattern that was not found
-  ...    three lines of dots replace what the filter leaves out
+  - L:     labels line L of the input; the space at its end stands for the newline
+  - T:L    labels an outcome of the directive of type T on line L of the check file
+  - T:impN labels an outcome of the N-th --implicit-check-not
+  - T:L'N  numbers the outcomes, from 0, of a directive that has several
+  - ^~~    a match (shown with -v)
+  - !~~    a match that is excluded, on the wrong line, or discarded for overlapping another (shown with -vv)
+  - X~~    the range of a search that found nothing (for -NOT, shown with -vv)
+  - ?      the closest text to a pattern that was not found
+  - ...    three lines of dots replace what the filter leaves out
+  - colors green for success, red for an error, cyan for a discarded match, magenta for the closest text
 
 --dump-input chooses when to dump, --dump-input-filter which lines, and --dump-input-context how many around them.
 ";
