@@ -11,6 +11,7 @@ pub const HELP: &str = "\
 The following description was requested by -dump-input=help.
 
 A dump shows the input between <<<<<< and >>>>>>, with the outcome of each directive under the text concerned.
+--dump-input chooses when to dump, --dump-input-filter which lines, and --dump-input-context how many around them.
 
   - L:     labels line L of the input; the space at its end stands for the newline
   - T:L    labels an outcome of the directive of type T on line L of the check file
@@ -22,8 +23,6 @@ A dump shows the input between <<<<<< and >>>>>>, with the outcome of each direc
   - ?      the closest text to a pattern that was not found
   - ...    three lines of dots replace what the filter leaves out
   - colors green for success, red for an error, cyan for a discarded match, magenta for the closest text
-
---dump-input chooses when to dump, --dump-input-filter which lines, and --dump-input-context how many around them.
 ";
 
 /// The part of an event that lies on one line. Columns count from 1, and the end is exclusive.
