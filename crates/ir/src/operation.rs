@@ -103,6 +103,11 @@ impl Operation {
     }
 
     #[inline]
+    pub fn with_type(self, ty: Type) -> Operation {
+        Operation { ty, ..self }
+    }
+
+    #[inline]
     pub fn with_align(mut self, align: Align) -> Operation {
         self.details[0] = align.0;
         self

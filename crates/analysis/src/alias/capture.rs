@@ -1,0 +1,83 @@
+//! Whether a pointer can become known outside the values that are computed from it.
+
+use inbounds_ir::{Access, AttrKind, Function, Module, Opcode, Value};
+use smallvec::SmallVec;
+
+/// How many uses one search looks at.
+const USE_BUDGET: usize = 200;
+
+/// All that a function does with one pointer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PointerUses {
+    /// Others may come to access memory through it. Then `access` says nothing.
+    pub escapes: bool,
+    /// Its address may be observed, if only by a comparison.
+    pub address_observed: bool,
+    pub returned: bool,
+    pub access: Access,
+}
+
+impl PointerUses {
+    const ANYTHING: PointerUses =
+        PointerUses { escapes: true, address_observed: true, returned: true, access: Access::READ_WRITE };
+
+    pub fn of(m: &Module, f: &Function, pointer: Value) -> PointerUses {
+        let mut found = PointerUses::default();
+        let mut derived: SmallVec<[Value; 16]> = smallvec::smallvec![pointer];
+        let (mut next, mut budget) = (0, USE_BUDGET);
+        while let Some(&value) = derived.get(next) {
+            next += 1;
+            for entry in f.uses(value) {
+                let (user, index) = (entry.user, f.operand_index(entry));
+                let operation = f.operation(user);
+                if budget == 0 {
+                    return PointerUses::ANYTHING;
+                }
+                budget -= 1;
+                let mut derives = false;
+                match operation.opcode {
+                    Opcode::Load if !operation.is_volatile() => {
+                        found.access |= crate::effects::memory_access(m, f, user)
+                    }
+                    Opcode::Store if index == 1 && !operation.is_volatile() => {
+                        found.access |= crate::effects::memory_access(m, f, user)
+                    }
+                    Opcode::AtomicRmw | Opcode::CmpXchg if index == 0 && !operation.is_volatile() => {
+                        found.access = Access::READ_WRITE
+                    }
+                    Opcode::Gep if operation.ty.is_ptr() => derived.push(user.into()),
+                    Opcode::Phi | Opcode::Select | Opcode::BitCast | Opcode::AddrSpaceCast => derives = true,
+                    Opcode::ICmp => found.address_observed = true,
+                    Opcode::Ret => found.returned = true,
+                    _ => {
+                        let Some(call) = f.as_call(m, user) else { return PointerUses::ANYTHING };
+                        if call.intrinsic == Some(inbounds_ir::Intrinsic::Assume) {
+                            continue;
+                        }
+                        if !(1..=call.args.len()).contains(&index) {
+                            return PointerUses::ANYTHING;
+                        }
+                        let captures = call.param_captures(index - 1);
+                        let is_volatile =
+                            crate::effects::MemoryTransfer::of(m, f, user).is_some_and(|transfer| transfer.is_volatile);
+                        derives = !captures.returned.is_empty() || call.param_has(index - 1, AttrKind::Returned);
+                        derives &= !operation.ty.is_void();
+                        if captures.other.intersects(inbounds_ir::Capture::PROVENANCE)
+                            || is_volatile
+                            || (derives && !operation.ty.is_ptr())
+                        {
+                            return PointerUses::ANYTHING;
+                        }
+                        found.address_observed |= !captures.other.is_empty();
+                        found.access |=
+                            call.param_access(index - 1) & call.memory().get(inbounds_ir::MemoryKind::Argument);
+                    }
+                }
+                if derives && !derived.contains(&user.into()) {
+                    derived.push(user.into());
+                }
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,72 @@
+//! Which globals refer to which, and an order in which callees come before their callers.
+
+use inbounds_ir::{Function, GlobalId, Module, Value};
+use rustc_hash::FxHashSet;
+
+/// Calls `visit` on the globals in a constant. `seen` keeps shared parts from being searched twice.
+pub fn globals_in_constant(m: &Module, constant: Value, seen: &mut FxHashSet<Value>, visit: &mut impl FnMut(GlobalId)) {
+    if let Some(id) = constant.as_global() {
+        return visit(id);
+    }
+    let mut pending = smallvec::SmallVec::<[Value; 8]>::new();
+    let mut next = Some(constant).filter(|constant| constant.may_have_parts());
+    while let Some(value) = next {
+        m.for_each_part(value, |part| match part.as_global() {
+            Some(id) => visit(id),
+            None if part.may_have_parts() && seen.insert(part) => pending.push(part),
+            None => {}
+        });
+        next = pending.pop();
+    }
+}
+
+/// The globals that a body refers to, once for each direct use.
+pub fn references(m: &Module, f: &Function) -> Vec<GlobalId> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    for inst in f.insts_by_id() {
+        for &operand in f.operands(inst).iter().filter(|operand| operand.is_constant()) {
+            globals_in_constant(m, operand, &mut seen, &mut |id| found.push(id));
+        }
+    }
+    found
+}
+
+/// The strongly connected components of a graph, each after those that it has edges to.
+pub fn components<'a>(
+    capacity: usize,
+    roots: impl Iterator<Item = GlobalId>,
+    edges: impl Fn(GlobalId) -> &'a [GlobalId],
+) -> Vec<Vec<GlobalId>> {
+    const UNSEEN: usize = 0;
+    const DONE: usize = usize::MAX;
+    // For an open node, the lowest place on `open` that it is known to reach, counted from 1.
+    let mut reach = vec![UNSEEN; capacity];
+    let (mut result, mut open, mut path) = (Vec::new(), Vec::new(), Vec::new());
+    for root in roots {
+        let mut entering = Some(root).filter(|root| reach[root.index()] == UNSEEN);
+        loop {
+            if let Some(node) = entering.take() {
+                open.push(node);
+                reach[node.index()] = open.len();
+                path.push((node, open.len(), edges(node)));
+            }
+            let Some((node, place, rest)) = path.last_mut() else { break };
+            match rest.first() {
+                Some(&next) if reach[next.index()] == UNSEEN => entering = Some(next),
+                Some(&next) => {
+                    reach[node.index()] = reach[node.index()].min(reach[next.index()]);
+                    *rest = &rest[1..];
+                }
+                None => {
+                    if reach[node.index()] == *place {
+                        let component = open.split_off(*place - 1);
+                        component.iter().for_each(|member| reach[member.index()] = DONE);
+                        result.push(component);
+                    }
+                    path.pop();
+                }
+            }
+        }
+    }
+    result
+}

@@ -1,0 +1,15 @@
+//! Analyses. None of them changes the IR, and every search has a budget of work.
+
+pub mod alias;
+pub mod call_graph;
+pub mod effects;
+pub mod fold;
+pub mod interval;
+pub mod intrinsics;
+pub mod known_bits;
+pub mod pointer;
+mod query;
+pub mod range;
+mod simplify;
+
+pub use query::{Fact, Query};

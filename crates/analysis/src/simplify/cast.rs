@@ -1,0 +1,81 @@
+//! Casts that undo each other, and `getelementptr`s that go nowhere.
+
+use inbounds_ir::{Flags, Opcode, Operation, Value};
+
+use crate::Query;
+use crate::pointer::{Decomposed, Gep, GepStep, underlying_object};
+
+impl Query<'_> {
+    pub(super) fn simplify_cast(self, operation: &Operation, value: Value) -> Option<Value> {
+        let (ty, middle) = (operation.ty, self.ty(value));
+        if operation.opcode == Opcode::BitCast && middle == ty {
+            return Some(value);
+        }
+        let inner = value.as_inst().filter(|&inst| self.f.opcode(inst).is_cast())?;
+        let source = Some(self.f.operand(inner, 0)).filter(|&source| self.ty(source) == ty)?;
+        let is_integral = |pointer| {
+            self.m.scalar_type(pointer).address_space().is_some_and(|space| !self.m.layout.is_non_integral(space))
+        };
+        let keeps_bits = || self.width(source).zip(self.width(value)).is_some_and(|(outer, middle)| outer <= middle);
+        let inner_flags = self.f.operation(inner).flags;
+        match (self.f.opcode(inner), operation.opcode) {
+            (Opcode::ZExt | Opcode::SExt, Opcode::Trunc) | (Opcode::FpExt, Opcode::FpTrunc) => true,
+            (Opcode::BitCast, Opcode::BitCast) => middle != inbounds_ir::Type::X86_AMX,
+            (Opcode::Trunc, Opcode::ZExt) => inner_flags.contains(Flags::NUW),
+            (Opcode::Trunc, Opcode::SExt) => inner_flags.contains(Flags::NSW),
+            (Opcode::PtrToInt, Opcode::IntToPtr) => is_integral(ty) && keeps_bits(),
+            (Opcode::IntToPtr, Opcode::PtrToInt) => is_integral(middle) && keeps_bits(),
+            _ => false,
+        }
+        .then_some(source)
+    }
+
+    pub(super) fn simplify_gep(self, operation: &Operation, operands: &[Value]) -> Option<Value> {
+        let (gep, ty) = (Gep::new(operation, operands), operation.ty);
+        if operands.iter().any(|operand| operand.is_poison()) {
+            return Some(self.m.poison(ty));
+        }
+        if gep.base.is_undef() {
+            return Some(self.m.undef(ty));
+        }
+        if self.ty(gep.base) != ty {
+            return None;
+        }
+        if gep.indices.iter().all(|&index| self.is_zero(index)) {
+            return Some(gep.base);
+        }
+        let &[index] = gep.indices else { return None };
+        let GepStep::Element { stride, .. } = gep.steps(self.m).next()?? else { return None };
+        if stride == 0 {
+            return Some(gep.base);
+        }
+        if let Some(steps) = self.m.as_i64(index) {
+            // A step back to where the base came from.
+            let inner = Gep::of(self.m, self.f, gep.base).filter(|_| steps < 0 && ty.is_ptr())?;
+            let back = Decomposed::until(self.m, self.f, gep.base, |pointer| pointer == inner.base);
+            return (back.base == inner.base
+                && back.terms.is_empty()
+                && i128::from(back.offset) == -i128::from(steps) * i128::from(stride))
+            .then_some(inner.base);
+        }
+        // `base + (end - base)` is `end`, if both belong to one object.
+        let is_stride = |inst, opcode, amount: u64| {
+            self.f.opcode(inst) == opcode
+                && self.f.operation(inst).flags.contains(Flags::EXACT)
+                && self.m.as_u64(self.f.operand(inst, 1)) == Some(amount)
+        };
+        let scaled = |&inst: &_| {
+            is_stride(inst, Opcode::SDiv, stride)
+                || (stride.is_power_of_two() && is_stride(inst, Opcode::AShr, stride.ilog2().into()))
+        };
+        let distance = if stride == 1 { index } else { self.f.operand(index.as_inst().filter(scaled)?, 0) };
+        let [end, start] = self.f.matching(distance, Opcode::Sub)?;
+        let ([end], [start]) = (self.f.matching(end, Opcode::PtrToInt)?, self.f.matching(start, Opcode::PtrToInt)?);
+        let is_whole = self.width(index) == self.width(end) && self.width(index) == Some(self.m.index_width(ty));
+        (start == gep.base
+            && is_whole
+            && self.ty(end) == ty
+            && underlying_object(self.m, self.f, end) == underlying_object(self.m, self.f, start))
+        .then_some(end)
+    }
+}

@@ -1,0 +1,158 @@
+//! `and`, `or` and `xor`.
+
+use inbounds_ir::{Opcode, Type, Value};
+use smallvec::SmallVec;
+
+use super::arithmetic::LinearSum;
+use crate::Query;
+
+/// The truth tables of a tree of bitwise operations over up to four leaves.
+#[derive(Default)]
+struct TruthTables {
+    nodes: SmallVec<[(Value, u16); 12]>,
+    leaves: usize,
+}
+
+impl TruthTables {
+    const LEAVES: [u16; 4] = [0xaaaa, 0xcccc, 0xf0f0, 0xff00];
+
+    fn apply(opcode: Opcode, a: u16, b: u16) -> u16 {
+        match opcode {
+            Opcode::And => a & b,
+            Opcode::Or => a | b,
+            _ => a ^ b,
+        }
+    }
+
+    fn table(&mut self, q: Query<'_>, value: Value, depth: u32) -> Option<u16> {
+        if let Some(found) = self.nodes.iter().find(|node| node.0 == value) {
+            return Some(found.1);
+        }
+        if q.is_all_ones(value) {
+            return Some(u16::MAX);
+        }
+        let is_inverse = |other: Value| q.int(value).zip(q.int(other)).is_some_and(|(a, b)| a == b.not());
+        let table = match value.as_inst().filter(|_| depth > 0).map(|inst| (q.f.opcode(inst), q.f.operands(inst))) {
+            Some((opcode @ (Opcode::And | Opcode::Or | Opcode::Xor), &[a, b])) => {
+                Self::apply(opcode, self.table(q, a, depth - 1)?, self.table(q, b, depth - 1)?)
+            }
+            _ => match self.nodes.iter().find(|node| is_inverse(node.0)) {
+                Some(node) => !node.1,
+                None => {
+                    self.leaves += 1;
+                    *Self::LEAVES.get(self.leaves - 1)?
+                }
+            },
+        };
+        self.nodes.push((value, table));
+        Some(table)
+    }
+}
+
+impl Query<'_> {
+    /// Any constant is `b`.
+    pub(super) fn simplify_logic(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
+        let filled = |ones: bool| self.m.int(ty, -i64::from(ones));
+        match opcode {
+            Opcode::Xor if b.is_undef() => return Some(b),
+            Opcode::And if b.is_undef() || self.is_zero(b) => return Some(filled(false)),
+            Opcode::Or if b.is_undef() || self.is_all_ones(b) => return Some(filled(true)),
+            Opcode::And if self.is_all_ones(b) => return Some(a),
+            _ if self.is_zero(b) => return Some(a),
+            _ => {}
+        }
+        let is_logic = |value: Value| {
+            value.as_inst().is_some_and(|inst| (Opcode::And..=Opcode::Xor).contains(&self.f.opcode(inst)))
+        };
+        let depths = if is_logic(a) || is_logic(b) { &[1, 3][..] } else { &[0] };
+        if let Some(found) = depths.iter().find_map(|&depth| self.by_truth_table(opcode, a, b, ty, depth)) {
+            return Some(found);
+        }
+        if self.m.scalar_type(ty) == Type::I1 {
+            return self.simplify_bool_logic(opcode, a, b, ty);
+        }
+        if b.is_local() {
+            if LinearSum::of(self, a, b, false).is_some_and(|sum| sum.terms.is_empty() && sum.constant.is_all_ones()) {
+                return Some(filled(opcode != Opcode::And));
+            }
+            if opcode == Opcode::And
+                && let Some(found) = self.mask_power_of_two(a, b, ty).or_else(|| self.mask_power_of_two(b, a, ty))
+            {
+                return Some(found);
+            }
+        }
+        if opcode == Opcode::Xor { None } else { self.by_known_bits(opcode == Opcode::And, a, b, ty) }
+    }
+
+    fn by_truth_table(self, opcode: Opcode, a: Value, b: Value, ty: Type, depth: u32) -> Option<Value> {
+        let mut tables = TruthTables::default();
+        match TruthTables::apply(opcode, tables.table(self, a, depth)?, tables.table(self, b, depth)?) {
+            0 => Some(self.m.zero(ty)),
+            u16::MAX => Some(self.m.int(ty, -1)),
+            table => tables.nodes.iter().find(|node| node.1 == table).map(|node| node.0),
+        }
+    }
+
+    fn simplify_bool_logic(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
+        if opcode == Opcode::Xor {
+            let (when_true, when_false) = (self.implies(a, true, b)?, self.implies(a, false, b)?);
+            return (when_true != when_false).then(|| self.bool_like(ty, when_false));
+        }
+        let is_and = opcode == Opcode::And;
+        [(a, b), (b, a)]
+            .into_iter()
+            .find_map(|(first, second)| {
+                let outcome =
+                    self.implies(first, is_and, second).or_else(|| self.truth_when_equal(first, is_and, second))?;
+                Some(if outcome == is_and { first } else { self.bool_like(ty, outcome) })
+            })
+            .or_else(|| {
+                // Where `first` decides the result, `second` may agree with it anyway.
+                [(a, b), (b, a)]
+                    .into_iter()
+                    .find(|&(first, second)| self.truth_when_equal(first, !is_and, second) == Some(!is_and))
+                    .map(|pair| pair.1)
+            })
+    }
+
+    /// What `goal` is when `condition` has the value `holds`, if that makes two values equal.
+    pub(super) fn truth_when_equal(self, condition: Value, holds: bool, goal: Value) -> Option<bool> {
+        let fact = self.as_fact(condition, holds).filter(|fact| fact.predicate == inbounds_ir::IntPredicate::Eq)?;
+        self.m.splat_lane(self.deeper_by(2)?.substituted(goal, fact.left, fact.right, true)?).as_bool()
+    }
+
+    /// `x & -x` and `x & (x - 1)`, where `x` has at most one bit set.
+    fn mask_power_of_two(self, x: Value, mask: Value, ty: Type) -> Option<Value> {
+        let result = if self.as_neg(mask) == Some(x) {
+            x
+        } else {
+            self.f
+                .matching(mask, Opcode::Add)
+                .filter(|&[other, amount]| other == x && self.is_all_ones(amount))
+                .map(|_| self.m.zero(ty))?
+        };
+        self.is_power_of_two(x, true).then_some(result)
+    }
+
+    fn by_known_bits(self, is_and: bool, a: Value, b: Value, ty: Type) -> Option<Value> {
+        // An `or` is an `and` of the inverted bits.
+        let view = |value| self.known_bits(value).map(|bits| if is_and { bits } else { bits.not() });
+        let right = view(b).filter(|bits| !bits.is_unknown())?;
+        let left = view(a)?;
+        if let Some(constant) = left.and(right).constant() {
+            return Some(self.m.int_like(ty, if is_and { constant } else { constant.not() }));
+        }
+        if left.zeros | right.ones == left.mask() {
+            return Some(a);
+        }
+        if right.zeros | left.ones == left.mask() {
+            return Some(b);
+        }
+        // A mask that picks one side of an `or`.
+        let [x, y] = self.f.matching(a, Opcode::Or).filter(|_| is_and)?;
+        let (x_bits, y_bits) = (self.known_bits(x)?, self.known_bits(y)?);
+        [(x, x_bits, y_bits), (y, y_bits, x_bits)].into_iter().find_map(|(kept, kept_bits, dropped)| {
+            (kept_bits.zeros | right.ones == left.mask() && dropped.zeros | right.zeros == left.mask()).then_some(kept)
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! `select`, and what a value becomes when two others are known to be equal.
+
+use inbounds_ir::{Flags, IntPredicate, Opcode, Type, Value};
+use smallvec::SmallVec;
+
+use crate::intrinsics::min_max_predicate;
+use crate::{Fact, Query, fold};
+
+impl Query<'_> {
+    pub(super) fn simplify_select(self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let ty = self.ty(if_true);
+        let choose = |holds: bool| Some(if holds { if_true } else { if_false });
+        if condition.is_undef_or_poison() {
+            return if condition.is_poison() { Some(self.m.poison(ty)) } else { choose(!if_false.is_constant()) };
+        }
+        if let Some(holds) =
+            self.lane(condition).as_bool().or_else(|| self.is_top().then(|| self.known_truth(condition))?)
+        {
+            return choose(holds);
+        }
+        let covers = |kept: Value, dropped: Value| {
+            dropped.is_poison() || (dropped.is_undef() && self.poison_implies(kept, condition))
+        };
+        if if_true == if_false || covers(if_true, if_false) {
+            return Some(if_true);
+        }
+        if covers(if_false, if_true) {
+            return Some(if_false);
+        }
+        if self.ty(condition) == ty
+            && let Some(found) = self.simplify_bool_select(condition, if_true, if_false, ty)
+        {
+            return Some(found);
+        }
+        let fact = self.as_fact(condition, true)?;
+        match fact.predicate {
+            IntPredicate::Eq => self.select_when_equal(fact, if_true, if_false),
+            IntPredicate::Ne => self.select_when_equal(fact, if_false, if_true),
+            _ => None,
+        }
+        .or_else(|| self.select_of_extreme(fact, if_true, if_false))
+        .or_else(|| self.select_of_extreme(Fact { predicate: fact.predicate.inverse(), ..fact }, if_false, if_true))
+    }
+
+    fn simplify_bool_select(self, condition: Value, if_true: Value, if_false: Value, ty: Type) -> Option<Value> {
+        let arm = |value: Value, holds: bool| {
+            self.lane(value)
+                .as_bool()
+                .or_else(|| self.implies(condition, holds, value))
+                .or_else(|| self.truth_when_equal(condition, holds, value))
+        };
+        match (arm(if_true, true), arm(if_false, false)) {
+            (Some(true), Some(false)) => Some(condition),
+            (Some(false), Some(true)) => self.as_not(condition),
+            (Some(always), Some(_)) => Some(self.bool_like(ty, always)),
+            // The other arm may give the same anyway, as long as it is not poison then.
+            (Some(outcome), None) => {
+                (arm(if_false, true) == Some(outcome) && self.poison_implies(if_false, condition)).then_some(if_false)
+            }
+            (None, Some(outcome)) => {
+                (arm(if_true, false) == Some(outcome) && self.poison_implies(if_true, condition)).then_some(if_true)
+            }
+            (None, None) => None,
+        }
+    }
+
+    /// `otherwise`, if that is as good as `when_equal` wherever the two sides of `fact` are equal.
+    fn select_when_equal(self, fact: Fact, when_equal: Value, otherwise: Value) -> Option<Value> {
+        let inner = self.deeper_by(2)?;
+        let is_pointer = self.m.scalar_type(self.ty(fact.left)).is_ptr();
+        [(fact.left, fact.right), (fact.right, fact.left)].into_iter().find_map(|(from, to)| {
+            // Equal addresses may still belong to different objects.
+            if from.is_constant()
+                || (is_pointer && !to.is_zero())
+                || (to.is_constant() && !fold::is_well_defined(self.m, to))
+            {
+                return None;
+            }
+            let exact = inner.substituted(otherwise, from, to, false).unwrap_or(otherwise);
+            (exact == when_equal || Some(exact) == inner.substituted(when_equal, from, to, true)).then_some(otherwise)
+        })
+    }
+
+    /// A `select` that repeats what a minimum or a maximum in one arm already does.
+    fn select_of_extreme(self, fact: Fact, if_true: Value, if_false: Value) -> Option<Value> {
+        let (intrinsic, &[a, b]) = self.as_intrinsic(if_false)? else { return None };
+        let other = if if_true == a { b } else { Some(a).filter(|_| if_true == b)? };
+        let loses = Fact { predicate: min_max_predicate(intrinsic)?, left: other, right: if_true };
+        let tests_both = [fact.left, fact.right].contains(&other) || other.is_constant();
+        if !tests_both || !adds_no_poison(self, if_false) {
+            return None;
+        }
+        if self.fact_implies(fact, loses) == Some(false) {
+            return Some(if_false);
+        }
+        (self.fact_implies(Fact { predicate: fact.predicate.inverse(), ..fact }, loses) == Some(false))
+            .then_some(if_true)
+    }
+
+    /// What `value` simplifies to once `from` is replaced by `to`. Unless `may_refine`, the result is no less poison.
+    pub fn substituted(self, value: Value, from: Value, to: Value, may_refine: bool) -> Option<Value> {
+        if value == from {
+            return Some(to);
+        }
+        let (inst, inner) = value.as_inst().zip(self.deeper())?;
+        let operation = self.f.operation(inst);
+        let is_lanewise = self.propagates_poison(inst, 0) && (!self.ty(from).is_vector() || operation.ty.is_vector());
+        if !is_lanewise && (operation.opcode != Opcode::ExtractValue || self.ty(from).is_vector()) {
+            return None;
+        }
+        let old = self.f.operands(inst);
+        let new: SmallVec<[Value; 4]> =
+            old.iter().map(|&operand| inner.substituted(operand, from, to, may_refine).unwrap_or(operand)).collect();
+        if *new == *old || new.iter().any(|operand| operand.is_undef()) {
+            return None;
+        }
+        if may_refine {
+            return inner.anywhere().simplify(operation, &new);
+        }
+        if operation.opcode == Opcode::Call
+            && !adds_no_poison(self, value)
+            && self.attributes(value).any(|set| !set.all().is_empty())
+        {
+            return None;
+        }
+        if new.iter().all(|&operand| operand.is_constant() && fold::is_well_defined(self.m, operand)) {
+            return fold::operation(self.m, operation, &new).filter(|_| !operation.flags.intersects(Flags::FAST));
+        }
+        let &[a, b] = &new[..] else { return None };
+        let strict = |operand: Value| self.m.as_splat_int(operand);
+        let is_identity = |operand: Value| {
+            strict(operand).is_some_and(|int| match operation.opcode {
+                Opcode::Add | Opcode::Sub | Opcode::Or | Opcode::Xor | Opcode::Shl | Opcode::LShr | Opcode::AShr => {
+                    int.is_zero()
+                }
+                Opcode::Gep => int.is_zero() && self.ty(a) == operation.ty,
+                Opcode::Mul | Opcode::UDiv => int.is_one() && int.width() > 1,
+                Opcode::And => int.is_all_ones(),
+                _ => false,
+            })
+        };
+        let absorbs = |operand: Value| {
+            strict(operand).is_some_and(|int| match operation.opcode {
+                Opcode::And | Opcode::Mul => int.is_zero(),
+                Opcode::Or => int.is_all_ones(),
+                _ => false,
+            })
+        };
+        match operation.opcode {
+            _ if is_identity(b) => Some(a),
+            opcode if opcode.is_commutative() && is_identity(a) => Some(b),
+            Opcode::And | Opcode::Or if a == b && operation.flags.is_empty() => Some(a),
+            Opcode::Sub | Opcode::Xor if a == b && a == to => Some(self.m.zero(operation.ty)),
+            _ => [a, b].into_iter().find(|&operand| absorbs(operand) && self.poison_implies(value, from)),
+        }
+    }
+}
+
+fn adds_no_poison(q: Query<'_>, value: Value) -> bool {
+    value.as_inst().is_some_and(|inst| {
+        !q.can_create_poison(inst, true)
+            && q.f.operands(inst).iter().all(|&operand| operand.is_local() || fold::is_well_defined(q.m, operand))
+    })
+}
