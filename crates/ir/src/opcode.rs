@@ -18,8 +18,10 @@ macro_rules! keywords {
                 match self { $($enum::$name => $text,)* }
             }
 
+            #[inline]
             pub fn from_name(name: &[u8]) -> Option<$enum> {
-                Self::ALL.iter().copied().find(|member| member.name().as_bytes() == name)
+                $(if name == $text.as_bytes() { return Some($enum::$name); })*
+                None
             }
         }
     };

@@ -24,10 +24,8 @@ macro_rules! attribute_kinds {
 
         impl AttrKind {
             pub fn from_name(name: &[u8]) -> Option<AttrKind> {
-                match std::str::from_utf8(name).ok()? {
-                    $($text => Some(AttrKind::$name),)*
-                    _ => None,
-                }
+                $(if name == $text.as_bytes() { return Some(AttrKind::$name); })*
+                None
             }
         }
     };

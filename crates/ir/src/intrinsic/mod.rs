@@ -1,6 +1,12 @@
 //! Intrinsic functions.
 
-use crate::{AttrList, FunctionInfo, Global, GlobalId, GlobalKind, Module, Type};
+mod signature;
+mod table;
+
+pub use signature::mangle as mangle_type;
+pub use table::{IntrinsicSpec, is_target_intrinsic};
+
+use crate::{FunctionInfo, Global, GlobalId, GlobalKind, Module, Type};
 
 macro_rules! intrinsics {
     ($($name:ident = $text:literal,)*) => {
@@ -54,18 +60,21 @@ intrinsics! {
 
 impl Intrinsic {
     pub fn from_name(name: &[u8]) -> Option<Intrinsic> {
-        let name = name.strip_prefix(b"llvm.")?;
-        let fits = |stem: &str| name.strip_prefix(stem.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
-        let longest = NAMES.iter().filter(|entry| fits(entry.0)).max_by_key(|entry| entry.0.len());
-        Some(longest.map_or(Intrinsic::Other, |entry| entry.1))
+        let known = || IntrinsicSpec::find(name).and_then(|spec| NAMES.iter().find(|entry| entry.0 == spec.stem));
+        name.starts_with(b"llvm.").then(|| known().map_or(Intrinsic::Other, |entry| entry.1))
     }
 }
 
 impl Module {
-    /// The declaration of `intrinsic` whose overloaded types are those of `function_type`.
+    /// The declaration of `intrinsic` whose overloaded types are those of `function_type`, which must fit it.
     pub fn declare_intrinsic(&self, intrinsic: Intrinsic, function_type: Type) -> GlobalId {
-        let name = self.sym(format!("llvm.{}", NAMES[intrinsic as usize].0));
-        let info = FunctionInfo { attrs: AttrList::EMPTY, ..FunctionInfo::default() };
-        self.request_global(name, || Global::new(name, function_type, GlobalKind::Function(info)))
+        let spec =
+            IntrinsicSpec::find(format!("llvm.{}", NAMES[intrinsic as usize].0).as_bytes()).expect("in the table");
+        let name = self.sym(spec.name_for(self, function_type).expect("a type that fits the intrinsic"));
+        self.request_global(name, || {
+            let info = FunctionInfo { attrs: spec.attrs(self, function_type), ..FunctionInfo::default() };
+            let address_space = self.layout.program_address_space;
+            Global { address_space, ..Global::new(name, function_type, GlobalKind::Function(info)) }
+        })
     }
 }
