@@ -289,6 +289,18 @@ impl Context {
         }
     }
 
+    /// The types that `ty` is directly made of.
+    pub fn type_parts(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> {
+        let (first, rest): (_, &[Type]) = match self.kind(ty) {
+            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => (Some(element), &[]),
+            TypeKind::Struct(data) => (None, data.fields()),
+            TypeKind::Function(data) => (Some(data.result), &data.params),
+            TypeKind::Target(data) => (None, &data.types),
+            _ => (None, &[]),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
     /// The element of a vector, and any other type itself.
     #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {

@@ -152,6 +152,12 @@ impl Value {
         (self.tag() == tag::SMALL_INT).then_some(self != Value::FALSE)
     }
 
+    /// An integer that is held in the handle, and so needs no table.
+    #[inline]
+    pub fn is_small_int(self) -> bool {
+        self.tag() >= tag::SMALL_INT
+    }
+
     #[inline]
     pub fn is_none(self) -> bool {
         self == Value::NONE

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use crate::Field;
+
 pub const TAG_ARRAY_TYPE: u32 = 0x1;
 pub const TAG_CLASS_TYPE: u32 = 0x2;
 pub const TAG_ENUMERATION_TYPE: u32 = 0x4;
@@ -46,6 +48,7 @@ pub const OP_CONSTS: u32 = 0x11;
 pub const OP_DUP: u32 = 0x12;
 pub const OP_OVER: u32 = 0x14;
 pub const OP_SWAP: u32 = 0x16;
+pub const OP_ROT: u32 = 0x17;
 pub const OP_XDEREF: u32 = 0x18;
 pub const OP_AND: u32 = 0x1a;
 pub const OP_DIV: u32 = 0x1b;
@@ -97,6 +100,33 @@ pub const fn argument_count(operation: u32) -> usize {
         OP_LLVM_TAG_OFFSET | OP_LLVM_ENTRY_VALUE | OP_LLVM_ARG => 1,
         _ => 0,
     }
+}
+
+/// Whether the elements of a `DIExpression` are operations that LLVM supports, each with its arguments.
+pub fn is_valid_expression(elements: &[Field]) -> bool {
+    let mut rest = elements;
+    while let [first, after @ ..] = rest {
+        let Field::Int(operation) = *first else { return false };
+        let Some((arguments, next)) = after.split_at_checked(argument_count(operation)) else { return false };
+        let before = &elements[..elements.len() - rest.len()];
+        let is_valid = match operation {
+            OP_REG0..=OP_BREG31 => return true,
+            OP_LLVM_FRAGMENT => next.is_empty(),
+            OP_STACK_VALUE => matches!(next, [] | [Field::Int(OP_LLVM_FRAGMENT), ..]),
+            OP_SWAP => elements.len() > 1,
+            OP_LLVM_ENTRY_VALUE => {
+                arguments == [Field::Int(1)] && matches!(before, [] | [Field::Int(OP_LLVM_ARG), Field::Int(0)])
+            }
+            OP_DEREF | OP_CONSTU | OP_CONSTS | OP_DUP | OP_OVER | OP_ROT | OP_XDEREF..=OP_XOR | OP_EQ..=OP_NE => true,
+            OP_LIT0 | OP_REGX | OP_BREGX | OP_DEREF_SIZE | OP_PUSH_OBJECT_ADDRESS => true,
+            _ => (OP_LLVM_CONVERT..=OP_LLVM_EXTRACT_BITS_ZEXT).contains(&operation),
+        };
+        if !is_valid {
+            return false;
+        }
+        rest = next;
+    }
+    true
 }
 
 /// A family of named numbers.

@@ -285,6 +285,11 @@ impl Float {
         compute!(self.kind, T => self.soft::<T>().round_to_integral(mode).value)
     }
 
+    /// A finite number as `1.500000e+00`, with so many significant digits and LLVM's way of rounding them.
+    pub fn to_scientific(self, digits: usize) -> String {
+        with_format!(self.kind, T => format!("{:#1$.digits$}", self.soft::<T>(), 0))
+    }
+
     pub fn is_nan(self) -> bool {
         with_format!(self.kind, T => self.soft::<T>().is_nan())
     }

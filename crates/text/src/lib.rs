@@ -1,0 +1,14 @@
+//! Reads and prints LLVM's textual IR.
+//!
+//! Both directions run on the current rayon pool, and give the same result on any number of threads.
+
+mod batches;
+mod diagnostic;
+mod keywords;
+mod lexer;
+mod print;
+mod read;
+
+pub use diagnostic::Diagnostic;
+pub use print::{Printer, print, type_to_string};
+pub use read::{MAX_NESTING, Options, locate, parse, strip_debug_info};

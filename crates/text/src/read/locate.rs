@@ -1,0 +1,66 @@
+//! Finds a global or an instruction in the source again, so that later errors can point at it.
+
+use inbounds_ir::Opcode;
+
+use super::declarations::{find_name, skip};
+use super::outline::{Outline, bracket_end};
+use crate::diagnostic::Diagnostic;
+use crate::lexer::{Lexer, Token};
+
+/// A message about the global called `name` (for an unnamed one, its number), or about the instruction of that
+/// function which has so many before it. `None` if the source does not define the global.
+pub fn locate(source: &[u8], name: &[u8], instruction: Option<usize>, cause: &str) -> Option<Diagnostic> {
+    let is_wanted = |lexer: &Lexer| match lexer.token {
+        Token::GlobalNumber => &lexer.spelling()[1..] == name,
+        _ => lexer.decoded() == name,
+    };
+    let spans = Outline::new(source).ok()?.globals;
+    let (mut lexer, end) =
+        spans.iter().find_map(|&span| Some((find_name(source, span).ok().filter(is_wanted)?, span.end as usize)))?;
+    let name_start = lexer.start;
+    // The body is the item's last brace.
+    let mut body = None;
+    while lexer.start < end {
+        body = Some(lexer.start).filter(|_| lexer.token == Token::OpenBrace).or(body);
+        skip(&mut lexer, source);
+    }
+    let found = instruction.zip(body).and_then(|(index, body)| instruction_starts(source, body).get(index).copied());
+    Some(Diagnostic::at(source, found.unwrap_or(name_start), cause))
+}
+
+fn instruction_starts(source: &[u8], body: usize) -> Vec<usize> {
+    let end = bracket_end(source, body).unwrap_or(source.len());
+    let mut lexer = Lexer::new(&source[..end], body + 1);
+    let mut starts = Vec::new();
+    let (mut prefix_start, mut previous_start) = (None, 0);
+    while lexer.token != Token::End {
+        match (lexer.token, lexer.text) {
+            (Token::Equals, _) => prefix_start = Some(previous_start),
+            (Token::Word, b"tail" | b"musttail" | b"notail") => prefix_start = prefix_start.or(Some(lexer.start)),
+            (Token::GlobalName, b"llvm.dbg.value" | b"llvm.dbg.declare" | b"llvm.dbg.assign" | b"llvm.dbg.label") => {
+                starts.pop();
+            }
+            (Token::Word, word) if starts_instruction(&lexer) => {
+                starts.push(prefix_start.take().unwrap_or(lexer.start));
+                if word == b"atomicrmw" {
+                    lexer.advance();
+                    lexer.eat_word("volatile");
+                }
+            }
+            _ => prefix_start = None,
+        }
+        previous_start = lexer.start;
+        skip(&mut lexer, &source[..end]);
+    }
+    starts
+}
+
+/// An opcode starts an instruction unless parentheses follow it and its flags, as in a constant expression.
+fn starts_instruction(lexer: &Lexer) -> bool {
+    let mut after = lexer.clone();
+    after.advance();
+    while matches!(after.peek_word(), b"inbounds" | b"nusw" | b"nuw" | b"nsw" | b"inrange") {
+        after.advance();
+    }
+    Opcode::from_name(lexer.text).is_some() && after.token != Token::OpenParen
+}

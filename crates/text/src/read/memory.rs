@@ -1,0 +1,153 @@
+//! The instructions that allocate and access memory.
+
+use inbounds_ir::{Align, AtomicOrdering, Mark, Opcode, Operation, RmwOp, Sym, Type};
+
+use super::reader::Reader;
+use super::types::can_be_passed;
+use crate::diagnostic::{Result, fail};
+
+impl Reader<'_> {
+    #[inline]
+    pub fn mark(&mut self, word: &str, mark: Mark) -> Mark {
+        if self.lexer.eat_word(word) { mark } else { Mark::empty() }
+    }
+
+    #[inline]
+    fn pointer_operand(&mut self) -> Result<()> {
+        let start = self.lexer.start;
+        let ty = self.operand()?;
+        self.require(ty.is_ptr(), start, "a pointer", ty)
+    }
+
+    #[inline]
+    fn optional_alignment(&mut self) -> Result<Option<Align>> {
+        if !self.lexer.eat_operand_comma() {
+            return Ok(None);
+        }
+        self.lexer.expect_word("align")?;
+        self.alignment().map(Some)
+    }
+
+    fn sync_scope(&mut self) -> Result<Sym> {
+        if self.lexer.eat_word("syncscope") { self.parenthesized(Self::string_sym) } else { Ok(Sym::EMPTY) }
+    }
+
+    fn ordering(&mut self, forbidden: &[AtomicOrdering]) -> Result<AtomicOrdering> {
+        let allowed = |word: &[u8]| AtomicOrdering::from_name(word).filter(|ordering| !forbidden.contains(ordering));
+        self.lexer.eat_keyword(allowed).ok_or_else(|| self.lexer.unexpected("an ordering that this instruction allows"))
+    }
+
+    /// What follows the pointer of a load or a store of the type at `start`.
+    #[inline]
+    fn access_tail(&mut self, mut operation: Operation, is_atomic: bool, start: usize, ty: Type) -> Result<Operation> {
+        use AtomicOrdering::*;
+        if is_atomic {
+            let scope = self.sync_scope()?;
+            let one_sided = if operation.opcode == Opcode::Load { Release } else { Acquire };
+            operation = operation.with_ordering(self.ordering(&[one_sided, AcqRel])?, scope);
+        }
+        let align = match self.optional_alignment()? {
+            Some(align) => align,
+            None if is_atomic => return fail(start, "an atomic access must state its alignment"),
+            None => self.module.abi_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?,
+        };
+        Ok(operation.with_align(align))
+    }
+
+    pub fn load(&mut self) -> Result<Operation> {
+        let is_atomic = self.lexer.eat_word("atomic");
+        let marks = self.mark("volatile", Mark::VOLATILE);
+        let start = self.lexer.start;
+        let ty = self.ty()?;
+        self.require(can_be_passed(ty), start, "the type of a value", ty)?;
+        self.comma()?;
+        self.pointer_operand()?;
+        self.access_tail(Operation::new(Opcode::Load, ty).with_marks(marks), is_atomic, start, ty)
+    }
+
+    pub fn store(&mut self) -> Result<Operation> {
+        let is_atomic = self.lexer.eat_word("atomic");
+        let marks = self.mark("volatile", Mark::VOLATILE);
+        let start = self.lexer.start;
+        let ty = self.operand()?;
+        self.comma()?;
+        self.pointer_operand()?;
+        self.access_tail(Operation::void(Opcode::Store).with_marks(marks), is_atomic, start, ty)
+    }
+
+    pub fn alloca(&mut self) -> Result<Operation> {
+        let marks = self.mark("inalloca", Mark::INALLOCA) | self.mark("swifterror", Mark::SWIFTERROR);
+        let start = self.lexer.start;
+        let ty = self.ty()?;
+        self.require(can_be_passed(ty) && ty != Type::METADATA && ty != Type::TOKEN, start, "a type in memory", ty)?;
+        let mut has_more = self.lexer.eat_operand_comma();
+        if has_more && !self.lexer.at_word("align") && !self.lexer.at_word("addrspace") {
+            let start = self.lexer.start;
+            let count = self.operand()?;
+            self.require(count.is_int(), start, "an integer count", count)?;
+            has_more = self.lexer.eat_operand_comma();
+        } else {
+            self.operands.push(self.module.int(Type::I32, 1));
+        }
+        let align = if has_more && self.lexer.eat_word("align") {
+            let align = self.alignment()?;
+            has_more = self.lexer.eat_operand_comma();
+            align
+        } else {
+            self.module.preferred_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?
+        };
+        let space = if has_more { self.address_space()? } else { Some(0) };
+        let space = space.ok_or_else(|| self.lexer.unexpected("'align' or 'addrspace'"))?;
+        Ok(Operation::alloca(ty, align, Type::ptr(space)).with_marks(marks))
+    }
+
+    pub fn fence(&mut self) -> Result<Operation> {
+        let scope = self.sync_scope()?;
+        let ordering = self.ordering(&[AtomicOrdering::Unordered, AtomicOrdering::Monotonic])?;
+        Ok(Operation::void(Opcode::Fence).with_ordering(ordering, scope))
+    }
+
+    /// An atomic operation is aligned to its size, unless it says otherwise.
+    fn atomic_alignment(&mut self, start: usize, ty: Type) -> Result<Align> {
+        let align = self.optional_alignment()?.or_else(|| Align::new(self.module.store_size(ty)?));
+        align.ok_or_else(|| self.wrong_type(start, "a size that is a power of two", ty))
+    }
+
+    pub fn compare_exchange(&mut self) -> Result<Operation> {
+        use AtomicOrdering::*;
+        let marks = self.mark("weak", Mark::WEAK) | self.mark("volatile", Mark::VOLATILE);
+        self.pointer_operand()?;
+        self.comma()?;
+        let start = self.lexer.start;
+        let ty = self.operand()?;
+        self.comma()?;
+        self.operand_like(ty)?;
+        let scope = self.sync_scope()?;
+        let operation = Operation::new(Opcode::CmpXchg, self.module.struct_type(&[ty, Type::I1], false))
+            .with_ordering(self.ordering(&[Unordered])?, scope)
+            .with_failure_ordering(self.ordering(&[Unordered, Release, AcqRel])?);
+        Ok(operation.with_marks(marks).with_align(self.atomic_alignment(start, ty)?))
+    }
+
+    pub fn read_modify_write(&mut self) -> Result<Operation> {
+        let marks = self.mark("volatile", Mark::VOLATILE);
+        let op =
+            self.lexer.eat_keyword(RmwOp::from_name).ok_or_else(|| self.lexer.unexpected("an atomic operation"))?;
+        self.pointer_operand()?;
+        self.comma()?;
+        let start = self.lexer.start;
+        let ty = self.operand()?;
+        let fits = match op {
+            RmwOp::Xchg => ty.is_int() || ty.is_float() || ty.is_ptr(),
+            _ if (RmwOp::FAdd..=RmwOp::FMinimum).contains(&op) => self.module.scalar_type(ty).is_float(),
+            _ => ty.is_int(),
+        };
+        self.require(fits, start, "an operand that suits the operation", ty)?;
+        let has_whole_size = self.module.store_size(ty).is_some_and(u64::is_power_of_two);
+        self.require(has_whole_size, start, "a size that is a power of two", ty)?;
+        let scope = self.sync_scope()?;
+        let operation =
+            Operation::atomic_rmw(op, ty).with_ordering(self.ordering(&[AtomicOrdering::Unordered])?, scope);
+        Ok(operation.with_marks(marks).with_align(self.atomic_alignment(start, ty)?))
+    }
+}

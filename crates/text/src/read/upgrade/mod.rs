@@ -1,0 +1,81 @@
+//! What LLVM 22 brings up to date in any module that it reads.
+
+mod debug;
+mod intrinsics;
+
+use inbounds_ir::{Field, Md, Module, Type};
+
+pub use debug::strip_debug_info;
+
+use super::Options;
+use super::reader::Findings;
+use crate::diagnostic::Result;
+
+const DEBUG_INFO_VERSION: u64 = 3;
+
+pub fn upgrade(module: &mut Module, findings: &Findings, options: &Options) -> Result<()> {
+    intrinsics::upgrade(module, &findings.undeclared_intrinsics)?;
+    upgrade_flags(module);
+    let number = |key| module.flag(key).and_then(|field| module.field_u64(field)).unwrap_or(0);
+    let (version, interposition) = (number("Debug Info Version"), number("SemanticInterposition"));
+    module.semantic_interposition = interposition != 0;
+    let has_debug_info =
+        findings.debug_info || module.named_metadata.iter().any(|entry| debug::is_debug_list(module, entry.0));
+    if has_debug_info && (version != DEBUG_INFO_VERSION || findings.broken_debug_info) {
+        strip_debug_info(module);
+        let cause = match version {
+            DEBUG_INFO_VERSION => "invalid debug info".to_owned(),
+            _ => format!("debug info with an invalid version ({version})"),
+        };
+        if let Some(warn) = options.warn {
+            warn(&format!("ignoring {cause} in {}", options.name));
+        }
+    }
+    Ok(())
+}
+
+/// A `!tbaa` attachment in today's form. It used to be the scalar type itself.
+pub fn access_tag(module: &Module, tag: Md) -> Md {
+    let offset = Field::Value(module.zero(Type::I64));
+    match *module.node(tag).fields {
+        [] | [Field::Node(_), _, _, ..] => tag,
+        [name, parent, is_constant] => {
+            let scalar = Field::Node(module.tuple(&[name, parent]));
+            module.tuple(&[scalar, scalar, offset, is_constant])
+        }
+        _ => module.tuple(&[Field::Node(tag), Field::Node(tag), offset]),
+    }
+}
+
+/// Some module flags now merge in other ways, or have other names.
+fn upgrade_flags(module: &mut Module) {
+    const ERROR: u64 = 1;
+    const MAX: u64 = 7;
+    const MIN: u64 = 8;
+    let upgraded = |&flag: &Md| {
+        let [behaviour, Field::Str(key), value] = *module.node(flag).fields else { return flag };
+        let merged_by = |way: u64| [Field::Value(module.int(Type::I32, way as i64)), Field::Str(key), value];
+        module.tuple(&match (module.text(key), module.field_u64(behaviour), value) {
+            (b"PIC Level", Some(ERROR | MAX), _) => merged_by(MIN),
+            (b"PIE Level", Some(ERROR), _) => merged_by(MAX),
+            (name, Some(ERROR), _)
+                if name == b"branch-target-enforcement" || name.starts_with(b"sign-return-address") =>
+            {
+                merged_by(MIN)
+            }
+            (b"amdgpu_code_object_version", ..) => {
+                [behaviour, Field::Str(module.sym("amdhsa_code_object_version")), value]
+            }
+            (b"Objective-C Image Info Section", _, Field::Str(section)) => {
+                let text: Vec<u8> = module.text(section).iter().copied().filter(|&byte| byte != b' ').collect();
+                [behaviour, Field::Str(key), Field::Str(module.sym(text))]
+            }
+            _ => return flag,
+        })
+    };
+    let flags: Vec<Md> = module.named_nodes("llvm.module.flags").iter().map(upgraded).collect();
+    let name = module.sym("llvm.module.flags");
+    if let Some(entry) = module.named_metadata.iter_mut().find(|entry| entry.0 == name) {
+        entry.1 = flags;
+    }
+}
