@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 use crate::diagnostic::{Error, Result, excerpt};
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -74,6 +76,32 @@ const CLASSES: [u8; 256] = {
     classes
 };
 
+/// The tokens of one byte.
+const PUNCTUATION: [Token; 256] = {
+    let mut tokens = [Token::Invalid; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        tokens[byte] = match byte as u8 {
+            b',' => Token::Comma,
+            b'=' => Token::Equals,
+            b'(' => Token::OpenParen,
+            b')' => Token::CloseParen,
+            b'[' => Token::OpenBracket,
+            b']' => Token::CloseBracket,
+            b'{' => Token::OpenBrace,
+            b'}' => Token::CloseBrace,
+            b'<' => Token::Less,
+            b'>' => Token::Greater,
+            b'*' => Token::Star,
+            b'|' => Token::Bar,
+            b':' => Token::Colon,
+            _ => Token::Invalid,
+        };
+        byte += 1;
+    }
+    tokens
+};
+
 #[inline]
 pub fn is_name_byte(byte: u8) -> bool {
     CLASSES[byte as usize] & NAME != 0
@@ -110,6 +138,18 @@ impl<'a> Lexer<'a> {
         self.position
     }
 
+    /// The source from the current token on, up to the first of two bytes, if that comes within `limit`.
+    #[inline]
+    pub fn text_before(&self, stops: [u8; 2], limit: usize) -> Option<&'a [u8]> {
+        let rest = &self.source[self.start..];
+        let mut blocks = rest.as_chunks().0.iter().take(limit / 16).enumerate();
+        blocks.find_map(|(index, &block)| {
+            let [first, second] = stops.map(|stop| u8x16::from_array(block).simd_eq(u8x16::splat(stop)));
+            let found = (first | second).to_bitmask();
+            (found != 0).then(|| &rest[..index * 16 + found.trailing_zeros() as usize])
+        })
+    }
+
     /// The current token as it is written.
     pub fn spelling(&self) -> &'a [u8] {
         &self.source[self.start..self.position]
@@ -122,10 +162,48 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn run_end(&self, mut position: usize, class: u8) -> usize {
+        while position + 16 <= self.source.len() {
+            match self.short_run_end(position, class) {
+                Some(end) => return end,
+                None => position += 16,
+            }
+        }
         while position < self.source.len() && CLASSES[self.source[position] as usize] & class != 0 {
             position += 1;
         }
         position
+    }
+
+    /// Where a run of `class` ends, if that is within 16 bytes. It has no branch on the length to mispredict.
+    #[inline(always)]
+    fn short_run_end(&self, start: usize, class: u8) -> Option<usize> {
+        let bytes = u8x16::from_array(*self.source.get(start..)?.first_chunk()?);
+        let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
+        let within = |bytes: u8x16, low: u8, high: u8| {
+            let offset = bytes - u8x16::splat(low);
+            offset.min(u8x16::splat(high - low)).simd_eq(offset)
+        };
+        let mut members = within(bytes | u8x16::splat(0x20), b'a', b'z') | within(bytes, b'0', b'9') | is(b'_');
+        if class == NAME {
+            members |= within(bytes, b'-', b'.') | is(b'$');
+        }
+        let len = members.to_bitmask().trailing_ones() as usize;
+        (len < 16).then_some(start + len)
+    }
+
+    /// Reads one to seven digits into `number` all at once, and returns where they end.
+    #[inline(always)]
+    fn short_digits(&mut self, start: usize) -> Option<usize> {
+        const EACH: u64 = 0x0101_0101_0101_0101;
+        let values = u64::from_le_bytes(*self.source.get(start..)?.first_chunk()?) ^ (EACH * b'0' as u64);
+        let len = ((values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80)).trailing_zeros() / 8;
+        if !(1..8).contains(&len) {
+            return None;
+        }
+        let pairs = (values << (64 - 8 * len)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+        let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+        self.number = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
+        Some(start + len as usize)
     }
 
     #[inline(always)]
@@ -134,10 +212,69 @@ impl<'a> Lexer<'a> {
         self.position = end;
     }
 
+    /// Moves to the next token. The short, common ones are found here, in code that needs no stack frame.
     pub fn advance(&mut self) {
         let mut at = self.position;
+        let byte = loop {
+            let Some(&[first, second, third, ..]) = self.source.get(at..) else { return self.any_token(at) };
+            match first {
+                b'\n' if [second, third] == *b"  " => at += 3,
+                _ if first == b' ' => {
+                    at += 1;
+                    break second;
+                }
+                _ => break first,
+            }
+        };
+        self.start = at;
+        let punctuation = PUNCTUATION[usize::from(byte)];
+        if punctuation != Token::Invalid {
+            return self.finish(punctuation, at + 1);
+        }
+        if self.short_token(at, byte).is_none() {
+            self.any_token(at);
+        }
+    }
+
+    #[inline(always)]
+    fn short_token(&mut self, at: usize, first: u8) -> Option<()> {
+        let (token, text_start, end) = if first.is_ascii_lowercase() {
+            let end = self.short_run_end(at, WORD)?;
+            match self.byte(end) {
+                b':' => {
+                    self.text = self.source.get(at..end)?;
+                    self.finish(Token::Label, end + 1);
+                    return Some(());
+                }
+                b'.' | b'-' | b'$' => return None,
+                _ => (Token::Word, at, end),
+            }
+        } else if first == b'%' {
+            match self.short_digits(at + 1) {
+                Some(end) => (Token::LocalNumber, at + 1, end),
+                None if self.byte(at + 1) > b'9' => (Token::LocalName, at + 1, self.short_run_end(at + 1, NAME)?),
+                None => return None,
+            }
+        } else if first == b'!' {
+            match self.short_digits(at + 1) {
+                Some(end) => (Token::MetadataNumber, at + 1, end),
+                None if self.byte(at + 1) > b'9' => {
+                    let end = self.short_run_end(at + 1, NAME).filter(|&end| self.byte(end) != b'\\')?;
+                    (Token::MetadataName, at + 1, end)
+                }
+                None => return None,
+            }
+        } else {
+            (Token::Natural, at, self.short_digits(at).filter(|&end| matches!(self.byte(end), 0..=b' ' | b',' | b')'))?)
+        };
+        self.text = self.source.get(text_start..end).filter(|text| !text.is_empty())?;
+        self.finish(token, end);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self, mut at: usize) {
         loop {
-            at += usize::from(self.byte(at) == b' ');
             self.start = at;
             let Some(&byte) = self.source.get(at) else { return self.finish(Token::End, at) };
             let token = match byte {
@@ -150,19 +287,7 @@ impl<'a> Lexer<'a> {
                 b'@' => return self.variable(at + 1, Token::GlobalName, Token::GlobalNumber),
                 b'0'..=b'9' => return self.numeral(at, Token::Natural),
                 b'!' => return self.exclamation(at + 1),
-                b',' => Token::Comma,
-                b'=' => Token::Equals,
-                b'(' => Token::OpenParen,
-                b')' => Token::CloseParen,
-                b'[' => Token::OpenBracket,
-                b']' => Token::CloseBracket,
-                b'{' => Token::OpenBrace,
-                b'}' => Token::CloseBrace,
-                b'<' => Token::Less,
-                b'>' => Token::Greater,
-                b'*' => Token::Star,
-                b'|' => Token::Bar,
-                b':' => Token::Colon,
+                _ if PUNCTUATION[usize::from(byte)] != Token::Invalid => PUNCTUATION[usize::from(byte)],
                 b';' | b'/' => match comment_end(self.source, at) {
                     Some(end) => {
                         at = end;

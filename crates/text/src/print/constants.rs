@@ -118,6 +118,18 @@ impl Writer<'_> {
         self.out.text(close);
     }
 
+    /// LLVM spells out the lanes of a shuffle's mask even if they are equal.
+    pub fn shuffle_mask(&mut self, mask: Value) {
+        let ty = self.module.constant_type(mask);
+        match (self.module.constant(mask), self.module.member_count(ty)) {
+            (Some(Constant::Splat(lane)), Some(len)) if len <= MAX_REPEATED_LANES.into() => {
+                self.ty(ty);
+                self.constant_list(" <", std::iter::repeat_n(lane, len as usize), ">");
+            }
+            _ => self.typed_constant(mask),
+        }
+    }
+
     fn splat(&mut self, ty: Type, lane: Value) {
         let module = self.module;
         let is_number = matches!(module.constant(lane), Some(Constant::Int(_) | Constant::Float(_)));
@@ -154,7 +166,12 @@ impl Writer<'_> {
             self.ty(operation.element_type());
             self.out.text(", ");
         }
-        self.list(expr.operands.iter().copied(), Self::typed_constant);
+        self.list(expr.operands.iter().enumerate(), |writer, (position, &operand)| {
+            match (operation.opcode, position) {
+                (Opcode::ShuffleVector, 2) => writer.shuffle_mask(operand),
+                _ => writer.typed_constant(operand),
+            }
+        });
         if operation.opcode.is_cast() {
             self.out.text(" to ");
             self.ty(operation.ty);

@@ -1,6 +1,9 @@
 //! Functions: their headers, blocks and debug records.
 
-use inbounds_ir::{Block, DebugRecord, Function, GlobalId, RecordKind, UnnamedAddr, Value};
+use inbounds_ir::{
+    Block, DebugRecord, Function, GlobalId, Intrinsic, IntrinsicSpec, RecordKind, UnnamedAddr, Value,
+    is_target_intrinsic,
+};
 
 use super::writer::Writer;
 
@@ -18,6 +21,11 @@ impl Writer<'_> {
             self.out.text("; Function Attrs: ");
             self.attr_run(keywords, false);
             self.out.byte(b'\n');
+        }
+        let name = module.name(id);
+        if info.intrinsic == Some(Intrinsic::Other) && IntrinsicSpec::find(name).is_none() && !is_target_intrinsic(name)
+        {
+            self.out.text("; Unknown intrinsic\n");
         }
         if let Some(body) = body {
             self.locals.assign(body);

@@ -86,6 +86,37 @@ impl Writer<'_> {
                 writer.attachments(writer.module.attached(attachments), ", ")
             });
         }
+        if operation.opcode == Call {
+            self.relocation_comment(body, inst);
+        }
+    }
+
+    /// A `gc.relocate` is followed by a comment with the base and the derived pointer that it stands for.
+    fn relocation_comment(&mut self, body: &Function, inst: Inst) -> Option<()> {
+        let module = self.module;
+        let &[callee, token, base, derived] = body.operands(inst) else { return None };
+        if !module.name(callee.as_global()?).starts_with(b"llvm.experimental.gc.relocate") {
+            return None;
+        }
+        let pointers = match token.as_inst() {
+            None => [module.undef(Type::TOKEN); 2],
+            Some(mut statepoint) => {
+                if body.opcode(statepoint) == Opcode::LandingPad {
+                    statepoint = body.terminator(body.predecessors(body.block_of(statepoint)).next()?);
+                }
+                let call = body.as_call(module, statepoint)?;
+                let live = call
+                    .bundles()
+                    .find(|bundle| module.text(bundle.0) == b"gc-live")
+                    .map_or(call.args, |bundle| bundle.1);
+                let pointer = |index| live.get(usize::try_from(module.as_u64(index)?).ok()?).copied();
+                [pointer(base)?, pointer(derived)?]
+            }
+        };
+        self.out.text(" ; (");
+        self.list(pointers, Self::value);
+        self.out.byte(b')');
+        Some(())
     }
 
     /// What follows the opcode and its flags.
@@ -117,6 +148,11 @@ impl Writer<'_> {
                 });
             }
             (Alloca, &[count]) => self.alloca(body, operation, count),
+            (ShuffleVector, &[first, second, mask]) => {
+                self.typed_list(body, &[first, second]);
+                self.out.text(", ");
+                self.shuffle_mask(mask);
+            }
             (Ret, []) => self.out.text("void"),
             (ExtractValue | InsertValue, _) => {
                 let (values, indices) = operands.split_at(if operation.opcode == ExtractValue { 1 } else { 2 });

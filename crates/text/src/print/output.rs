@@ -4,57 +4,53 @@ use std::io::{self, Write};
 
 const HEX: &[u8; 16] = b"0123456789ABCDEF";
 
-const fn table(is_name: bool) -> [bool; 256] {
-    let mut table = [false; 256];
-    let mut index = 0;
-    while index < 256 {
-        let byte = index as u8;
-        table[index] = match is_name {
-            true => byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_'),
-            false => matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\',
-        };
-        index += 1;
-    }
-    table
-}
-
-/// The bytes that need no quotes in a name.
-const BARE: [bool; 256] = table(true);
-/// The bytes that need no escape in a string.
-const PLAIN: [bool; 256] = table(false);
-
 #[derive(Default)]
-pub struct Output(Vec<u8>);
+pub struct Output {
+    /// The text, and zeros or old text beyond it. Writing into bytes that exist lets short copies be inlined.
+    buffer: Vec<u8>,
+    len: usize,
+}
 
 impl Output {
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        &self.0
+        &self.buffer[..self.len]
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.len
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.len = 0;
     }
 
     pub fn flush_to(&mut self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(&self.0)?;
-        self.0.clear();
-        Ok(())
+        out.write_all(&self.buffer[..std::mem::take(&mut self.len)])
     }
 
     #[inline(always)]
     pub fn byte(&mut self, byte: u8) {
-        self.0.push(byte);
+        self.bytes(&[byte]);
     }
 
     #[inline(always)]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        let end = self.len + bytes.len();
+        match self.buffer.get_mut(self.len..end) {
+            Some(room) => room.copy_from_slice(bytes),
+            None => self.grow_with(bytes),
+        }
+        self.len = end;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_with(&mut self, bytes: &[u8]) {
+        self.buffer.truncate(self.len);
+        self.buffer.extend_from_slice(bytes);
+        self.buffer.resize(self.buffer.len() + self.buffer.len().clamp(64, 1 << 16), 0);
     }
 
     /// Writes the first `len` bytes of `source`. A short text is copied with a fixed size, which needs no call.
@@ -62,9 +58,8 @@ impl Output {
     pub fn prefix_of(&mut self, source: &[u8], len: usize) {
         match source.first_chunk::<16>() {
             Some(chunk) if len <= 16 => {
-                let end = self.0.len() + len;
-                self.0.extend_from_slice(chunk);
-                self.0.truncate(end);
+                self.bytes(chunk);
+                self.len -= 16 - len;
             }
             _ => self.bytes(&source[..len]),
         }
@@ -99,16 +94,19 @@ impl Output {
         }
     }
 
-    fn long_number(&mut self, mut number: u64) {
+    fn long_number(&mut self, number: u64) {
         if number >= 100_000_000 {
             return self.text(itoa::Buffer::new().format(number));
         }
-        let (mut digits, mut len) = (0u64, 0);
-        while number != 0 {
-            digits = digits << 8 | (u64::from(b'0') + number % 10);
-            (number, len) = (number / 10, len + 1);
-        }
-        self.prefix_of(&u128::from(digits).to_le_bytes(), len);
+        // Splits the number into two, four and then eight lanes, most significant first.
+        let fours = (number / 10_000) | (number % 10_000) << 32;
+        let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+        let pairs = hundreds | (fours - hundreds * 100) << 16;
+        let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
+        let digits = tens | (pairs - tens * 10) << 8;
+        let zeros = digits.trailing_zeros() / 8;
+        self.bytes(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+        self.len -= zeros as usize;
     }
 
     #[inline]
@@ -119,7 +117,7 @@ impl Output {
 
     /// The lowest `digits` hexadecimal digits.
     pub fn hex(&mut self, number: u64, digits: u32) {
-        self.0.extend((0..digits).rev().map(|digit| HEX[(number >> (4 * digit)) as usize & 15]));
+        (0..digits).rev().for_each(|digit| self.byte(HEX[(number >> (4 * digit)) as usize & 15]));
     }
 
     fn escape(&mut self, byte: u8) {
@@ -128,7 +126,10 @@ impl Output {
 
     pub fn string(&mut self, mut text: &[u8]) {
         self.byte(b'"');
-        while let Some(index) = text.iter().position(|&byte| !PLAIN[usize::from(byte)]) {
+        let is_plain = |byte: &u8| (b' '..=b'~').contains(byte) & (*byte != b'"') & (*byte != b'\\');
+        // Without an early exit, this test is vectorized.
+        let has_escapes = !text.iter().fold(true, |all, byte| all & is_plain(byte));
+        while has_escapes && let Some(index) = text.iter().position(|byte| !is_plain(byte)) {
             self.bytes(&text[..index]);
             if text[index] == b'\\' {
                 self.text("\\\\")
@@ -145,7 +146,7 @@ impl Output {
     #[inline]
     pub fn name(&mut self, name: &[u8]) {
         let is_bare = name.first().is_some_and(|first| !first.is_ascii_digit())
-            && name.iter().all(|&byte| BARE[usize::from(byte)]);
+            && name.iter().all(|&byte| crate::lexer::is_name_byte(byte) && byte != b'$');
         if is_bare { self.bytes(name) } else { self.string(name) }
     }
 

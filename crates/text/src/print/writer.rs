@@ -59,7 +59,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes `before`, a number and `after`.
-    #[inline]
+    #[inline(always)]
     pub fn enclosed(&mut self, before: &str, number: impl Into<u64>, after: &str) {
         self.out.text(before);
         self.out.number(number);

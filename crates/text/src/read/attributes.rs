@@ -86,9 +86,25 @@ impl Reader<'_> {
     pub fn value_attrs(&mut self, place: Place) -> Result<AttrSet> {
         match (self.lexer.token, self.lexer.text) {
             (Token::Word, b"void" | b"ptr" | [b'i', b'0'..=b'9', ..]) => Ok(AttrSet::EMPTY),
+            (Token::Word, _) if place == Place::Param => self.param_attrs_by_text(),
             (Token::Word | Token::String, _) => self.value_attr_run(place),
             _ => Ok(AttrSet::EMPTY),
         }
+    }
+
+    /// Compilers repeat a few long runs of attributes, which are recognized here without lexing them.
+    fn param_attrs_by_text(&mut self) -> Result<AttrSet> {
+        let Some(text) = self.lexer.text_before(*b"%@", 160) else { return self.value_attr_run(Place::Param) };
+        let end = self.lexer.start + text.len();
+        if let Some(&set) = self.caches.spelt_attrs.get(text) {
+            self.lexer.seek(end);
+            return Ok(set);
+        }
+        let set = self.value_attr_run(Place::Param)?;
+        if self.lexer.start == end {
+            self.caches.spelt_attrs.insert(text, set);
+        }
+        Ok(set)
     }
 
     fn value_attr_run(&mut self, place: Place) -> Result<AttrSet> {

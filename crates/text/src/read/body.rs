@@ -17,6 +17,7 @@ impl Reader<'_> {
     pub fn body(&mut self, id: GlobalId, span: Span, function_type: Type) -> Result<Box<Function>> {
         let signature = self.module.signature(function_type);
         self.locals.start_body(id, &signature.params);
+        self.locals.is_variadic = signature.variadic;
         let expected = (span.end as usize).saturating_sub(self.lexer.start) / BYTES_PER_INSTRUCTION;
         self.locals.function.reserve(expected, expected * 2, expected / 8);
         self.lexer.expect(Token::OpenBrace)?;

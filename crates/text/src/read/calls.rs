@@ -89,9 +89,10 @@ impl Reader<'_> {
         self.call_shape.args.clear();
         self.call_shape.bundles.clear();
         self.lexer.expect(Token::OpenParen)?;
+        let mut forwards = false;
         self.list(Token::CloseParen, |reader| {
-            if tail == TailKind::MustTail && reader.lexer.token == Token::Ellipsis {
-                reader.lexer.advance();
+            if tail == TailKind::MustTail && reader.lexer.eat(Token::Ellipsis) {
+                forwards = true;
                 return if reader.lexer.token == Token::CloseParen {
                     Ok(())
                 } else {
@@ -103,6 +104,9 @@ impl Reader<'_> {
             reader.call_shape.args.push((ty, attrs));
             reader.argument_of(ty)
         })?;
+        if tail == TailKind::MustTail && forwards != self.locals.is_variadic {
+            return fail(start, "the arguments of a 'musttail' call end with '...' exactly if its caller is variadic");
+        }
         self.call_shape.function_attrs = self.function_attrs()?;
         if self.lexer.token == Token::OpenBracket {
             self.bundles()?;
@@ -119,7 +123,11 @@ impl Reader<'_> {
 
     #[inline]
     fn argument_of(&mut self, ty: Type) -> Result<()> {
-        let value = if ty == Type::METADATA { self.metadata_value()? } else { self.value(ty)? };
+        let value = if ty == Type::METADATA {
+            self.metadata_value().map(|value| self.as_call_argument(value))?
+        } else {
+            self.value(ty)?
+        };
         self.operands.push(value);
         Ok(())
     }

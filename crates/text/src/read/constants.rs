@@ -44,7 +44,8 @@ impl Reader<'_> {
     #[inline(never)]
     fn other_constant(&mut self, ty: Type) -> Result<Value> {
         let start = self.lexer.start;
-        let has_values = !ty.is_function() && ![Type::VOID, Type::LABEL, Type::METADATA].contains(&ty);
+        let is_opaque = ty.is_struct() && self.module.member_count(ty).is_none();
+        let has_values = !is_opaque && !ty.is_function() && ![Type::VOID, Type::LABEL, Type::METADATA].contains(&ty);
         let filler = match self.lexer.peek_word() {
             b"true" if ty == Type::I1 => return Ok(self.take(Value::TRUE)),
             b"false" if ty == Type::I1 => return Ok(self.take(Value::FALSE)),

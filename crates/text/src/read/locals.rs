@@ -30,6 +30,7 @@ pub struct Mention<'a> {
 
 pub struct Locals<'a> {
     pub function: Function,
+    pub is_variadic: bool,
     /// Defined values, and blocks from their first mention on.
     named: Map<&'a [u8], Typed>,
     /// In rising order, mostly without gaps.
@@ -54,6 +55,7 @@ impl Default for Locals<'_> {
     fn default() -> Self {
         Locals {
             function: empty_function(),
+            is_variadic: false,
             named: Map::default(),
             numbered: Vec::new(),
             awaited_blocks: Map::default(),

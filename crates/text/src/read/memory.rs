@@ -79,7 +79,12 @@ impl Reader<'_> {
         let marks = self.mark("inalloca", Mark::INALLOCA) | self.mark("swifterror", Mark::SWIFTERROR);
         let start = self.lexer.start;
         let ty = self.ty()?;
-        self.require(can_be_passed(ty) && ty != Type::METADATA && ty != Type::TOKEN, start, "a type in memory", ty)?;
+        self.require(
+            can_be_passed(ty) && ![Type::METADATA, Type::TOKEN, Type::X86_AMX].contains(&ty),
+            start,
+            "a type in memory",
+            ty,
+        )?;
         let mut has_more = self.lexer.eat_operand_comma();
         if has_more && !self.lexer.at_word("align") && !self.lexer.at_word("addrspace") {
             let start = self.lexer.start;

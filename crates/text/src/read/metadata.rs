@@ -94,7 +94,7 @@ impl Reader<'_> {
         Ok(Operand::Known(field))
     }
 
-    fn specialized_node(&mut self, mut distinct: bool) -> Result<Operand> {
+    fn specialized_node(&mut self, distinct: bool) -> Result<Operand> {
         let start = self.lexer.start;
         let kind = match NodeKind::from_name(self.lexer.text) {
             Some(NodeKind::DIArgList) => return fail(start, "'!DIArgList' can only be the value of a debug record"),
@@ -108,7 +108,7 @@ impl Reader<'_> {
             self.list(Token::CloseParen, Self::expression_element)?;
         } else {
             self.fields(kind, base, start)?;
-            distinct |= self.check_node(kind, distinct, base).or_else(|cause| fail(start, cause))?;
+            self.check_node(kind, distinct, base).or_else(|cause| fail(start, cause))?;
         }
         Ok(self.finish_node(kind, distinct, base))
     }
@@ -192,7 +192,9 @@ impl Reader<'_> {
     fn field(&mut self, spec: &FieldSpec) -> Result<Operand> {
         let (module, start) = (self.module, self.lexer.start);
         Ok(Operand::Known(match spec.syntax {
-            Syntax::NonNullNode if self.lexer.at_word("null") => {
+            Syntax::NonNullNode | Syntax::SignedOrNode
+                if self.lexer.at_word("null") && (spec.syntax == Syntax::NonNullNode || spec.name == "count") =>
+            {
                 return fail(start, format!("the field '{}' cannot be null", spec.name));
             }
             Syntax::Node | Syntax::NonNullNode => return self.metadata(),
@@ -234,8 +236,8 @@ impl Reader<'_> {
         }))
     }
 
-    /// Applies the rules that span several fields, and says whether the node is distinct without saying so.
-    fn check_node(&self, kind: NodeKind, distinct: bool, base: usize) -> std::result::Result<bool, &'static str> {
+    /// Applies the rules that span several fields.
+    fn check_node(&self, kind: NodeKind, distinct: bool, base: usize) -> std::result::Result<(), &'static str> {
         use NodeKind::*;
         let field =
             |slot: usize| if let Operand::Known(field) = self.pending.stack[base + slot] { field } else { Field::Null };
@@ -255,9 +257,9 @@ impl Reader<'_> {
             }
             DICompileUnit => match (field!(DICompileUnit "language"), field!(DICompileUnit "sourceLanguageName")) {
                 (Field::Int(_), Field::Null) if field!(DICompileUnit "sourceLanguageVersion") == Field::Int(0) => {
-                    Ok(true)
+                    Ok(())
                 }
-                (Field::Null, Field::Int(_)) => Ok(true),
+                (Field::Null, Field::Int(_)) => Ok(()),
                 _ => Err("a compile unit has either 'language', or 'sourceLanguageName' and its version"),
             },
             DIFile if (field!(DIFile "checksumkind") == Field::Null) != (field!(DIFile "checksum") == Field::Null) => {
@@ -268,8 +270,8 @@ impl Reader<'_> {
             {
                 Err("an unsigned enumerator cannot be negative")
             }
-            DICompositeType => Ok(field!(DICompositeType "identifier") != Field::Null),
-            _ => Ok(false),
+
+            _ => Ok(()),
         }
     }
 }

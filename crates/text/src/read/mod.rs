@@ -90,6 +90,9 @@ fn read_module(source: &[u8], options: &Options) -> Result<Module> {
 
     define_globals(&mut module, &scope, &outline.globals, &mut findings)?;
     label_addressed_blocks(&mut module, &findings)?;
+    if let (Some(record), Some(call)) = (findings.first_record, findings.first_debug_call) {
+        return fail(record.max(call), "a module cannot have both debug records and calls of debug intrinsics");
+    }
     findings.metadata_kinds.sort_by_key(|&(offset, _)| offset);
     let mut seen = Map::default();
     let kinds = findings.metadata_kinds.iter().map(|entry| entry.1);

@@ -7,11 +7,12 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use inbounds_ir::{Field, Md, Module, Node, NodeKind};
+use inbounds_ir::metadata_schema::flags;
+use inbounds_ir::{Field, Md, Module, Node, NodeKind, Sym};
 use rayon::prelude::*;
 
 use super::LEAST_BATCH;
-use super::outline::Outline;
+use super::outline::{Outline, Span};
 use super::reader::{Findings, Map, Reader, Scope, redefinition, undefined};
 use crate::batches;
 use crate::diagnostic::Result;
@@ -24,6 +25,8 @@ pub struct NodeTable {
     /// How many of the first definitions have their place as their number.
     in_order: usize,
     other_places: Map<u32, u32>,
+    /// From then on, no node waits.
+    is_complete: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +63,15 @@ pub struct Pending {
     operands: Vec<Operand>,
 }
 
+/// The name by which C++'s one-definition rule knows a composite type.
+#[inline]
+fn identifier(kind: NodeKind, operands: &[Operand]) -> Option<Sym> {
+    match operands.get(const { NodeKind::DICompositeType.slot("identifier") }) {
+        Some(Operand::Known(field)) if kind == NodeKind::DICompositeType => field.as_str(),
+        _ => None,
+    }
+}
+
 impl Reader<'_> {
     /// The node that `!N` names.
     #[inline]
@@ -82,7 +94,8 @@ impl Reader<'_> {
         pending.fields.clear();
         let known = |operand: &Operand| if let Operand::Known(field) = operand { Some(*field) } else { None };
         pending.fields.extend(operands.iter().map_while(known));
-        let node = if pending.fields.len() < operands.len() {
+        let is_identified = !self.scope.nodes.is_complete && identifier(kind, operands).is_some();
+        let node = if is_identified || pending.fields.len() < operands.len() {
             let handle = distinct.then(|| module.reserve_node());
             let start = pending.operands.len() as u32;
             pending.operands.extend_from_slice(operands);
@@ -120,7 +133,12 @@ pub fn define_all(module: &Module, scope: &mut Scope, outline: &Outline, finding
         }
     }
 
-    let scope = &*scope;
+    read_all(module, scope, spans, findings)?;
+    scope.nodes.is_complete = true;
+    Ok(())
+}
+
+fn read_all(module: &Module, scope: &Scope, spans: &[Span], findings: &mut Findings) -> Result<()> {
     let read_batch = |places: Range<usize>| {
         let mut reader = Reader::new(module, scope);
         let mut waiting_places = Vec::new();
@@ -145,6 +163,7 @@ pub fn define_all(module: &Module, scope: &mut Scope, outline: &Outline, finding
         }
         all.append(pending);
     }
+    all.merge_identified_types(module);
     all.finish(module, |place| match scope.nodes.nodes[place as usize].get() {
         Some(&node) => Operand::Known(Field::Node(node)),
         None => Operand::Waiting(entries[place as usize]),
@@ -170,6 +189,35 @@ impl Pending {
             Operand::Waiting(entry) => Operand::Waiting(entry + first_node),
             other => other,
         }));
+    }
+
+    /// The first type with an identifier becomes distinct. A later one with the same identifier and tag is the same
+    /// node, and completes it if that was only a declaration.
+    fn merge_identified_types(&mut self, module: &Module) {
+        const TAG: u32 = NodeKind::DICompositeType.slot("tag") as u32;
+        const FLAGS: u32 = NodeKind::DICompositeType.slot("flags") as u32;
+        let mut firsts = Map::default();
+        for entry in 0..self.nodes.len() {
+            let WaitingNode { kind, distinct, operands: Range { start, end }, .. } = self.nodes[entry];
+            let Some(name) = identifier(kind, &self.operands[start as usize..end as usize]) else { continue };
+            let first = *firsts.entry(name).or_insert(entry);
+            let numbers = |slot: u32| {
+                [self.nodes[first].operands.start, start].map(|start| match self.operands[(start + slot) as usize] {
+                    Operand::Known(Field::Int(number)) => number,
+                    _ => 0,
+                })
+            };
+            let ([first_tag, tag], [first_flags, flags]) = (numbers(TAG), numbers(FLAGS));
+            if first == entry {
+                self.nodes[entry].distinct = true;
+                self.nodes[entry].handle.get_or_insert_with(|| module.reserve_node());
+            } else if first_tag == tag && !distinct {
+                if first_flags & !flags & flags::FORWARD_DECLARATION != 0 {
+                    self.nodes[first].operands = start..end;
+                }
+                (self.nodes[entry].handle, self.nodes[entry].state) = (self.nodes[first].handle, State::Done);
+            }
+        }
     }
 
     /// Finishes every waiting node after its operands, with a stack of its own since chains have any length.

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use inbounds_ir::{Attachments, Attr, AttrSet, Block, CallSigId, Comdat, GlobalId, Md, Module, Sym, Type, Value};
 
 use super::MAX_NESTING;
+
 use super::calls::CallShape;
 use super::locals::Locals;
 use super::nodes::{NodeTable, Pending};
@@ -101,6 +102,9 @@ pub struct Findings {
     pub debug_info: bool,
     /// Whether a call of a debug intrinsic lacked what a record needs.
     pub broken_debug_info: bool,
+    /// The first debug record, and the first call of a debug intrinsic. A module has one kind or the other.
+    pub first_record: Option<usize>,
+    pub first_debug_call: Option<usize>,
 }
 
 impl Findings {
@@ -110,6 +114,8 @@ impl Findings {
         self.numbered_blocks.extend(other.numbered_blocks);
         self.undeclared_intrinsics.extend(other.undeclared_intrinsics);
         self.debug_info |= other.debug_info;
+        self.first_record = self.first_record.or(other.first_record);
+        self.first_debug_call = self.first_debug_call.or(other.first_debug_call);
         self.broken_debug_info |= other.broken_debug_info;
     }
 }
@@ -124,7 +130,10 @@ pub enum Filler {
 /// Answers of the module's interners, which would otherwise cost a lock each.
 #[derive(Default)]
 pub struct Caches<'a> {
-    pub arrays: Map<(Type, u64), Type>,
+    /// Array and struct types by their text.
+    pub spelt_types: Map<&'a [u8], Type>,
+    /// A parameter's attributes by their text, up to the name that follows them.
+    pub spelt_attrs: Map<&'a [u8], AttrSet>,
     pub fillers: Map<(Filler, Type), Value>,
     pub attr_sets: Map<Box<[Attr]>, AttrSet>,
     pub group_sets: Map<u64, AttrSet>,
@@ -186,6 +195,11 @@ impl<'a> Reader<'a> {
         let result = read(self);
         self.depth -= 1;
         result
+    }
+
+    /// Whether a short text may skip `nested` with no change in what is refused.
+    pub fn has_room_to_nest(&self) -> bool {
+        self.depth < MAX_NESTING / 2
     }
 
     /// Reads items that are separated by commas, and the token that closes them.

@@ -29,6 +29,20 @@ impl Reader<'_> {
         }
     }
 
+    /// As the argument of a call, a tuple of one constant is that constant, and `!{null}` is `!{}`.
+    pub fn as_call_argument(&self, value: Value) -> Value {
+        match value
+            .as_node()
+            .map(|node| self.module.node(node))
+            .filter(|node| node.kind == NodeKind::Tuple)
+            .map(|node| &*node.fields)
+        {
+            Some([Field::Null]) => self.module.tuple(&[]).into(),
+            Some(&[Field::Value(constant)]) => constant,
+            _ => value,
+        }
+    }
+
     fn record_values(&mut self) -> Result<Values> {
         let mut values = SmallVec::new();
         let is_list = self.lexer.token == Token::MetadataName && self.lexer.text == b"DIArgList";
@@ -50,6 +64,7 @@ impl Reader<'_> {
 
     pub fn debug_record(&mut self) -> Result<DebugRecord> {
         let name = self.lexer.text;
+        self.findings.first_record.get_or_insert(self.lexer.start);
         let mut kind = match name {
             b"dbg_value" | b"dbg_assign" => RecordKind::Value,
             b"dbg_declare" => RecordKind::Declare,
@@ -91,12 +106,14 @@ impl Reader<'_> {
 
     fn record_from_call(&mut self, name: &[u8], records: &mut Vec<DebugRecord>) -> Result<()> {
         let start = self.take(self.lexer.start);
+        self.findings.first_debug_call.get_or_insert(start);
         let mut args: Vec<Values> = Vec::new();
         let mut has_offset = false;
         self.lexer.expect(Token::OpenParen)?;
         self.list(Token::CloseParen, |reader| {
             if reader.ty()? == Type::METADATA {
-                args.push(reader.record_values()?);
+                let (values, is_list) = reader.record_values()?;
+                args.push((values.iter().map(|&value| reader.as_call_argument(value)).collect(), is_list));
             } else if name == b"value" && args.len() == 1 {
                 has_offset = !reader.constant(Type::I64)?.is_zero();
             } else {
@@ -145,6 +162,7 @@ impl Reader<'_> {
             expression = self.module.unique_node(NodeKind::DIExpression, &elements);
         }
         let (values, is_list) = args[0].clone();
+
         Some(DebugRecord { kind, values, is_list, variable: node(1)?, expression: Some(expression), location })
     }
 }

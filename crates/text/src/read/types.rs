@@ -75,12 +75,9 @@ impl Reader<'_> {
             (Token::LocalName | Token::LocalNumber, _) => {
                 self.scope.types.get(&self.lexer).ok_or_else(|| undefined(&self.lexer, "type"))?
             }
-            (Token::OpenBracket, _) => return self.nested(Self::array_type),
+            (Token::OpenBracket | Token::OpenBrace, _) => return self.bracketed_type(),
             (Token::Less, _) if self.lexer.next_token() != Token::OpenBrace => return self.nested(Self::vector_type),
-            (Token::OpenBrace | Token::Less, _) => {
-                let (fields, packed) = self.nested(Self::struct_body)?;
-                return Ok(self.module.struct_type(&fields, packed));
-            }
+            (Token::Less, _) => return self.nested(Self::literal_struct),
             (Token::Word, b"target") => return self.nested(Self::target_type),
             (Token::Word, b"label") => Type::LABEL,
             (Token::Word, b"metadata") => Type::METADATA,
@@ -141,6 +138,30 @@ impl Reader<'_> {
         Ok(ty)
     }
 
+    /// An array or a struct. A short one with no other inside is recognized by its text.
+    fn bracketed_type(&mut self) -> Result<Type> {
+        let text = self.lexer.text_before(*b"]}", 64).filter(|_| self.has_room_to_nest());
+        let end = self.lexer.start + text.map_or(0, <[u8]>::len) + 1;
+        let text = text.map(|_| &self.scope.source[self.lexer.start..end]);
+        if let Some(&ty) = text.and_then(|text| self.caches.spelt_types.get(text)) {
+            self.lexer.seek(end);
+            return Ok(ty);
+        }
+        let ty =
+            self.nested(if self.lexer.token == Token::OpenBracket { Self::array_type } else { Self::literal_struct })?;
+        if let Some(text) =
+            text.filter(|text| !text.contains(&b';') && Lexer::new(self.scope.source, end).start == self.lexer.start)
+        {
+            self.caches.spelt_types.insert(text, ty);
+        }
+        Ok(ty)
+    }
+
+    fn literal_struct(&mut self) -> Result<Type> {
+        let (fields, packed) = self.struct_body()?;
+        Ok(self.module.struct_type(&fields, packed))
+    }
+
     fn array_type(&mut self) -> Result<Type> {
         self.lexer.advance();
         let len = self.lexer.natural(u64::MAX)?;
@@ -149,7 +170,7 @@ impl Reader<'_> {
         let element = self.ty()?;
         self.require(can_be_member(element) && element != Type::X86_AMX, start, "an array's element", element)?;
         self.lexer.expect(Token::CloseBracket)?;
-        Ok(*self.caches.arrays.entry((element, len)).or_insert_with(|| self.module.array_type(element, len)))
+        Ok(self.module.array_type(element, len))
     }
 
     fn vector_type(&mut self) -> Result<Type> {

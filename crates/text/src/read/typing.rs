@@ -90,6 +90,12 @@ impl GepWalk {
             self.result = module.with_scalar_type(ty, module.scalar_type(self.result));
         }
         if std::mem::take(&mut self.is_first) {
+            if self.indexed.is_struct()
+                && module.bit_size(self.indexed).is_none()
+                && module.type_parts(self.indexed).any(Type::is_scalable_vector)
+            {
+                return Err("'getelementptr' cannot index a struct that holds a scalable vector");
+            }
             let is_sized = self.indexed.is_int() || module.is_sized(self.indexed);
             return if is_sized { Ok(()) } else { Err("'getelementptr' needs a type that has a size") };
         }

@@ -1,8 +1,8 @@
 //! Gives intrinsics their attributes and today's names and signatures, and declares those that are only called.
 
 use inbounds_ir::{
-    Align, Attr, AttrList, AttrSet, CallSig, Function, FunctionInfo, Global, GlobalId, GlobalKind, Inst, IntrinsicSpec,
-    Module, Opcode, Operation, Sym, Type, Value, is_target_intrinsic,
+    Align, Attachments, Attr, AttrList, AttrSet, CallSig, Function, FunctionInfo, Global, GlobalId, GlobalKind, Inst,
+    IntrinsicSpec, Module, Opcode, Operation, Sym, TailKind, Type, Value, is_target_intrinsic,
 };
 
 use crate::diagnostic::{Result, excerpt, fail};
@@ -19,6 +19,8 @@ enum Change {
     Lifetime,
     /// The alignment at `index` becomes an attribute of these pointers.
     Alignment { index: usize, pointers: &'static [usize] },
+    /// An argument `token none` is added, and the result is gone.
+    AddToken,
     /// The sign of the offset chooses between two intrinsics.
     Splice,
 }
@@ -68,6 +70,7 @@ fn plan(module: &Module, old: GlobalId, written: &[u8]) -> Option<Plan> {
     let change = match (spec.stem, params.len()) {
         _ if is_splice => Change::Splice,
         ("ctlz" | "cttz", 1) => Change::AddFlags(1),
+        ("coro.end", 2) => Change::AddToken,
         ("objectsize", count @ (2 | 3)) => Change::AddFlags(4 - count),
         ("lifetime.start" | "lifetime.end", 2) => Change::Lifetime,
         ("masked.load" | "masked.gather", 4) => Change::Alignment { index: 1, pointers: &[0] },
@@ -80,9 +83,11 @@ fn plan(module: &Module, old: GlobalId, written: &[u8]) -> Option<Plan> {
         Change::AddFlags(count) => params.extend(std::iter::repeat_n(Type::I1, count)),
         Change::Lifetime => _ = params.remove(0),
         Change::Alignment { index, .. } => _ = params.remove(index),
+        Change::AddToken => params.push(Type::TOKEN),
         Change::Callee | Change::Splice => {}
     }
-    let function_type = module.function_type(signature.result, &params, signature.variadic);
+    let result = if change == Change::AddToken { Type::VOID } else { signature.result };
+    let function_type = module.function_type(result, &params, signature.variadic);
     Some(Plan { old, name: spec.name_for(module, function_type)?, function_type, change })
 }
 
@@ -169,14 +174,19 @@ fn replace(module: &mut Module, plans: &[Plan]) {
         if plan.change == Change::Lifetime {
             declare_lifetime_of_size(module, plan);
         }
-        let new = (plan.change != Change::Splice).then(|| declare(module, &plan.name, plan.function_type));
+        let depends_on_call = matches!(plan.change, Change::Splice | Change::Lifetime);
+        let new = (!depends_on_call).then(|| declare(module, &plan.name, plan.function_type));
         for (id, inst) in calls.into_iter().rev() {
             let mut body = module.take_body(id).expect("a definition");
             let fits = module.call_sig(body.operation(inst).sig()).function_type == module.global(plan.old).value_type;
-            let callee = new.unwrap_or_else(|| choose_splice(module, &mut body, inst, plan, fits));
-            body.set_operand(inst, 0, callee);
-            if fits {
-                rewrite_call(module, &mut body, inst, plan);
+            if fits && plan.change == Change::Lifetime && body.opcode(inst) == Opcode::Call {
+                rewrite_lifetime(module, &mut body, inst, plan);
+            } else {
+                let callee = new.unwrap_or_else(|| choose_splice(module, &mut body, inst, plan, fits));
+                body.set_operand(inst, 0, callee);
+                if fits {
+                    rewrite_call(module, &mut body, inst, plan);
+                }
             }
             module.set_body(body);
         }
@@ -192,11 +202,28 @@ fn declare_lifetime_of_size(module: &mut Module, plan: &Plan) {
     declare(module, &name, module.function_type(Type::VOID, &[size], false));
 }
 
+/// A marker on anything but an `alloca` says nothing today, and is dropped.
+fn rewrite_lifetime(module: &mut Module, body: &mut Function, call: Inst, plan: &Plan) {
+    let object = without_pointer_casts(body, body.call_args(call)[1]);
+    let function_type = module.function_type(Type::VOID, &[body.type_of(module, object)], false);
+    let name = IntrinsicSpec::find(&plan.name).and_then(|spec| spec.name_for(module, function_type));
+    let Some(name) = name.filter(|_| body.defined_by(object, Opcode::Alloca).is_some()) else {
+        return body.erase(call);
+    };
+    let operation = Operation::call(Opcode::Call, module.intern_call_sig(CallSig::plain(function_type)), 1, Type::VOID);
+    body.rewrite(call, operation, &[declare(module, &name, function_type).into(), object]);
+    body.set_attachments(call, Attachments::NONE);
+}
+
 fn choose_splice(module: &mut Module, body: &mut Function, call: Inst, plan: &Plan, fits: bool) -> GlobalId {
-    let offset = body.call_args(call).get(2).and_then(|&offset| module.as_i64(offset)).filter(|_| fits);
+    let offset = body
+        .call_args(call)
+        .get(2)
+        .and_then(|&offset| module.as_i64(offset))
+        .filter(|_| fits && plan.change == Change::Splice);
     let mut name = plan.name.clone();
     if let Some(offset @ ..0) = offset {
-        body.set_operand(call, 3, module.int(Type::I32, -offset));
+        body.set_operand(call, 3, module.int(Type::I32, offset.wrapping_neg()));
         name.splice(.."llvm.vector.splice.left".len(), *b"llvm.vector.splice.right");
     }
     declare(module, &name, plan.function_type)
@@ -208,24 +235,18 @@ fn rewrite_call(module: &Module, body: &mut Function, call: Inst, plan: &Plan) {
     let mut operands = body.operands(call).to_vec();
     let mut tail = old.tail();
     match plan.change {
-        Change::Callee | Change::Splice => return,
+        Change::Callee | Change::Lifetime => return,
+        Change::Splice => return body.set_name(call.into(), b""),
+        // The call then keeps its old type, which the verifier refuses.
+        Change::AddToken if body.is_used(call) => return,
+        Change::AddToken => {
+            operands.insert(1 + old.arg_count(), module.zero(Type::TOKEN));
+            body.set_name(call.into(), b"");
+        }
         Change::AddFlags(count) => {
             let end = 1 + old.arg_count();
             operands.splice(end..end, std::iter::repeat_n(Value::FALSE, count));
-            sig.attrs = AttrList::EMPTY;
-        }
-        Change::Lifetime => {
-            operands.remove(1);
-            let object = without_pointer_casts(body, operands[1]);
-            let is_slot = body.defined_by(object, Opcode::Alloca).is_some();
-            if !is_slot && old.opcode == Opcode::Call {
-                return body.erase(call);
-            }
-            if body.type_of(module, object) == body.type_of(module, operands[1]) {
-                operands[1] = object;
-            }
-            (sig.attrs, tail) = (AttrList::EMPTY, inbounds_ir::TailKind::None);
-            body.set_attachments(call, inbounds_ir::Attachments::NONE);
+            (sig.attrs, tail) = (AttrList::EMPTY, TailKind::None);
         }
         Change::Alignment { index, pointers } => {
             let is_masked = index < 3;
@@ -241,8 +262,10 @@ fn rewrite_call(module: &Module, body: &mut Function, call: Inst, plan: &Plan) {
             });
         }
     }
-    let arg_count = module.signature(plan.function_type).params.len();
-    let operation = Operation::call(old.opcode, module.intern_call_sig(sig), arg_count, old.ty);
+    let arg_count = old.arg_count() + operands.len() - body.operands(call).len();
+
+    let result = module.signature(plan.function_type).result;
+    let operation = Operation::call(old.opcode, module.intern_call_sig(sig), arg_count, result);
     body.rewrite(call, operation.with_flags(old.flags).with_tail(tail), &operands);
 }
 
