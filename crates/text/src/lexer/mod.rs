@@ -1,111 +1,21 @@
 //! Splits borrowed bytes into tokens, with one token of lookahead. Words are not looked up here: the reader
 //! compares their bytes, since it always knows which few it expects.
 
+mod scan;
+mod token;
+
 use std::borrow::Cow;
 
 use wide::u8x16;
 
+pub use scan::{comment_end, is_name_byte};
+pub use token::Token;
+
 use crate::diagnostic::{Error, Result, excerpt};
+use scan::{CLASSES, NAME, WORD, long_number, run_length, short_number, unescape};
+use token::PUNCTUATION;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Token {
-    End,
-    /// Bytes that start no token.
-    Invalid,
-    Word,
-    /// `name:` or `"name":`
-    Label,
-    /// `12:`
-    LabelNumber,
-    LocalName,
-    LocalNumber,
-    GlobalName,
-    GlobalNumber,
-    ComdatName,
-    MetadataName,
-    MetadataNumber,
-    /// `#12`
-    GroupNumber,
-    /// `#dbg_value`
-    RecordName,
-    /// `^12`
-    SummaryNumber,
-    String,
-    /// Decimal digits whose value is in `number`.
-    Natural,
-    /// A minus sign and decimal digits whose magnitude is in `number`.
-    Negative,
-    /// A decimal integer with too many digits for `number`.
-    LongInteger,
-    Decimal,
-    /// `0x...`, the bits of a floating-point number.
-    HexFloat,
-    Exclamation,
-    Equals,
-    Comma,
-    Colon,
-    Star,
-    Bar,
-    Ellipsis,
-    OpenParen,
-    CloseParen,
-    OpenBracket,
-    CloseBracket,
-    OpenBrace,
-    CloseBrace,
-    Less,
-    Greater,
-}
-
-const WORD: u8 = 1;
-const NAME: u8 = 2;
-
-const CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
-            b'-' | b'$' | b'.' => NAME,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
-
-/// The tokens of one byte.
-const PUNCTUATION: [Token; 256] = {
-    let mut tokens = [Token::Invalid; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        tokens[byte] = match byte as u8 {
-            b',' => Token::Comma,
-            b'=' => Token::Equals,
-            b'(' => Token::OpenParen,
-            b')' => Token::CloseParen,
-            b'[' => Token::OpenBracket,
-            b']' => Token::CloseBracket,
-            b'{' => Token::OpenBrace,
-            b'}' => Token::CloseBrace,
-            b'<' => Token::Less,
-            b'>' => Token::Greater,
-            b'*' => Token::Star,
-            b'|' => Token::Bar,
-            b':' => Token::Colon,
-            _ => Token::Invalid,
-        };
-        byte += 1;
-    }
-    tokens
-};
-
-#[inline]
-pub fn is_name_byte(byte: u8) -> bool {
-    CLASSES[byte as usize] & NAME != 0
-}
 
 #[derive(Clone)]
 pub struct Lexer<'a> {
@@ -162,10 +72,10 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn run_end(&self, mut position: usize, class: u8) -> usize {
-        while position + 16 <= self.source.len() {
-            match self.short_run_end(position, class) {
-                Some(end) => return end,
-                None => position += 16,
+        while let Some(block) = self.source.get(position..).and_then(<[u8]>::first_chunk) {
+            match run_length(block, class) {
+                16 => position += 16,
+                len => return position + len,
             }
         }
         while position < self.source.len() && CLASSES[self.source[position] as usize] & class != 0 {
@@ -174,101 +84,60 @@ impl<'a> Lexer<'a> {
         position
     }
 
-    /// Where a run of `class` ends, if that is within 16 bytes. It has no branch on the length to mispredict.
-    #[inline(always)]
-    fn short_run_end(&self, start: usize, class: u8) -> Option<usize> {
-        let bytes = u8x16::from_array(*self.source.get(start..)?.first_chunk()?);
-        let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
-        let within = |bytes: u8x16, low: u8, high: u8| {
-            let offset = bytes - u8x16::splat(low);
-            offset.min(u8x16::splat(high - low)).simd_eq(offset)
-        };
-        let mut members = within(bytes | u8x16::splat(0x20), b'a', b'z') | within(bytes, b'0', b'9') | is(b'_');
-        if class == NAME {
-            members |= within(bytes, b'-', b'.') | is(b'$');
-        }
-        let len = members.to_bitmask().trailing_ones() as usize;
-        (len < 16).then_some(start + len)
-    }
-
-    /// Reads one to seven digits into `number` all at once, and returns where they end.
-    #[inline(always)]
-    fn short_digits(&mut self, start: usize) -> Option<usize> {
-        const EACH: u64 = 0x0101_0101_0101_0101;
-        let values = u64::from_le_bytes(*self.source.get(start..)?.first_chunk()?) ^ (EACH * b'0' as u64);
-        let len = ((values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80)).trailing_zeros() / 8;
-        if !(1..8).contains(&len) {
-            return None;
-        }
-        let pairs = (values << (64 - 8 * len)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-        let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-        self.number = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-        Some(start + len as usize)
-    }
-
     #[inline(always)]
     fn finish(&mut self, token: Token, end: usize) {
         self.token = token;
         self.position = end;
     }
 
-    /// Moves to the next token. The short, common ones are found here, in code that needs no stack frame.
+    /// Moves to the next token. The short, common ones are found here, in a window that needs no bounds checks.
     pub fn advance(&mut self) {
-        let mut at = self.position;
-        let byte = loop {
-            let Some(&[first, second, third, ..]) = self.source.get(at..) else { return self.any_token(at) };
-            match first {
-                b'\n' if [second, third] == *b"  " => at += 3,
-                _ if first == b' ' => {
-                    at += 1;
-                    break second;
-                }
-                _ => break first,
-            }
+        let Some(window) = self.source.get(self.position..).and_then(<[u8]>::first_chunk::<24>) else {
+            return self.any_token(self.position);
         };
-        self.start = at;
-        let punctuation = PUNCTUATION[usize::from(byte)];
-        if punctuation != Token::Invalid {
-            return self.finish(punctuation, at + 1);
-        }
-        if self.short_token(at, byte).is_none() {
-            self.any_token(at);
+        let gap = if window.starts_with(b"\n  ") { 3 } else { usize::from(window[0] == b' ') };
+        self.start = self.position + gap;
+        if window[gap..].first_chunk().and_then(|window| self.short_token(window)).is_none() {
+            self.any_token(self.start);
         }
     }
 
     #[inline(always)]
-    fn short_token(&mut self, at: usize, first: u8) -> Option<()> {
-        let (token, text_start, end) = if first.is_ascii_lowercase() {
-            let end = self.short_run_end(at, WORD)?;
-            match self.byte(end) {
-                b':' => {
-                    self.text = self.source.get(at..end)?;
-                    self.finish(Token::Label, end + 1);
-                    return Some(());
-                }
-                b'.' | b'-' | b'$' => return None,
-                _ => (Token::Word, at, end),
-            }
-        } else if first == b'%' {
-            match self.short_digits(at + 1) {
-                Some(end) => (Token::LocalNumber, at + 1, end),
-                None if self.byte(at + 1) > b'9' => (Token::LocalName, at + 1, self.short_run_end(at + 1, NAME)?),
-                None => return None,
-            }
-        } else if first == b'!' {
-            match self.short_digits(at + 1) {
-                Some(end) => (Token::MetadataNumber, at + 1, end),
-                None if self.byte(at + 1) > b'9' => {
-                    let end = self.short_run_end(at + 1, NAME).filter(|&end| self.byte(end) != b'\\')?;
-                    (Token::MetadataName, at + 1, end)
-                }
-                None => return None,
-            }
-        } else {
-            (Token::Natural, at, self.short_digits(at).filter(|&end| matches!(self.byte(end), 0..=b' ' | b',' | b')'))?)
+    fn short_token(&mut self, window: &'a [u8; 20]) -> Option<()> {
+        let run = |from: usize, class| {
+            Some(run_length(window[from..].first_chunk()?, class)).filter(|len| (1..16).contains(len))
         };
-        self.text = self.source.get(text_start..end).filter(|text| !text.is_empty())?;
-        self.finish(token, end);
+        let mut digits = |from: usize| {
+            let len;
+            (self.number, len) = short_number(window[from..].first_chunk()?)?;
+            Some(len)
+        };
+        let (token, len) = match window[0] {
+            b'a'..=b'z' => {
+                let len = run(0, WORD)?;
+                self.text = &window[..len];
+                match window[len] {
+                    b':' => (Token::Label, len + 1),
+                    next if is_name_byte(next) => return None,
+                    _ => (Token::Word, len),
+                }
+            }
+            sigil @ (b'%' | b'!') if window[1].is_ascii_digit() => {
+                (if sigil == b'%' { Token::LocalNumber } else { Token::MetadataNumber }, digits(1)? + 1)
+            }
+            sigil @ (b'%' | b'!') => {
+                let len = run(1, NAME).filter(|&len| window[len + 1] != b'\\')?;
+                self.text = &window[1..len + 1];
+                (if sigil == b'%' { Token::LocalName } else { Token::MetadataName }, len + 1)
+            }
+            b'0'..=b'9' => {
+                let len = digits(0).filter(|&len| window[len] <= b',')?;
+                self.text = &window[..len];
+                (Token::Natural, len)
+            }
+            other => (Some(PUNCTUATION[usize::from(other)]).filter(|&token| token != Token::Invalid)?, 1),
+        };
+        self.finish(token, self.start + len);
         Some(())
     }
 
@@ -567,77 +436,5 @@ impl<'a> Lexer<'a> {
         let text = self.text;
         self.expect(Token::String)?;
         Ok(unescape(text))
-    }
-}
-
-#[cold]
-fn long_number(digits: &[u8]) -> Option<u64> {
-    digits.iter().try_fold(0u64, |number, digit| number.checked_mul(10)?.checked_add((digit - b'0').into()))
-}
-
-/// Where the comment that starts at `start` ends, if one does start there and is closed.
-#[inline(never)]
-pub fn comment_end(source: &[u8], start: usize) -> Option<usize> {
-    match &source[start..] {
-        [b';', rest @ ..] => Some(start + 1 + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
-        [b'/', b'*', rest @ ..] => Some(start + 4 + memchr::memmem::find(rest, b"*/")?),
-        _ => None,
-    }
-}
-
-/// Decodes `\\` and `\XX`. Any other backslash stands for itself.
-pub fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\\', text).is_none() {
-        return Cow::Borrowed(text);
-    }
-    let hex = |byte: &u8| (*byte as char).to_digit(16).unwrap_or(0) as u8;
-    let mut decoded = Vec::with_capacity(text.len());
-    loop {
-        let (byte, rest) = match text {
-            [] => return Cow::Owned(decoded),
-            [b'\\', b'\\', rest @ ..] => (b'\\', rest),
-            [b'\\', high, low, rest @ ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
-                (hex(high) << 4 | hex(low), rest)
-            }
-            [byte, rest @ ..] => (*byte, rest),
-        };
-        decoded.push(byte);
-        text = rest;
-    }
-}
-
-impl Token {
-    fn description(self) -> &'static str {
-        match self {
-            Token::End => "the end of the input",
-            Token::Invalid | Token::Word => "a keyword",
-            Token::Label | Token::LabelNumber => "a label",
-            Token::LocalName | Token::LocalNumber => "a local name",
-            Token::GlobalName | Token::GlobalNumber => "a global name",
-            Token::ComdatName => "a comdat name",
-            Token::MetadataName => "a metadata name",
-            Token::MetadataNumber => "a metadata number",
-            Token::GroupNumber => "an attribute group number",
-            Token::RecordName => "a debug record",
-            Token::SummaryNumber => "a summary number",
-            Token::String => "a string",
-            Token::Natural | Token::Negative | Token::LongInteger => "an integer",
-            Token::Decimal | Token::HexFloat => "a floating-point number",
-            Token::Exclamation => "'!'",
-            Token::Equals => "'='",
-            Token::Comma => "','",
-            Token::Colon => "':'",
-            Token::Star => "'*'",
-            Token::Bar => "'|'",
-            Token::Ellipsis => "'...'",
-            Token::OpenParen => "'('",
-            Token::CloseParen => "')'",
-            Token::OpenBracket => "'['",
-            Token::CloseBracket => "']'",
-            Token::OpenBrace => "'{'",
-            Token::CloseBrace => "'}'",
-            Token::Less => "'<'",
-            Token::Greater => "'>'",
-        }
     }
 }
