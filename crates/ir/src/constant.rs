@@ -295,6 +295,13 @@ impl Context {
         }
     }
 
+    /// Whether a constant is a vector or has one among its parts, at any depth.
+    pub fn involves_vector(&self, value: Value) -> bool {
+        let mut found = self.stored_entry(value).is_some_and(|entry| entry.0.is_vector());
+        self.for_each_part(value, |part| found = found || self.involves_vector(part));
+        found
+    }
+
     /// Calls `visit` on each constant that `value` is directly made of.
     pub fn for_each_part(&self, value: Value, mut visit: impl FnMut(Value)) {
         match self.stored_entry(value).map(|entry| &entry.1) {

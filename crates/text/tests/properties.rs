@@ -45,7 +45,7 @@ fn mutated_input_is_refused_or_printed_readably() {
     let samples = SAMPLES.map(without_comments);
     let samples =
         samples.each_ref().map(|sample| sample.split_inclusive([' ', '\n', '(', ')', ',']).collect::<Vec<_>>());
-    let (mut accepted, rounds) = (0, std::env::var("INBOUNDS_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap()));
+    let (mut accepted, rounds) = (0, 3000);
     for _ in 0..rounds {
         let mut pieces = rng.choice(&samples).unwrap().clone();
         for _ in 0..rng.u8(1..3) {
@@ -110,6 +110,20 @@ fn a_long_chain_of_metadata_needs_no_stack() {
     let links = (0..100_000).map(|index| format!("!{index} = !{{!{}}}\n", index + 1));
     let source = links.fold("\n!chain = !{!0}\n\n".to_owned(), |text, link| text + &link) + "!100000 = !{}\n";
     assert!(reprint(source.as_bytes()).unwrap() == source);
+}
+
+#[test]
+fn nested_vectors_do_not_multiply_the_text() {
+    let index = "i64 ptrtoint (ptr @g to i64)";
+    let splat = |lane: String, _| format!("extractelement (<4 x i64> splat (i64 {lane}), {index})");
+    let shuffle = |lane: String, _| {
+        let mixed =
+            format!("shufflevector (<2 x i64> <i64 {lane}, i64 1>, <2 x i64> poison, <3 x i32> <i32 0, i32 0, i32 1>)");
+        format!("extractelement (<3 x i64> {mixed}, {index})")
+    };
+    for constant in [(0..40).fold("1".to_owned(), splat), (0..40).fold("1".to_owned(), shuffle)] {
+        assert!(reprint(format!("@g = global i64 {constant}").as_bytes()).unwrap().len() < 2 * constant.len());
+    }
 }
 
 #[test]

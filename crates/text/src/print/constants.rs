@@ -1,7 +1,10 @@
 //! Operands: local values, globals and constants.
 
-use inbounds_ir::{ConstExpr, Constant, Float, FloatKind, GlobalId, InlineAsm, Int, Opcode, Type, TypeKind, Value};
+use inbounds_ir::{
+    ConstExpr, Constant, Float, FloatKind, GlobalId, InlineAsm, Int, Opcode, Sym, Type, TypeKind, Value,
+};
 
+use super::local_names::LocalNames;
 use super::output::Output;
 use super::writer::Writer;
 
@@ -85,12 +88,12 @@ impl Writer<'_> {
             Constant::Splat(lane) => self.splat(ty, lane),
             Constant::Expr(expr) => self.expression(expr),
             Constant::InlineAsm(asm) => self.inline_asm(asm),
-            Constant::BlockAddress { function, label } => match self.survey.addressed_blocks.get(&(function, label)) {
+            Constant::BlockAddress { function, label } => match self.addressed_block(function, label) {
                 Some(block) => {
                     self.out.text("blockaddress(");
                     self.global_name(function);
                     self.out.text(", ");
-                    self.out.bytes(block);
+                    self.out.bytes(&block);
                     self.out.byte(b')');
                 }
                 // The block is gone, so any address that is not null will do.
@@ -110,6 +113,15 @@ impl Writer<'_> {
             }
             Constant::PtrAuth(parts) => self.constant_list("ptrauth (", parts.iter().copied(), ")"),
         }
+    }
+
+    /// The survey of a single function lacks the blocks of the others.
+    fn addressed_block(&self, function: GlobalId, label: Sym) -> Option<Box<[u8]>> {
+        self.survey.addressed_blocks.get(&(function, label)).cloned().or_else(|| {
+            let body = self.module.body(function)?;
+            let block = body.blocks().find(|&block| body.address_label(block) == Some(label))?;
+            Some(LocalNames::of(body).get(block.into()).into())
+        })
     }
 
     fn constant_list(&mut self, open: &str, members: impl Iterator<Item = Value>, close: &str) {
@@ -145,7 +157,9 @@ impl Writer<'_> {
                 let mask = module.zero(module.with_scalar_type(ty, Type::I32));
                 self.constant_list(", ", [module.poison(ty), mask].into_iter(), ")");
             }
-            TypeKind::Vector { len: len @ ..=MAX_REPEATED_LANES, .. } if !is_number => {
+            TypeKind::Vector { len: len @ ..=MAX_REPEATED_LANES, .. }
+                if !is_number && !module.involves_vector(lane) =>
+            {
                 self.constant_list("<", std::iter::repeat_n(lane, len as usize), ">");
             }
             _ => self.constant_list("splat (", std::iter::once(lane), ")"),

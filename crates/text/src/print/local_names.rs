@@ -26,6 +26,12 @@ pub struct LocalNames {
 }
 
 impl LocalNames {
+    pub fn of(function: &Function) -> LocalNames {
+        let mut names = LocalNames::default();
+        names.assign(function);
+        names
+    }
+
     #[inline]
     fn place(&self, value: Value) -> usize {
         match (value.as_inst(), value.as_block()) {

@@ -110,10 +110,7 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     /// Without a function, it prints only types and constants.
     pub fn new(module: &'a Module, function: Option<&'a Function>) -> Printer<'a> {
-        let mut locals = local_names::LocalNames::default();
-        if let Some(function) = function {
-            locals.assign(function);
-        }
+        let locals = function.map(local_names::LocalNames::of).unwrap_or_default();
         Printer { module, function, survey: Survey::of_function(module, function), locals }
     }
 

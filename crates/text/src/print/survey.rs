@@ -155,11 +155,7 @@ impl<'a> Walker<'a> {
         let mut names = None;
         for block in body.blocks() {
             if let Some(label) = body.address_label(block) {
-                let names = names.get_or_insert_with(|| {
-                    let mut names = LocalNames::default();
-                    names.assign(body);
-                    names
-                });
+                let names = names.get_or_insert_with(|| LocalNames::of(body));
                 self.found.addressed_blocks.insert((body.id(), label), names.get(block.into()).into());
             }
             for inst in body.insts(block) {
@@ -277,19 +273,23 @@ impl Survey {
     fn add_node(&mut self, module: &Module, root: Md, stack: &mut Vec<Md>, constants: &mut Vec<Value>) {
         stack.push(root);
         while let Some(id) = stack.pop() {
-            if self.node_numbers[id.index()] != UNNUMBERED {
+            if self.node_number(id).is_some() {
                 continue;
             }
             let node = module.node(id);
             if node.kind == NodeKind::DIExpression {
                 continue;
             }
+            // Other threads may have added nodes since they were counted.
+            if self.node_numbers.len() <= id.index() {
+                self.node_numbers.resize(id.index() + 1, UNNUMBERED);
+            }
             self.node_numbers[id.index()] = self.nodes.len() as u32;
             self.nodes.push(id);
             let slots = node.kind.reference_slots().iter().map(|&slot| &node.fields[usize::from(slot)]);
             for field in slots.chain(&node.fields[node.kind.fields().len()..]).rev() {
                 match *field {
-                    Field::Node(operand) if self.node_numbers[operand.index()] == UNNUMBERED => stack.push(operand),
+                    Field::Node(operand) if self.node_number(operand).is_none() => stack.push(operand),
                     Field::Value(value) if !value.is_small_int() => constants.push(value),
                     _ => {}
                 }

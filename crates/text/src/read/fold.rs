@@ -13,12 +13,22 @@ fn expression(module: &Module, operation: Operation, operands: &[Value]) -> Valu
     module.const_expr(ConstExpr { operation, operands: operands.into(), in_range: None })
 }
 
+/// Folding may repeat a lane, so lanes with vectors inside are left alone: nesting them would double the text each time.
+fn can_repeat_lanes(module: &Module, vector: Value) -> bool {
+    let mut is_flat = true;
+    module.for_each_part(vector, |lane| is_flat = is_flat && !module.involves_vector(lane));
+    is_flat
+}
+
 fn lanes(module: &Module, vector: Value) -> Option<Vec<Value>> {
     let ty = module.constant_type(vector);
-    if let Some(Constant::Aggregate(lanes)) = module.constant(vector) {
-        return ty.is_vector().then(|| lanes.to_vec());
+    if !ty.is_vector() || !can_repeat_lanes(module, vector) {
+        return None;
     }
-    let len = module.member_count(ty).filter(|&len| ty.is_vector() && len <= MAX_EXPANDED_LANES)?;
+    if let Some(Constant::Aggregate(lanes)) = module.constant(vector) {
+        return Some(lanes.to_vec());
+    }
+    let len = module.member_count(ty).filter(|&len| len <= MAX_EXPANDED_LANES)?;
     (0..len).map(|lane| module.member(vector, lane)).collect()
 }
 
@@ -216,6 +226,9 @@ fn shuffle(module: &Module, ty: Type, sources: [Value; 2], mask: Value) -> Optio
     }
     if mask.is_zero() {
         return Some(module.splat(ty, extract(module, element, sources[0], module.zero(Type::I32))?));
+    }
+    if !sources.iter().all(|&source| can_repeat_lanes(module, source)) {
+        return None;
     }
     let len = module.member_count(module.constant_type(sources[0]))?;
     let pick = |lane: Value| match module.as_u64(lane) {

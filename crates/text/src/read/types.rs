@@ -149,9 +149,10 @@ impl Reader<'_> {
         }
         let ty =
             self.nested(if self.lexer.token == Token::OpenBracket { Self::array_type } else { Self::literal_struct })?;
-        if let Some(text) =
-            text.filter(|text| !text.contains(&b';') && Lexer::new(self.scope.source, end).start == self.lexer.start)
-        {
+        if let Some(text) = text.filter(|text| {
+            memchr::memchr3(b';', b'/', b'"', text).is_none()
+                && Lexer::new(self.scope.source, end).start == self.lexer.start
+        }) {
             self.caches.spelt_types.insert(text, ty);
         }
         Ok(ty)
@@ -188,8 +189,7 @@ impl Reader<'_> {
         let start = self.lexer.start;
         let element = self.ty()?;
         let is_lane = element.is_int() || element.is_float() || element.is_ptr();
-        let is_test_type = matches!(self.module.kind(element), TypeKind::Target(data) if self.module.text(data.name) == b"llvm.test.vectorelement");
-        self.require(is_lane || is_test_type, start, "a vector's element", element)?;
+        self.require(is_lane, start, "a vector's element", element)?;
         self.lexer.expect(Token::Greater)?;
         Ok(self.module.vector_type(element, len, scalable))
     }
