@@ -3,7 +3,9 @@
 mod filecheck;
 mod files;
 mod llvm_style;
+mod run;
 mod test;
+mod validate;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -18,6 +20,10 @@ enum Command {
     Filecheck(filecheck::Args),
     /// Run the RUN lines of tests
     Test(test::Args),
+    /// Interpret a module, and stop at undefined behavior
+    Run(run::Args),
+    /// Look for an input on which a function of AFTER does not refine that of BEFORE
+    Validate(validate::Args),
 }
 
 impl Command {
@@ -25,6 +31,8 @@ impl Command {
         match self {
             Self::Filecheck(args) => filecheck::run(args),
             Self::Test(args) => test::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Validate(args) => validate::run(args),
         }
     }
 }
@@ -37,6 +45,7 @@ const LLVM_TOOLS: &[(&str, &str)] = &[("FileCheck", "filecheck"), ("opt", "opt")
 fn error_code(subcommand: &str) -> u8 {
     match subcommand {
         "filecheck" | "test" | "validate" => 2,
+        "run" => run::STOPPED,
         _ => 1,
     }
 }
