@@ -95,7 +95,7 @@ impl<'a> Lexer<'a> {
         let Some(window) = self.source.get(self.position..).and_then(<[u8]>::first_chunk::<24>) else {
             return self.any_token(self.position);
         };
-        let gap = if window.starts_with(b"\n  ") { 3 } else { usize::from(window[0] == b' ') };
+        let gap = if window.starts_with(b"\n  ") { 3 } else { usize::from(window[0] == b' ' || window[0] == b'\n') };
         self.start = self.position + gap;
         if window[gap..].first_chunk().and_then(|window| self.short_token(window)).is_none() {
             self.any_token(self.start);
@@ -324,6 +324,16 @@ impl<'a> Lexer<'a> {
 
     pub fn next_token(&self) -> Token {
         Lexer::new(self.source, self.position).token
+    }
+
+    /// Takes a comma that is directly followed by `text`, which ends where a token does.
+    #[inline(always)]
+    pub fn eat_comma_and(&mut self, text: &str) -> bool {
+        let found = self.token == Token::Comma && self.source[self.position..].starts_with(text.as_bytes());
+        if found {
+            self.seek(self.position + text.len());
+        }
+        found
     }
 
     /// Takes a comma, unless it starts an instruction's metadata.

@@ -94,6 +94,10 @@ impl Reader<'_> {
     /// An instruction's location, and its other attachments.
     pub fn instruction_metadata(&mut self) -> Result<(Option<Md>, Attachments)> {
         let mut location = None;
+        if self.lexer.eat_comma_and(" !dbg ") {
+            self.findings.debug_info = true;
+            location = Some(self.node()?);
+        }
         let mut others = SmallVec::<[(Sym, Md); 6]>::new();
         while self.lexer.eat(Token::Comma) {
             match self.attachment()? {

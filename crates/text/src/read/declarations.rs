@@ -132,6 +132,9 @@ impl Reader<'_> {
     pub fn annotation(&mut self) -> Result<()> {
         if self.lexer.eat(Token::SummaryNumber) {
             self.lexer.advance();
+            if !matches!(self.lexer.text, b"gv" | b"module" | b"typeid" | b"flags" | b"blockcount") {
+                return Err(self.lexer.unexpected("a kind of summary entry"));
+            }
             if !self.lexer.eat(Token::Label) {
                 self.lexer.expect(Token::Word)?;
                 self.lexer.expect(Token::Colon)?;

@@ -21,10 +21,12 @@ impl Reader<'_> {
 
     #[inline]
     fn optional_alignment(&mut self) -> Result<Option<Align>> {
-        if !self.lexer.eat_operand_comma() {
-            return Ok(None);
+        if !self.lexer.eat_comma_and(" align ") {
+            if !self.lexer.eat_operand_comma() {
+                return Ok(None);
+            }
+            self.lexer.expect_word("align")?;
         }
-        self.lexer.expect_word("align")?;
         self.alignment().map(Some)
     }
 
