@@ -51,7 +51,7 @@ fn integers_agree_with_the_host_at_every_width() {
         assert_eq!(Int::from_le_bytes(width, &x.to_le_bytes()), x);
         assert_eq!(x.to_signed_string(), sa.to_string());
         assert_eq!(Int::parse_decimal(width, sa.to_string().as_bytes()), Some(x.clone()));
-        if width % 8 == 0 {
+        if width.is_multiple_of(8) {
             assert_eq!(x.swap_bytes(), int(a.swap_bytes() >> unused));
         }
     }
