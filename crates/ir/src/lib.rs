@@ -22,7 +22,9 @@ mod operation;
 mod symbol;
 pub mod triple;
 mod types;
+pub mod typing;
 mod value;
+mod verify;
 
 pub use attribute::*;
 pub use constant::{ConstExpr, Constant, InlineAsm};
@@ -41,3 +43,4 @@ pub use operation::*;
 pub use symbol::Sym;
 pub use types::{FunctionType, StructType, TargetType, Type, TypeKind};
 pub use value::{Block, GlobalId, Inst, Value};
+pub use verify::{VerifyError, verify, verify_function};

@@ -4,9 +4,9 @@ use inbounds_ir::{Flags, GlobalId, GlobalKind, Int, Opcode, Operation, Type, Typ
 
 use super::fold;
 use super::reader::{Filler, Reader, checked_name, undefined};
-use super::typing::{self, GepWalk, Typed};
 use crate::diagnostic::{Error, Result, fail};
 use crate::lexer::Token;
+use inbounds_ir::typing::{self, GepWalk, Typed};
 
 impl Reader<'_> {
     #[inline]

@@ -4,7 +4,7 @@ use inbounds_ir::{
     ConstExpr, Constant, Flags, Float, FloatKind, Int, Module, Opcode, Operation, Type, TypeKind, Value,
 };
 
-use super::typing::is_valid_cast;
+use inbounds_ir::typing::is_valid_cast;
 
 /// A longer vector is folded lane by lane only if the source already spells out its lanes.
 const MAX_EXPANDED_LANES: u64 = 1 << 12;

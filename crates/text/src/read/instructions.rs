@@ -4,10 +4,10 @@ use inbounds_ir::{DebugRecord, Flags, FloatPredicate, IntPredicate, Opcode, Oper
 
 use super::reader::Reader;
 use super::types::can_be_passed;
-use super::typing::{self, GepWalk};
 use crate::diagnostic::{Result, fail};
 use crate::keywords::{FAST_MATH, INTEGER_FLAGS, value_of};
 use crate::lexer::Token;
+use inbounds_ir::typing::{self, GepWalk};
 
 impl Reader<'_> {
     /// Reads an instruction and leaves its operands in `self.operands`. A call of a debug intrinsic is no

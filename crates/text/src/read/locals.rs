@@ -6,9 +6,9 @@ use std::collections::hash_map::Entry;
 use inbounds_ir::{Block, Function, GlobalId, Inst, RecordId, Type, Value};
 
 use super::reader::{Map, Reader, checked_name, undefined};
-use super::typing::Typed;
 use crate::diagnostic::{Result, excerpt, fail};
 use crate::lexer::{Lexer, Token};
+use inbounds_ir::typing::Typed;
 
 /// A table that has grown beyond this is dropped rather than cleared, since clearing costs its whole size.
 const KEPT_CAPACITY: usize = 512;

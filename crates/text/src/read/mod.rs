@@ -20,7 +20,6 @@ mod reader;
 mod records;
 mod terminators;
 mod types;
-mod typing;
 mod upgrade;
 
 use inbounds_ir::{Block, DataLayout, Function, GlobalId, Module, Sym, triple};

@@ -1,6 +1,6 @@
 //! The typing rules that instructions and constant expressions share. An `Err` says which rule is broken.
 
-use inbounds_ir::{Constant, Module, Opcode, Type, TypeKind, Value};
+use crate::{Constant, Module, Opcode, Type, TypeKind, Value};
 
 pub type Typed = (Type, Value);
 

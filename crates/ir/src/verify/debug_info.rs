@@ -1,0 +1,228 @@
+//! Debug information: that locations and records belong to their function, and that nodes name nodes of the right kinds.
+
+use rustc_hash::FxHashMap;
+
+use super::body::error_at;
+use super::{Check, VerifyError, require};
+use crate::NodeKind::{self, *};
+use crate::metadata_schema::dwarf::is_valid_expression;
+use crate::{Field, Function, GlobalId, Inst, Md, Module, RecordKind, Sym};
+
+const SUBPROGRAM_IS_DEFINITION: u64 = 8;
+
+fn field(m: &Module, node: Md, name: &str) -> Field {
+    let node = m.node(node);
+    node.kind.find_slot(name).map_or(Field::Null, |slot| node.fields[slot])
+}
+
+fn is_local_scope(kind: NodeKind) -> bool {
+    matches!(kind, DISubprogram | DILexicalBlock | DILexicalBlockFile)
+}
+
+fn is_type(kind: NodeKind) -> bool {
+    matches!(
+        kind,
+        DIBasicType
+            | DIDerivedType
+            | DICompositeType
+            | DISubroutineType
+            | DIStringType
+            | DISubrangeType
+            | DIFixedPointType
+    )
+}
+
+/// Finds the subprograms that nodes are in. Each chain of scopes is followed once.
+struct Owners<'a> {
+    m: &'a Module,
+    /// `None` while a search is on its way through the node, so that a cycle ends it.
+    innermost: FxHashMap<Md, Option<Md>>,
+    outermost: FxHashMap<Md, Option<Md>>,
+}
+
+fn follow(known: &mut FxHashMap<Md, Option<Md>>, start: Md, step: impl Fn(Md) -> Result<Md, Option<Md>>) -> Option<Md> {
+    let (mut node, mut path) = (start, smallvec::SmallVec::<[Md; 8]>::new());
+    let end = loop {
+        if let Some(&end) = known.get(&node) {
+            break end;
+        }
+        known.insert(node, None);
+        path.push(node);
+        match step(node) {
+            Ok(next) => node = next,
+            Err(end) => break end,
+        }
+    };
+    path.into_iter().for_each(|node| _ = known.insert(node, end));
+    end
+}
+
+impl Owners<'_> {
+    /// The subprogram around a location, a variable or a label.
+    fn scope_owner(&mut self, node: Md) -> Option<Md> {
+        let m = self.m;
+        let scope = |node: Md| {
+            let node = m.node(node);
+            let slot = match node.kind {
+                DILocation => const { DILocation.slot("scope") },
+                DILocalVariable => const { DILocalVariable.slot("scope") },
+                kind => kind.find_slot("scope")?,
+            };
+            node.fields[slot].as_node().filter(|&scope| is_local_scope(m.node(scope).kind))
+        };
+        follow(&mut self.innermost, scope(node)?, |node| {
+            if m.node(node).kind == DISubprogram { Err(Some(node)) } else { scope(node).ok_or(None) }
+        })
+    }
+
+    /// The subprogram that a location is in once all inlining is counted.
+    fn function_of(&mut self, location: Md) -> Option<Md> {
+        let m = self.m;
+        let step = |location: Md| match m.node(location) {
+            node if node.kind != DILocation => Err(None),
+            node => node.fields[const { DILocation.slot("inlinedAt") }].as_node().ok_or(Some(location)),
+        };
+        let outermost = step(location).map_or_else(|end| end, |call| follow(&mut self.outermost, call, step))?;
+        self.scope_owner(outermost)
+    }
+}
+
+pub fn check_global(m: &Module, id: GlobalId) -> Result<(), VerifyError> {
+    let global = m.global(id);
+    let mut nodes = global.metadata.iter().filter(|entry| entry.0 == Sym::DBG).map(|entry| m.node(entry.1));
+    let is_valid = match global.as_function() {
+        Some(info) => {
+            nodes.next().is_none_or(|node| node.kind == DISubprogram && node.distinct == info.is_defined)
+                && nodes.next().is_none()
+        }
+        None => nodes.all(|node| node.kind == DIGlobalVariableExpression),
+    };
+    if !is_valid {
+        return Err(VerifyError::new("the !dbg of this global is of the wrong kind", Some(id)));
+    }
+    let Some(f) = m.body(id) else { return Ok(()) };
+    let (mut owners, subprogram) =
+        (Owners { m, innermost: FxHashMap::default(), outermost: FxHashMap::default() }, global.attachment(Sym::DBG));
+    f.insts_by_id().try_for_each(|inst| {
+        check_inst(m, f, inst, subprogram, &mut owners).map_err(|message| error_at(f, inst, message))
+    })
+}
+
+#[inline]
+fn check_inst(m: &Module, f: &Function, inst: Inst, subprogram: Option<Md>, owners: &mut Owners) -> Check {
+    let belongs = |owners: &mut Owners, location: Md| {
+        owners.function_of(location).is_some_and(|owner| subprogram.is_none_or(|own| own == owner))
+    };
+    match f.location(inst) {
+        Some(location) => require!(belongs(owners, location), "the !dbg location is not in this function's subprogram"),
+        None if subprogram.is_some() => {
+            let can_be_inlined = |id: GlobalId| {
+                !m.global(id).is_declaration() && !m.is_interposable(id) && m.global(id).attachment(Sym::DBG).is_some()
+            };
+            require!(
+                !f.as_call(m, inst).and_then(|call| call.target).is_some_and(can_be_inlined),
+                "a call that could be inlined needs a !dbg location"
+            );
+        }
+        None => {}
+    }
+    for (_, record) in f.records(inst) {
+        let kind = if record.kind == RecordKind::Label { DILabel } else { DILocalVariable };
+        require!(
+            m.node(record.variable).kind == kind
+                && record.expression.is_none_or(|node| m.node(node).kind == DIExpression),
+            "a debug record names a node of the wrong kind"
+        );
+        require!(f.opcode(inst) != crate::Opcode::Phi, "a debug record cannot stand above a phi");
+        require!(belongs(owners, record.location), "a debug record's location is not in this function's subprogram");
+        require!(
+            owners.scope_owner(record.variable) == owners.scope_owner(record.location),
+            "a debug record's variable and location are in different subprograms"
+        );
+        require!(
+            record.expression.is_none_or(|node| is_valid_expression(&m.node(node).fields)),
+            "a debug record has an invalid expression"
+        );
+    }
+    Ok(())
+}
+
+/// Checks every node that the globals and the named metadata lead to.
+pub fn check_nodes(m: &Module) -> Result<(), VerifyError> {
+    let units = m.named_nodes("llvm.dbg.cu");
+    let attached = m.globals().iter().flat_map(|&id| m.global(id).metadata.iter().map(|entry| entry.1));
+    let mut pending: Vec<Md> =
+        m.named_metadata.iter().flat_map(|entry| entry.1.iter().copied()).chain(attached).collect();
+    let mut is_seen = vec![false; m.node_count()];
+    let mut walk = || {
+        require!(
+            units.iter().all(|&unit| m.node(unit).kind == DICompileUnit),
+            "!llvm.dbg.cu may only list compile units"
+        );
+        let units: rustc_hash::FxHashSet<Md> = units.iter().copied().collect();
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut is_seen[node.index()], true) {
+                require!(
+                    m.node(node).kind != DICompileUnit || units.contains(&node),
+                    "a compile unit is not listed in !llvm.dbg.cu"
+                );
+                check_node(m, node)?;
+                pending.extend(
+                    m.node(node)
+                        .fields
+                        .iter()
+                        .filter_map(|field| field.as_node())
+                        .filter(|node| !is_seen[node.index()]),
+                );
+            }
+        }
+        Check::Ok(())
+    };
+    walk().map_err(|message| VerifyError::new(message, None))
+}
+
+fn check_node(m: &Module, id: Md) -> Check {
+    let node = m.node(id);
+    if node.kind.has_list() {
+        require!(node.kind != DIExpression || is_valid_expression(&node.fields), "a DIExpression is invalid");
+        return Ok(());
+    }
+    for &slot in node.kind.reference_slots() {
+        let Some(kind) = node.fields[usize::from(slot)].as_node().map(|target| m.node(target).kind) else { continue };
+        let name = node.kind.fields()[usize::from(slot)].name;
+        let is_valid = match name {
+            "file" => kind == DIFile,
+            "unit" => kind == DICompileUnit,
+            "var" => kind == DIGlobalVariable,
+            "expr" => kind == DIExpression,
+            "type" if node.kind == DISubprogram => kind == DISubroutineType,
+            "type" | "baseType" | "containingType" | "vtableHolder" => is_type(kind),
+            "scope"
+                if matches!(
+                    node.kind,
+                    DILocation | DILocalVariable | DILabel | DILexicalBlock | DILexicalBlockFile
+                ) =>
+            {
+                is_local_scope(kind)
+            }
+            "scope" => {
+                is_local_scope(kind)
+                    || is_type(kind)
+                    || matches!(kind, DIFile | DICompileUnit | DINamespace | DIModule | DICommonBlock)
+            }
+            "elements" | "types" | "templateParams" | "retainedNodes" | "thrownTypes" | "enums" | "retainedTypes"
+            | "globals" | "imports" | "macros" => kind == Tuple,
+            _ => true,
+        };
+        require!(is_valid, "the {name} of a {} cannot be a {}", node.kind.name(), kind.name());
+    }
+    if node.kind == DISubprogram {
+        let is_definition =
+            m.field_u64(field(m, id, "spFlags")).is_some_and(|flags| flags & SUBPROGRAM_IS_DEFINITION != 0);
+        require!(
+            is_definition == (field(m, id, "unit") != Field::Null) && (node.distinct || !is_definition),
+            "exactly the subprograms that are definitions are distinct and have a unit"
+        );
+    }
+    Ok(())
+}
