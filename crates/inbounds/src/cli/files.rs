@@ -24,21 +24,25 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         .with_context(|| format!("cannot read '{}'", input_name(path)))
 }
 
-/// Writes to standard output or a device, or replaces a regular file once its new contents are complete.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if is_standard_stream(path) {
-        return write_stdout(bytes);
-    }
-    replace(path, bytes).with_context(|| format!("cannot write '{}'", path.display()))
+    write_with(path, |out| out.write_all(bytes))
 }
 
+/// Writes to standard output or a device, or replaces a regular file once its new contents are complete.
 /// A reader that has gone away, as `head` does, is not an error.
-pub fn write_stdout(bytes: &[u8]) -> Result<()> {
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    if !is_standard_stream(path) {
+        return replace(path, fill).with_context(|| format!("cannot write '{}'", path.display()));
+    }
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    match fill(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
+}
+
+pub fn write_stdout(bytes: &[u8]) -> Result<()> {
+    write(Path::new("-"), bytes)
 }
 
 /// Unlike `eprint!`, never panics: there is nowhere left to report a failure.
@@ -46,18 +50,18 @@ pub fn write_stderr(bytes: &[u8]) {
     let _ = io::stderr().write_all(bytes);
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // `/dev/stdout` may lead to a regular file, whose other writers would not follow a rename.
     let names_a_descriptor = path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev"));
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file() || names_a_descriptor) {
-        return fs::OpenOptions::new().append(true).open(path)?.write_all(bytes);
+        return fill(&mut fs::OpenOptions::new().append(true).open(path)?);
     }
     // A symbolic link stays, and what it points to is replaced.
     let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = target.parent().unwrap_or(&target);
     let mut partial = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    partial.write_all(bytes)?;
+    fill(&mut partial)?;
     if let Some(metadata) = existing {
         partial.as_file().set_permissions(metadata.permissions())?;
     }

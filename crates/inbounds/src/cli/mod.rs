@@ -2,7 +2,9 @@
 
 mod filecheck;
 mod files;
+mod ir;
 mod llvm_style;
+mod opt;
 mod run;
 mod test;
 mod validate;
@@ -16,6 +18,8 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 #[derive(Parser)]
 #[command(name = "inbounds", version, about, propagate_version = true)]
 enum Command {
+    /// Optimize a module
+    Opt(opt::Args),
     /// Check text against the CHECK directives of a file
     Filecheck(filecheck::Args),
     /// Run the RUN lines of tests
@@ -29,6 +33,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Opt(args) => opt::run(args),
             Self::Filecheck(args) => filecheck::run(args),
             Self::Test(args) => test::run(args),
             Self::Run(args) => run::run(args),
@@ -73,7 +78,8 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     }
     match parser.try_get_matches_from(args).and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
         Ok(command) => command.run().unwrap_or_else(|error| {
-            files::write_stderr(format!("inbounds {name}: error: {error:#}\n").as_bytes());
+            let prefix = if error.is::<ir::Located>() { String::new() } else { format!("inbounds {name}: error: ") };
+            files::write_stderr(format!("{prefix}{error:#}\n").as_bytes());
             ExitCode::from(error_code(&name))
         }),
         Err(usage) => {

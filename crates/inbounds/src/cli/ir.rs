@@ -1,0 +1,84 @@
+//! Reading and verifying a module, and the threads that work on it.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use inbounds_ir::{Module, VerifyError};
+use inbounds_text::Options;
+
+use super::files;
+
+/// Room for the deepest nesting that the reader allows. Only the part that is used costs memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// An error whose text is complete: it starts with its file, line and column.
+#[derive(Debug)]
+pub struct Located(pub String);
+
+impl std::fmt::Display for Located {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Located {}
+
+/// Runs `work` in a pool of so many threads, or of one for each core.
+pub fn with_threads<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let count = count.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
+    pool.context("cannot start threads")?.install(work)
+}
+
+/// Debug information that is invalid is dropped with a warning, as LLVM does.
+pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Module> {
+    let (source, name) = (files::read(path)?, files::input_name(path));
+    let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
+    let options = Options { name: &name, warn: Some(&warn), ..overrides };
+    let mut module = inbounds_text::parse(&source, &options).map_err(|error| Located(error.render(&name)))?;
+    match verifies.then(|| inbounds_ir::verify(&module).err()).flatten() {
+        Some(error) if error.is_in_debug_info => {
+            warn(&format!("ignoring invalid debug info: {}", describe(&module, &error)));
+            inbounds_text::strip_debug_info(&mut module);
+        }
+        Some(error) => {
+            let place = error.global.and_then(|id| {
+                inbounds_text::locate(&source, &global_name(&module, id), error.instruction, &error.message)
+            });
+            return Err(Located(place.map_or_else(
+                || format!("{name}: error: {}", describe(&module, &error)),
+                |place| place.render(&name),
+            ))
+            .into());
+        }
+        None => {}
+    }
+    Ok(module)
+}
+
+/// The name without its `@`, or the number of an unnamed global.
+pub fn global_name(module: &Module, id: inbounds_ir::GlobalId) -> Vec<u8> {
+    match module.name(id) {
+        [] => module
+            .globals()
+            .iter()
+            .take_while(|&&other| other != id)
+            .filter(|&&other| module.name(other).is_empty())
+            .count()
+            .to_string()
+            .into(),
+        name => name.into(),
+    }
+}
+
+/// A fault in a module that has no source text to point into.
+pub fn describe(module: &Module, error: &VerifyError) -> String {
+    let Some(id) = error.global else { return error.message.clone() };
+    let mut text = format!("in @{}: {}", String::from_utf8_lossy(&global_name(module, id)), error.message);
+    if let Some((body, inst)) = module.body(id).and_then(|body| Some((body, body.all_insts().nth(error.instruction?)?)))
+    {
+        text += &format!("\n  {}", inbounds_text::Printer::new(module, Some(body)).instruction(inst));
+    }
+    text
+}

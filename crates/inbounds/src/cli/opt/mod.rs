@@ -1,0 +1,128 @@
+//! `inbounds opt`: reads a module, runs passes on it and writes it.
+
+mod watch;
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use inbounds_passes::{Observer, Outcome, Pipeline};
+use inbounds_text::Options;
+
+use super::{files, ir};
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Args {
+    /// The module; - is standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// Where the result goes; - is standard output
+    #[arg(short = 'o', value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Write text
+    #[arg(short = 'S')]
+    text: bool,
+    /// Allow binary output to a terminal
+    #[arg(short = 'f')]
+    force: bool,
+    /// Optimize: the same as -passes='default<O2>' and so on
+    #[arg(short = 'O', value_name = "LEVEL", require_equals = true, value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes")]
+    level: Option<String>,
+    /// The passes to run, such as 'sroa,cgscc(inline,function(simplifycfg))'
+    #[arg(short = 'p', long, value_name = "LIST")]
+    passes: Option<String>,
+    /// Write no result
+    #[arg(long)]
+    disable_output: bool,
+    /// Trust that the input is valid
+    #[arg(long)]
+    disable_verify: bool,
+    /// Use this data layout instead of the module's
+    #[arg(long, value_name = "LAYOUT")]
+    data_layout: Option<String>,
+    /// Use this target triple instead of the module's
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// List the passes and exit
+    #[arg(long)]
+    print_passes: bool,
+    /// Report the time of each pass
+    #[arg(long)]
+    time_passes: bool,
+    /// Report what each pass changed
+    #[arg(long)]
+    stats: bool,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    watch: watch::Args,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    if args.print_passes {
+        files::write_stdout(inbounds_passes::pass_list().as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let passes = args.level.as_ref().map(|level| format!("default<O{level}>")).or(args.passes.clone());
+    let pipeline = Pipeline::parse(&passes.unwrap_or_default()).map_err(|cause| anyhow!(cause))?;
+    let watcher = watch::Watcher::new(&args.watch)?;
+    if !args.text && !args.disable_output {
+        bail!("bitcode cannot be written; add -S for text, or -disable-output");
+    }
+    ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || {
+        optimize(&args, &pipeline, watcher)
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher>) -> Result<()> {
+    let start = Instant::now();
+    let overrides =
+        Options { data_layout: args.data_layout.as_deref(), triple: args.mtriple.as_deref(), ..Options::default() };
+    let mut module = ir::read_module(&args.input, overrides, !args.disable_verify)?;
+    let reading = start.elapsed();
+
+    let observer = watcher.as_mut().map(|watcher| watcher.start(&module) as &mut dyn Observer);
+    let outcome =
+        inbounds_passes::run(&mut module, pipeline, observer, args.time_passes).map_err(|cause| anyhow!(cause))?;
+    files::write_stderr(&outcome.report);
+
+    let start = Instant::now();
+    if !args.disable_output {
+        files::write_with(&args.output, |mut out| inbounds_text::print(&module, &mut out))?;
+    }
+    if args.time_passes {
+        report_times(&outcome, [("(reading and verifying)", reading), ("(writing)", start.elapsed())]);
+    }
+    if args.stats {
+        report_counters(outcome);
+    }
+    // The process is about to end, which frees everything at once.
+    std::mem::forget(module);
+    Ok(())
+}
+
+fn report_times(outcome: &Outcome, phases: [(&'static str, Duration); 2]) {
+    let mut rows: Vec<_> = outcome.times.iter().copied().chain(phases).collect();
+    rows.sort_by_key(|row| std::cmp::Reverse(row.1));
+    let total: Duration = rows.iter().map(|row| row.1).sum();
+    let mut text = String::from("Pass execution timing report (passes summed over threads)\n");
+    for (name, time) in rows.into_iter().chain([("Total", total)]) {
+        let _ = writeln!(text, "{:10.4} s {:6.1}%  {name}", time.as_secs_f64(), 100.0 * time.div_duration_f64(total));
+    }
+    files::write_stderr(text.as_bytes());
+}
+
+fn report_counters(mut outcome: Outcome) {
+    outcome.counters.sort_unstable();
+    let mut text = String::from("Statistics collected\n");
+    for (pass, what, count) in outcome.counters {
+        let _ = writeln!(text, "{count:10} {pass:26} - {what}");
+    }
+    files::write_stderr(text.as_bytes());
+}

@@ -1,0 +1,122 @@
+//! The options that look at the module between passes.
+
+use anyhow::{Result, anyhow};
+use inbounds_ir::Module;
+use inbounds_passes::{Observer, PassRun, Pipeline};
+
+use crate::cli::{files, ir};
+
+#[derive(clap::Args)]
+#[group(id = "watch")]
+pub struct Args {
+    /// Verify after every pass
+    #[arg(long)]
+    verify_each: bool,
+    /// Verify after every pass, look for an input on which it changed the behavior, and name the first pass that did
+    #[arg(long)]
+    validate: bool,
+    /// Print to standard error what these passes leave
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', action = clap::ArgAction::Append)]
+    print_after: Vec<String>,
+    /// Print to standard error after each pass that changes something; 'quiet' leaves out the others' names
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "verbose", value_parser = ["verbose", "quiet"])]
+    print_changed: Option<String>,
+    /// Run only the first N optional passes, and list all; -1 runs all
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    opt_bisect_limit: Option<i64>,
+}
+
+pub struct Watcher<'a> {
+    args: &'a Args,
+    optional_runs: i64,
+    /// The module as it was before the current pass, if that is validated.
+    previous: Option<Module>,
+}
+
+fn unit_name(module: &Module, run: PassRun) -> String {
+    run.function
+        .map_or_else(|| "[module]".into(), |id| String::from_utf8_lossy(&ir::global_name(module, id)).into_owned())
+}
+
+fn dump(module: &Module, heading: &str, function: Option<inbounds_ir::GlobalId>) {
+    let mut text = format!("{heading}\n").into_bytes();
+    match function.and_then(|id| module.body(id)) {
+        Some(body) => text.extend(inbounds_text::Printer::new(module, Some(body)).function().as_bytes()),
+        None => drop(inbounds_text::print(module, &mut text)),
+    }
+    files::write_stderr(&text);
+}
+
+impl<'a> Watcher<'a> {
+    /// `None` if there is nothing to watch, so that the passes can run in parallel.
+    pub fn new(args: &'a Args) -> Result<Option<Watcher<'a>>> {
+        args.print_after.iter().try_for_each(|name| Pipeline::check_pass_name(name)).map_err(|cause| anyhow!(cause))?;
+        let is_needed = args.verify_each
+            || args.validate
+            || !args.print_after.is_empty()
+            || args.print_changed.is_some()
+            || args.opt_bisect_limit.is_some();
+        Ok(is_needed.then_some(Watcher { args, optional_runs: 0, previous: None }))
+    }
+
+    pub fn start(&mut self, module: &Module) -> &mut Self {
+        if self.args.print_changed.as_deref() == Some("verbose") {
+            dump(module, "*** IR Dump At Start ***", None);
+        }
+        self.previous = self.args.validate.then(|| module.clone());
+        self
+    }
+
+    fn validate(&mut self, module: &Module, run: PassRun) -> Result<(), String> {
+        let Some(previous) = &mut self.previous else { return Ok(()) };
+        // A pass over one function knows nothing of its callers, so even an internal one must hold on any input.
+        let only = run.function.map(|id| module.name(id));
+        let options = inbounds_interp::Options { only, internal: only.is_some(), ..Default::default() };
+        if let Some(report) =
+            inbounds_interp::validate(previous, module, &options).iter().find(|report| report.is_wrong())
+        {
+            return Err(format!("{} changed what the code does\n{report}", run.pass));
+        }
+        match run.function.and_then(|id| module.body(id)).filter(|_| previous.globals() == module.globals()) {
+            Some(body) => {
+                *previous.function_info_mut(body.id()) = module.function_info(body.id()).clone();
+                previous.set_body(Box::new(body.clone()));
+            }
+            None => *previous = module.clone(),
+        }
+        Ok(())
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn allows(&mut self, module: &Module, run: PassRun) -> bool {
+        let Some(limit) = self.args.opt_bisect_limit else { return true };
+        self.optional_runs += 1;
+        let runs = limit < 0 || self.optional_runs <= limit;
+        let verb = if runs { "running" } else { "NOT running" };
+        files::write_stderr(
+            format!("BISECT: {verb} pass ({}) {} on {}\n", self.optional_runs, run.pass, unit_name(module, run))
+                .as_bytes(),
+        );
+        runs
+    }
+
+    fn after(&mut self, module: &Module, run: PassRun, changed: bool) -> Result<(), String> {
+        let heading = |note: &str| format!("*** IR Dump After {} on {}{note} ***", run.pass, unit_name(module, run));
+        if self.args.print_after.iter().any(|name| name == run.pass) {
+            dump(module, &format!("; {}", heading("")), run.function);
+        }
+        match self.args.print_changed.as_deref() {
+            Some(_) if changed => dump(module, &heading(""), run.function),
+            Some("verbose") => files::write_stderr((heading(" omitted because no change") + "\n").as_bytes()),
+            _ => {}
+        }
+        if changed && (self.args.verify_each || self.args.validate) {
+            let verdict =
+                run.function.map_or_else(|| inbounds_ir::verify(module), |id| inbounds_ir::verify_function(module, id));
+            verdict.map_err(|error| format!("{} left invalid IR {}", run.pass, ir::describe(module, &error)))?;
+            self.validate(module, run)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! What a pass gets besides the IR that it changes.
+
+use std::sync::Arc;
+
+use inbounds_ir::{DomTree, Function, FunctionInfo, Module};
+
+use crate::manager::Callees;
+use crate::pipeline::Params;
+
+/// What passes have to tell the user.
+#[derive(Default)]
+pub struct Log {
+    /// The pass, what it counts, and the count.
+    pub counters: Vec<(&'static str, &'static str, u64)>,
+    /// Text for standard error. It appears in the module's order, whatever the threads do.
+    pub text: Vec<u8>,
+    pub pass: &'static str,
+}
+
+impl Log {
+    /// Adds to a figure of `-stats`.
+    pub fn count(&mut self, what: &'static str, amount: usize) {
+        if amount > 0 {
+            self.add(self.pass, what, amount as u64);
+        }
+    }
+
+    fn add(&mut self, pass: &'static str, what: &'static str, amount: u64) {
+        match self.counters.iter_mut().find(|entry| entry.1 == what && entry.0 == pass) {
+            Some(entry) => entry.2 += amount,
+            None => self.counters.push((pass, what, amount)),
+        }
+    }
+
+    pub fn absorb(&mut self, other: Log) {
+        other.counters.into_iter().for_each(|(pass, what, amount)| self.add(pass, what, amount));
+        self.text.extend(other.text);
+    }
+}
+
+/// What lasts from one pass over a function to the next.
+pub struct FunctionState {
+    /// The function's header. Other functions see changes to it once all its passes have run.
+    pub info: FunctionInfo,
+    pub log: Log,
+    /// The longest chain of functions that were merged into this one only because they had one caller.
+    pub merged_depth: u32,
+    dom: Option<(u64, Arc<DomTree>)>,
+}
+
+impl FunctionState {
+    pub fn new(info: FunctionInfo) -> FunctionState {
+        FunctionState { info, log: Log::default(), merged_depth: 0, dom: None }
+    }
+}
+
+pub struct PassContext<'a> {
+    pub m: &'a Module,
+    pub params: &'a Params,
+    /// In a bottom-up walk of the call graph, the functions that are finished.
+    pub callees: Option<&'a Callees>,
+    pub state: &'a mut FunctionState,
+}
+
+impl PassContext<'_> {
+    /// The dominator tree, computed anew only if blocks or edges have changed.
+    pub fn dom(&mut self, f: &Function) -> Arc<DomTree> {
+        self.state.dom.take_if(|cached| cached.0 != f.cfg_version());
+        self.state.dom.get_or_insert_with(|| (f.cfg_version(), Arc::new(DomTree::new(f)))).1.clone()
+    }
+
+    pub fn count(&mut self, what: &'static str, amount: usize) {
+        self.state.log.count(what, amount);
+    }
+}

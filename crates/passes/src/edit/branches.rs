@@ -1,0 +1,95 @@
+//! Edits of terminators that keep phis and branch weights right.
+
+use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
+use inbounds_ir::{Block, Field, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+
+use super::cleanup::{erase_if_dead, replace_by_poison};
+
+/// The weight of each successor of a terminator, or of each arm of a `select`.
+pub fn weights(m: &Module, f: &Function, inst: Inst) -> Option<Vec<u64>> {
+    let (&tag, rest) = m.node(f.attachment(m, inst, Sym::PROF)?).fields.split_first()?;
+    (tag == Field::Str(Sym::BRANCH_WEIGHTS)).then(|| rest.iter().filter_map(|&field| m.field_u64(field)).collect())
+}
+
+pub fn set_weights(m: &Module, f: &mut Function, inst: Inst, weights: Option<&[u64]>) {
+    let node = weights.map(|weights| {
+        let numbers = weights.iter().map(|&weight| Field::Value(m.int(Type::I32, weight.min(u32::MAX.into()) as i64)));
+        m.tuple(&std::iter::once(Field::Str(Sym::BRANCH_WEIGHTS)).chain(numbers).collect::<Vec<_>>())
+    });
+    f.set_attachment(m, inst, Sym::PROF, node);
+}
+
+/// Exchanges the targets of a conditional branch, or the arms of a `select`.
+pub fn swap_arms(m: &Module, f: &mut Function, inst: Inst) {
+    f.swap_operands(inst, 1, 2);
+    if let Some(&[first, second]) = weights(m, f, inst).as_deref() {
+        set_weights(m, f, inst, Some(&[second, first]));
+    }
+}
+
+/// Makes a block jump to one of its successors, or end in `unreachable`.
+pub fn fold_terminator(m: &Module, f: &mut Function, block: Block, kept: Option<Block>) {
+    let terminator = f.terminator(block);
+    let condition = f.operands(terminator).first().copied();
+    replace_by_poison(m, f, terminator);
+    f.keep_only_successor(block, kept);
+    let attachments = m
+        .map_attachments(f.attachments(terminator), |kind, node| (kind == Sym::LOOP && kept.is_some()).then_some(node));
+    f.set_attachments(terminator, attachments);
+    if let Some(condition) = condition {
+        erase_if_dead(m, f, condition);
+    }
+}
+
+/// Replaces `first` and all below it by `unreachable`.
+pub fn cut_off(m: &Module, f: &mut Function, first: Inst) {
+    let block = f.block_of(first);
+    let terminator = f.terminator(block);
+    let doomed: Vec<Inst> =
+        std::iter::once(first).chain(f.insts_below(first)).take_while(|&inst| inst != terminator).collect();
+    for inst in doomed {
+        replace_by_poison(m, f, inst);
+        f.erase(inst);
+    }
+    fold_terminator(m, f, block, None);
+}
+
+/// Turns an `invoke` into a call and a jump.
+pub fn remove_unwind_edge(m: &Module, f: &mut Function, invoke: Inst) {
+    let (block, (normal, unwind)) = (f.block_of(invoke), f.invoke_targets(invoke));
+    let old = *f.operation(invoke);
+    f.remove_incoming(unwind, block);
+    f.truncate_operands(invoke, f.operands(invoke).len() - 2);
+    f.set_operation(invoke, Operation::call(Opcode::Call, old.sig(), old.arg_count(), old.ty).with_flags(old.flags));
+    f.set_attachment(m, invoke, Sym::PROF, None);
+    let jump = f.append_jump(block, normal);
+    f.set_location(jump, f.location(invoke));
+    if let Some(node) = f.attachment(m, invoke, Sym::LOOP) {
+        f.set_attachment(m, invoke, Sym::LOOP, None);
+        f.set_attachment(m, jump, Sym::LOOP, Some(node));
+    }
+}
+
+/// The target that a conditional branch or a switch takes when it tests the constant `value`.
+pub fn target_for(m: &Module, f: &Function, terminator: Inst, value: Value) -> Option<Block> {
+    match f.opcode(terminator) {
+        Opcode::CondBr => Some(f.block_operand(terminator, if value.as_bool()? { 1 } else { 2 })),
+        Opcode::Switch if m.as_int(value).is_some() => {
+            Some(f.cases(terminator).find(|case| case.0 == value).map_or(f.block_operand(terminator, 1), |case| case.1))
+        }
+        _ => None,
+    }
+}
+
+/// Whether nothing can unwind out of an `invoke`. Asynchronous exceptions can come from any call.
+pub fn never_unwinds(m: &Module, f: &Function, personality: Option<Value>, invoke: Inst) -> bool {
+    let name = personality.and_then(Value::as_global).map_or(&[][..], |id| m.name(id));
+    !may_unwind(m, f, invoke)
+        && !matches!(name, b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4")
+        && m.flag("eh-asynch").is_none()
+}
+
+/// Whether only lifetime markers stand between `inst` and the end of its block.
+pub fn is_last_before_terminator(m: &Module, f: &Function, inst: Inst) -> bool {
+    f.insts_below(inst).all(|below| f.opcode(below).is_terminator() || is_lifetime_marker(m, f, below))
+}

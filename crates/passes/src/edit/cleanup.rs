@@ -1,0 +1,101 @@
+//! Erasing what is no longer needed, and keeping only the promises that still hold.
+
+use inbounds_analysis::effects::is_dead;
+use inbounds_ir::{AttrKind, AttrSet, CallSig, Function, Inst, Module, Sym, Value};
+use smallvec::SmallVec;
+
+/// Erases `value` if it is a dead instruction, then whatever that leaves dead. Returns how many went.
+pub fn erase_if_dead(m: &Module, f: &mut Function, value: Value) -> usize {
+    match value.as_inst() {
+        Some(inst) if f.is_live(inst) && is_dead(m, f, inst) => erase_with_operands(m, f, inst),
+        _ => 0,
+    }
+}
+
+/// Erases an unused instruction, then whatever that leaves dead. Returns how many went.
+pub fn erase_with_operands(m: &Module, f: &mut Function, inst: Inst) -> usize {
+    let mut erased: SmallVec<[Inst; 8]> = smallvec::smallvec![inst];
+    let mut count = 0;
+    f.erase(inst);
+    while let Some(user) = erased.pop() {
+        count += 1;
+        for index in 0..f.operands(user).len() {
+            if let Some(operand) =
+                f.operand(user, index).as_inst().filter(|&operand| f.is_live(operand) && is_dead(m, f, operand))
+            {
+                f.erase(operand);
+                erased.push(operand);
+            }
+        }
+    }
+    count
+}
+
+/// Whether the breach of this metadata on a load or a call gives poison, and not undefined behaviour.
+fn only_gives_poison(kind: Sym) -> bool {
+    matches!(kind, Sym::RANGE | Sym::NONNULL | Sym::ALIGN | Sym::FPMATH)
+}
+
+/// Prepares `kept`, which has run by then, to stand for `dropped` too.
+pub fn merge_promises(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
+    f.set_flags(kept, f.operation(kept).flags & f.operation(dropped).flags);
+    let (own, other) = (f.attachments(kept), f.attachments(dropped));
+    // With `!noundef`, a breach would have been undefined behaviour before `dropped` is reached.
+    if own != other && m.attachment(own, Sym::NOUNDEF).is_none() {
+        let merged = m.map_attachments(own, |kind, node| {
+            (!only_gives_poison(kind) || m.attachment(other, kind) == Some(node)).then_some(node)
+        });
+        f.set_attachments(kept, merged);
+    }
+}
+
+/// Prepares an instruction to run where it did not before.
+pub fn drop_conditional_promises(m: &Module, f: &mut Function, inst: Inst) {
+    f.set_attachments(
+        inst,
+        m.map_attachments(f.attachments(inst), |kind, node| only_gives_poison(kind).then_some(node)),
+    );
+    let Some(call) = f.as_call(m, inst) else {
+        return f.set_location(inst, None);
+    };
+    let attrs = m.edit_attr_list(call.sig.attrs, |sets| {
+        let strip = |set: &mut AttrSet| {
+            *set =
+                m.without_attrs(*set, &[AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull])
+        };
+        sets.params.iter_mut().chain([&mut sets.result]).for_each(strip);
+    });
+    let sig = m.intern_call_sig(CallSig { attrs, ..call.sig.clone() });
+    f.set_operation(inst, f.operation(inst).with_sig(sig));
+    f.set_location(inst, f.location(inst).map(|location| super::debug_info::without_line(m, location)));
+}
+
+/// Erases a block that is never entered. Other such blocks may still use its values.
+pub fn erase_unreachable_block(m: &Module, f: &mut Function, block: inbounds_ir::Block) {
+    detach_block(m, f, block);
+    f.erase_block(block);
+}
+
+/// Takes a block's edges out of its successors' phis, and its values away from their users.
+fn detach_block(m: &Module, f: &mut Function, block: inbounds_ir::Block) {
+    for successor in f.successors(block).collect::<SmallVec<[_; 4]>>() {
+        f.remove_incoming(successor, block);
+    }
+    let mut next = f.first_inst(block);
+    while let Some(inst) = next {
+        next = f.next_inst(inst);
+        replace_by_poison(m, f, inst);
+    }
+}
+
+pub fn replace_by_poison(m: &Module, f: &mut Function, inst: Inst) {
+    if f.is_used(inst) {
+        f.replace_uses(inst, m.poison(f.result_type(inst)));
+    }
+}
+
+/// Erases blocks that only each other can enter.
+pub fn erase_unreachable_blocks(m: &Module, f: &mut Function, blocks: &[inbounds_ir::Block]) {
+    blocks.iter().for_each(|&block| detach_block(m, f, block));
+    blocks.iter().for_each(|&block| f.erase_block(block));
+}

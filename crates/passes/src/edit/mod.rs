@@ -1,0 +1,9 @@
+//! Edits that several passes share.
+
+pub mod branches;
+mod builder;
+pub mod cleanup;
+pub mod debug_info;
+pub mod ssa;
+
+pub use builder::{Builder, Position};

@@ -1,0 +1,61 @@
+//! Removes the globals that nothing outside the module can reach.
+
+use inbounds_analysis::call_graph::{globals_in_constant, references};
+use inbounds_ir::{GlobalId, GlobalKind, Linkage, Module, Sym};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::Log;
+
+/// Fewer functions than this are not worth waking other threads for.
+const BATCH: usize = 64;
+
+pub fn run(m: &mut Module, log: &mut Log) {
+    let mut comdats: FxHashMap<Sym, Vec<GlobalId>> = FxHashMap::default();
+    for &id in m.globals() {
+        if let Some(comdat) = m.global(id).comdat {
+            comdats.entry(comdat.name).or_default().push(id);
+        }
+    }
+    let is_root = |&id: &GlobalId| !m.global(id).is_declaration() && !m.global(id).linkage.is_discardable();
+    let mut reached: Vec<GlobalId> = m.globals().iter().copied().filter(is_root).collect();
+    let (mut is_live, mut seen) = (vec![false; m.global_capacity()], FxHashSet::default());
+    while !reached.is_empty() {
+        reached.retain(|id| !std::mem::replace(&mut is_live[id.index()], true));
+        let mut next: Vec<GlobalId> = reached
+            .par_iter()
+            .with_min_len(BATCH)
+            .filter_map(|&id| m.body(id))
+            .flat_map_iter(|f| references(m, f))
+            .collect();
+        for global in reached.iter().map(|&id| m.global(id)) {
+            global.operands().for_each(|operand| globals_in_constant(m, operand, &mut seen, &mut |id| next.push(id)));
+            next.extend(global.comdat.and_then(|comdat| comdats.remove(&comdat.name)).into_iter().flatten());
+        }
+        reached = next;
+    }
+    let before = m.globals().len();
+    m.retain_globals(|id| is_live[id.index()]);
+    log.count("globals removed", before - m.globals().len());
+}
+
+/// `elim-avail-extern`: definitions that were only there to be inlined become declarations.
+pub fn drop_available_externally(m: &mut Module, log: &mut Log) {
+    for id in m.globals().to_vec() {
+        if m.global(id).linkage != Linkage::AvailableExternally {
+            continue;
+        }
+        m.take_body(id);
+        let global = m.global_mut(id);
+        match &mut global.kind {
+            GlobalKind::Variable(variable) => variable.initializer = None,
+            GlobalKind::Function(info) => {
+                (info.is_defined, info.personality, info.prefix, info.prologue) = (false, None, None, None);
+                global.metadata.clear();
+            }
+            _ => continue,
+        }
+        (global.linkage, global.comdat) = (Linkage::External, None);
+        log.count("definitions dropped", 1);
+    }
+}

@@ -1,0 +1,147 @@
+//! Whether two functions' attributes allow one body to move into the other, and what the caller's become then.
+
+use inbounds_ir::{Attr, AttrKind, AttrSetData, FunctionInfo, GlobalId, Module, Sym};
+
+use super::Summary;
+
+/// Caller and callee must agree on these.
+const SHARED_FLAGS: &[AttrKind] = {
+    use AttrKind::*;
+    &[
+        SanitizeAddress,
+        SanitizeThread,
+        SanitizeType,
+        SanitizeMemory,
+        SanitizeHwAddress,
+        SanitizeMemTag,
+        SanitizeNumericalStability,
+        SanitizeRealtime,
+        SanitizeRealtimeBlocking,
+        SanitizeAllocToken,
+        SafeStack,
+        ShadowCallStack,
+        NoProfile,
+    ]
+};
+const SHARED_STRINGS: &[&[u8]] = &[
+    b"denormal-fp-math",
+    b"denormal-fp-math-f32",
+    b"sign-return-address",
+    b"sign-return-address-key",
+    b"branch-protection-pauth-lr",
+    b"use-sample-profile",
+    b"use-soft-float",
+];
+/// The caller keeps these only if the callee has them too.
+const FLOAT_PROMISES: &[&[u8]] = &[
+    b"less-precise-fpmad",
+    b"no-infs-fp-math",
+    b"no-nans-fp-math",
+    b"approx-func-fp-math",
+    b"no-signed-zeros-fp-math",
+    b"unsafe-fp-math",
+];
+/// The caller takes these over.
+const INHERITED_FLAGS: &[AttrKind] =
+    &[AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening, AttrKind::NullPointerIsValid];
+const INHERITED_STRINGS: &[&[u8]] = &[b"no-jump-tables", b"probe-stack", b"stack-probe-size"];
+/// From the weakest to the strongest.
+const STACK_PROTECTORS: [AttrKind; 3] =
+    [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
+const VECTOR_WIDTH: &[u8] = b"min-legal-vector-width";
+
+fn strings<'a>(m: &'a Module, set: &'a AttrSetData) -> impl Iterator<Item = (&'a [u8], Sym, Sym)> {
+    set.all()
+        .iter()
+        .filter_map(|attr| if let &Attr::String(key, value) = attr { Some((m.text(key), key, value)) } else { None })
+}
+
+pub fn are_compatible(
+    m: &Module,
+    caller: &FunctionInfo,
+    callee: GlobalId,
+    summary: &Summary,
+    is_mandatory: bool,
+) -> bool {
+    let callee = m.function_info(callee);
+    let differ = |a: Option<_>, b: Option<_>| a.is_some() && b.is_some() && a != b;
+    if differ(caller.personality, callee.personality)
+        || (!callee.gc.is_empty() && !caller.gc.is_empty() && caller.gc != callee.gc)
+    {
+        return false;
+    }
+    let (outer, inner) = (m.function_attrs(caller.attrs), m.function_attrs(callee.attrs));
+    // Plain arithmetic may not stand in a function with a floating-point environment of its own, nor the reverse.
+    if outer.has(AttrKind::StrictFp) != inner.has(AttrKind::StrictFp) || !has_features(m, outer, inner, summary) {
+        return false;
+    }
+    let is_shared = |name: &[u8]| SHARED_STRINGS.contains(&name) || name.starts_with(b"aarch64_");
+    let inner_fits = |(name, key, value): (&[u8], Sym, Sym)| {
+        !(is_shared(name) || name.starts_with(b"no-builtin"))
+            || outer.string(key) == Some(value)
+            || (!is_shared(name) && outer.string(Sym::NO_BUILTINS).is_some())
+    };
+    is_mandatory
+        || (SHARED_FLAGS.iter().all(|&kind| outer.has(kind) == inner.has(kind))
+            && (outer.has(AttrKind::NullPointerIsValid) || !inner.has(AttrKind::NullPointerIsValid))
+            && strings(m, inner).all(inner_fits)
+            && strings(m, outer).all(|(name, key, _)| !is_shared(name) || inner.string(key).is_some()))
+}
+
+/// Whether the caller may use every instruction that the callee may.
+fn has_features(m: &Module, outer: &AttrSetData, inner: &AttrSetData, summary: &Summary) -> bool {
+    let same = |key| outer.string(key) == inner.string(key);
+    if same(Sym::TARGET_CPU) && same(Sym::TARGET_FEATURES) {
+        return true;
+    }
+    // Elsewhere a feature may be a mode, such as Thumb, and not an addition.
+    let is_x86 = m.triple.starts_with("x86_64") || m.triple.get(2..4) == Some("86");
+    let only_adds = is_x86 || ["aarch64", "arm64", "riscv", "wasm"].iter().any(|arch| m.triple.starts_with(arch));
+    let features =
+        |set: &AttrSetData| m.text(set.string(Sym::TARGET_FEATURES).unwrap_or_default()).split(|&byte| byte == b',');
+    let is_baseline = |feature: &[u8]| m.triple.starts_with("x86_64") && matches!(feature, b"+sse" | b"+sse2");
+    let is_turned_off =
+        |feature: &[u8]| features(outer).any(|other| other.starts_with(b"-") && other[1..] == feature[1..]);
+    only_adds
+        && !summary.passes_vectors
+        && (same(Sym::TARGET_CPU) || inner.string(Sym::TARGET_CPU).is_none())
+        && features(inner).filter(|feature| feature.starts_with(b"+")).all(|feature| {
+            !is_turned_off(feature) && (is_baseline(feature) || features(outer).any(|other| other == feature))
+        })
+        && features(outer)
+            .filter(|feature| feature.starts_with(b"-"))
+            .all(|feature| features(inner).any(|other| other == feature))
+}
+
+pub fn merge(m: &Module, caller: &mut FunctionInfo, callee: GlobalId) {
+    let callee = m.function_info(callee);
+    caller.personality = caller.personality.or(callee.personality);
+    if caller.gc.is_empty() {
+        caller.gc = callee.gc;
+    }
+    let (outer, inner) = (m.function_attrs(caller.attrs), m.function_attrs(callee.attrs));
+    let number = |value: Sym| std::str::from_utf8(m.text(value)).ok()?.parse::<u64>().ok();
+    let protector = STACK_PROTECTORS.into_iter().rfind(|&kind| outer.has(kind) || inner.has(kind));
+    let kept = outer.all().iter().filter_map(|attr| match *attr {
+        Attr::Flag(AttrKind::MustProgress)
+            if !inner.has(AttrKind::MustProgress) && !inner.has(AttrKind::WillReturn) =>
+        {
+            None
+        }
+        Attr::Flag(kind) if STACK_PROTECTORS.contains(&kind) => protector.map(Attr::Flag),
+        Attr::String(key, value) if FLOAT_PROMISES.contains(&m.text(key)) && inner.string(key) != Some(value) => None,
+        Attr::String(key, value) if m.text(key) == VECTOR_WIDTH => {
+            inner.string(key).map(|other| Attr::String(key, if number(other) > number(value) { other } else { value }))
+        }
+        _ => Some(attr.clone()),
+    });
+    let inherited = inner.all().iter().filter(|attr| match **attr {
+        Attr::Flag(kind) => INHERITED_FLAGS.contains(&kind) && !outer.has(kind),
+        Attr::String(key, _) => INHERITED_STRINGS.contains(&m.text(key)) && outer.string(key).is_none(),
+        _ => false,
+    });
+    let merged = kept.chain(inherited.cloned());
+    if !merged.clone().eq(outer.all().iter().cloned()) {
+        caller.attrs = m.edit_attr_list(caller.attrs, |sets| sets.function = m.attr_set(merged));
+    }
+}

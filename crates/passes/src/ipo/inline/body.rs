@@ -1,0 +1,441 @@
+//! Copying a callee's body to a call. Constants are folded on the way, and blocks that they rule out are left behind.
+
+use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
+use inbounds_analysis::fold;
+use inbounds_analysis::pointer::is_static_alloca;
+use inbounds_ir::{
+    Align, AttrKind, Block, CallSig, Constant, Function, Inst, Intrinsic, Md, Module, Opcode, Operation, RecordId, Sym,
+    TailKind, Type, Value,
+};
+use smallvec::SmallVec;
+
+use super::Summary;
+use super::locations::Locations;
+use super::scopes::{self, Scopes};
+use super::unwind::Unwinding;
+use crate::edit::branches::{fold_terminator, target_for};
+use crate::edit::{Builder, Position};
+
+#[derive(Clone, Copy, Default)]
+struct BlockCopy {
+    /// The first and the last of the blocks that it has become. A block that nothing enters has neither.
+    start: Option<Block>,
+    end: Option<Block>,
+    /// The one target that is left of its branch.
+    only_target: Option<Block>,
+}
+
+struct Inliner<'a> {
+    m: &'a Module,
+    callee: &'a Function,
+    summary: &'a Summary,
+    call: Inst,
+    call_location: Option<Md>,
+    /// Above this instruction of the caller's entry block go the fixed stack slots.
+    anchor: Inst,
+    /// The copy of each argument, then of each instruction.
+    values: Vec<Value>,
+    blocks: Vec<BlockCopy>,
+    position: Position,
+    /// The blocks that `invoke`s have added, each with the callee's block that it is part of.
+    continuations: Vec<(Block, Block)>,
+    phis: Vec<(Inst, Inst)>,
+    records: Vec<RecordId>,
+    returns: Vec<(Inst, Option<Value>)>,
+    /// The slots whose lifetime is that of the inlined code.
+    unmarked_slots: Vec<Inst>,
+    has_dynamic_slots: bool,
+    keeps_tail_calls: bool,
+    funclet: Option<Value>,
+    unwinding: Option<Unwinding>,
+    locations: Locations<'a>,
+    scopes: Scopes<'a>,
+}
+
+pub fn inline(m: &Module, f: &mut Function, call: Inst, callee: &Function, summary: &Summary, anchor: Inst) {
+    let is_invoke = f.opcode(call) == Opcode::Invoke;
+    let mut values = f.call_args(call)[..callee.arg_count()].to_vec();
+    values.resize(values.len() + callee.inst_capacity(), Value::NONE);
+    let is_straight = !is_invoke && callee.opcode(callee.terminator(callee.entry())) == Opcode::Ret;
+    let position = if is_straight { Position::Before(call) } else { Position::End(f.split_off_head(call)) };
+    let mut inliner = Inliner {
+        m,
+        callee,
+        summary,
+        call,
+        call_location: f.location(call),
+        anchor,
+        values,
+        blocks: vec![BlockCopy::default(); callee.block_capacity()],
+        position,
+        continuations: Vec::new(),
+        phis: Vec::new(),
+        records: Vec::new(),
+        returns: Vec::new(),
+        unmarked_slots: Vec::new(),
+        has_dynamic_slots: callee
+            .insts_by_id()
+            .any(|inst| callee.opcode(inst) == Opcode::Alloca && !is_static_alloca(m, callee, inst)),
+        keeps_tail_calls: !is_invoke && f.operation(call).tail() == TailKind::Tail,
+        funclet: f
+            .as_call(m, call)
+            .and_then(|call| call.bundles().find(|bundle| bundle.0 == Sym::FUNCLET)?.1.first().copied()),
+        unwinding: is_invoke.then(|| Unwinding::new(f, call)),
+        locations: Locations::new(m, f.location(call)),
+        scopes: Scopes::new(m, summary),
+    };
+    let saved_stack = inliner.enter(f);
+    inliner.copy_blocks(f);
+    inliner.complete_phis_and_records(f);
+    inliner.leave(f, saved_stack);
+}
+
+impl<'a> Inliner<'a> {
+    fn builder<'b>(&'b self, f: &'b mut Function) -> Builder<'b> {
+        Builder { m: self.m, f, position: self.position, location: self.call_location }
+    }
+
+    fn slot(&self, value: Value) -> Option<usize> {
+        value.as_inst().map(|inst| self.callee.arg_count() + inst.index()).or(value.as_arg())
+    }
+
+    fn mapped(&self, value: Value) -> Value {
+        self.slot(value).map_or(value, |slot| self.values[slot])
+    }
+
+    fn define(&mut self, inst: Inst, value: Value) {
+        self.values[self.callee.arg_count() + inst.index()] = value;
+    }
+
+    /// Does what the call did on entry. Returns the stack pointer, if the callee moves that.
+    fn enter(&mut self, f: &mut Function) -> Option<Inst> {
+        let (m, callee) = (self.m, self.callee);
+        let stack_pointer = Type::ptr(m.layout.alloca_address_space);
+        if let Position::End(head) = self.position {
+            // The records above the call belong before its code, not after it.
+            let holder = f.append(head, Operation::void(Opcode::Unreachable), &[]);
+            f.move_records(self.call, holder);
+            f.erase(holder);
+        }
+        for index in 0..callee.arg_count() {
+            let attrs = m.param_attrs(m.function_info(callee.id()).attrs, index);
+            let Some((ty, size)) = attrs.ty(AttrKind::ByVal).and_then(|ty| Some((ty, m.alloc_size(ty)?))) else {
+                continue;
+            };
+            let align = attrs.align().max(m.preferred_align(ty)).unwrap_or_default();
+            let (source, anchor) = (self.values[index], self.anchor);
+            let builder = &mut self.builder(f);
+            let slot = builder.alloca(anchor, ty, align, stack_pointer);
+            builder.intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[slot.into()]);
+            builder.memcpy((slot.into(), align), (source, Align::ONE), m.int(Type::I64, size as i64));
+            self.values[index] = slot.into();
+            self.unmarked_slots.push(slot);
+            self.keeps_tail_calls = false;
+        }
+        for list in self.scopes.declarations().collect::<SmallVec<[Md; 4]>>() {
+            self.builder(f).intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list.into()]);
+        }
+        self.has_dynamic_slots.then(|| self.builder(f).intrinsic(Intrinsic::StackSave, stack_pointer, &[]))
+    }
+
+    fn copy_blocks(&mut self, f: &mut Function) {
+        let callee = self.callee;
+        for &block in &self.summary.order {
+            match self.blocks[block.index()].start {
+                Some(start) => self.position = Position::End(start),
+                None if block != callee.entry() => continue,
+                None => {}
+            }
+            for inst in callee.insts(block) {
+                self.copy_inst(f, block, inst);
+            }
+            if let Position::End(end) = self.position {
+                self.blocks[block.index()].end = Some(end);
+            }
+        }
+        let tail = f.block_of(self.call);
+        self.continuations.sort_by_key(|continuation| continuation.0.index());
+        for block in callee.blocks() {
+            let first = self.continuations.partition_point(|continuation| continuation.0.index() < block.index());
+            let continuations = self.continuations[first..].iter().take_while(|continuation| continuation.0 == block);
+            for copy in
+                self.blocks[block.index()].start.into_iter().chain(continuations.map(|continuation| continuation.1))
+            {
+                f.place_block(copy, Some(tail));
+            }
+        }
+    }
+
+    fn copy_of_block(&mut self, f: &mut Function, block: Block) -> Block {
+        *self.blocks[block.index()].start.get_or_insert_with(|| {
+            let copy = f.create_block();
+            copy_name(f, copy.into(), self.callee.name(block.into()));
+            copy
+        })
+    }
+
+    fn copy_inst(&mut self, f: &mut Function, block: Block, inst: Inst) {
+        let (m, callee) = (self.m, self.callee);
+        let mut operation = *callee.operation(inst);
+        if operation.opcode == Opcode::Phi {
+            return self.copy_phi(f, inst);
+        }
+        let mut operands: SmallVec<[Value; 8]> =
+            callee.operands(inst).iter().map(|&operand| self.mapped(operand)).collect();
+        if let Some(value) = self.fold(f, &operation, &operands) {
+            self.define(inst, value);
+            return self.copy_records_alone(f, inst);
+        }
+        if let Some(target) = operands.first().and_then(|&tested| target_for(m, callee, inst, tested)) {
+            self.blocks[block.index()].only_target = Some(target);
+            (operation, operands) = (Operation::void(Opcode::Br), smallvec::smallvec![target.into()]);
+        }
+        if operation.opcode.is_terminator() {
+            for operand in &mut operands {
+                *operand = operand.as_block().map_or(*operand, |target| self.copy_of_block(f, target).into());
+            }
+        }
+        let copy = match operation.opcode {
+            Opcode::Alloca if is_static_alloca(m, callee, inst) => {
+                self.copy_records_alone(f, inst);
+                return self.copy_slot(f, inst, &operands);
+            }
+            Opcode::Ret => {
+                // For now this stands for the way back, so that it can hold a location and records.
+                let copy = self.position.add(f, Operation::void(Opcode::Unreachable), &[]);
+                self.returns.push((copy, operands.first().copied()));
+                copy
+            }
+            Opcode::Resume if self.unwinding.is_some() => {
+                let copy = self.position.add(f, Operation::void(Opcode::Br), &[Value::NONE]);
+                self.unwinding.iter_mut().for_each(|unwinding| unwinding.resumes.push((f.block_of(copy), operands[0])));
+                copy
+            }
+            Opcode::Call | Opcode::Invoke => self.copy_call(f, block, inst, operands),
+            _ => self.position.add(f, operation, &operands),
+        };
+        if let Some(unwinding) = self.unwinding.as_ref().filter(|_| operation.opcode == Opcode::LandingPad) {
+            unwinding.widen_pad(f, copy);
+        }
+        self.copy_notes(f, inst, copy);
+    }
+
+    /// Only what needs no look at the caller, which is incomplete for now.
+    fn fold(&self, f: &Function, operation: &Operation, operands: &[Value]) -> Option<Value> {
+        match (operation.opcode, operands) {
+            (Opcode::Select, &[condition, if_true, if_false]) if condition.as_bool().is_some() => {
+                Some(if condition == Value::TRUE { if_true } else { if_false })
+            }
+            (Opcode::ExtractValue, &[aggregate, ref path @ ..]) => {
+                inbounds_analysis::Query::new(self.m, f).find_member(aggregate, path)
+            }
+            _ if operation.ty.is_void() || !operands.iter().all(|operand| operand.is_constant()) => None,
+            _ => fold::operation(self.m, operation, operands),
+        }
+    }
+
+    fn copy_slot(&mut self, f: &mut Function, inst: Inst, operands: &[Value]) {
+        let (m, callee) = (self.m, self.callee);
+        let copy = f.insert(self.anchor, *callee.operation(inst), operands);
+        self.define(inst, copy.into());
+        self.copy_attachments(f, inst, copy, false);
+        f.set_location(copy, None);
+        copy_name(f, copy.into(), callee.name(inst.into()));
+        let is_plain = callee.operation(inst).marks().is_empty()
+            && inbounds_analysis::pointer::alloca_size(m, callee, inst) != Some(0);
+        if is_plain && !callee.users(inst).any(|user| is_lifetime_marker(m, callee, user)) {
+            self.builder(f).intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[copy.into()]);
+            self.unmarked_slots.push(copy);
+        }
+    }
+
+    fn copy_call(&mut self, f: &mut Function, block: Block, inst: Inst, mut operands: SmallVec<[Value; 8]>) -> Inst {
+        let (m, callee) = (self.m, self.callee);
+        let mut operation = *callee.operation(inst);
+        let intrinsic = callee.intrinsic(m, inst);
+        // An argument may now point into the caller's frame, which `tail` rules out.
+        if operation.tail() == TailKind::Tail && !self.keeps_tail_calls {
+            operation = operation.with_tail(TailKind::None);
+        }
+        if intrinsic == Some(Intrinsic::NoAliasScopeDecl)
+            && let Some(list) = self.scopes.list(operands[1].as_node(), 0, false)
+        {
+            operands[1] = list.into();
+        }
+        let unwinds = may_unwind(m, callee, inst);
+        if let Some(pad) = self.funclet.filter(|_| intrinsic.is_none() || unwinds) {
+            let mut sig: CallSig = m.call_sig(operation.sig()).clone();
+            sig.bundles.insert(0, (Sym::FUNCLET, 1));
+            operands.insert(1 + operation.arg_count(), pad);
+            operation = operation.with_sig(m.intern_call_sig(sig));
+        }
+        let can_be_invoked = match m.constant(operands[0]) {
+            Some(Constant::InlineAsm(asm)) => asm.can_unwind,
+            _ => intrinsic.is_none() || operands[0].as_global().is_some_and(|id| is_invocable_intrinsic(m.name(id))),
+        };
+        match (&self.unwinding, self.position) {
+            (Some(unwinding), Position::End(current))
+                if operation.opcode == Opcode::Call && unwinds && can_be_invoked =>
+            {
+                let (invoke, next) = unwinding.invoke(f, current, operation, &operands);
+                self.position = Position::End(next);
+                self.continuations.push((block, next));
+                invoke
+            }
+            _ => self.position.add(f, operation, &operands),
+        }
+    }
+
+    /// Whether the copy has the edge between two of the callee's blocks. `None` if the source is still to be copied.
+    fn has_edge(&self, from: Block, to: Block) -> Option<bool> {
+        let copy = self.blocks[from.index()];
+        copy.end.map(|_| copy.only_target.is_none_or(|only| only == to))
+    }
+
+    fn copy_phi(&mut self, f: &mut Function, phi: Inst) {
+        let (callee, block) = (self.callee, self.callee.block_of(phi));
+        let rank = |block: Block| self.summary.rank[block.index()];
+        // Blocks are copied in reverse postorder, so only an edge back to a loop's start is still open.
+        let may_enter = |from: Block| self.has_edge(from, block).unwrap_or(rank(from) >= rank(block));
+        let mut values =
+            callee.incoming(phi).filter(|incoming| may_enter(incoming.1)).map(|incoming| self.mapped(incoming.0));
+        if let Some(only) = values.next().filter(|&first| !first.is_none() && values.all(|value| value == first)) {
+            return self.define(phi, only);
+        }
+        let copy = self.position.add(f, *callee.operation(phi), &[]);
+        self.phis.push((phi, copy));
+        self.copy_notes(f, phi, copy);
+    }
+
+    fn copy_notes(&mut self, f: &mut Function, inst: Inst, copy: Inst) {
+        let callee = self.callee;
+        self.define(inst, copy.into());
+        copy_name(f, copy.into(), callee.name(inst.into()));
+        let has_own_locations = self.m.global(callee.id()).attachment(Sym::DBG).is_some();
+        let location = match callee.location(inst) {
+            Some(location) if has_own_locations => self.locations.inlined(location),
+            _ => self.call_location.filter(|_| !has_own_locations || callee.opcode(inst).is_call_like()),
+        };
+        f.set_location(copy, location);
+        if self.returns.last().is_none_or(|last| last.0 != copy) {
+            self.copy_attachments(f, inst, copy, f.opcode(copy) != callee.opcode(inst));
+        }
+        self.copy_records(f, inst, copy);
+    }
+
+    fn copy_attachments(&mut self, f: &mut Function, inst: Inst, copy: Inst, has_new_form: bool) {
+        let (m, callee) = (self.m, self.callee);
+        let own = m.map_attachments(callee.attachments(inst), |kind, node| match kind {
+            Sym::LOOP => Some(self.locations.loop_id(node)),
+            Sym::DI_ASSIGN_ID => Some(self.locations.assignment_id(node)),
+            Sym::PROF | Sym::UNPREDICTABLE if has_new_form => None,
+            _ => Some(node),
+        });
+        let marks = if self.summary.useful_scopes == 0 {
+            Default::default()
+        } else {
+            scopes::marks(m, callee, self.summary, inst)
+        };
+        f.set_attachments(copy, self.scopes.attachments(own, marks));
+    }
+
+    fn copy_records(&mut self, f: &mut Function, inst: Inst, copy: Inst) {
+        for (_, record) in self.callee.records(inst) {
+            self.records.extend(self.locations.record(record).map(|record| f.push_record(copy, record)));
+        }
+    }
+
+    /// For an instruction that leaves nothing at this place. Its records pass on to the next one.
+    fn copy_records_alone(&mut self, f: &mut Function, inst: Inst) {
+        if self.callee.records(inst).next().is_some() {
+            let holder = self.position.add(f, Operation::void(Opcode::Unreachable), &[]);
+            self.copy_records(f, inst, holder);
+            f.erase(holder);
+        }
+    }
+
+    fn complete_phis_and_records(&mut self, f: &mut Function) {
+        let callee = self.callee;
+        let mut operands = Vec::new();
+        for &(phi, copy) in &self.phis {
+            operands.clear();
+            for (value, from) in
+                callee.incoming(phi).filter(|incoming| self.has_edge(incoming.1, callee.block_of(phi)) == Some(true))
+            {
+                let source = self.blocks[from.index()];
+                let end = source.end.map_or(Value::NONE, Value::from);
+                // Of several edges from a switch that was decided, one is left.
+                if source.only_target.is_none() || !operands.contains(&end) {
+                    operands.extend([self.mapped(value), end]);
+                }
+            }
+            f.push_operands(copy, &operands);
+        }
+        for &id in &self.records {
+            for value in f.record_mut(id).into_iter().flat_map(|record| record.operands_mut()) {
+                *value = Some(self.mapped(*value))
+                    .filter(|mapped| !mapped.is_none())
+                    .unwrap_or_else(|| self.m.poison(callee.type_of(self.m, *value)));
+            }
+        }
+    }
+
+    /// Does what returning did, and removes the call.
+    fn leave(mut self, f: &mut Function, saved_stack: Option<Inst>) {
+        let (m, call, tail) = (self.m, self.call, f.block_of(self.call));
+        let mut results = Vec::new();
+        for &(exit, result) in &self.returns {
+            let builder = &mut Builder::before(m, f, exit);
+            for &slot in &self.unmarked_slots {
+                builder.intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot.into()]);
+            }
+            saved_stack.map(|saved| builder.intrinsic(Intrinsic::StackRestore, Type::VOID, &[saved.into()]));
+            results.extend(result.map(|result| [result, f.block_of(exit).into()]));
+            if f.block_of(exit) == tail {
+                f.erase(exit)
+            } else {
+                f.rewrite(exit, Operation::void(Opcode::Br), &[tail.into()])
+            }
+        }
+        if f.is_used(call) {
+            let result = match results[..] {
+                [[only, _]] if only != call => only,
+                [] | [_] => m.poison(f.result_type(call)),
+                _ => f.insert_phi(tail, f.result_type(call), results.as_flattened()).into(),
+            };
+            f.replace_uses(call, result);
+        }
+        if !self.returns.is_empty()
+            && f.name(tail.into()).is_empty()
+            && !f.name(f.entry().into()).is_empty()
+            && tail != f.entry()
+        {
+            f.set_name(tail.into(), b"inlined.exit");
+        }
+        match self.unwinding.take() {
+            Some(unwinding) => {
+                unwinding.finish(f);
+                fold_terminator(m, f, tail, Some(f.invoke_targets(call).0));
+            }
+            None => f.erase(call),
+        }
+    }
+}
+
+fn copy_name(f: &mut Function, copy: Value, name: &[u8]) {
+    if !name.is_empty() {
+        f.set_name_with_suffix(copy, name, if name.ends_with(b".i") { b"" } else { b".i" });
+    }
+}
+
+/// The few intrinsics that an `invoke` may call.
+fn is_invocable_intrinsic(name: &[u8]) -> bool {
+    let stems: [&[u8]; 5] = [
+        b"llvm.wasm.",
+        b"llvm.experimental.gc.statepoint",
+        b"llvm.experimental.patchpoint",
+        b"llvm.coro.",
+        b"llvm.objc.clang.arc.noop.use",
+    ];
+    stems.iter().any(|stem| name.starts_with(stem))
+}

@@ -1,0 +1,269 @@
+//! The cost model: how much code a call would become, given what is known about its arguments.
+
+use inbounds_analysis::effects::{MemoryTransfer, is_hint};
+use inbounds_analysis::fold;
+use inbounds_analysis::pointer::{alloca_size, strip_constant_offset};
+use inbounds_ir::{AttrKind, Call, Function, Inst, Intrinsic, Module, Opcode, Value};
+use smallvec::SmallVec;
+
+use super::Summary;
+use crate::context::PassContext;
+use crate::edit::branches::{target_for, weights};
+use crate::pipeline::Level;
+
+const INSTRUCTION: i32 = 5;
+const CALL_PENALTY: i32 = 25;
+const HINT_THRESHOLD: i32 = 325;
+const COLD_THRESHOLD: i32 = 45;
+/// Inlining the last call of an internal function removes that function.
+const LAST_CALL_BONUS: i32 = 15_000;
+/// The most stack that a recursive caller takes on, since each of its frames pays for it.
+const RECURSIVE_STACK_LIMIT: u64 = 1024;
+/// A side of a branch that is taken this many times less often is cold.
+const COLD_RATIO: u64 = 50;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Worthwhile,
+    OnlyAsLastCall,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub threshold: i32,
+    pub is_last_call: bool,
+    pub caller_is_recursive: bool,
+}
+
+fn level_threshold(level: Level) -> i32 {
+    match level {
+        Level::Oz => 5,
+        Level::Os => 50,
+        Level::O3 => 250,
+        Level::O0 | Level::O1 | Level::O2 => 225,
+    }
+}
+
+pub fn threshold(f: &Function, cx: &PassContext, inst: Inst, call: &Call) -> i32 {
+    let caller = cx.m.function_attrs(cx.state.info.attrs);
+    let block = f.block_of(inst);
+    let continuation = if f.opcode(inst) == Opcode::Invoke { f.invoke_targets(inst).0 } else { block };
+    let mut threshold = level_threshold(cx.params.level);
+    if f.opcode(f.terminator(continuation)) == Opcode::Unreachable {
+        return 0;
+    } else if caller.has(AttrKind::MinSize) {
+        threshold = threshold.min(level_threshold(Level::Oz));
+    } else if caller.has(AttrKind::OptSize) {
+        threshold = threshold.min(level_threshold(Level::Os));
+    } else if call.has(AttrKind::InlineHint) && !matches!(cx.params.level, Level::Os | Level::Oz) {
+        threshold = HINT_THRESHOLD;
+    }
+    if call.has(AttrKind::Cold) || is_cold(cx.m, f, block) { threshold.min(COLD_THRESHOLD) } else { threshold }
+}
+
+/// Whether a block is only entered while unwinding, or against a branch's weights.
+fn is_cold(m: &Module, f: &Function, block: inbounds_ir::Block) -> bool {
+    let chain = std::iter::successors(Some(block), |&block| f.single_predecessor(block));
+    chain.take(6).any(|block| {
+        let is_unlikely =
+            f.single_use(block).filter(|edge| f.opcode(edge.user) == Opcode::CondBr).is_some_and(|edge| {
+                let side = f.operand_index(edge) - 1;
+                weights(m, f, edge.user)
+                    .is_some_and(|weights| weights.len() == 2 && weights[side] * COLD_RATIO < weights[1 - side])
+            });
+        is_unlikely || f.is_eh_pad(block)
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Known {
+    Nothing,
+    Constant(Value),
+    /// A pointer at a fixed place in the caller's stack slot that argument number `.0` points to.
+    Slot(usize),
+}
+
+struct Estimate<'a> {
+    m: &'a Module,
+    callee: &'a Function,
+    /// For the arguments, then for the instructions.
+    known: Vec<Known>,
+    /// For each argument, the accesses that vanish as long as its slot can be promoted.
+    savings: SmallVec<[Option<i32>; 8]>,
+    cost: i32,
+    stack_bytes: u64,
+}
+
+pub fn judge(
+    m: &Module,
+    caller: &Function,
+    call: &Call,
+    callee: &Function,
+    summary: &Summary,
+    limits: Limits,
+) -> Option<Verdict> {
+    if summary.must_stay_unique && !limits.is_last_call {
+        return None;
+    }
+    let mut estimate = Estimate {
+        m,
+        callee,
+        known: vec![Known::Nothing; callee.arg_count() + callee.inst_capacity()],
+        savings: smallvec::smallvec![Some(0); callee.arg_count()],
+        cost: -CALL_PENALTY - INSTRUCTION * (1 + call.args.len() as i32),
+        stack_bytes: 0,
+    };
+    for (index, &arg) in call.args.iter().enumerate().take(callee.arg_count()) {
+        if call.param_has(index, AttrKind::ByVal)
+            || caller.defined_by(strip_constant_offset(m, caller, arg).0, Opcode::Alloca).is_some()
+        {
+            estimate.known[index] = Known::Slot(index);
+        } else if arg.is_constant() {
+            estimate.known[index] = Known::Constant(arg);
+        }
+    }
+    // Straight-line code gains most from what surrounds the call.
+    let mut threshold = limits.threshold + limits.threshold / 2;
+    let bonus = if limits.is_last_call { LAST_CALL_BONUS } else { 0 };
+    let mut is_live = vec![false; callee.block_capacity()];
+    is_live[callee.entry().index()] = true;
+    for &block in &summary.order {
+        if !is_live[block.index()] {
+            continue;
+        }
+        for inst in callee.insts(block) {
+            estimate.visit(inst)?;
+            if estimate.cost >= threshold.max(1) + bonus {
+                return None;
+            }
+        }
+        match estimate.known_target(callee.terminator(block)) {
+            Some(target) => is_live[target.index()] = true,
+            None => {
+                callee.successors(block).for_each(|target| is_live[target.index()] = true);
+                if callee.successors(block).nth(1).is_some() {
+                    threshold = limits.threshold;
+                }
+            }
+        }
+    }
+    let verdict = if estimate.cost < threshold.max(1) { Verdict::Worthwhile } else { Verdict::OnlyAsLastCall };
+    let fits_stack = !limits.caller_is_recursive || estimate.stack_bytes <= RECURSIVE_STACK_LIMIT;
+    (fits_stack && estimate.cost < threshold.max(1) + bonus).then_some(verdict)
+}
+
+impl Estimate<'_> {
+    fn lookup(&self, value: Value) -> Known {
+        match value.as_inst().map(|inst| self.callee.arg_count() + inst.index()).or(value.as_arg()) {
+            Some(slot) => self.known[slot],
+            None if value.is_constant() => Known::Constant(value),
+            None => Known::Nothing,
+        }
+    }
+
+    fn constant(&self, value: Value) -> Option<Value> {
+        if let Known::Constant(constant) = self.lookup(value) { Some(constant) } else { None }
+    }
+
+    fn known_target(&self, terminator: Inst) -> Option<inbounds_ir::Block> {
+        target_for(self.m, self.callee, terminator, self.constant(*self.callee.operands(terminator).first()?)?)
+    }
+
+    /// Whether an access through `pointer` is expected to vanish.
+    fn is_promoted(&mut self, pointer: Value) -> bool {
+        let Known::Slot(arg) = self.lookup(pointer) else { return false };
+        self.savings[arg].as_mut().map(|saved| *saved += INSTRUCTION).is_some()
+    }
+
+    fn let_escape(&mut self, value: Value) {
+        if let Known::Slot(arg) = self.lookup(value) {
+            self.cost += self.savings[arg].take().unwrap_or(0);
+        }
+    }
+
+    /// `None` if the instruction rules inlining out.
+    fn visit(&mut self, inst: Inst) -> Option<()> {
+        let (m, f) = (self.m, self.callee);
+        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        let result = self.evaluate(inst);
+        self.known[f.arg_count() + inst.index()] = result;
+        if result != Known::Nothing {
+            return Some(());
+        }
+        let cost = match operation.opcode {
+            Opcode::Load if operation.is_simple() && self.is_promoted(operands[0]) => return Some(()),
+            Opcode::Store if operation.is_simple() && self.is_promoted(operands[1]) => {
+                self.let_escape(operands[0]);
+                return Some(());
+            }
+            Opcode::Call if is_hint(m, f, inst) => return Some(()),
+            Opcode::Call
+                if MemoryTransfer::of(m, f, inst).is_some_and(|transfer| self.constant(transfer.len).is_some()) =>
+            {
+                self.cost += INSTRUCTION;
+                return Some(());
+            }
+            Opcode::Alloca => {
+                // A slot that is allocated at run time would pile up in the caller's loops.
+                let size = alloca_size(m, f, inst).filter(|_| f.block_of(inst) == f.entry())?;
+                self.stack_bytes = self.stack_bytes.saturating_add(size);
+                0
+            }
+            Opcode::Call | Opcode::Invoke if f.intrinsic(m, inst).is_none() => {
+                CALL_PENALTY + INSTRUCTION * (1 + operation.arg_count() as i32)
+            }
+            Opcode::CondBr | Opcode::Switch if self.known_target(f.terminator(f.block_of(inst))).is_some() => 0,
+            Opcode::Switch => INSTRUCTION * (2 * f.cases(inst).len()).min(f.cases(inst).len() + 4).min(1 << 20) as i32,
+            Opcode::Gep if operands[1..].iter().all(|&index| self.constant(index).is_some()) => 0,
+            Opcode::ZExt if f.defined_by(operands[0], Opcode::Load).is_some() => 0,
+            Opcode::Br
+            | Opcode::Ret
+            | Opcode::Unreachable
+            | Opcode::Phi
+            | Opcode::ExtractValue
+            | Opcode::InsertValue
+            | Opcode::Freeze => 0,
+            Opcode::Trunc | Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr => 0,
+            // What only an assumption uses is never computed.
+            _ if f.single_use(inst).is_some_and(|entry| is_hint(m, f, entry.user)) => return Some(()),
+            _ => INSTRUCTION,
+        };
+        self.cost += cost;
+        operands.iter().for_each(|&operand| self.let_escape(operand));
+        Some(())
+    }
+
+    fn evaluate(&self, inst: Inst) -> Known {
+        let (m, f) = (self.m, self.callee);
+        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        if operation.ty.is_void() {
+            return Known::Nothing;
+        }
+        let constants: Option<SmallVec<[Value; 4]>> = operands.iter().map(|&operand| self.constant(operand)).collect();
+        if let Some(folded) = constants.and_then(|constants| fold::operation(m, operation, &constants)) {
+            return Known::Constant(folded);
+        }
+        match (operation.opcode, operands) {
+            (Opcode::Gep, &[base, ref indices @ ..]) if indices.iter().all(|&index| self.constant(index).is_some()) => {
+                Some(self.lookup(base)).filter(|known| matches!(known, Known::Slot(_))).unwrap_or(Known::Nothing)
+            }
+            (Opcode::Select, &[condition, if_true, if_false]) => self
+                .constant(condition)
+                .and_then(Value::as_bool)
+                .map_or(Known::Nothing, |holds| self.lookup(if holds { if_true } else { if_false })),
+            (Opcode::And | Opcode::Mul, _) => operands
+                .iter()
+                .find_map(|&operand| self.constant(operand).filter(|constant| constant.is_zero()))
+                .map_or(Known::Nothing, Known::Constant),
+            (Opcode::ICmp, &[pointer, null])
+                if null.is_zero()
+                    && operation.predicate().is_equality()
+                    && matches!(self.lookup(pointer), Known::Slot(_)) =>
+            {
+                Known::Constant(Value::bool(operation.predicate() == inbounds_ir::IntPredicate::Ne))
+            }
+            (Opcode::Call, _) if f.intrinsic(m, inst) == Some(Intrinsic::IsConstant) => Known::Constant(Value::FALSE),
+            _ => Known::Nothing,
+        }
+    }
+}

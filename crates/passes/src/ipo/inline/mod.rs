@@ -1,0 +1,158 @@
+//! The inliner. It runs on each caller once the callees are finished, so it copies code that is already simplified.
+
+mod attributes;
+mod body;
+mod cost;
+mod locations;
+mod scopes;
+mod summary;
+mod unwind;
+
+use inbounds_analysis::effects::is_dead;
+use inbounds_analysis::pointer::is_static_alloca;
+use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, TailKind};
+use rustc_hash::FxHashMap;
+pub use summary::Summary;
+
+use crate::context::PassContext;
+use crate::edit::cleanup::erase_with_operands;
+use crate::manager::Callees;
+
+/// How many times over calls that inlining has brought in are inlined themselves.
+const DEPTH_LIMIT: usize = 24;
+/// A caller of this many instructions takes only callees that do not make it larger, or that demand it.
+const CALLER_LIMIT: usize = 50_000;
+/// The longest chain of functions that are merged only for having one caller. Each link is optimized anew.
+const MERGE_DEPTH_LIMIT: u32 = 12;
+
+/// `inline`
+pub fn by_cost(f: &mut Function, cx: &mut PassContext) {
+    run(f, cx, cx.params.has("only-mandatory"));
+}
+
+/// `always-inline`
+pub fn mandatory(f: &mut Function, cx: &mut PassContext) {
+    run(f, cx, true);
+}
+
+/// A call, and the inlined function that it came from, as an index into the history.
+#[derive(Clone, Copy)]
+struct Site {
+    call: Inst,
+    origin: Option<usize>,
+}
+
+fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
+    let (m, Some(callees)) = (cx.m, cx.callees) else { return };
+    let is_candidate = |f: &Function, inst: Inst| {
+        matches!(f.opcode(inst), Opcode::Call | Opcode::Invoke)
+            && f.operand(inst, 0).as_global().is_some_and(|id| callees.summary(id).is_some())
+    };
+    let mut sites: Vec<Site> =
+        f.all_insts().filter(|&inst| is_candidate(f, inst)).map(|call| Site { call, origin: None }).collect();
+    sites.reverse();
+    let only_mandatory = only_mandatory || m.function_attrs(cx.state.info.attrs).has(AttrKind::OptNone);
+    let mut history: Vec<(GlobalId, Option<usize>)> = Vec::new();
+    let mut inlined_here: FxHashMap<GlobalId, u32> = FxHashMap::default();
+    let mut anchor = None;
+    while let Some(Site { call, origin }) = sites.pop() {
+        let Some(id) = f.is_live(call).then(|| f.as_call(m, call)?.target).flatten() else { continue };
+        let Some((summary, callee)) = callees.summary(id).zip(m.body(id)) else { continue };
+        let mut ancestors = std::iter::successors(origin, |&index| history[index].1).enumerate();
+        if ancestors.any(|(depth, index)| depth >= DEPTH_LIMIT || history[index].0 == id) {
+            continue;
+        }
+        if is_dead(m, f, call) && !only_mandatory {
+            erase_with_operands(m, f, call);
+            continue;
+        }
+        let is_last_call = origin.is_none()
+            && m.global(id).linkage.is_local()
+            && summary.merged_depth < MERGE_DEPTH_LIMIT
+            && callees.reference_count(id) == 1 + inlined_here.get(&id).copied().unwrap_or(0);
+        let Some(verdict) = decide(f, cx, callees, call, callee, summary, is_last_call, only_mandatory) else {
+            continue;
+        };
+        if verdict == cost::Verdict::OnlyAsLastCall {
+            cx.state.merged_depth = cx.state.merged_depth.max(summary.merged_depth + 1);
+        }
+        *inlined_here.entry(id).or_default() += u32::from(origin.is_none());
+        history.push((id, origin));
+        attributes::merge(m, &mut cx.state.info, id);
+        let first_new = f.inst_capacity();
+        let anchor = *anchor.get_or_insert_with(|| gather_allocas(m, f));
+        body::inline(m, f, call, callee, summary, anchor);
+        let new_calls = (first_new..f.inst_capacity())
+            .rev()
+            .map(Inst::from_index)
+            .filter(|&inst| f.is_live(inst) && is_candidate(f, inst));
+        sites.extend(new_calls.map(|call| Site { call, origin: Some(history.len() - 1) }));
+    }
+    if let Some(anchor) = anchor {
+        f.erase(anchor);
+    }
+    cx.count("calls inlined", history.len());
+}
+
+/// Moves the fixed stack slots to the top, where splitting the entry block leaves them, and puts a marker below them.
+fn gather_allocas(m: &Module, f: &mut Function) -> Inst {
+    let first = f.insts(f.entry()).find(|&inst| !is_static_alloca(m, f, inst)).expect("a terminator");
+    for alloca in f.insts_below(first).filter(|&inst| is_static_alloca(m, f, inst)).collect::<Vec<_>>() {
+        f.move_before(alloca, first);
+    }
+    let ty = inbounds_ir::Type::I1;
+    f.insert(first, inbounds_ir::Operation::new(Opcode::Freeze, ty), &[m.poison(ty)])
+}
+
+#[expect(clippy::too_many_arguments, reason = "each is a separate fact about the call")]
+fn decide(
+    f: &Function,
+    cx: &PassContext,
+    callees: &Callees,
+    inst: Inst,
+    callee: &Function,
+    summary: &Summary,
+    is_last_call: bool,
+    only_mandatory: bool,
+) -> Option<cost::Verdict> {
+    let (m, call) = (cx.m, f.as_call(cx.m, inst)?);
+    let [own, target] = call.function_attrs();
+    let is_mandatory =
+        !own.has(AttrKind::NoInline) && (own.has(AttrKind::AlwaysInline) || target.has(AttrKind::AlwaysInline));
+    if !is_mandatory
+        && (only_mandatory
+            || call.has(AttrKind::NoInline)
+            || call.has(AttrKind::OptNone)
+            || m.is_interposable(callee.id()))
+    {
+        return None;
+    }
+    let in_funclet = call.sig.bundles.iter().any(|bundle| bundle.0 == Sym::FUNCLET);
+    let unwinds_to_funclet =
+        f.opcode(inst) == Opcode::Invoke && f.opcode(f.first_non_phi(f.invoke_targets(inst).1)) != Opcode::LandingPad;
+    let fits_site = call.sig.convention == m.function_info(callee.id()).convention
+        && call.sig.bundles.len() == usize::from(in_funclet)
+        && !(f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::MustTail)
+        && !(summary.has_pads && (in_funclet || unwinds_to_funclet))
+        && !(summary.has_funclets && f.opcode(inst) == Opcode::Invoke)
+        && (0..call.args.len()).all(|index| {
+            let copied = m.param_attrs(m.function_info(callee.id()).attrs, index).ty(AttrKind::ByVal);
+            call.param_has(index, AttrKind::ByVal) == copied.is_some()
+                && copied.is_none_or(|ty| {
+                    m.alloc_size(ty).is_some()
+                        && f.type_of(m, call.args[index]).address_space() == Some(m.layout.alloca_address_space)
+                })
+        });
+    if !fits_site || !attributes::are_compatible(m, &cx.state.info, callee.id(), summary, is_mandatory) {
+        return None;
+    }
+    if is_mandatory {
+        return Some(cost::Verdict::Worthwhile);
+    }
+    let limits = cost::Limits {
+        threshold: if f.inst_count() > CALLER_LIMIT { 0 } else { cost::threshold(f, cx, inst, &call) },
+        is_last_call: is_last_call && f.inst_count() <= CALLER_LIMIT,
+        caller_is_recursive: callees.is_recursive(f.id()),
+    };
+    cost::judge(m, f, &call, callee, summary, limits)
+}

@@ -1,0 +1,81 @@
+//! What the inliner wants to know about a finished function, worked out once for all its callers.
+
+use inbounds_analysis::alias::PointerUses;
+use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Module, Opcode, TailKind, Value};
+
+pub struct Summary {
+    /// The reachable blocks, in reverse postorder.
+    pub order: Vec<Block>,
+    /// The place of each block in that order. An unreachable one comes first.
+    pub rank: Vec<u32>,
+    pub has_pads: bool,
+    pub has_funclets: bool,
+    /// Whether it passes vectors to other functions, in a way that depends on the target's features.
+    pub passes_vectors: bool,
+    pub must_stay_unique: bool,
+    /// The `noalias` parameters that are used, and whether each may escape.
+    pub noalias_params: Vec<(usize, bool)>,
+    /// Which of those are worth an alias scope, as a set of bits.
+    pub useful_scopes: u32,
+    pub merged_depth: u32,
+}
+
+impl Summary {
+    /// `None` for a function that can never be inlined.
+    pub fn new(m: &Module, f: &Function, info: &FunctionInfo, merged_depth: u32) -> Option<Summary> {
+        use AttrKind::*;
+        let attrs = m.function_attrs(info.attrs);
+        let takes_frame =
+            |index| [InAlloca, Preallocated, SwiftError].iter().any(|&kind| m.param_attrs(info.attrs, index).has(kind));
+        if [Naked, PresplitCoroutine, ReturnsTwice].iter().any(|&kind| attrs.has(kind))
+            || info.prologue.is_some()
+            || (0..f.arg_count()).any(takes_frame)
+            || f.blocks().any(|block| f.address_label(block).is_some())
+        {
+            return None;
+        }
+        let is_noalias = |&index: &usize| m.param_attrs(info.attrs, index).has(NoAlias) && f.is_used(Value::arg(index));
+        let (order, mut rank) = (DomTree::new(f).reverse_postorder().to_vec(), vec![0; f.block_capacity()]);
+        (1..).zip(&order).for_each(|(place, block)| rank[block.index()] = place);
+        let mut summary = Summary {
+            order,
+            rank,
+            has_pads: false,
+            has_funclets: false,
+            passes_vectors: false,
+            must_stay_unique: false,
+            noalias_params: (0..f.arg_count())
+                .filter(is_noalias)
+                .map(|index| (index, PointerUses::of(m, f, Value::arg(index)).escapes))
+                .collect(),
+            useful_scopes: 0,
+            merged_depth,
+        };
+        for inst in f.insts_by_id() {
+            let opcode = f.opcode(inst);
+            summary.has_pads |= opcode.is_eh_pad();
+            summary.has_funclets |= opcode.is_eh_pad() && opcode != Opcode::LandingPad;
+            if matches!(opcode, Opcode::IndirectBr | Opcode::CallBr) {
+                return None;
+            }
+            let Some(call) = f.as_call(m, inst) else { continue };
+            let needs_own_frame = matches!(
+                call.intrinsic,
+                Some(Intrinsic::VaStart | Intrinsic::LocalEscape | Intrinsic::BranchFunnel | Intrinsic::Deoptimize)
+            );
+            if needs_own_frame
+                || call.target == Some(f.id())
+                || call.has(ReturnsTwice)
+                || f.operation(inst).tail() == TailKind::MustTail
+            {
+                return None;
+            }
+            summary.must_stay_unique |= call.has(NoDuplicate);
+            let signature = m.signature(call.sig.function_type);
+            summary.passes_vectors |=
+                call.intrinsic.is_none() && signature.params.iter().chain([&signature.result]).any(|ty| ty.is_vector());
+        }
+        summary.useful_scopes = super::scopes::useful_scopes(m, f, &summary);
+        Some(summary)
+    }
+}

@@ -1,0 +1,13 @@
+//! The passes, the pipelines that order them, and the manager that runs them on threads.
+
+mod context;
+mod edit;
+mod ipo;
+mod lower;
+mod manager;
+mod memory;
+mod pipeline;
+mod scalar;
+
+pub use manager::{Observer, Outcome, PassRun, run};
+pub use pipeline::{Level, Pipeline, pass_list};

@@ -1,0 +1,229 @@
+//! Runs a pipeline on the current rayon pool.
+
+mod schedule;
+mod task;
+
+use std::time::{Duration, Instant};
+
+use inbounds_analysis::call_graph::references;
+use inbounds_ir::{GlobalId, Module};
+use rayon::prelude::*;
+pub use schedule::Callees;
+
+use self::task::Task;
+use crate::context::Log;
+use crate::ipo::inline::Summary;
+use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};
+
+/// One run of one pass, on a function or on the whole module.
+#[derive(Clone, Copy)]
+pub struct PassRun {
+    pub pass: &'static str,
+    pub function: Option<GlobalId>,
+}
+
+/// Watches every run of a pass. The passes then run one at a time, to the same result.
+pub trait Observer {
+    /// Whether a pass that may be left out shall run.
+    fn allows(&mut self, module: &Module, run: PassRun) -> bool;
+    fn after(&mut self, module: &Module, run: PassRun, changed: bool) -> Result<(), String>;
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The pass, what it counts, and the count.
+    pub counters: Vec<(&'static str, &'static str, u64)>,
+    /// The time in each pass, summed over threads, if that was asked for.
+    pub times: Vec<(&'static str, Duration)>,
+    /// What the passes that print have printed.
+    pub report: Vec<u8>,
+}
+
+struct Manager<'a, 'o> {
+    m: &'a mut Module,
+    observer: Option<&'a mut (dyn Observer + 'o)>,
+    is_timed: bool,
+    log: Log,
+    times: Vec<(&'static str, Duration)>,
+}
+
+/// For a module that is valid.
+pub fn run(
+    m: &mut Module,
+    pipeline: &Pipeline,
+    observer: Option<&mut dyn Observer>,
+    is_timed: bool,
+) -> Result<Outcome, String> {
+    if pipeline.is_complete {
+        refuse_coroutines(m)?;
+    }
+    let first_new = m.global_capacity();
+    let mut manager = Manager { m, observer, is_timed, log: Log::default(), times: Vec::new() };
+    pipeline.stages.iter().try_for_each(|stage| manager.run_stage(stage))?;
+    let Manager { m, log, times, .. } = manager;
+    // When a declaration joins the module depends on whether anyone is watching. Its place does not.
+    let new_declaration = |&id: &GlobalId| id.index() >= first_new && m.global(id).is_declaration();
+    let names: rustc_hash::FxHashMap<_, _> =
+        m.globals().iter().copied().filter(new_declaration).map(|id| (id, m.name(id).to_vec())).collect();
+    m.sort_globals_by_key(|id| names.get(&id));
+    Ok(Outcome { counters: log.counters, times, report: log.text })
+}
+
+fn refuse_coroutines(m: &Module) -> Result<(), String> {
+    let is_coroutine_intrinsic = |id: GlobalId| m.name(id).starts_with(b"llvm.coro.");
+    if !m.globals().iter().copied().any(is_coroutine_intrinsic) {
+        return Ok(());
+    }
+    let user = m.definitions().find_map(|id| {
+        Some((id, references(m, m.body(id)?).into_iter().find(|&other| is_coroutine_intrinsic(other))?))
+    });
+    user.map_or(Ok(()), |(function, intrinsic)| {
+        let [function, intrinsic] = [function, intrinsic].map(|id| String::from_utf8_lossy(m.name(id)));
+        Err(format!(
+            "@{function} calls @{intrinsic}, and inbounds cannot lower coroutines; run LLVM's coroutine passes first"
+        ))
+    })
+}
+
+impl Manager<'_, '_> {
+    fn run_stage(&mut self, stage: &Stage) -> Result<(), String> {
+        match stage.unit {
+            Unit::Module => stage.passes.iter().try_for_each(|pass| self.run_module_pass(pass))?,
+            Unit::CallGraph => {
+                let (mut callees, levels) = Callees::plan(self.m);
+                let inlines = stage.passes.iter().any(|pass| pass.info.name.ends_with("inline"));
+                for level in levels {
+                    let finished = self.run_functions(level, &stage.passes, Some(&callees))?;
+                    if inlines {
+                        callees.finish_level(self.m, finished);
+                    }
+                    if self.observer.is_some() {
+                        callees.erase_freed(self.m);
+                    }
+                }
+                callees.erase_freed(self.m);
+            }
+            Unit::Function | Unit::Loop => {
+                drop(self.run_functions(self.m.definitions().collect(), &stage.passes, None)?)
+            }
+        }
+        self.m.adopt_requested();
+        Ok(())
+    }
+
+    fn add_time(&mut self, pass: &'static str, time: Duration) {
+        match self.times.iter_mut().find(|entry| entry.0 == pass) {
+            Some(entry) => entry.1 += time,
+            None => self.times.push((pass, time)),
+        }
+    }
+
+    fn run_module_pass(&mut self, pass: &Pass) -> Result<(), String> {
+        let run = PassRun { pass: pass.info.name, function: None };
+        if !pass.info.is_required && self.observer.as_mut().is_some_and(|observer| !observer.allows(self.m, run)) {
+            return Ok(());
+        }
+        let (start, mut log) = (Instant::now(), Log { pass: run.pass, ..Log::default() });
+        match pass.info.action {
+            Action::Module(run) => run(self.m, &mut log),
+            _ => inbounds_ir::verify(self.m).map_err(|error| error.message)?,
+        }
+        self.add_time(run.pass, start.elapsed());
+        self.m.adopt_requested();
+        // A module pass counts whatever it changes.
+        let changed = !log.counters.is_empty();
+        self.log.absorb(log);
+        self.observer.as_mut().map_or(Ok(()), |observer| observer.after(self.m, run, changed))
+    }
+
+    /// Returns what a bottom-up walk needs to know about each function.
+    fn run_functions(
+        &mut self,
+        ids: Vec<GlobalId>,
+        passes: &[Pass],
+        callees: Option<&Callees>,
+    ) -> Result<Vec<Finished>, String> {
+        let finish = |m: &Module, task: &mut Task| {
+            task.settle(m);
+            callees.map(|_| {
+                (
+                    task.body.id(),
+                    references(m, &task.body),
+                    Summary::new(m, &task.body, &task.state.info, task.state.merged_depth),
+                )
+            })
+        };
+        let mut done: Vec<(Task, Option<Finished>)> = Vec::with_capacity(ids.len());
+        if self.observer.is_some() {
+            for id in ids {
+                let Some(mut task) = self.run_observed(id, passes, callees)? else { continue };
+                let finished = finish(self.m, &mut task);
+                self.m.set_body(task.body.clone());
+                done.push((task, finished));
+            }
+        } else {
+            done.extend(ids.into_iter().filter_map(|id| Some((Task::new(self.m, id)?, None))));
+            let (m, is_timed) = (&*self.m, self.is_timed);
+            let work = |(task, finished): &mut (Task, Option<Finished>)| {
+                for pass in passes {
+                    if task.wants(m, pass) {
+                        task.run(m, pass, callees, is_timed);
+                    }
+                }
+                *finished = finish(m, task);
+            };
+            // Threads take the largest function that is left, so that none starts a long job last.
+            let mut queue: Vec<_> = done.iter_mut().collect();
+            queue.sort_by_key(|entry| std::cmp::Reverse(entry.0.body.inst_count()));
+            if queue.len() > 1 {
+                queue.into_iter().par_bridge().for_each(work)
+            } else {
+                queue.into_iter().for_each(work)
+            }
+        }
+        let mut results = Vec::new();
+        for (task, finished) in done {
+            *self.m.function_info_mut(task.body.id()) = task.state.info;
+            self.m.set_body(task.body);
+            self.log.absorb(task.state.log);
+            task.times.into_iter().for_each(|(pass, time)| self.add_time(pass, time));
+            results.extend(finished);
+        }
+        Ok(results)
+    }
+
+    fn run_observed(
+        &mut self,
+        id: GlobalId,
+        passes: &[Pass],
+        callees: Option<&Callees>,
+    ) -> Result<Option<Task>, String> {
+        let (Some(mut task), Some(observer)) = (Task::new(self.m, id), self.observer.as_mut()) else { return Ok(None) };
+        let published = task.state.info.clone();
+        // The observer gets a tidy copy, since tidying the body itself would change what later passes do.
+        let show = |m: &mut Module, task: &Task| {
+            let mut copy = task.body.clone();
+            task::settle(m, &mut copy);
+            m.set_body(copy);
+            m.adopt_requested();
+        };
+        show(self.m, &task);
+        for pass in passes {
+            let run = PassRun { pass: pass.info.name, function: Some(id) };
+            if !task.wants(self.m, pass) || !(pass.info.is_required || observer.allows(self.m, run)) {
+                continue;
+            }
+            let changed = task.run(self.m, pass, callees, self.is_timed);
+            if changed {
+                show(self.m, &task);
+            }
+            *self.m.function_info_mut(id) = task.state.info.clone();
+            observer.after(self.m, run, changed)?;
+            *self.m.function_info_mut(id) = published.clone();
+        }
+        Ok(Some(task))
+    }
+}
+
+/// A function, the globals that it now refers to, and its summary if it can be inlined.
+type Finished = (GlobalId, Vec<GlobalId>, Option<Summary>);

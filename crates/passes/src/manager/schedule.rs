@@ -1,0 +1,138 @@
+//! The order of a bottom-up walk over the call graph.
+//!
+//! Functions are sorted into levels, each above the callees that it may look at. A level runs in parallel and sees
+//! only the levels below it, so the result is the same on any number of threads.
+
+use inbounds_analysis::call_graph::{components, globals_in_constant, references};
+use inbounds_ir::{Function, GlobalId, Module};
+use rayon::prelude::*;
+
+use crate::ipo::inline::Summary;
+
+#[derive(Default)]
+struct Entry {
+    references: Vec<GlobalId>,
+    reference_count: u32,
+    is_recursive: bool,
+    /// Whether the function goes as soon as nothing refers to it.
+    is_disposable: bool,
+    summary: Option<Summary>,
+}
+
+/// What is known of the other functions during a walk.
+pub struct Callees {
+    entries: Vec<Entry>,
+    erased: Vec<GlobalId>,
+}
+
+fn direct_callees(m: &Module, f: &Function) -> Vec<GlobalId> {
+    let calls = f.insts_by_id().filter(|&inst| f.opcode(inst).is_call_like());
+    calls.filter_map(|call| f.operand(call, 0).as_global()).filter(|&id| m.body(id).is_some()).collect()
+}
+
+impl Callees {
+    /// The state at the start of a walk, and its levels.
+    pub fn plan(m: &Module) -> (Callees, Vec<Vec<GlobalId>>) {
+        let capacity = m.global_capacity();
+        let scan = |index| {
+            m.body(GlobalId::from_index(index)).map(|f| (references(m, f), direct_callees(m, f))).unwrap_or_default()
+        };
+        let (referenced, called): (Vec<_>, Vec<_>) = (0..capacity).into_par_iter().map(scan).unzip();
+        // A function whose address is passed may be called once that is inlined, so it comes first where it can.
+        let roots = components(capacity, m.definitions(), |id| &referenced[id.index()]).into_iter().flatten();
+        let cycles = components(capacity, roots.filter(|&id| m.body(id).is_some()), |id| &called[id.index()]);
+
+        let mut entries: Vec<Entry> =
+            referenced.into_iter().map(|references| Entry { references, ..Entry::default() }).collect();
+        let (mut levels, mut level_of) = (Vec::<Vec<GlobalId>>::new(), vec![None; capacity]);
+        for mut cycle in cycles {
+            // Within a cycle, the small functions are inlined into the large.
+            cycle.sort_by_key(|&id| m.body(id).map(Function::inst_count));
+            for &id in &cycle {
+                let entry = &mut entries[id.index()];
+                entry.is_recursive = cycle.len() > 1 || called[id.index()].contains(&id);
+                let level = entry
+                    .references
+                    .iter()
+                    .filter_map(|other| level_of[other.index()])
+                    .max()
+                    .map_or(0, |below: usize| below + 1);
+                level_of[id.index()] = Some(level);
+                levels.resize_with(levels.len().max(level + 1), Vec::new);
+                levels[level].push(id);
+            }
+        }
+        let mut callees = Callees { entries, erased: Vec::new() };
+        callees.count_references(m);
+        (callees, levels)
+    }
+
+    fn count_references(&mut self, m: &Module) {
+        let mut comdat_sizes = rustc_hash::FxHashMap::<_, u32>::default();
+        m.globals()
+            .iter()
+            .filter_map(|&id| m.global(id).comdat)
+            .for_each(|comdat| *comdat_sizes.entry(comdat.name).or_default() += 1);
+        let mut seen = Default::default();
+        for &id in m.globals() {
+            let global = m.global(id);
+            let is_alone = global.comdat.is_none_or(|comdat| comdat_sizes[&comdat.name] == 1);
+            self.entries[id.index()].is_disposable =
+                m.body(id).is_some() && global.linkage.is_discardable() && is_alone;
+            for index in 0..self.entries[id.index()].references.len() {
+                let other = self.entries[id.index()].references[index];
+                self.entries[other.index()].reference_count += 1;
+            }
+            // Other globals' references are never given up, so one is as good as several.
+            global.operands().for_each(|operand| {
+                globals_in_constant(m, operand, &mut seen, &mut |other| {
+                    self.entries[other.index()].reference_count += 1
+                })
+            });
+        }
+    }
+
+    /// `Some` for a function that is finished and can be inlined.
+    #[inline]
+    pub fn summary(&self, id: GlobalId) -> Option<&Summary> {
+        self.entries.get(id.index())?.summary.as_ref()
+    }
+
+    /// As it was when the current level began.
+    pub fn reference_count(&self, id: GlobalId) -> u32 {
+        self.entries[id.index()].reference_count
+    }
+
+    pub fn is_recursive(&self, id: GlobalId) -> bool {
+        self.entries[id.index()].is_recursive
+    }
+
+    /// Takes in the functions of a finished level, and frees those that were inlined into all their callers.
+    pub(super) fn finish_level(&mut self, m: &mut Module, finished: Vec<(GlobalId, Vec<GlobalId>, Option<Summary>)>) {
+        let mut released = Vec::new();
+        for (id, mut references, summary) in finished {
+            references.retain(|other| other.index() < self.entries.len());
+            references.iter().for_each(|other| self.entries[other.index()].reference_count += 1);
+            released.extend(std::mem::replace(&mut self.entries[id.index()].references, references));
+            self.entries[id.index()].summary = summary;
+        }
+        while let Some(id) = released.pop() {
+            let entry = &mut self.entries[id.index()];
+            entry.reference_count -= 1;
+            if entry.reference_count == 0 && entry.is_disposable {
+                entry.summary = None;
+                released.append(&mut entry.references);
+                m.take_body(id);
+                self.erased.push(id);
+            }
+        }
+    }
+
+    /// Erases the functions whose bodies were freed.
+    pub(super) fn erase_freed(&mut self, m: &mut Module) {
+        if !self.erased.is_empty() {
+            let erased: rustc_hash::FxHashSet<GlobalId> = self.erased.drain(..).collect();
+            m.retain_globals(|id| !erased.contains(&id));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The passes of one stage on one function.
+
+use std::time::{Duration, Instant};
+
+use inbounds_ir::{AttrKind, Function, GlobalId, Module};
+
+use super::Callees;
+use crate::context::{FunctionState, PassContext};
+use crate::edit::debug_info::salvage;
+use crate::pipeline::{Action, Pass};
+
+pub struct Task {
+    pub body: Box<Function>,
+    pub state: FunctionState,
+    /// The version of the body that each pass last left.
+    last_seen: Vec<(&'static str, u64)>,
+    first_version: u64,
+    pub times: Vec<(&'static str, Duration)>,
+}
+
+impl Task {
+    /// Takes the body out of the module. `None` if it is gone.
+    pub fn new(m: &mut Module, id: GlobalId) -> Option<Task> {
+        let body = m.take_body(id)?;
+        let state = FunctionState::new(m.function_info(id).clone());
+        Some(Task { first_version: body.version(), body, state, last_seen: Vec::new(), times: Vec::new() })
+    }
+
+    pub fn wants(&self, m: &Module, pass: &Pass) -> bool {
+        // The inliner itself keeps to `alwaysinline` in an `optnone` function.
+        let is_allowed = pass.info.is_required
+            || pass.info.name == "inline"
+            || !m.function_attrs(self.state.info.attrs).has(AttrKind::OptNone);
+        is_allowed && !(pass.skips_unchanged && self.last_seen.contains(&(pass.info.name, self.body.version())))
+    }
+
+    /// Whether the pass changed anything.
+    pub fn run(&mut self, m: &Module, pass: &Pass, callees: Option<&Callees>, is_timed: bool) -> bool {
+        let (Action::Function(run) | Action::BottomUp(run)) = pass.info.action else { return false };
+        let (version, attrs, start) = (self.body.version(), self.state.info.attrs, is_timed.then(Instant::now));
+        self.state.log.pass = pass.info.name;
+        run(&mut self.body, &mut PassContext { m, params: &pass.params, callees, state: &mut self.state });
+        self.times.extend(start.map(|start| (pass.info.name, start.elapsed())));
+        self.last_seen.retain(|seen| seen.0 != pass.info.name);
+        self.last_seen.push((pass.info.name, self.body.version()));
+        self.body.version() != version || self.state.info.attrs != attrs
+    }
+
+    pub fn settle(&mut self, m: &Module) {
+        if self.body.version() != self.first_version {
+            settle(m, &mut self.body);
+        }
+    }
+}
+
+/// Brings the debug records up to date, and drops what erased instructions have left in the tables.
+pub fn settle(m: &Module, body: &mut Function) {
+    salvage(m, body);
+    body.compact(m);
+}

@@ -1,0 +1,107 @@
+//! Scalar replacement of aggregates: cuts stack slots into the parts that are accessed, and promotes those.
+
+mod convert;
+mod partition;
+mod prepare;
+mod rewrite;
+mod slices;
+
+use inbounds_analysis::pointer::{alloca_size, is_static_alloca};
+use inbounds_ir::{Function, Inst, Module};
+
+use super::mem2reg::{Promoter, promoted_type, static_allocas};
+use crate::context::PassContext;
+use crate::edit::cleanup::erase_if_dead;
+use crate::edit::debug_info::Declares;
+
+/// Each round uncovers the slots whose addresses were held in those of the last.
+const ROUND_LIMIT: usize = 12;
+/// How often, on average, a slot may be looked at in one round as its neighbours' copies are split.
+const VISITS_PER_SLOT: usize = 32;
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let m = cx.m;
+    if static_allocas(m, f).next().is_none() {
+        return;
+    }
+    let dom = cx.dom(f);
+    let mut splitter =
+        Splitter { m, declares: Declares::new(f), pending: Vec::new(), uses: Default::default(), split_count: 0 };
+    let mut promoter = Promoter::new(m, &dom);
+    let mut promote_all = |f: &mut Function, declares: &mut Declares, keep: &dyn Fn(inbounds_ir::Type) -> bool| {
+        let slots: Vec<_> = static_allocas(m, f)
+            .filter_map(|alloca| Some((alloca, promoted_type(m, f, alloca).filter(|&ty| keep(ty))?)))
+            .collect();
+        slots.iter().for_each(|&(alloca, ty)| promoter.promote(f, declares, alloca, ty));
+        promoter.simplify_phis(f);
+        slots.len()
+    };
+    let mut promoted = promote_all(f, &mut splitter.declares, &|ty| !ty.is_aggregate());
+    for _ in 0..ROUND_LIMIT {
+        let version = f.version();
+        splitter.split_all(f);
+        promoted += promote_all(f, &mut splitter.declares, &|_| true);
+        if f.version() == version {
+            break;
+        }
+    }
+    cx.count("allocas split", splitter.split_count);
+    cx.count("allocas promoted", promoted);
+}
+
+struct Splitter<'a> {
+    m: &'a Module,
+    declares: Declares,
+    pending: Vec<Inst>,
+    uses: slices::SlotUses,
+    split_count: usize,
+}
+
+impl Splitter<'_> {
+    fn split_all(&mut self, f: &mut Function) {
+        self.pending.extend(static_allocas(self.m, f));
+        self.pending.reverse();
+        // Slots that are only copied wait, since their neighbours may yet show what types they hold.
+        let mut untyped = Vec::new();
+        for _ in 0..(self.pending.len() + 8) * VISITS_PER_SLOT {
+            match self.pending.pop() {
+                Some(alloca) if self.split(f, alloca, true) == Some(false) => untyped.push(alloca),
+                Some(_) => {}
+                None => drop(self.split(f, if let Some(alloca) = untyped.pop() { alloca } else { break }, false)),
+            }
+        }
+        self.pending.clear();
+    }
+
+    /// `Some(false)` if the slot was put off for want of types.
+    fn split(&mut self, f: &mut Function, alloca: Inst, needs_types: bool) -> Option<bool> {
+        let m = self.m;
+        if !f.is_live(alloca) || !is_static_alloca(m, f, alloca) || !f.operation(alloca).marks().is_empty() {
+            return None;
+        }
+        if promoted_type(m, f, alloca).is_some_and(|ty| !ty.is_aggregate()) {
+            return None;
+        }
+        let size = alloca_size(m, f, alloca)?;
+        self.uses.collect(m, f, alloca, size)?;
+        if prepare::simplify_uses(m, f, alloca, &self.uses, &mut self.pending)? {
+            self.uses
+                .collect(m, f, alloca, size)
+                .filter(|()| self.uses.merges.is_empty() && self.uses.self_copies.is_empty())?;
+        }
+        let slices = &self.uses.slices;
+        if needs_types && slices.iter().all(|slice| slice.ty.is_none()) && slices.iter().any(|slice| slice.reads) {
+            return Some(false);
+        }
+        let partitions = partition::plan(m, f.operation(alloca).element_type(), size, slices)?;
+        rewrite::rewrite(m, f, alloca, &self.uses, partitions, &mut self.declares, &mut self.pending);
+        for &derived in self.uses.derived.iter().rev() {
+            erase_if_dead(m, f, derived.into());
+        }
+        if f.is_live(alloca) {
+            f.erase(alloca);
+        }
+        self.split_count += 1;
+        Some(true)
+    }
+}

@@ -1,0 +1,188 @@
+//! Replacing the accesses to a slot by accesses to its parts.
+
+use inbounds_analysis::effects::MemoryTransfer;
+use inbounds_analysis::pointer::underlying_object;
+use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+
+use super::convert::{extract, insert, int_of_size, reinterpret, repeat_byte};
+use super::partition::{Partition, touched};
+use super::slices::{Slice, SlotUses};
+use crate::edit::Builder;
+use crate::edit::cleanup::replace_by_poison;
+use crate::edit::debug_info::Declares;
+
+/// Leaves `alloca` and the pointers that are derived from it unused. Slots that may split further join `pending`.
+pub fn rewrite(
+    m: &Module,
+    f: &mut Function,
+    alloca: Inst,
+    uses: &SlotUses,
+    mut partitions: Vec<Partition>,
+    declares: &mut Declares,
+    pending: &mut Vec<Inst>,
+) {
+    let whole = *f.operation(alloca);
+    let described = declares.take(f, alloca);
+    for part in partitions.iter_mut().filter(|part| part.is_needed()) {
+        let ty = part.ty.unwrap_or_else(|| m.array_type(Type::I8, part.size()));
+        let slot = Builder::before(m, f, alloca).alloca(alloca, ty, whole.align().at_offset(part.start), whole.ty);
+        f.derive_name(slot.into(), alloca.into(), ".sroa");
+        for declare in &described {
+            declares.add_part(m, f, declare, slot, (part.start, part.end));
+        }
+        part.slot = Some(slot);
+    }
+    for slice in &uses.slices {
+        let parts = &partitions[touched(&partitions, slice)];
+        match MemoryTransfer::of(m, f, slice.inst) {
+            Some(transfer) => {
+                let other = underlying_object(m, f, if slice.reads { transfer.destination } else { transfer.source });
+                pending.extend(f.defined_by(other, Opcode::Alloca));
+                parts
+                    .iter()
+                    .for_each(|part| rewrite_transfer(&mut Builder::before(m, f, slice.inst), slice, transfer, part));
+                f.erase(slice.inst);
+            }
+            None => rewrite_access(m, f, slice, parts),
+        }
+    }
+    for &marker in &uses.lifetime_markers {
+        for slot in partitions.iter().filter(|part| part.ty.is_none()).filter_map(|part| part.slot) {
+            f.insert(marker, *f.operation(marker), &[f.operand(marker, 0), slot.into()]);
+        }
+    }
+    for &inst in uses.lifetime_markers.iter().chain(&uses.void) {
+        if f.is_live(inst) {
+            replace_by_poison(m, f, inst);
+            f.erase(inst);
+        }
+    }
+}
+
+/// The bytes that a slice and a partition share.
+struct Piece<'a> {
+    part: &'a Partition,
+    /// From the start of the partition.
+    offset: u64,
+    /// From the start of the slice.
+    position: u64,
+    size: u64,
+}
+
+impl<'a> Piece<'a> {
+    fn new(slice: &Slice, part: &'a Partition) -> Piece<'a> {
+        let start = slice.start.max(part.start);
+        Piece { part, offset: start - part.start, position: start - slice.start, size: slice.end.min(part.end) - start }
+    }
+
+    /// The type in which the piece is moved when nothing else gives it one.
+    fn natural_type(&self) -> Type {
+        self.part.ty.filter(|_| self.size == self.part.size()).unwrap_or(int_of_size(self.size))
+    }
+
+    fn address(&self, builder: &mut Builder, slot: Inst) -> (Value, Align) {
+        (builder.offset_pointer(slot.into(), self.offset), builder.f.operation(slot).align().at_offset(self.offset))
+    }
+
+    fn read(&self, builder: &mut Builder, ty: Type) -> Value {
+        let Some(slot) = self.part.slot else { return builder.m.undef(ty) };
+        let Some(held) = self.part.ty else {
+            let (pointer, align) = self.address(builder, slot);
+            return builder.load(ty, pointer, align).into();
+        };
+        let whole = builder.load(held, slot.into(), builder.f.operation(slot).align()).into();
+        if held == ty { whole } else { extract(builder, whole, self.offset, ty) }
+    }
+
+    fn write(&self, builder: &mut Builder, value: Value) {
+        let Some(slot) = self.part.slot else { return };
+        let slot_align = builder.f.operation(slot).align();
+        let (value, (pointer, align)) = match self.part.ty {
+            None => (value, self.address(builder, slot)),
+            Some(held) if self.size == self.part.size() => {
+                (reinterpret(builder, value, held), (slot.into(), slot_align))
+            }
+            Some(held) => {
+                let old = builder.load(held, slot.into(), slot_align).into();
+                (insert(builder, old, self.offset, value), (slot.into(), slot_align))
+            }
+        };
+        builder.store(value, pointer, align);
+    }
+}
+
+fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partition]) {
+    let (inst, ty) = (slice.inst, slice.ty.expect("a load or a store"));
+    let builder = &mut Builder::before(m, f, inst);
+    // An access that needs no conversion only gets a new address.
+    if let [part] = parts
+        && let Some(slot) = part.slot.filter(|_| part.ty.is_none_or(|held| held == ty))
+    {
+        let (pointer, align) = Piece::new(slice, part).address(builder, slot);
+        f.set_operand(inst, usize::from(!slice.reads), pointer);
+        let operation = *f.operation(inst);
+        return f.set_operation(inst, if operation.is_simple() { operation.with_align(align) } else { operation });
+    }
+    let piece_type = |piece: &Piece| if parts.len() == 1 { ty } else { int_of_size(piece.size) };
+    let pieces = parts.iter().map(|part| Piece::new(slice, part));
+    if slice.reads {
+        let value = pieces.fold(m.zero(ty), |whole, piece| {
+            let value = piece.read(builder, piece_type(&piece));
+            if parts.len() == 1 { value } else { insert(builder, whole, piece.position, value) }
+        });
+        f.replace_uses(inst, value);
+    } else {
+        let whole = builder.f.operand(inst, 0);
+        for piece in pieces {
+            let value =
+                if parts.len() == 1 { whole } else { extract(builder, whole, piece.position, piece_type(&piece)) };
+            piece.write(builder, value);
+        }
+    }
+    f.erase(inst);
+}
+
+fn rewrite_transfer(builder: &mut Builder, slice: &Slice, transfer: MemoryTransfer, part: &Partition) {
+    let (m, piece) = (builder.m, Piece::new(slice, part));
+    let Some(slot) = part.slot else { return };
+    let len = m.int(builder.ty(transfer.len), piece.size as i64);
+    if transfer.is_set() {
+        if part.ty.is_some() {
+            let value = repeat_byte(builder, transfer.source, piece.natural_type());
+            return piece.write(builder, value);
+        }
+        let (pointer, align) = piece.address(builder, slot);
+        builder.intrinsic_with_aligns(
+            transfer.intrinsic,
+            Type::VOID,
+            &[pointer, transfer.source, len, Value::FALSE],
+            &[align],
+        );
+        return;
+    }
+    if slice.reads && !part.is_written {
+        return;
+    }
+    let side = usize::from(!slice.reads);
+    let declared =
+        m.param_attrs(m.call_sig(builder.f.operation(slice.inst).sig()).attrs, side).align().unwrap_or(Align::ONE);
+    let other = builder.offset_pointer([transfer.destination, transfer.source][side], piece.position);
+    let other = (other, declared.at_offset(piece.position));
+    let outside = if part.ty.is_none() {
+        let own = piece.address(builder, slot);
+        let (to, from) = if slice.reads { (other, own) } else { (own, other) };
+        let intrinsic = if transfer.intrinsic == Intrinsic::MemMove { Intrinsic::MemCpy } else { transfer.intrinsic };
+        builder.intrinsic_with_aligns(intrinsic, Type::VOID, &[to.0, from.0, len, Value::FALSE], &[to.1, from.1])
+    } else if slice.reads {
+        let value = piece.read(builder, piece.natural_type());
+        builder.store(value, other.0, other.1)
+    } else {
+        let load = builder.load(piece.natural_type(), other.0, other.1);
+        piece.write(builder, load.into());
+        load
+    };
+    let scopes = m.map_attachments(builder.f.attachments(slice.inst), |kind, node| {
+        matches!(kind, Sym::ALIAS_SCOPE | Sym::NOALIAS).then_some(node)
+    });
+    builder.f.set_attachments(outside, scopes);
+}

@@ -1,0 +1,78 @@
+//! Every pass, under the name that LLVM gives it.
+
+use inbounds_ir::{Function, Module};
+
+use crate::context::{Log, PassContext};
+use crate::{ipo, lower, memory, scalar};
+
+pub type FunctionPass = fn(&mut Function, &mut PassContext);
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Module(fn(&mut Module, &mut Log)),
+    /// Runs on each function after its callees.
+    BottomUp(FunctionPass),
+    Function(FunctionPass),
+    /// Runs the verifier.
+    Verify,
+}
+
+pub struct PassInfo {
+    pub name: &'static str,
+    pub action: Action,
+    pub params: &'static [&'static str],
+    /// Whether it runs on `optnone` functions, and past `-opt-bisect-limit`.
+    pub is_required: bool,
+    pub about: &'static str,
+}
+
+const fn pass(name: &'static str, action: Action, about: &'static str) -> PassInfo {
+    PassInfo { name, action, params: &[], is_required: false, about }
+}
+
+impl PassInfo {
+    const fn with(self, params: &'static [&'static str]) -> PassInfo {
+        PassInfo { params, ..self }
+    }
+
+    const fn required(self) -> PassInfo {
+        PassInfo { is_required: true, ..self }
+    }
+}
+
+/// The `no-` forms of transforms that the pass does not have ask for what it does anyway.
+const SIMPLIFY_CFG_PARAMS: &[&str] = &[
+    "keep-loops",
+    "no-keep-loops",
+    "speculate-blocks",
+    "no-speculate-blocks",
+    "no-forward-switch-cond",
+    "no-switch-range-to-icmp",
+    "no-switch-to-lookup",
+    "no-hoist-common-insts",
+    "no-sink-common-insts",
+];
+
+#[rustfmt::skip]
+pub static PASSES: &[PassInfo] = {
+    use Action::*;
+    &[
+        pass("elim-avail-extern", Module(ipo::global_dce::drop_available_externally), "Turn available_externally definitions into declarations"),
+        pass("globaldce", Module(ipo::global_dce::run), "Remove unreachable globals"),
+        pass("verify", Verify, "Check that the module is valid").required(),
+
+        pass("always-inline", BottomUp(ipo::inline::mandatory), "Inline the alwaysinline functions").required(),
+        pass("function-attrs", BottomUp(ipo::function_attrs::run), "Deduce attributes from function bodies"),
+        pass("inline", BottomUp(ipo::inline::by_cost), "Inline the calls that are worth it").with(&["only-mandatory"]),
+
+        pass("adce", Function(scalar::dead_code::unneeded), "Remove values that no effect or branch needs"),
+        pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
+        pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
+        pass("instsimplify", Function(scalar::inst_simplify::run), "Replace instructions by values that exist"),
+        pass("lower-constant-intrinsics", Function(lower::constant_intrinsics::run), "Answer llvm.is.constant and llvm.objectsize"),
+        pass("lower-expect", Function(lower::expect::run), "Turn llvm.expect into branch weights"),
+        pass("mem2reg", Function(memory::mem2reg::run), "Promote scalar stack slots to values"),
+        pass("simplifycfg", Function(scalar::simplify_cfg::run), "Merge, forward and remove blocks").with(SIMPLIFY_CFG_PARAMS),
+        pass("sroa", Function(memory::sroa::run), "Split stack slots and promote their parts").with(&["modify-cfg", "preserve-cfg"]),
+    ]
+};

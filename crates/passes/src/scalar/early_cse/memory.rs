@@ -1,0 +1,216 @@
+//! What memory is known to hold, along one path of the dominator tree.
+
+use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
+use inbounds_analysis::effects::{is_unordered, may_unwind, may_write};
+use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
+use inbounds_ir::{Access, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::edit::cleanup::erase_with_operands;
+
+/// How many writes a value is checked against before it is given up.
+const WRITE_BUDGET: usize = 24;
+/// How many blocks, and instructions in them, are searched for the writes on the way to a block where paths meet.
+const REGION_BLOCKS: usize = 12;
+const REGION_INSTS: usize = 160;
+
+/// A base, an offset from it, and the type that is accessed.
+type Key = (Value, i64, Type);
+
+#[derive(Clone, Copy)]
+struct Known {
+    /// The load or the store that shows the value.
+    access: Inst,
+    /// How many writes had happened by then.
+    time: usize,
+}
+
+struct Scope {
+    block: Block,
+    writes: usize,
+    undo: usize,
+}
+
+pub struct MemoryState {
+    /// The writes that may have happened on the way here. `None` stands for any number of unknown ones.
+    writes: Vec<Option<Inst>>,
+    known: FxHashMap<Key, Known>,
+    undo: Vec<(Key, Option<Known>)>,
+    scopes: Vec<Scope>,
+    call_times: FxHashMap<Inst, usize>,
+    /// The stores of this block that nothing can have seen yet.
+    unseen: SmallVec<[(Key, Inst); 8]>,
+    aliases: AliasAnalysis,
+}
+
+/// Whether an instruction can change what a later load sees. A slot is not read once its lifetime has ended.
+fn clobbers(m: &Module, f: &Function, inst: Inst) -> bool {
+    use Intrinsic::*;
+    may_write(m, f, inst)
+        && !matches!(f.intrinsic(m, inst), Some(Assume | NoAliasScopeDecl | SideEffect | PseudoProbe | LifetimeEnd))
+}
+
+impl MemoryState {
+    pub fn new(f: &Function) -> MemoryState {
+        MemoryState {
+            writes: Vec::new(),
+            known: FxHashMap::with_capacity_and_hasher(f.inst_count().min(256) / 4, Default::default()),
+            undo: Vec::new(),
+            scopes: Vec::new(),
+            call_times: FxHashMap::default(),
+            unseen: SmallVec::new(),
+            aliases: AliasAnalysis::default(),
+        }
+    }
+
+    pub fn enter(&mut self, m: &Module, f: &Function, dom: &DomTree, block: Block) {
+        let parent = dom.parent(block);
+        while let Some(scope) = self.scopes.pop_if(|scope| Some(scope.block) != parent) {
+            self.writes.truncate(scope.writes);
+            for (key, old) in self.undo.drain(scope.undo..).rev() {
+                match old {
+                    Some(old) => self.known.insert(key, old),
+                    None => self.known.remove(&key),
+                };
+            }
+        }
+        self.scopes.push(Scope { block, writes: self.writes.len(), undo: self.undo.len() });
+        self.unseen.clear();
+        if let Some(parent) = parent.filter(|_| !f.has_one_use(block))
+            && (self.known.is_empty() || self.add_writes_between(m, f, parent, block).is_none())
+        {
+            self.writes.push(None);
+        }
+    }
+
+    /// Notes the writes on all paths from the end of `from` to the start of `to`, if those are few.
+    fn add_writes_between(&mut self, m: &Module, f: &Function, from: Block, to: Block) -> Option<()> {
+        let mut region: SmallVec<[Block; REGION_BLOCKS]> = SmallVec::new();
+        let (mut current, mut next, mut budget) = (to, 0, REGION_INSTS);
+        loop {
+            for predecessor in f.predecessors(current) {
+                budget = budget.checked_sub(1).filter(|_| region.len() < REGION_BLOCKS)?;
+                if predecessor != from && !region.contains(&predecessor) {
+                    region.push(predecessor);
+                }
+            }
+            let Some(&block) = region.get(next) else { break };
+            (current, next) = (block, next + 1);
+        }
+        for inst in region.iter().flat_map(|&block| f.insts(block)) {
+            budget = budget.checked_sub(1)?;
+            if clobbers(m, f, inst) {
+                self.writes.push(Some(inst));
+            }
+        }
+        Some(())
+    }
+
+    /// Any instruction but a plain load or store.
+    pub fn note(&mut self, m: &Module, f: &Function, inst: Inst, access: Access) {
+        let is_clobber = access.contains(Access::WRITE) && clobbers(m, f, inst);
+        if is_clobber {
+            self.writes.push(Some(inst));
+        }
+        if is_clobber || access == Access::READ || may_unwind(m, f, inst) {
+            self.unseen.clear();
+        }
+    }
+
+    pub fn mark(&mut self, call: Inst) {
+        self.call_times.insert(call, self.writes.len());
+    }
+
+    pub fn is_unchanged_since(&self, call: Inst) -> bool {
+        self.call_times.get(&call) == Some(&self.writes.len())
+    }
+
+    fn remember(&mut self, key: Key, access: Inst) {
+        let old = self.known.insert(key, Known { access, time: self.writes.len() });
+        self.undo.push((key, old));
+    }
+
+    /// The earlier access whose value is still at the place that `inst` accesses.
+    fn recall(&mut self, m: &Module, f: &Function, key: Key, inst: Inst) -> Option<Inst> {
+        let known = self.known.get(&key).copied().filter(|known| f.is_live(known.access))?;
+        if f.operation(known.access).ordering() < f.operation(inst).ordering() {
+            return None;
+        }
+        let since = &self.writes[known.time..];
+        let is_load = f.opcode(inst) == Opcode::Load;
+        if since.is_empty()
+            || (is_load
+                && (f.attachment(m, inst, Sym::INVARIANT_LOAD).is_some()
+                    || is_constant_memory(m, f, underlying_object(m, f, key.0))))
+        {
+            return Some(known.access);
+        }
+        if since.len() > WRITE_BUDGET || since.contains(&None) {
+            return None;
+        }
+        let mut location = Location::of_access(m, f, inst);
+        // A store may change the type that the memory has, so its tag says nothing about the time before it.
+        if !is_load {
+            location.tags = f.attachments(known.access);
+        }
+        let changes =
+            |write: Inst| f.is_live(write) && self.aliases.access(m, f, write, &location).contains(Access::WRITE);
+        (!since.iter().rev().flatten().copied().any(changes)).then_some(known.access)
+    }
+
+    fn value_of(f: &Function, access: Inst) -> Value {
+        if f.opcode(access) == Opcode::Store { f.operand(access, 0) } else { access.into() }
+    }
+
+    fn key(m: &Module, f: &Function, pointer: Value, ty: Type) -> Key {
+        let (base, offset) = strip_constant_offset(m, f, pointer);
+        (base, offset, ty)
+    }
+
+    /// The value that a load is known to give.
+    pub fn visit_load(&mut self, m: &Module, f: &Function, load: Inst) -> Option<Value> {
+        if !is_unordered(f.operation(load)) {
+            self.note(m, f, load, Access::READ_WRITE);
+            return None;
+        }
+        let key = Self::key(m, f, f.operand(load, 0), f.result_type(load));
+        let earlier = self.recall(m, f, key, load);
+        self.remember(key, earlier.unwrap_or(load));
+        if earlier.is_none() {
+            self.unseen.clear();
+        }
+        Some(Self::value_of(f, earlier?))
+    }
+
+    /// Erases the store if it changes nothing, or an earlier one that it hides. Returns whether it did.
+    pub fn visit_store(&mut self, m: &Module, f: &mut Function, store: Inst) -> bool {
+        if !is_unordered(f.operation(store)) {
+            self.note(m, f, store, Access::READ_WRITE);
+            return false;
+        }
+        let value = f.operand(store, 0);
+        let key = Self::key(m, f, f.operand(store, 1), f.type_of(m, value));
+        let may_repeat = self.known.get(&key).is_some_and(|known| {
+            Self::value_of(f, known.access) == value
+                && f.attachment(m, known.access, Sym::TBAA) == f.attachment(m, store, Sym::TBAA)
+        });
+        if value.is_poison() || (may_repeat && self.recall(m, f, key, store).is_some()) {
+            erase_with_operands(m, f, store);
+            return true;
+        }
+        let hidden = self
+            .unseen
+            .iter()
+            .position(|entry| entry.0 == key && f.operation(entry.1).ordering() <= f.operation(store).ordering());
+        if let Some(index) = hidden {
+            erase_with_operands(m, f, self.unseen.remove(index).1);
+        } else if self.unseen.len() == self.unseen.inline_size() {
+            self.unseen.remove(0);
+        }
+        self.unseen.push((key, store));
+        self.writes.push(Some(store));
+        self.remember(key, store);
+        hidden.is_some()
+    }
+}

@@ -1,0 +1,218 @@
+//! One walk down the dominator tree that simplifies instructions and reuses values, loads and known conditions.
+
+mod memory;
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use inbounds_analysis::Query;
+use inbounds_analysis::effects::{is_dead, memory_access};
+use inbounds_ir::{
+    Access, AttrKind, Block, DomTree, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Value,
+};
+use rustc_hash::FxBuildHasher;
+
+use self::memory::MemoryState;
+use crate::context::PassContext;
+use crate::edit::cleanup::{erase_with_operands, merge_promises};
+
+/// How deep `and`s and `or`s in a condition are taken apart.
+const CONDITION_DEPTH: u32 = 4;
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let (m, dom) = (cx.m, cx.dom(f));
+    let mut walk = Walk {
+        m,
+        dom: &dom,
+        computed: HashTable::with_capacity(f.inst_count() / 2),
+        constants: vec![(Value::NONE, f.entry()); f.arg_count() + f.inst_capacity()],
+        memory: MemoryState::new(f),
+        reused: 0,
+        simplified: 0,
+    };
+    for &block in dom.preorder() {
+        walk.memory.enter(m, f, &dom, block);
+        walk.learn_from_edge(f, block);
+        let mut next = f.first_inst(block);
+        while let Some(inst) = next {
+            walk.visit(f, inst, block);
+            // Erasing takes dead operands along, and those of a phi may stand below it.
+            next = walk.after(f, inst);
+        }
+    }
+    cx.count("instructions reused", walk.reused);
+    cx.count("instructions simplified", walk.simplified);
+}
+
+struct Walk<'a> {
+    m: &'a Module,
+    dom: &'a DomTree,
+    /// An entry that does not dominate the current block never will again, so nothing needs to be undone.
+    computed: HashTable<(u32, Inst)>,
+    /// For each argument and instruction, the constant that it is in the blocks which a block dominates.
+    constants: Vec<(Value, Block)>,
+    memory: MemoryState,
+    reused: usize,
+    simplified: usize,
+}
+
+fn slot_of(f: &Function, value: Value) -> Option<usize> {
+    value.as_inst().map(|inst| f.arg_count() + inst.index()).or(value.as_arg())
+}
+
+/// An instruction without its flags, and with the operands of a commutative one in one order.
+fn canonical(f: &Function, inst: Inst) -> (Operation, [Value; 2], &[Value]) {
+    let (operation, operands) = (f.operation(inst).with_flags(Flags::empty()), f.operands(inst));
+    match *operands {
+        [a, b] if a.raw() > b.raw() && operation.opcode.is_commutative() => (operation, [b, a], &[]),
+        [a, b] if a.raw() > b.raw() && operation.opcode == Opcode::ICmp => {
+            (operation.with_predicate(operation.predicate().swapped()), [b, a], &[])
+        }
+        [a, b] => (operation, [a, b], &[]),
+        _ => (operation, [Value::NONE; 2], operands),
+    }
+}
+
+impl Walk<'_> {
+    /// An erased instruction still knows the neighbour that it had.
+    fn after(&self, f: &Function, inst: Inst) -> Option<Inst> {
+        f.insts_below(inst).find(|&next| f.is_live(next))
+    }
+
+    fn learn_from_edge(&mut self, f: &Function, block: Block) {
+        let Some(edge) = f.single_use(block) else { return };
+        let (index, tested) = (f.operand_index(edge), f.operand(edge.user, 0));
+        match f.opcode(edge.user) {
+            Opcode::CondBr => self.learn(f, tested, Value::bool(index == 1), block, CONDITION_DEPTH),
+            Opcode::Switch if index > 1 => self.learn(f, tested, f.operand(edge.user, index - 1), block, 0),
+            _ => {}
+        }
+    }
+
+    fn learn(&mut self, f: &Function, value: Value, constant: Value, block: Block, depth: u32) {
+        let Some(slot) = slot_of(f, value) else { return };
+        self.constants[slot] = (constant, block);
+        let (Some(holds), Some(depth), query) = (constant.as_bool(), depth.checked_sub(1), Query::new(self.m, f))
+        else {
+            return;
+        };
+        if let Some(parts) = query.as_logic(value, holds) {
+            parts.into_iter().for_each(|part| self.learn(f, part, constant, block, depth));
+        } else if let Some(negated) = query.as_not(value) {
+            self.learn(f, negated, Value::bool(!holds), block, depth);
+        } else if let Some(fact) = query.as_fact(value, holds)
+            && fact.predicate == IntPredicate::Eq
+            && self.m.as_int(fact.right).is_some()
+        {
+            self.learn(f, fact.left, fact.right, block, 0);
+        }
+    }
+
+    fn apply_constants(&self, f: &mut Function, inst: Inst, block: Block) {
+        for index in 0..f.operands(inst).len() {
+            if let Some((constant, from)) = slot_of(f, f.operand(inst, index)).map(|slot| self.constants[slot])
+                && !constant.is_none()
+                && self.dom.dominates(from, block)
+            {
+                f.set_operand(inst, index, constant);
+            }
+        }
+    }
+
+    fn visit(&mut self, f: &mut Function, inst: Inst, block: Block) {
+        let (m, opcode) = (self.m, f.opcode(inst));
+        if opcode != Opcode::Phi {
+            self.apply_constants(f, inst, block);
+        }
+        if f.is_used(inst)
+            && !is_must_tail(f, inst)
+            && let Some(value) = Query::new(m, f).with_dom(self.dom).simplify_inst(inst)
+        {
+            f.replace_uses(inst, value);
+            self.simplified += 1;
+        }
+        if is_dead(m, f, inst) {
+            erase_with_operands(m, f, inst);
+            return;
+        }
+        let earlier = match opcode {
+            _ if opcode.is_pure() => self.find_equal(f, inst, block).map(Value::from),
+            Opcode::Phi | Opcode::Alloca | Opcode::Br | Opcode::CondBr | Opcode::Switch => None,
+            Opcode::Load => self.memory.visit_load(m, f, inst),
+            Opcode::Store => return self.reused += usize::from(self.memory.visit_store(m, f, inst)),
+            _ => self.visit_other(f, inst, block),
+        };
+        if let Some(earlier) = earlier {
+            if let Some(kept) =
+                earlier.as_inst().filter(|&kept| opcode != Opcode::Load || f.opcode(kept) == Opcode::Load)
+            {
+                merge_promises(m, f, kept, inst);
+            }
+            f.replace_uses(inst, earlier);
+            erase_with_operands(m, f, inst);
+            self.reused += 1;
+        }
+    }
+
+    fn visit_other(&mut self, f: &Function, inst: Inst, block: Block) -> Option<Value> {
+        let (m, access) = (self.m, memory_access(self.m, f, inst));
+        if f.intrinsic(m, inst) == Some(Intrinsic::Assume) {
+            self.learn(f, f.operand(inst, 1), Value::TRUE, block, CONDITION_DEPTH);
+        }
+        self.memory.note(m, f, inst, access);
+        let call = f
+            .as_call(m, inst)
+            .filter(|_| !access.contains(Access::WRITE) && f.opcode(inst) == Opcode::Call && f.is_used(inst))?;
+        let is_unique = call.has(AttrKind::Convergent)
+            || call.has(AttrKind::StrictFp)
+            || call.has(AttrKind::NoMerge)
+            || call.result_has(AttrKind::NoAlias);
+        // A coroutine may go on in another thread, where the same call gives another answer.
+        let may_migrate = m.function_attrs(m.function_info(f.id()).attrs).has(AttrKind::PresplitCoroutine);
+        if is_unique || may_migrate || is_must_tail(f, inst) || f.result_type(inst) == inbounds_ir::Type::TOKEN {
+            return None;
+        }
+        let earlier = self.find_equal(f, inst, block);
+        if access.is_empty() || earlier.is_some_and(|earlier| self.memory.is_unchanged_since(earlier)) {
+            return earlier.map(Value::from);
+        }
+        self.memory.mark(inst);
+        self.replace_entry(f, earlier?, inst);
+        None
+    }
+
+    fn hash(f: &Function, inst: Inst) -> u32 {
+        let hash = FxBuildHasher.hash_one(canonical(f, inst));
+        (hash ^ hash >> 32) as u32
+    }
+
+    fn spread(hash: u32) -> u64 {
+        u64::from(hash) << 32 | u64::from(hash)
+    }
+
+    /// A dominating instruction that does the same. If there is none, `inst` is remembered.
+    fn find_equal(&mut self, f: &Function, inst: Inst, block: Block) -> Option<Inst> {
+        let (hash, key) = (Self::hash(f, inst), canonical(f, inst));
+        let is_same = |entry: &(u32, Inst)| entry.0 == hash && canonical(f, entry.1) == key;
+        let entry = self
+            .computed
+            .entry(Self::spread(hash), is_same, |entry| Self::spread(entry.0))
+            .or_insert((hash, inst))
+            .into_mut();
+        if entry.1 != inst && f.is_live(entry.1) && self.dom.dominates(f.block_of(entry.1), block) {
+            return Some(entry.1);
+        }
+        entry.1 = inst;
+        None
+    }
+
+    fn replace_entry(&mut self, f: &Function, old: Inst, new: Inst) {
+        if let Some(entry) = self.computed.find_mut(Self::spread(Self::hash(f, old)), |entry| entry.1 == old) {
+            entry.1 = new;
+        }
+    }
+}
+
+fn is_must_tail(f: &Function, inst: Inst) -> bool {
+    f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == inbounds_ir::TailKind::MustTail
+}

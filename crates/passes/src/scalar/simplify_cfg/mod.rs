@@ -1,0 +1,176 @@
+//! Simplifies the control-flow graph.
+
+mod forward;
+mod speculate;
+mod terminators;
+mod thread;
+mod unreachable;
+
+use inbounds_analysis::Query;
+use inbounds_ir::{Block, Function, Module, Opcode, Value};
+
+use crate::context::PassContext;
+use crate::edit::cleanup::{erase_if_dead, erase_unreachable_block, erase_unreachable_blocks};
+
+/// How often a block may be simplified in a row, and the function be swept, before the pass gives up.
+const SWEEP_LIMIT: usize = 64;
+/// Blocks with more phis than this are not searched for equal ones.
+const PHI_PAIR_LIMIT: usize = 24;
+
+struct Simplifier<'a> {
+    m: &'a Module,
+    personality: Option<Value>,
+    keeps_loops: bool,
+    speculates: bool,
+    is_loop_header: Vec<bool>,
+    /// Blocks whose neighbourhood has changed since they were last looked at.
+    is_dirty: Vec<bool>,
+    pending: Vec<Block>,
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let blocks_before = f.blocks().count();
+    let mut simplifier = Simplifier {
+        m: cx.m,
+        personality: cx.state.info.personality,
+        keeps_loops: !cx.params.has("no-keep-loops"),
+        speculates: !cx.params.has("no-speculate-blocks"),
+        is_loop_header: Vec::new(),
+        is_dirty: vec![true; f.block_capacity()],
+        pending: Vec::new(),
+    };
+    unreachable::cut_after_dead_ends(cx.m, f);
+    for _ in 0..SWEEP_LIMIT {
+        let order = simplifier.prune(f);
+        let version = f.version();
+        for block in order.into_iter().rev() {
+            if f.has_block(block) && std::mem::take(&mut simplifier.is_dirty[block.index()]) {
+                simplifier.simplify(f, block);
+            }
+        }
+        if f.version() == version {
+            break;
+        }
+    }
+    cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
+}
+
+impl Simplifier<'_> {
+    /// Erases the unreachable blocks, finds the loop headers, and returns the other blocks in postorder.
+    fn prune(&mut self, f: &mut Function) -> Vec<Block> {
+        const OPEN: u8 = 1;
+        const CLOSED: u8 = 2;
+        let mut state = vec![0; f.block_capacity()];
+        let mut postorder = Vec::with_capacity(state.len());
+        self.is_loop_header = vec![false; state.len()];
+        state[f.entry().index()] = OPEN;
+        let mut path = vec![(f.entry(), f.successors(f.entry()))];
+        while let Some((block, successors)) = path.last_mut() {
+            match successors.next_back() {
+                Some(next) if state[next.index()] == 0 => {
+                    state[next.index()] = OPEN;
+                    path.push((next, f.successors(next)));
+                }
+                Some(next) => self.is_loop_header[next.index()] |= state[next.index()] == OPEN,
+                None => {
+                    state[block.index()] = CLOSED;
+                    postorder.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        drop(path);
+        let dead: Vec<Block> = f.blocks().filter(|block| state[block.index()] == 0).collect();
+        dead.iter().for_each(|&block| self.touch_successors(f, block));
+        erase_unreachable_blocks(self.m, f, &dead);
+        postorder
+    }
+
+    /// Asks for another look at a block whose edges or phis change, and at the one that may now absorb it.
+    fn touch(&mut self, f: &Function, block: Block) {
+        self.is_dirty[block.index()] = true;
+        f.predecessors(block).take(3).for_each(|predecessor| self.is_dirty[predecessor.index()] = true);
+    }
+
+    fn touch_successors(&mut self, f: &Function, block: Block) {
+        f.successors(block).for_each(|successor| self.touch(f, successor));
+    }
+
+    fn simplify(&mut self, f: &mut Function, block: Block) {
+        if self.erase_if_orphan(f, block) {
+            return;
+        }
+        self.simplify_phis(f, block);
+        for _ in 0..SWEEP_LIMIT {
+            while self.absorb_successor(f, block) {}
+            let changed = self.simplify_terminator(f, block)
+                || self.thread_known_edges(f, block)
+                || (self.speculates && self.speculate(f, block))
+                || self.forward_empty_block(f, block);
+            if !changed {
+                return;
+            }
+            // Targets that were cut off go at once, so that their successors' phis shrink.
+            while let Some(orphan) = self.pending.pop() {
+                self.erase_if_orphan(f, orphan);
+            }
+            if !f.has_block(block) || self.erase_if_orphan(f, block) {
+                return;
+            }
+            self.touch(f, block);
+        }
+    }
+
+    fn erase_if_orphan(&mut self, f: &mut Function, block: Block) -> bool {
+        let is_orphan = f.has_block(block) && block != f.entry() && !f.is_used(block);
+        if is_orphan {
+            self.lose_edges(f, block);
+            erase_unreachable_block(self.m, f, block);
+        }
+        is_orphan
+    }
+
+    /// To be called before some of the edges out of `block` go.
+    fn lose_edges(&mut self, f: &Function, block: Block) {
+        self.touch_successors(f, block);
+        self.pending.extend(f.successors(block));
+    }
+
+    fn simplify_phis(&mut self, f: &mut Function, block: Block) {
+        let m = self.m;
+        let mut kept = smallvec::SmallVec::<[_; PHI_PAIR_LIMIT]>::new();
+        let mut unused = Vec::new();
+        f.edit_phis(block, |f, phi| {
+            let twin = || {
+                kept.iter()
+                    .copied()
+                    .find(|&other| f.operands(other) == f.operands(phi) && f.operation(other) == f.operation(phi))
+            };
+            if let Some(value) = Query::new(m, f).simplify_inst(phi).or_else(|| twin().map(Value::from)) {
+                f.users(phi).for_each(|user| self.is_dirty[f.block_of(user).index()] = true);
+                f.replace_and_erase(phi, value);
+            } else if !f.is_used(phi) {
+                unused.push(phi);
+            } else if kept.len() < PHI_PAIR_LIMIT {
+                kept.push(phi);
+            }
+        });
+        for phi in unused {
+            erase_if_dead(m, f, phi.into());
+        }
+    }
+
+    fn absorb_successor(&mut self, f: &mut Function, block: Block) -> bool {
+        let is_only_entered_here =
+            |&next: &Block| next != block && f.has_one_use(next) && f.address_label(next).is_none();
+        let Some(next) = f.jump_target(block).filter(is_only_entered_here) else { return false };
+        self.simplify_phis(f, next);
+        if f.opcode(f.first_inst(next).expect("a terminator")) == Opcode::Phi {
+            return false;
+        }
+        f.erase(f.terminator(block));
+        f.absorb_block(block, next);
+        self.touch(f, block);
+        true
+    }
+}

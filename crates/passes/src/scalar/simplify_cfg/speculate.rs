@@ -1,0 +1,105 @@
+//! Turning short, harmless sides of a branch into `select`s.
+
+use inbounds_analysis::effects::is_speculatable;
+use inbounds_ir::{Block, Flags, Function, Inst, Opcode, Operation, Sym, Type, Value};
+use smallvec::SmallVec;
+
+use super::Simplifier;
+use crate::edit::Builder;
+use crate::edit::branches::{fold_terminator, weights};
+use crate::edit::cleanup::drop_conditional_promises;
+use crate::edit::debug_info::move_records_as_unknown;
+
+/// What the instructions of both sides and the new `select`s may cost together.
+const BUDGET: usize = 5;
+/// The most instructions on one side, free ones included.
+const SIDE_LIMIT: usize = 6;
+/// A branch that goes one way this many times as often is cheaper than any `select`.
+const PREDICTABLE_RATIO: u64 = 99;
+
+impl Simplifier<'_> {
+    pub(super) fn speculate(&mut self, f: &mut Function, block: Block) -> bool {
+        self.try_speculate(f, block).is_some()
+    }
+
+    fn try_speculate(&mut self, f: &mut Function, block: Block) -> Option<()> {
+        let (m, branch) = (self.m, f.terminator(block));
+        let (condition, if_true, if_false) = f.cond_branch(block)?;
+        let goes_on_to = |side: Block| {
+            f.jump_target(side).filter(|_| f.has_one_use(side) && !f.has_phis(side) && f.address_label(side).is_none())
+        };
+        // The block where the two paths meet, and the block from which each enters it.
+        let (join, sources) = match (goes_on_to(if_true), goes_on_to(if_false)) {
+            (Some(a), Some(b)) if a == b => (a, [if_true, if_false]),
+            (Some(a), _) if a == if_false => (a, [if_true, block]),
+            (_, Some(b)) if b == if_true => (b, [block, if_false]),
+            _ => return None,
+        };
+        let sides = sources.into_iter().filter(|&side| side != block);
+        let hoisted: SmallVec<[Inst; 8]> = sides
+            .clone()
+            .flat_map(|side| f.insts(side).take(SIDE_LIMIT + 1))
+            .filter(|&inst| f.opcode(inst) != Opcode::Br)
+            .collect();
+        let is_predictable =
+            matches!(weights(m, f, branch).as_deref(), Some(&[a, b]) if a.max(b) > a.min(b) * PREDICTABLE_RATIO);
+        let mut cost = hoisted.iter().map(|&inst| self.cost(f, inst)).sum::<Option<usize>>()?;
+        let mut choices: SmallVec<[(Inst, [Value; 2]); 4]> = SmallVec::new();
+        for phi in f.phis(join) {
+            let values = sources.map(|source| f.incoming_value(phi, source));
+            cost += usize::from(values[0] != values[1]) * if f.result_type(phi).is_aggregate() { BUDGET } else { 1 };
+            choices.push((phi, values));
+        }
+        if hoisted.len() > SIDE_LIMIT || cost > BUDGET || (is_predictable && cost > 0) || join == block {
+            return None;
+        }
+        for side in sides.clone().filter(|_| f.has_debug_records()).collect::<SmallVec<[Block; 2]>>() {
+            let first = f.insertion_point(join)?;
+            f.insts(side).collect::<Vec<_>>().into_iter().for_each(|inst| move_records_as_unknown(m, f, inst, first));
+        }
+        for inst in hoisted {
+            f.move_before(inst, branch);
+            drop_conditional_promises(m, f, inst);
+        }
+        let hints = m.map_attachments(f.attachments(branch), |kind, node| {
+            matches!(kind, Sym::PROF | Sym::UNPREDICTABLE).then_some(node)
+        });
+        for (phi, [a, b]) in choices {
+            let operation =
+                Operation::new(Opcode::Select, f.result_type(phi)).with_flags(f.operation(phi).flags & Flags::FAST);
+            let first_new = f.inst_capacity();
+            let chosen = Builder::before(m, f, branch).value(operation, &[condition, a, b]);
+            if let Some(select) = chosen.as_inst().filter(|select| select.index() >= first_new) {
+                f.set_attachments(select, hints);
+                f.derive_name(chosen, phi.into(), "");
+            }
+            for source in sources {
+                f.set_operand(phi, f.incoming_index(phi, source)?, chosen);
+            }
+        }
+        self.lose_edges(f, block);
+        self.touch(f, join);
+        fold_terminator(m, f, block, Some(if sources[1] == block { if_false } else { if_true }));
+        Some(())
+    }
+
+    /// `None` for an instruction that must stay behind its branch.
+    fn cost(&self, f: &Function, inst: Inst) -> Option<usize> {
+        let operation = f.operation(inst);
+        if !is_speculatable(self.m, f, inst) || operation.ty == Type::TOKEN {
+            return None;
+        }
+        Some(match operation.opcode {
+            Opcode::Trunc
+            | Opcode::BitCast
+            | Opcode::PtrToInt
+            | Opcode::IntToPtr
+            | Opcode::ExtractValue
+            | Opcode::Freeze => 0,
+            Opcode::FDiv | Opcode::FRem | Opcode::Load => 4,
+            opcode if opcode.is_int_division() => 4,
+            Opcode::Call if !self.m.scalar_type(operation.ty).is_int() => 4,
+            _ => 1,
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Code that is never reached, or that can only lead to undefined behaviour.
+
+use inbounds_analysis::effects::always_continues;
+use inbounds_analysis::pointer::null_is_valid;
+use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, TailKind, Value};
+
+use super::Simplifier;
+use crate::edit::branches::{cut_off, is_last_before_terminator};
+use crate::edit::cleanup::replace_by_poison;
+
+/// Whether entering the block is undefined behaviour.
+pub fn is_dead_end(f: &Function, block: Block) -> bool {
+    f.first_inst(block).is_some_and(|first| f.opcode(first) == Opcode::Unreachable)
+}
+
+/// Whether a landing pad catches nothing and does nothing but go on unwinding, or is never entered.
+pub fn is_idle_pad(m: &Module, f: &Function, block: Block) -> bool {
+    let (pad, terminator) = (f.first_non_phi(block), f.terminator(block));
+    if f.opcode(pad) != Opcode::LandingPad || !is_last_before_terminator(m, f, pad) {
+        return false;
+    }
+    let resumed = match f.jump_target(block) {
+        Some(shared) => {
+            let [resumed] = f.matching(f.terminator(shared).into(), Opcode::Resume).unwrap_or([Value::NONE]);
+            let phi = f
+                .defined_by(resumed, Opcode::Phi)
+                .filter(|&phi| f.first_inst(shared) == Some(phi) && is_last_before_terminator(m, f, phi));
+            phi.map(|phi| f.incoming_value(phi, block))
+        }
+        None => f.matching(terminator.into(), Opcode::Resume).map(|[resumed]| resumed),
+    };
+    f.opcode(terminator) == Opcode::Unreachable || (f.operands(pad).is_empty() && resumed == Some(pad.into()))
+}
+
+/// The first instruction that cannot run, if `inst` is sure to fail or never to return.
+fn first_unreachable(m: &Module, f: &Function, inst: Inst) -> Option<Inst> {
+    let is_invalid = |pointer: Value| {
+        pointer.is_undef_or_poison() || (pointer.is_zero() && !null_is_valid(m, f, f.type_of(m, pointer)))
+    };
+    match f.opcode(inst) {
+        Opcode::Store => (!f.operation(inst).is_volatile() && is_invalid(f.operand(inst, 1))).then_some(inst),
+        Opcode::Call => {
+            let call = f.as_call(m, inst)?;
+            let is_false = |condition: Value| condition == Value::FALSE || condition.is_undef_or_poison();
+            if is_invalid(call.callee) || (call.intrinsic == Some(Intrinsic::Assume) && is_false(call.args[0])) {
+                return Some(inst);
+            }
+            let next = f.next_inst(inst).filter(|&next| f.opcode(next) != Opcode::Unreachable);
+            next.filter(|_| call.has(AttrKind::NoReturn) && f.operation(inst).tail() != TailKind::MustTail)
+        }
+        _ => None,
+    }
+}
+
+pub fn cut_after_dead_ends(m: &Module, f: &mut Function) {
+    let cuts: Vec<Inst> =
+        f.blocks().filter_map(|block| f.insts(block).find_map(|inst| first_unreachable(m, f, inst))).collect();
+    for first in cuts {
+        if f.is_live(first) {
+            cut_off(m, f, first);
+        }
+    }
+}
+
+impl Simplifier<'_> {
+    /// What is sure to lead to `unreachable` never runs either.
+    pub(super) fn trim_before_unreachable(&mut self, f: &mut Function, terminator: Inst) -> bool {
+        let version = f.version();
+        while let Some(inst) =
+            f.previous_inst(terminator).filter(|&inst| !f.opcode(inst).is_eh_pad() && always_continues(self.m, f, inst))
+        {
+            replace_by_poison(self.m, f, inst);
+            f.erase(inst);
+        }
+        let block = f.block_of(terminator);
+        if f.version() != version {
+            f.predecessors(block).for_each(|predecessor| self.is_dirty[predecessor.index()] = true);
+        }
+        f.version() != version
+    }
+}
