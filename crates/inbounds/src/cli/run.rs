@@ -2,14 +2,13 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use inbounds_interp::{FailureKind, Limits, Stream};
-use inbounds_ir::Module;
 
-use super::files;
+use super::{files, ir};
 
 /// The exit code when the interpreter, and not the program, ends the run. `env` and `timeout` use it likewise.
 pub const STOPPED: u8 = 125;
@@ -35,14 +34,12 @@ pub struct Args {
     max_depth: usize,
 }
 
-pub fn read_module(path: &Path) -> Result<Module> {
-    let (source, name) = (files::read(path)?, files::input_name(path));
-    let options = inbounds_text::Options { name: &name, ..Default::default() };
-    inbounds_text::parse(&source, &options).map_err(|error| anyhow!("cannot read the module\n{}", error.render(&name)))
+pub fn run(args: Args) -> Result<ExitCode> {
+    ir::with_threads(None, || interpret(&args))
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let module = read_module(&args.file)?;
+fn interpret(args: &Args) -> Result<ExitCode> {
+    let module = ir::read_module(&args.file, Default::default(), true)?;
     let limits = Limits { steps: args.max_steps, memory: u64::from(args.max_memory) << 20, call_depth: args.max_depth };
     let words = [args.file.as_os_str()].into_iter().chain(args.args.iter().map(OsString::as_os_str));
     let argv: Vec<&[u8]> = words.map(|word| word.as_encoded_bytes()).collect();

@@ -1,13 +1,13 @@
 //! `inbounds validate`
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use inbounds_interp::{FunctionReport, Options, Verdict};
 
-use super::files;
-use super::run::read_module;
+use super::{files, ir};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,14 +27,22 @@ pub struct Args {
     /// Draw other samples
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || check(args))
+}
+
+fn check(args: Args) -> Result<ExitCode> {
     ensure!(
         !files::is_standard_stream(&args.before) || !files::is_standard_stream(&args.after),
         "only one module can come from standard input"
     );
-    let (before, after) = (read_module(&args.before)?, read_module(&args.after)?);
+    let read = |path| ir::read_module(path, Default::default(), true);
+    let (before, after) = (read(&args.before)?, read(&args.after)?);
     let only = args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
     let Args { internal, samples, seed, .. } = args;
     let options = Options { only: only.map(str::as_bytes), internal, samples, seed, ..Options::default() };

@@ -55,6 +55,11 @@ impl<'m> Evaluator<'m> {
         }
     }
 
+    /// What uninitialized memory holds. It is rarely read, so it does not count as a choice.
+    pub fn garbage(&self) -> u8 {
+        (self.seed >> 32) as u8 | 1
+    }
+
     /// Whether other choices than those made could have given another outcome.
     pub fn has_chosen(&self) -> bool {
         self.choices.get() != self.seed

@@ -202,6 +202,9 @@ impl Machine<'_> {
                 text.len() as u64
             }
             ("sprintf", "i:pp") | ("vsprintf", "i:ppp") | ("snprintf", "i:pip") | ("vsnprintf", "i:pipp") => {
+                if let Some(world) = &mut self.world {
+                    world.assumes_no_overlap = true;
+                }
                 let is_bounded = name.ends_with("snprintf");
                 let room = if is_bounded { self.count(&args[1])? } else { u64::MAX };
                 let text = self.format(site, 1 + usize::from(is_bounded), name.starts_with('v'))?;

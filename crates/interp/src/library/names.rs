@@ -16,7 +16,8 @@ const OTHERS: &str = "abort abs aligned_alloc atoi atol atoll bcmp bcopy bzero c
     posix_memalign printf putc putchar puts realloc reallocf remquo remquof remquol sincos sincosf sincosl siprintf \
     snprintf sprintf stpcpy stpncpy strcat strchr strcmp strcpy strcspn strdup strlcat strlcpy strlen strncat strncmp \
     strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtol strtold strtoll strtoul strtoull \
-    toascii valloc vec_calloc vec_free vec_malloc vec_realloc vfprintf vprintf vsnprintf vsprintf wcslen wcsnlen";
+    toascii valloc vec_calloc vec_free vec_malloc vec_realloc vfprintf vprintf vsnprintf vsprintf wcslen wcsnlen \
+    __strdup __strndup";
 
 static MATH_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| MATH.split_ascii_whitespace().collect());
 static OTHER_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| OTHERS.split_ascii_whitespace().collect());
@@ -29,6 +30,8 @@ pub fn math_stem(name: &str) -> Option<&str> {
 
 pub fn is_library_name(name: &[u8]) -> bool {
     let Ok(name) = std::str::from_utf8(name) else { return false };
+    // Darwin's names of some functions carry a version.
+    let name = name.split('$').next().unwrap_or(name);
     let prefixes = ["_Znw", "_Zna", "_Zdl", "_Zda", "??2@", "??3@", "??_U@", "??_V@", "__small_", "__sincospi"];
     prefixes.iter().any(|prefix| name.starts_with(prefix))
         || name.starts_with("__") && name.ends_with("_chk")

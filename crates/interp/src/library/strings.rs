@@ -88,6 +88,32 @@ impl Machine<'_> {
                 let length = self.string(&args[0], limit(self, 1)?)?.len();
                 self.integer_result(site, length as u64)?
             }
+            ("memrchr", "p:pii") => {
+                let wanted = self.signed_argument(&args[1])? as u8;
+                let text = (0..limit(self, 2)?).map(|at| self.byte_at(&args[0], at)).collect::<Res<Vec<_>>>()?;
+                self.found(site, text.iter().rposition(|&byte| byte == wanted))?
+            }
+            ("wcslen", "i:p")
+                if let Some(size @ (2 | 4)) =
+                    self.module.flag("wchar_size").and_then(|it| self.module.field_u64(it)) =>
+            {
+                let mut length = 0;
+                loop {
+                    self.spend(1)?;
+                    let unit = self.load(&Self::advanced(&args[0], length * size), Type::int(8 * size as u32), 1)?;
+                    if self.signed_argument(&unit)? == 0 {
+                        break self.integer_result(site, length)?;
+                    }
+                    length += 1;
+                }
+            }
+            ("__memcpy_chk" | "__memmove_chk" | "__mempcpy_chk", "p:ppii") | ("__memset_chk", "p:piii") => {
+                if limit(self, 2)? > limit(self, 3)? {
+                    // Optimizers drop the check where they take the overflow for undefined.
+                    return self.eval.doubtful("a buffer overflows");
+                }
+                return self.strings(&name[2..name.len() - 4], &shape[..5], site);
+            }
             ("strchr" | "strrchr", "p:pi") => {
                 let (mut text, wanted) = (self.string(&args[0], u64::MAX)?, self.signed_argument(&args[1])? as u8);
                 text.push(0);
@@ -119,7 +145,7 @@ impl Machine<'_> {
                 self.set(&Self::advanced(&args[0], length), &Val::int(8, 0), size - length)?;
                 args[0].clone()
             }
-            ("strdup", "p:p") | ("strndup", "p:pi") => {
+            ("strdup" | "__strdup", "p:p") | ("strndup" | "__strndup", "p:pi") => {
                 let text = self.string(&args[0], limit(self, 1)?)?;
                 let copy = self.malloc(text.len() as u64 + 1, super::HEAP_ALIGN, site)?;
                 self.put_string(&copy, &text)?;

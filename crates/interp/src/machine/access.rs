@@ -30,7 +30,7 @@ fn scatter(int: &Int, bytes: &mut [Byte], set: impl Fn(&mut Byte, u8)) {
 
 impl Machine<'_> {
     pub fn uninitialized(&self) -> Byte {
-        if self.eval.mode == Mode::Target { Byte::known(self.eval.choose(8).low_word() as u8) } else { Byte::UNDEF }
+        if self.eval.mode == Mode::Target { Byte::known(self.eval.garbage()) } else { Byte::UNDEF }
     }
 
     /// An uninitialized object on the stack or the heap.

@@ -1,7 +1,7 @@
 //! What attributes and metadata promise about values and about accesses to memory.
 
 use inbounds_ir::{
-    Access, Attachments, Attr, AttrKind, AttrSetData, Field, Function, Inst, Int, MemoryEffects, MemoryKind, Sym, Type,
+    Access, Attr, AttrKind, AttrSetData, Field, FloatKind, Function, Inst, Int, MemoryEffects, MemoryKind, Sym, Type,
 };
 use smallvec::SmallVec;
 
@@ -139,7 +139,7 @@ impl Machine<'_> {
             Attr::Int(AttrKind::Align, align) => self.require(value, |it| Some(self.is_aligned(it, align.max(1)))),
             Attr::Range(ref low, ref high) => self.require(value, |int| Some(is_in_range(&int.bits, low, high))),
             Attr::Int(AttrKind::NoFpClass, classes) => {
-                let kind = self.module.scalar_type(ty).float_kind();
+                let kind = self.module.scalar_type(ty).float_kind().filter(|&kind| kind != FloatKind::PpcDoubleDouble);
                 self.require(value, |float| Some(class_of(to_float(float, kind?)) & classes == 0))
             }
             Attr::Int(AttrKind::DereferenceableOrNull, _) if value.scalar().is_some_and(Scalar::is_null) => Ok(value),
@@ -168,9 +168,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn apply_metadata(&mut self, function: &Function, inst: Inst, mut value: Val) -> Res<Val> {
         let (list, ty) = (function.attachments(inst), function.result_type(inst));
-        if list == Attachments::NONE {
-            return Ok(value);
-        }
+
         self.note_alias_metadata(function, inst);
         for &(kind, node) in self.module.attached(list) {
             let fields = &self.module.node(node).fields;
@@ -193,7 +191,9 @@ impl Machine<'_> {
             };
             value = self.apply_attribute(value, ty, &attr)?;
         }
-        if self.module.attachment(list, Sym::NOUNDEF).is_some() {
+        let is_defined =
+            |entry: &(Sym, _)| matches!(entry.0, Sym::NOUNDEF | Sym::DEREFERENCEABLE | Sym::DEREFERENCEABLE_OR_NULL);
+        if self.module.attached(list).iter().any(is_defined) {
             self.require_defined(&value, "!noundef")?;
         }
         Ok(value)

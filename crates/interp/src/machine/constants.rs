@@ -15,6 +15,7 @@ const MAX_DEPTH: u32 = 256;
 const OPEN_SIZE: u64 = 256;
 
 impl Machine<'_> {
+    #[inline]
     pub fn constant(&mut self, value: Value) -> Res<Val> {
         match self.module.as_int(value) {
             Some(int) => Ok(int.into()),

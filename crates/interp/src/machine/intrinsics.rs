@@ -55,9 +55,8 @@ impl Machine<'_> {
             (LaunderInvariantGroup | StripInvariantGroup | ThreadLocalAddress, [pointer]) => Ok(pointer.clone()),
             (PtrMask, args @ [_, _]) => Evaluator::lanewise(args, |lane| Ok(self.mask_pointer(&lane[0], &lane[1]))),
             (EhTypeIdFor, [type_info]) => Ok(self.type_id(type_info)),
-            (IsConstant | ObjectSize | WidenableCondition | VScale, _) if self.is_validating() => {
-                self.eval.unknown(ty, Doubt::Bits)
-            }
+            (ObjectSize, _) if self.is_validating() => self.eval.unknown(ty, Doubt::Poison),
+            (IsConstant | WidenableCondition | VScale, _) if self.is_validating() => self.eval.unknown(ty, Doubt::Bits),
             (IsConstant, _) => Ok(Val::bool(false)),
             (WidenableCondition | VScale, _) => Ok(Val::int(self.eval.width(ty)?, 1)),
             (ObjectSize, [_, wants_minimum, ..]) => {
@@ -67,7 +66,7 @@ impl Machine<'_> {
                 if let Some(world) = &mut self.world {
                     world.assumes_no_change = true;
                 }
-                Ok(Val::int(self.eval.width(ty)?, 0))
+                self.eval.unknown(ty, if self.is_validating() { Doubt::Poison } else { Doubt::Bits })
             }
             (StackSave, []) => {
                 let marker = self.allocate(Origin::Stack, 0, 1)?;

@@ -152,7 +152,7 @@ impl<'m> Machine<'m> {
     }
 
     /// An operand of an instruction of the frame whose registers start at `base`.
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, base: usize, value: Value) -> Res<Val> {
         if let Some(inst) = value.as_inst() {
             Ok(self.registers[base + inst.index()].clone())
@@ -160,6 +160,18 @@ impl<'m> Machine<'m> {
             Ok(self.registers[base - 1 - index].clone())
         } else {
             self.constant(value)
+        }
+    }
+
+    /// An operand without copying it, if it is a register or an integer constant, which is then put in `spare`.
+    #[inline(always)]
+    fn peek<'a>(&'a self, base: usize, value: Value, spare: &'a mut Option<Val>) -> Option<&'a Val> {
+        if let Some(inst) = value.as_inst() {
+            Some(&self.registers[base + inst.index()])
+        } else if let Some(index) = value.as_arg() {
+            Some(&self.registers[base - 1 - index])
+        } else {
+            Some(spare.insert(self.module.as_int(value)?.into()))
         }
     }
 

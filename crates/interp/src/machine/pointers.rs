@@ -58,13 +58,15 @@ impl Machine<'_> {
                     Int::new(width, self.member_offset(outer, index.low_word())? as u64)
                 }
                 _ => {
+                    let is_lane = indexed.is_some_and(Type::is_vector);
                     let element = indexed.and_then(|outer| self.module.member_type(outer, 0));
                     let element = *indexed.insert(element.unwrap_or(operation.element_type()));
                     if index.is_zero() {
                         continue;
                     }
                     let dropped = index.width().saturating_sub(width);
-                    let (count, size) = (index.sext_or_trunc(width), Int::new(width, self.size_of(element)?));
+                    let stride = if is_lane { self.store_size(element)? } else { self.size_of(element)? };
+                    let (count, size) = (index.sext_or_trunc(width), Int::new(width, stride));
                     wraps |= nusw && (index.sign_bits() <= dropped || count.smul_overflows(&size));
                     wraps |= nuw && (index.leading_zeros() < dropped || count.umul_overflows(&size));
                     count.mul(&size)

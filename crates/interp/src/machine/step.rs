@@ -1,6 +1,8 @@
 //! Executing the instructions of one frame.
 
-use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Opcode, Operation, RmwOp, Type, Value};
+use inbounds_ir::{
+    Attachments, Block, Flags, Function, Inst, IntPredicate, Intrinsic, Opcode, Operation, RmwOp, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::Machine;
@@ -38,7 +40,11 @@ impl<'m> Machine<'m> {
                 Load => {
                     let pointer = self.operand(base, operands[0])?;
                     let value = self.load(&pointer, operation.ty, operation.align().bytes())?;
-                    self.apply_metadata(function, inst, value)?
+                    if function.attachments(inst) == Attachments::NONE {
+                        value
+                    } else {
+                        self.apply_metadata(function, inst, value)?
+                    }
                 }
                 Store => {
                     let (value, pointer) = (self.operand(base, operands[0])?, self.operand(base, operands[1])?);
@@ -47,9 +53,31 @@ impl<'m> Machine<'m> {
                     self.note_alias_metadata(function, inst);
                     Val::NOTHING
                 }
-                opcode if opcode.is_int_binary() && operation.ty.is_int() => {
-                    let (left, right) = (self.operand(base, operands[0])?, self.operand(base, operands[1])?);
-                    self.eval.int_binary(opcode, operation.flags, &left, &right)?
+                opcode
+                    if opcode.is_int_binary()
+                        && operation.ty.is_int()
+                        && let Some(left) = self.peek(base, operands[0], &mut None)
+                        && let Some(right) = self.peek(base, operands[1], &mut None) =>
+                {
+                    self.eval.int_binary(opcode, operation.flags, left, right)?
+                }
+                ICmp if function.type_of(self.module, operands[0]).is_int()
+                    && let Some(left) = self.peek(base, operands[0], &mut None)
+                    && let Some(right) = self.peek(base, operands[1], &mut None) =>
+                {
+                    compare(operation.predicate(), operation.flags, left, right)
+                }
+                opcode @ (Trunc | ZExt | SExt)
+                    if operation.ty.is_int()
+                        && let Some(value) = self.peek(base, operands[0], &mut None) =>
+                {
+                    self.eval.cast(
+                        opcode,
+                        operation.flags,
+                        value,
+                        function.type_of(self.module, operands[0]),
+                        operation.ty,
+                    )?
                 }
                 Alloca => self.alloca(function, inst, base)?,
                 Fence => Val::NOTHING,

@@ -174,7 +174,8 @@ impl<'m> Plan<'m> {
     /// Gives the same arguments for both machines. `eval` is of the old module, whose types are used.
     pub fn arguments(&self, eval: &Evaluator, machine: &mut Machine, run: u32) -> Res<Arguments> {
         let mut rng = Rng::with_seed(self.seed(run));
-        let mut rank = self.inputs.map(|inputs| u64::from(run % inputs));
+        // A prime stride visits every input once, and spreads the first runs in case the budget ends early.
+        let mut rank = self.inputs.map(|inputs| u64::from(run) * 7919 % u64::from(inputs));
         // Each of these hides other faults, so most runs are without it.
         let (with_poison, with_overlap, with_null) = (run % 8 == 7, run % 4 == 1, run % 4 == 2);
         let (mut numbers, mut shared, mut objects, mut overlap) = (Vec::<(Type, Int)>::new(), Vec::new(), 0, false);

@@ -6,17 +6,21 @@ mod trial;
 mod world;
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use inbounds_ir::{Function, GlobalId, Module, Type, TypeKind};
+use inbounds_ir::{Constant, Function, GlobalId, Module, Type, TypeKind, Value};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 pub use world::World;
 
 use self::inputs::Plan;
 use self::trial::{Finding, Pair};
 
-/// The steps of the old function that all its runs may take together, and that the first may take alone.
-const STEPS_PER_FUNCTION: u64 = 2_000_000;
-const STEPS_PER_RUN: u64 = 20_000;
+/// The steps that the old function may take: in one run, on average over the samples, and in the first run if it has
+/// no parameters, as a test program's `main`.
+const STEPS_PER_RUN: u64 = 10_000;
+const STEPS_PER_SAMPLE: u64 = 1000;
+const STEPS_PER_PROGRAM: u64 = 5_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -97,12 +101,22 @@ impl fmt::Display for FunctionReport {
 pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<FunctionReport> {
     let is_wanted = |id: &GlobalId| options.only.is_none_or(|name| before.name(*id) == name);
     let functions: Vec<&Function> = before.definitions().filter(is_wanted).filter_map(|id| before.body(id)).collect();
+    let taken = LazyLock::new(|| (address_taken(before), address_taken(after)));
+    let is_hidden = |old: &Function, new: &Function| {
+        before.global(old.id()).linkage.is_local()
+            && !options.internal
+            && options.only.is_none()
+            && !(taken.0[old.id().index()] && taken.1[new.id().index()])
+    };
     let check = |old: &&Function| {
         let new = counterpart(before, after, old.id()).and_then(|id| after.body(id));
         if options.skip_unchanged && new.is_some_and(|new| is_unchanged(before, old, after, new)) {
             return None;
         }
         let verdict = match new {
+            Some(new) if is_hidden(old, new) => {
+                Verdict::Skipped("it is internal, so only its callers are checked".into())
+            }
             Some(new) => check_function(&Pair { before, after, old, new }, options),
             None => Verdict::Skipped("the new module does not define it".into()),
         };
@@ -138,23 +152,54 @@ fn is_unchanged(before: &Module, old: &Function, after: &Module, new: &Function)
 
 /// Whether two types have the same values, though they may belong to two contexts.
 fn is_same_type(before: &Module, old: Type, after: &Module, new: Type) -> bool {
-    let are_same = |old: &[Type], new: &[Type]| {
-        old.len() == new.len() && old.iter().zip(new).all(|(&old, &new)| is_same_type(before, old, after, new))
-    };
-    match (before.kind(old), after.kind(new)) {
-        (TypeKind::Function(old), TypeKind::Function(new)) => {
-            are_same(&[old.result], &[new.result]) && are_same(&old.params, &new.params)
+    let (mut pending, mut seen) = (vec![(old, new)], FxHashSet::default());
+    while let Some((old, new)) = pending.pop() {
+        if !seen.insert((old, new)) {
+            continue;
         }
-        (TypeKind::Struct(old), TypeKind::Struct(new)) => are_same(old.fields(), new.fields()),
-        (TypeKind::Array { element: old, len: a }, TypeKind::Array { element: new, len: b }) => {
-            a == b && are_same(&[old], &[new])
+        let mut pair_up = |old: &[Type], new: &[Type]| {
+            pending.extend(old.iter().copied().zip(new.iter().copied()));
+            old.len() == new.len()
+        };
+        let is_same = match (before.kind(old), after.kind(new)) {
+            (TypeKind::Function(old), TypeKind::Function(new)) => {
+                pair_up(&[old.result], &[new.result]) && pair_up(&old.params, &new.params)
+            }
+            (TypeKind::Struct(old), TypeKind::Struct(new)) => pair_up(old.fields(), new.fields()),
+            (TypeKind::Array { element: old, len: a }, TypeKind::Array { element: new, len: b }) => {
+                a == b && pair_up(&[old], &[new])
+            }
+            (TypeKind::Vector { element: old, len: a, .. }, TypeKind::Vector { element: new, len: b, .. }) => {
+                a == b && old == new
+            }
+            (TypeKind::Target(_), TypeKind::Target(_)) => true,
+            _ => old == new,
+        };
+        if !is_same {
+            return false;
         }
-        (TypeKind::Vector { element: old, len: a, .. }, TypeKind::Vector { element: new, len: b, .. }) => {
-            a == b && old == new
-        }
-        (TypeKind::Target(_), TypeKind::Target(_)) => true,
-        _ => old == new,
     }
+    true
+}
+
+/// Which globals are used other than as a callee. No pass can know all calls of such a function.
+fn address_taken(module: &Module) -> Vec<bool> {
+    let mut pending: Vec<Value> = module.globals().iter().flat_map(|&id| module.global(id).operands()).collect();
+    for body in module.definitions().filter_map(|id| module.body(id)) {
+        for inst in body.all_insts() {
+            let operands = &body.operands(inst)[usize::from(body.opcode(inst).is_call_like())..];
+            pending.extend(operands.iter().filter(|value| value.as_global().is_some() || value.may_have_parts()));
+        }
+    }
+    let (mut is_taken, mut seen) = (vec![false; module.global_capacity()], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match module.constant(value) {
+            Some(Constant::Global(id)) => is_taken[id.index()] = true,
+            Some(Constant::Aggregate(members)) if seen.insert(value) => pending.extend(members),
+            _ => {}
+        }
+    }
+    is_taken
 }
 
 fn check_function(pair: &Pair, options: &Options) -> Verdict {
@@ -163,17 +208,16 @@ fn check_function(pair: &Pair, options: &Options) -> Verdict {
     if !is_same_type(before, global.value_type, after, after.global(new.id()).value_type) {
         return Verdict::Skipped("its type has changed".into());
     }
-    if global.linkage.is_local() && !options.internal && options.only.is_none() {
-        return Verdict::Skipped("it is internal, so only its callers are checked".into());
-    }
+
     let plan = Plan::new(pair, options);
-    let (mut steps_left, mut runs, mut compared, mut is_complete) = (STEPS_PER_FUNCTION, 0, 0, plan.is_exhaustive());
+    let mut steps_left = STEPS_PER_RUN + STEPS_PER_SAMPLE * u64::from(options.samples);
+    let (mut runs, mut compared, mut is_complete) = (0, 0, plan.is_exhaustive());
     let (mut obstacle, mut is_closed) = (None, true);
     // With few inputs and nothing else to vary, one run of each is enough.
     while steps_left > 0
         && runs < plan.listed().max(if is_closed && plan.is_exhaustive() { 0 } else { options.samples })
     {
-        let steps = if plan.listed() == 1 && runs == 0 { steps_left } else { steps_left.min(STEPS_PER_RUN) };
+        let steps = if plan.listed() == 1 && runs == 0 { STEPS_PER_PROGRAM } else { STEPS_PER_RUN };
         let trial = pair.run(&plan, runs, steps);
         steps_left = steps_left.saturating_sub(trial.steps);
         is_closed &= trial.is_closed;

@@ -92,7 +92,7 @@ impl<'m> Pair<'m> {
             Some(stop) if let Some(why) = obstacle(stop) => Finding::Inconclusive(why),
             _ => {
                 let (mut target, _) = self.execute(plan, run, steps * 4, Some(source.machine.outside()));
-                is_closed &= !target.machine.outside().was_consulted;
+                is_closed &= !target.machine.outside().was_consulted && !target.machine.eval.has_chosen();
                 spent = spent.max((steps * 4 - target.machine.steps_left) / 4);
                 self.judge(&mut source, &mut target, overlap)
             }
@@ -135,12 +135,16 @@ impl<'m> Pair<'m> {
         let (reason, before, after) = match self.difference(source, target) {
             Ok(Some(difference)) => difference,
             Ok(None) => {
-                let is_exact = !target.machine.outside().judge.was_lenient && !target.machine.eval.has_chosen();
+                let is_exact = !target.machine.outside().judge.was_lenient;
                 return Finding::Refines { is_exact };
             }
             Err(stop) => return Finding::Inconclusive(obstacle(&stop).unwrap_or_default()),
         };
         let has_written = source.machine.memory.live().any(|(_, object)| object.is_written);
+        let World { events, events_done, .. } = target.machine.outside();
+        if events.get(*events_done).is_some_and(|event| event.may_be_dropped) {
+            return Finding::Inconclusive("a call that only writes memory may have been dropped".into());
+        }
         let world = source.machine.outside();
         if world.may_spread_poison
             || world.assumes_no_overlap && overlap

@@ -47,6 +47,8 @@ pub struct Event {
     overwrites_variables: bool,
     throws: bool,
     returns: bool,
+    /// Whether an optimizer may drop the call when what it writes is dead, or is written again.
+    pub may_be_dropped: bool,
     pub result: Option<Shown>,
 }
 
@@ -197,8 +199,12 @@ impl<'m> Machine<'m> {
         if site.call.has(AttrKind::ReturnsTwice) {
             return crate::stop::unsupported("a function that returns twice");
         }
+        if site.call.has(AttrKind::AllocKind) {
+            return crate::stop::unsupported("an allocator that is not the library's");
+        }
         let is_source = self.eval.mode == Mode::Source;
-        if !site.call.memory().writes() && !site.call.has(AttrKind::NoReturn) {
+        if (!site.call.memory().writes() || site.call.has(AttrKind::Speculatable)) && !site.call.has(AttrKind::NoReturn)
+        {
             let world = self.outside();
             if !is_source && world.events.iter().any(|event| event.callee == name) {
                 return Stop::Uncertain.err();
@@ -305,6 +311,10 @@ impl<'m> Machine<'m> {
             overwrites_variables: is_active && (effects & allowed).get(MemoryKind::Other).contains(Access::WRITE),
             throws: may_throw && rng.u8(..3) == 0,
             returns: !site.call.has(AttrKind::NoReturn),
+            may_be_dropped: !effects.reads()
+                || !effects.with(MemoryKind::Argument, Access::empty()).writes()
+                    && site.call.has(AttrKind::WillReturn)
+                    && site.call.has(AttrKind::NoUnwind),
             result: None,
         })
     }
@@ -327,6 +337,7 @@ impl<'m> Machine<'m> {
             overwrites_variables: false,
             throws: false,
             returns: true,
+            may_be_dropped: false,
             result: None,
         };
         let index = world.events_done;
