@@ -106,6 +106,10 @@ impl Machine<'_> {
         if !self.memory[object].is_alive {
             return self.eval.poison(ty);
         }
+        if ty.is_aggregate() {
+            // Refuses a type with too many members before they are read one by one.
+            self.eval.poison(ty)?;
+        }
         self.note_load(object, offset, size);
         self.decode(object, offset, ty)
     }

@@ -16,8 +16,7 @@ pub use world::World;
 use self::inputs::Plan;
 use self::trial::{Finding, Pair};
 
-/// The steps that the old function may take: in one run, on average over the samples, and in the first run if it has
-/// no parameters, as a test program's `main`.
+/// The steps that the old function may take: in one run, on average over the samples, and in the first run of `@main`.
 const STEPS_PER_RUN: u64 = 10_000;
 const STEPS_PER_SAMPLE: u64 = 1000;
 const STEPS_PER_PROGRAM: u64 = 5_000_000;
@@ -217,7 +216,11 @@ fn check_function(pair: &Pair, options: &Options) -> Verdict {
     while steps_left > 0
         && runs < plan.listed().max(if is_closed && plan.is_exhaustive() { 0 } else { options.samples })
     {
-        let steps = if plan.listed() == 1 && runs == 0 { STEPS_PER_PROGRAM } else { STEPS_PER_RUN };
+        let steps = match runs {
+            0 if before.name(old.id()) == b"main" => STEPS_PER_PROGRAM,
+            0 if plan.listed() == 1 => steps_left,
+            _ => STEPS_PER_RUN,
+        };
         let trial = pair.run(&plan, runs, steps);
         steps_left = steps_left.saturating_sub(trial.steps);
         is_closed &= trial.is_closed;

@@ -1,6 +1,6 @@
 //! One run of both versions of a function.
 
-use inbounds_ir::{AttrKind, Function, Module, Type, Value};
+use inbounds_ir::{AttrKind, Function, GlobalId, Module, Opcode, Type, Value};
 use inbounds_text::Printer;
 
 use super::Counterexample;
@@ -214,7 +214,9 @@ impl<'m> Pair<'m> {
         for (old_object, new_object) in written {
             let old = source.machine.cells(old_object, 0, u64::MAX)?;
             let new = target.machine.cells(new_object, 0, u64::MAX)?;
-            if let Some(at) = target.machine.outside().judge.first_difference(&old, &new) {
+            if let Some(at) = target.machine.outside().judge.first_difference(&old, &new)
+                && !matches!(target.machine.memory[new_object].origin, Origin::Global(id) if is_never_read(self.after, id))
+            {
                 let place = source.machine.describe_address(old_object, at as u64);
                 let (old, new) = (show_cells(&old[at..]), show_cells(&new[at..]));
                 return Ok(Some((
@@ -242,14 +244,40 @@ impl<'m> Pair<'m> {
     }
 }
 
+/// Whether a variable is internal and only stored to, so that an optimizer may have dropped some of the stores.
+fn is_never_read(module: &Module, id: GlobalId) -> bool {
+    let mentions = |value: Value| {
+        let mut pending = vec![value];
+        while let Some(value) = pending.pop() {
+            if value.as_global() == Some(id) {
+                return true;
+            }
+            module.for_each_part(value, |part| pending.push(part));
+        }
+        false
+    };
+    let may_read = |body: &Function| {
+        body.all_insts().any(|inst| {
+            let operands = body.operands(inst);
+            let kept = if body.opcode(inst) == Opcode::Store { &operands[..1] } else { operands };
+            kept.iter().any(|&value| value.is_constant() && mentions(value))
+        })
+    };
+    module.global(id).linkage.is_local()
+        && !module.globals().iter().any(|&other| module.global(other).operands().any(mentions))
+        && !module.definitions().filter_map(|id| module.body(id)).any(may_read)
+}
+
 /// The same input or variable in the other machine.
 fn counterpart(machine: &Machine, object: ObjectId, other: &mut Machine) -> Res<Option<ObjectId>> {
     match machine.memory[object].origin {
         Origin::Input(number) => other.input_at(input_address(number)),
         Origin::Global(id) => {
+            let ty = machine.module.global(id).value_type;
             let Some(id) = other.module.lookup(other.module.sym(machine.module.name(id))) else { return Ok(None) };
             let found = other.global_object(id)?;
-            let is_alike = !other.memory[found].is_constant && other.memory[found].size == machine.memory[object].size;
+            let is_alike = !other.memory[found].is_constant
+                && super::is_same_type(machine.module, ty, other.module, other.module.global(id).value_type);
             Ok(is_alike.then_some(found))
         }
         _ => Ok(None),

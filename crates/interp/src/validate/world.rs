@@ -312,6 +312,7 @@ impl<'m> Machine<'m> {
             throws: may_throw && rng.u8(..3) == 0,
             returns: !site.call.has(AttrKind::NoReturn),
             may_be_dropped: !effects.reads()
+                || site.call.function_attrs().iter().any(|set| !set.memory().writes())
                 || !effects.with(MemoryKind::Argument, Access::empty()).writes()
                     && site.call.has(AttrKind::WillReturn)
                     && site.call.has(AttrKind::NoUnwind),
