@@ -112,13 +112,21 @@ define void @inferred(ptr %p) {
   ret void
 }
 
+; CHECK: @endless: counterexample: the external calls differ
+define void @endless() {
+  br label %loop
+loop:
+  call void @use(i32 1)
+  br label %loop
+}
+
 ; CHECK: @callee: skipped (it is internal, so only its callers are checked)
 define internal i32 @callee(i32 %x) {
   ret i32 %x
 }
 
 ; CHECK: @caller: counterexample: the result differs
-; CHECK: 15 wrong, 0 exhaustive, 0 sampled, 1 skipped
+; CHECK: 16 wrong, 0 exhaustive, 0 sampled, 1 skipped
 define i32 @caller() {
   %x = call i32 @callee(i32 2)
   ret i32 %x
@@ -200,6 +208,13 @@ define void @output() {
 define void @inferred(ptr readonly %p) {
   store i8 0, ptr %p
   ret void
+}
+
+define void @endless() {
+  br label %loop
+loop:
+  call void @use(i32 2)
+  br label %loop
 }
 
 define internal i32 @callee(i32 %x) {

@@ -45,6 +45,8 @@ pub enum Stream {
     Error,
 }
 
+type Sink<'m> = &'m mut dyn FnMut(Stream, &[u8]);
+
 pub struct Frame<'m> {
     pub function: &'m Function,
     /// The instruction that is being executed.
@@ -72,7 +74,7 @@ pub struct Machine<'m> {
     /// What is outside the module, when validating.
     pub world: Option<World<'m>>,
     /// Where a program's output goes, when running.
-    pub sink: Option<&'m mut dyn FnMut(Stream, &[u8])>,
+    pub sink: Option<Sink<'m>>,
     /// The functions to call at exit, with their arguments.
     pub exit_handlers: Vec<(Val, Vec<Val>)>,
     max_depth: usize,

@@ -89,7 +89,9 @@ impl<'m> Pair<'m> {
         let mut is_closed = !source.machine.outside().was_consulted;
         let finding = match source.stop() {
             Some(Stop::Undefined(_)) => Finding::SourceUndefined,
-            Some(stop) if let Some(why) = obstacle(stop) => Finding::Inconclusive(why),
+            Some(stop) if let Some(why) = obstacle(stop) => {
+                self.judge_first_calls(plan, run, steps, &mut source, overlap).unwrap_or(Finding::Inconclusive(why))
+            }
             _ => {
                 let (mut target, _) = self.execute(plan, run, steps * 4, Some(source.machine.outside()));
                 is_closed &= !target.machine.outside().was_consulted && !target.machine.eval.has_chosen();
@@ -124,6 +126,23 @@ impl<'m> Pair<'m> {
         };
         let result_type = module.signature(module.global(function.id()).value_type).result;
         (Side { machine, args, outcome, result_type }, overlap)
+    }
+
+    /// A run that came to no end has still made its calls. Whatever follows cannot undo one that need not return.
+    fn judge_first_calls(
+        &self,
+        plan: &'m Plan,
+        run: u32,
+        steps: u64,
+        source: &mut Side,
+        overlap: bool,
+    ) -> Option<Finding> {
+        source.machine.outside().events.first()?;
+        let (mut target, _) = self.execute(plan, run, steps, Some(source.machine.outside()));
+        let has_diverged = matches!(target.stop(), Some(Stop::Diverged(_)));
+        let World { events, events_done, .. } = target.machine.outside();
+        let is_final = events.get(*events_done).is_some_and(|event| !event.will_return);
+        (has_diverged && is_final).then(|| self.judge(source, &mut target, overlap))
     }
 
     fn judge(&self, source: &mut Side, target: &mut Side, overlap: bool) -> Finding {

@@ -47,6 +47,7 @@ pub struct Event {
     overwrites_variables: bool,
     throws: bool,
     returns: bool,
+    pub will_return: bool,
     /// Whether an optimizer may drop the call when what it writes is dead, or is written again.
     pub may_be_dropped: bool,
     pub result: Option<Shown>,
@@ -311,6 +312,7 @@ impl<'m> Machine<'m> {
             overwrites_variables: is_active && (effects & allowed).get(MemoryKind::Other).contains(Access::WRITE),
             throws: may_throw && rng.u8(..3) == 0,
             returns: !site.call.has(AttrKind::NoReturn),
+            will_return: site.call.has(AttrKind::WillReturn),
             may_be_dropped: !effects.reads()
                 || site.call.function_attrs().iter().any(|set| !set.memory().writes())
                 || !effects.with(MemoryKind::Argument, Access::empty()).writes()
@@ -338,6 +340,7 @@ impl<'m> Machine<'m> {
             overwrites_variables: false,
             throws: false,
             returns: true,
+            will_return: false,
             may_be_dropped: false,
             result: None,
         };
