@@ -33,6 +33,7 @@ well_known! {
     ALLOC_TOKEN = "alloc_token", IMPLICIT_REF = "implicit.ref",
     // Other names that passes look for.
     TARGET_CPU = "target-cpu", TARGET_FEATURES = "target-features", BRANCH_WEIGHTS = "branch_weights",
+    DENORMAL_MATH = "denormal-fp-math", DENORMAL_MATH_F32 = "denormal-fp-math-f32",
     NO_BUILTINS = "no-builtins", FUNCLET = "funclet", SINGLE_THREAD = "singlethread",
 }
 

@@ -37,24 +37,24 @@ pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Mo
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
     let options = Options { name: &name, warn: Some(&warn), ..overrides };
     let mut module = inbounds_text::parse(&source, &options).map_err(|error| Located(error.render(&name)))?;
-    match verifies.then(|| inbounds_ir::verify(&module).err()).flatten() {
-        Some(error) if error.is_in_debug_info => {
-            warn(&format!("ignoring invalid debug info: {}", describe(&module, &error)));
-            inbounds_text::strip_debug_info(&mut module);
+    let check = |module: &Module| verifies.then(|| inbounds_ir::verify(module).err()).flatten();
+    let mut fault = check(&module);
+    if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
+        let cause = describe(&module, error);
+        inbounds_text::strip_debug_info(&mut module);
+        fault = check(&module);
+        if fault.is_none() {
+            warn(&format!("ignoring invalid debug info: {cause}"));
         }
-        Some(error) => {
-            let place = error.global.and_then(|id| {
-                inbounds_text::locate(&source, &global_name(&module, id), error.instruction, &error.message)
-            });
-            return Err(Located(place.map_or_else(
-                || format!("{name}: error: {}", describe(&module, &error)),
-                |place| place.render(&name),
-            ))
-            .into());
-        }
-        None => {}
     }
-    Ok(module)
+    let Some(error) = fault else { return Ok(module) };
+    let place = error
+        .global
+        .and_then(|id| inbounds_text::locate(&source, &global_name(&module, id), error.instruction, &error.message));
+    Err(Located(
+        place.map_or_else(|| format!("{name}: error: {}", describe(&module, &error)), |place| place.render(&name)),
+    )
+    .into())
 }
 
 /// The name without its `@`, or the number of an unnamed global.

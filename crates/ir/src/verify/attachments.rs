@@ -56,7 +56,7 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
             Sym::MEMPROF => {
                 is_call
                     && !fields.is_empty()
-                    && fields.iter().all(|field| field.as_node().is_some_and(|block| m.node(block).fields.len() >= 2))
+                    && fields.iter().all(|field| field.as_node().is_some_and(|block| is_allocation_context(m, block)))
             }
             Sym::CALLEE_TYPE => is_call && fields.iter().all(|field| field.as_node().is_some()),
             Sym::MMRA => accesses_memory || opcode == Opcode::Fence,
@@ -108,6 +108,10 @@ pub fn check_scope_list(m: &Module, list: Md) -> Check {
     Ok(())
 }
 
+fn is_allocation_context(m: &Module, block: Md) -> bool {
+    matches!(*m.node(block).fields, [Field::Node(_), Field::Str(_), ref sizes @ ..] if sizes.iter().all(|size| size.as_node().is_some()))
+}
+
 fn is_access_tag(m: &Module, fields: &[Field]) -> Option<()> {
     let [Field::Node(base), Field::Node(accessed), offset, ref rest @ ..] = *fields else { return None };
     let mut offset = m.field_u64(offset)?;
@@ -144,7 +148,7 @@ fn is_profile(m: &Module, f: &Function, inst: Inst, fields: &[Field]) -> bool {
     let Some((Field::Str(tag), rest)) = fields.split_first() else { return false };
     if *tag != Sym::BRANCH_WEIGHTS {
         return m.text(*tag) == b"unknown"
-            || (m.text(*tag) == b"VP" && f.opcode(inst).is_call_like() && rest.len() % 2 == 0)
+            || (m.text(*tag) == b"VP" && rest.len() % 2 == 0)
             || (m.text(*tag) != b"VP" && !rest.is_empty());
     }
     let weights = if rest.first().is_some_and(|origin| origin.as_str().is_some()) { &rest[1..] } else { rest };

@@ -76,10 +76,10 @@ fn check_set(m: &Module, set: &AttrSetData, place: &str, applies: fn(AttrKind) -
         require!(applies(kind), "'{}' is not an attribute of {place}", kind.name());
         require!(ty.is_none_or(|ty| fits_type(m, attr, ty)), "'{}' does not apply to this type", kind.name());
         match attr {
-            Attr::Type(ByVal | ByRef | InAlloca | Preallocated | SRet, ty) => {
+            Attr::Type(ByVal | ByRef | InAlloca | Preallocated, ty) => {
                 require!(m.is_sized(*ty), "'{}' needs a sized type", kind.name());
                 require!(
-                    kind == SRet || m.alloc_size(*ty).is_none_or(|size| size < 1 << 32),
+                    m.alloc_size(*ty).is_none_or(|size| size < 1 << 32),
                     "the type of '{}' is too large",
                     kind.name()
                 );

@@ -8,7 +8,7 @@ use crate::{AttrKind, AttrList, Call, Constant, Function, Inst, Mark, Module, Op
 
 const TAIL_CONVENTIONS: [u16; 2] = [18, 20];
 /// Those of GPU kernels and chains, which no call may have.
-const UNCALLABLE_CONVENTIONS: [u16; 12] = [71, 76, 87, 88, 89, 90, 91, 93, 95, 96, 104, 105];
+const UNCALLABLE_CONVENTIONS: [u16; 11] = [76, 87, 88, 89, 90, 91, 93, 95, 96, 104, 105];
 
 #[inline]
 pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
@@ -27,7 +27,8 @@ pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
     require!(f.type_of(m, call.callee).is_ptr(), "the callee must be a pointer");
     let callee = call.callee.as_global().and_then(|id| m.global(id).as_function());
     let is_intrinsic = callee.is_some_and(|info| info.intrinsic.is_some());
-    require!(!is_intrinsic || call.target.is_some(), "the call does not have the intrinsic's type");
+    let is_checked = || call.callee.as_global().is_some_and(|id| !crate::is_target_intrinsic(m.name(id)));
+    require!(!is_intrinsic || call.target.is_some() || !is_checked(), "the call does not have the intrinsic's type");
 
     if signature.variadic || !seen.signatures.contains(&f.operation(inst).sig()) {
         let types: SmallVec<[Type; 8]> = signature
@@ -37,6 +38,8 @@ pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
             .chain(call.args[signature.params.len()..].iter().map(|&arg| f.type_of(m, arg)))
             .collect();
         attributes::check(m, call.sig.attrs, call.sig.function_type, &types)?;
+        let is_passable = |&ty: &Type| !ty.is_vector() || m.store_size(ty).is_none_or(|size| size <= 1 << 32);
+        require!(types.iter().chain([&signature.result]).all(is_passable), "this vector is too large to be passed");
         require!(
             !UNCALLABLE_CONVENTIONS.contains(&call.sig.convention),
             "this calling convention does not allow calls"
@@ -75,7 +78,9 @@ pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
 
 fn check_special_attributes(m: &Module, f: &Function, inst: Inst, call: &Call, is_intrinsic: bool) -> Check {
     use AttrKind::*;
-    let [own, target] = call.function_attrs();
+    let own = call.function_attrs()[0];
+    let callee = call.callee.as_global().and_then(|id| m.global(id).as_function());
+    let target = m.function_attrs(callee.map_or(AttrList::EMPTY, |info| info.attrs));
     require!(!own.has(Speculatable) || target.has(Speculatable), "a call may be 'speculatable' only if its callee is");
     for (index, &arg) in call.args.iter().enumerate() {
         let [own, target] = call.param_attrs(index);

@@ -1,4 +1,4 @@
-//! Debug information: that locations and records belong to their function, and that nodes name nodes of the right kinds.
+//! Debug information: that locations and records belong to their function.
 
 use rustc_hash::FxHashMap;
 
@@ -6,30 +6,10 @@ use super::body::error_at;
 use super::{Check, VerifyError, require};
 use crate::NodeKind::{self, *};
 use crate::metadata_schema::dwarf::is_valid_expression;
-use crate::{Field, Function, GlobalId, Inst, Md, Module, RecordKind, Sym};
+use crate::{Function, GlobalId, Inst, Md, Module, RecordKind, Sym};
 
-const SUBPROGRAM_IS_DEFINITION: u64 = 8;
-
-fn field(m: &Module, node: Md, name: &str) -> Field {
-    let node = m.node(node);
-    node.kind.find_slot(name).map_or(Field::Null, |slot| node.fields[slot])
-}
-
-fn is_local_scope(kind: NodeKind) -> bool {
+pub fn is_local_scope(kind: NodeKind) -> bool {
     matches!(kind, DISubprogram | DILexicalBlock | DILexicalBlockFile)
-}
-
-fn is_type(kind: NodeKind) -> bool {
-    matches!(
-        kind,
-        DIBasicType
-            | DIDerivedType
-            | DICompositeType
-            | DISubroutineType
-            | DIStringType
-            | DISubrangeType
-            | DIFixedPointType
-    )
 }
 
 /// Finds the subprograms that nodes are in. Each chain of scopes is followed once.
@@ -142,86 +122,6 @@ fn check_inst(m: &Module, f: &Function, inst: Inst, subprogram: Option<Md>, owne
         require!(
             record.expression.is_none_or(|node| is_valid_expression(&m.node(node).fields)),
             "a debug record has an invalid expression"
-        );
-    }
-    Ok(())
-}
-
-/// Checks every node that the globals and the named metadata lead to.
-pub fn check_nodes(m: &Module) -> Result<(), VerifyError> {
-    let units = m.named_nodes("llvm.dbg.cu");
-    let attached = m.globals().iter().flat_map(|&id| m.global(id).metadata.iter().map(|entry| entry.1));
-    let mut pending: Vec<Md> =
-        m.named_metadata.iter().flat_map(|entry| entry.1.iter().copied()).chain(attached).collect();
-    let mut is_seen = vec![false; m.node_count()];
-    let mut walk = || {
-        require!(
-            units.iter().all(|&unit| m.node(unit).kind == DICompileUnit),
-            "!llvm.dbg.cu may only list compile units"
-        );
-        let units: rustc_hash::FxHashSet<Md> = units.iter().copied().collect();
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut is_seen[node.index()], true) {
-                require!(
-                    m.node(node).kind != DICompileUnit || units.contains(&node),
-                    "a compile unit is not listed in !llvm.dbg.cu"
-                );
-                check_node(m, node)?;
-                pending.extend(
-                    m.node(node)
-                        .fields
-                        .iter()
-                        .filter_map(|field| field.as_node())
-                        .filter(|node| !is_seen[node.index()]),
-                );
-            }
-        }
-        Check::Ok(())
-    };
-    walk().map_err(|message| VerifyError::new(message, None))
-}
-
-fn check_node(m: &Module, id: Md) -> Check {
-    let node = m.node(id);
-    if node.kind.has_list() {
-        require!(node.kind != DIExpression || is_valid_expression(&node.fields), "a DIExpression is invalid");
-        return Ok(());
-    }
-    for &slot in node.kind.reference_slots() {
-        let Some(kind) = node.fields[usize::from(slot)].as_node().map(|target| m.node(target).kind) else { continue };
-        let name = node.kind.fields()[usize::from(slot)].name;
-        let is_valid = match name {
-            "file" => kind == DIFile,
-            "unit" => kind == DICompileUnit,
-            "var" => kind == DIGlobalVariable,
-            "expr" => kind == DIExpression,
-            "type" if node.kind == DISubprogram => kind == DISubroutineType,
-            "type" | "baseType" | "containingType" | "vtableHolder" => is_type(kind),
-            "scope"
-                if matches!(
-                    node.kind,
-                    DILocation | DILocalVariable | DILabel | DILexicalBlock | DILexicalBlockFile
-                ) =>
-            {
-                is_local_scope(kind)
-            }
-            "scope" => {
-                is_local_scope(kind)
-                    || is_type(kind)
-                    || matches!(kind, DIFile | DICompileUnit | DINamespace | DIModule | DICommonBlock)
-            }
-            "elements" | "types" | "templateParams" | "retainedNodes" | "thrownTypes" | "enums" | "retainedTypes"
-            | "globals" | "imports" | "macros" => kind == Tuple,
-            _ => true,
-        };
-        require!(is_valid, "the {name} of a {} cannot be a {}", node.kind.name(), kind.name());
-    }
-    if node.kind == DISubprogram {
-        let is_definition =
-            m.field_u64(field(m, id, "spFlags")).is_some_and(|flags| flags & SUBPROGRAM_IS_DEFINITION != 0);
-        require!(
-            is_definition == (field(m, id, "unit") != Field::Null) && (node.distinct || !is_definition),
-            "exactly the subprograms that are definitions are distinct and have a unit"
         );
     }
     Ok(())

@@ -60,7 +60,9 @@ pub fn check(m: &Module, id: GlobalId) -> Check {
         GlobalKind::Function(info) => check_function(m, id, info),
         GlobalKind::Alias(target) => check_alias(m, global, *target),
         GlobalKind::IFunc(resolver) => {
+            let has_offset = m.as_expr(*resolver).is_some_and(|expr| expr.operation.opcode == crate::Opcode::Gep);
             let function = strip_aliases(m, *resolver)
+                .filter(|_| !has_offset)
                 .and_then(Value::as_global)
                 .map(|id| m.global(id))
                 .filter(|resolver| resolver.as_function().is_some());

@@ -71,7 +71,10 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
         }
         Opcode::Alloca => {
             let allocated = operation.element_type();
-            require!(m.is_sized(allocated) && operand(0).is_int(), "alloca needs a sized type and an integer count");
+            require!(
+                m.is_sized(allocated) && !mixes_scalable(m, allocated) && operand(0).is_int(),
+                "alloca needs a sized type and an integer count"
+            );
             require!(
                 !holds_target_type(m, allocated, &|name| !is_known_target_type(name) || name.starts_with(b"amdgcn.")),
                 "this target type cannot be on the stack"
@@ -92,7 +95,7 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
             let is_load = operation.opcode == Opcode::Load;
             let accessed = if is_load { ty } else { operand(0) };
             require!(
-                operand(usize::from(!is_load)).is_ptr() && m.is_sized(accessed),
+                operand(usize::from(!is_load)).is_ptr() && m.is_sized(accessed) && !mixes_scalable(m, accessed),
                 "a load or a store needs a pointer and a sized type"
             );
             if operation.ordering() != AtomicOrdering::NotAtomic {
@@ -187,6 +190,13 @@ fn holds(m: &Module, ty: Type, test: &dyn Fn(Type) -> bool) -> bool {
         }
     }
     false
+}
+
+/// A struct may hold scalable vectors only if all its fields have one type.
+fn mixes_scalable(m: &Module, ty: Type) -> bool {
+    ty.is_struct()
+        && holds_scalable(m, ty)
+        && matches!(m.kind(ty), TypeKind::Struct(data) if data.fields().windows(2).any(|pair| pair[0] != pair[1]))
 }
 
 pub fn holds_scalable(m: &Module, ty: Type) -> bool {

@@ -8,8 +8,15 @@ use crate::{
 /// Only for an intrinsic that is called: any other function may have such a name.
 fn check_declaration(m: &Module, id: GlobalId) -> Check {
     let Some(spec) = IntrinsicSpec::find(m.name(id)) else { return Ok(()) };
+    // Older releases let an intrinsic return a named struct, and gave `llvm.coro.end` a result.
+    let signature = m.signature(m.global(id).value_type);
+    let result = match m.kind(signature.result) {
+        TypeKind::Struct(data) => m.struct_type(data.fields(), false),
+        _ => signature.result,
+    };
+    let ty = m.function_type(result, &signature.params, signature.variadic);
     require!(
-        spec.name_for(m, m.global(id).value_type).is_some(),
+        spec.stem.starts_with("coro.end") || spec.name_for(m, ty).is_some(),
         "the type does not fit the intrinsic llvm.{}",
         spec.stem
     );
@@ -35,6 +42,20 @@ pub fn check_call(
             m.as_int(arg).is_some() || m.as_float(arg).is_some(),
             "argument {} must be a constant number",
             index + 1
+        );
+    }
+    for (index, &arg) in call.args.iter().enumerate() {
+        let [_, param] = call.param_attrs(index);
+        let is_outside =
+            |((low, end), value): ((&crate::Int, &crate::Int), crate::Int)| value.sub(low).uge(&end.sub(low));
+        require!(
+            !param.has(AttrKind::ImmArg) || !param.range().zip(m.as_int(arg)).is_some_and(is_outside),
+            "argument {} is out of range",
+            index + 1
+        );
+        require!(
+            !arg.is_constant() || m.constant_type(arg) != Type::X86_AMX,
+            "an x86_amx argument cannot be a constant"
         );
     }
     let (args, result) = (call.args, f.result_type(inst));
@@ -125,7 +146,7 @@ pub fn check_call(
                 "llvm.experimental.deoptimize needs one \"deopt\" bundle, and its result must be returned"
             );
         }
-        Intrinsic::Other => check_by_name(m, f, inst, call, name)?,
+        Intrinsic::Other => check_by_name(m, f, inst, call)?,
         _ if (Intrinsic::ReduceAdd as u8..=Intrinsic::ReduceFMin as u8).contains(&(intrinsic as u8)) => {
             require!(
                 result.is_int() == (intrinsic as u8 <= Intrinsic::ReduceUMin as u8) && !result.is_ptr(),
@@ -173,7 +194,7 @@ fn check_assumption(m: &Module, f: &Function, call: &Call) -> Check {
     Ok(())
 }
 
-fn check_by_name(m: &Module, f: &Function, inst: Inst, call: &Call, name: &[u8]) -> Check {
+fn check_by_name(m: &Module, f: &Function, inst: Inst, call: &Call) -> Check {
     let Some(spec) = call.target.and_then(|id| IntrinsicSpec::find(m.name(id))) else { return Ok(()) };
     let (args, result) = (call.args, f.result_type(inst));
     let (arg_type, number) =
@@ -187,9 +208,28 @@ fn check_by_name(m: &Module, f: &Function, inst: Inst, call: &Call, name: &[u8])
                     args[1].is_constant() && (f.operation(alloca).element_type().is_ptr() || !args[1].is_zero())
                 })
         }
-        "gcread" | "gcwrite" | "experimental.gc.statepoint" | "experimental.gc.result" | "experimental.gc.relocate" => {
-            has_collector || name.starts_with(b"experimental.gc.relocate")
+        "gcread" | "gcwrite" => has_collector,
+        "experimental.gc.statepoint" => {
+            let target = call.param_attrs(2)[0]
+                .ty(AttrKind::ElementType)
+                .filter(|ty| ty.is_function())
+                .map(|ty| m.signature(ty));
+            let takes_arguments = |target: &crate::FunctionType| {
+                let passed = (5..args.len()).map(arg_type).take(target.params.len());
+                (target.variadic || number(3) == target.params.len() as u64) && passed.eq(target.params.iter().copied())
+            };
+            has_collector
+                && target.is_some_and(takes_arguments)
+                && number(4) < 4
+                && number(3).saturating_add(7) == args.len() as u64
         }
+        "experimental.gc.result" | "experimental.gc.relocate" => !args[0].is_zero(),
+        "get.dynamic.area.offset" => result == Type::int(m.layout.pointer_bits(m.layout.alloca_address_space)),
+        "experimental.memset.pattern" => m.is_sized(arg_type(1)),
+        "vector.splice.left" | "vector.splice.right" => result.is_scalable_vector() || number(2) <= lanes(result),
+        "fptrunc.round" => args[1]
+            .as_metadata_string()
+            .is_some_and(|mode| m.text(mode).starts_with(b"round.") && m.text(mode) != b"round.dynamic"),
         "stackprotector" => f.defined_by(args[1], Opcode::Alloca).is_some(),
         "init.trampoline" => args[1].as_global().is_some_and(|id| m.global(id).as_function().is_some()),
         "lround" | "llround" | "lrint" | "llrint" => same_shape(m, result, arg_type(0)),

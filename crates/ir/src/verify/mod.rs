@@ -5,6 +5,7 @@ mod attributes;
 mod body;
 mod calls;
 mod debug_info;
+mod debug_nodes;
 mod exceptions;
 mod globals;
 mod instructions;
@@ -57,7 +58,7 @@ pub fn verify(m: &Module) -> Result<(), VerifyError> {
         return Err(error.clone());
     }
     named_metadata::check(m).map_err(|message| VerifyError::new(message, None))?;
-    results.into_iter().next().map_or_else(|| debug_info::check_nodes(m).map_err(VerifyError::in_debug_info), Err)
+    results.into_iter().next().map_or_else(|| debug_nodes::check_nodes(m).map_err(VerifyError::in_debug_info), Err)
 }
 
 /// Checks one function, apart from the metadata nodes that it leads to.
