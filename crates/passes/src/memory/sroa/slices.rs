@@ -46,6 +46,9 @@ impl SlotUses {
                 self.visit(m, f, entry, offset, size)?;
             }
         }
+        // A copy whose other side is outside the slot is void as a whole.
+        self.void.sort_unstable_by_key(|inst| inst.index());
+        self.slices.retain(|slice| self.void.binary_search_by_key(&slice.inst.index(), |inst| inst.index()).is_err());
         self.slices.sort_unstable_by_key(|slice| (slice.inst.index(), slice.reads));
         let pairs = self.slices.windows(2).filter(|pair| pair[0].inst == pair[1].inst);
         self.self_copies.extend(pairs.map(|pair| (pair[0].inst, pair[0].start, pair[1].start)));
