@@ -3,6 +3,7 @@
 pub mod alias;
 pub mod call_graph;
 pub mod effects;
+pub mod float_classes;
 pub mod fold;
 pub mod interval;
 pub mod intrinsics;

@@ -9,15 +9,18 @@ pub(super) fn binary(m: &Module, operation: &Operation, a: Value, b: Value) -> O
     if a.is_undef() || b.is_undef() {
         return Some(if a == b { a } else { m.const_float(Float::nan(operation.ty.float_kind()?)) });
     }
-    let (a, b) = (portable(m, a)?, portable(m, b)?);
-    let result = match operation.opcode {
+    let result = float_binary(operation.opcode, portable(m, a)?, portable(m, b)?);
+    (!result.is_denormal()).then(|| m.const_float(result))
+}
+
+pub fn float_binary(opcode: Opcode, a: Float, b: Float) -> Float {
+    match opcode {
         Opcode::FAdd => a.add(b),
         Opcode::FSub => a.sub(b),
         Opcode::FMul => a.mul(b),
         Opcode::FDiv => a.div(b),
         _ => a.rem(b),
-    };
-    (!result.is_denormal()).then(|| m.const_float(result))
+    }
 }
 
 /// A float on which all targets agree: some flush denormals, and pairs of doubles round in ways of their own.

@@ -134,7 +134,11 @@ fn floating(m: &Module, intrinsic: Intrinsic, ty: Type, args: &[Value]) -> Optio
     if args.iter().any(|arg| arg.is_poison()) {
         return Some(m.poison(ty));
     }
+    let only_moves_bits = matches!(intrinsic, FAbs | CopySign);
     let float = |index: usize| match args[index] {
+        arg if only_moves_bits && !arg.is_undef() => {
+            m.as_float(arg).filter(|float| float.kind() != inbounds_ir::FloatKind::PpcDoubleDouble)
+        }
         arg if arg.is_undef() => m.constant_type(arg).float_kind().map(Float::zero),
         arg => portable(m, arg),
     };
@@ -157,7 +161,7 @@ fn floating(m: &Module, intrinsic: Intrinsic, ty: Type, args: &[Value]) -> Optio
         FpToSiSat | FpToUiSat => return Some(m.const_int(saturate(a, ty.int_width()?, intrinsic == FpToSiSat))),
         _ => min_max(intrinsic, a, float(1)?)?,
     };
-    (!result.is_denormal()).then(|| m.const_float(result))
+    (only_moves_bits || !result.is_denormal()).then(|| m.const_float(result))
 }
 
 fn saturate(value: Float, width: u32, signed: bool) -> Int {

@@ -1,5 +1,6 @@
 //! Constant folding. A result never depends on the host.
 
+mod by_name;
 mod cast;
 mod compare;
 mod float;
@@ -8,6 +9,7 @@ mod intrinsic;
 mod memory;
 mod structure;
 
+pub use float::float_binary;
 use inbounds_ir::{Module, Opcode, Operation, Type, Value};
 pub use int::int_binary;
 pub use memory::{constant_string, load, load_at, offset_pointer};
@@ -57,7 +59,16 @@ pub fn operation(m: &Module, operation: &Operation, operands: &[Value]) -> Optio
             let callee = m.global(operands[0].as_global()?);
             let is_plain = callee.value_type == m.call_sig(operation.sig()).function_type
                 && operands.len() == 1 + operation.arg_count();
-            intrinsic::call(m, callee.as_function()?.intrinsic.filter(|_| is_plain)?, operation.ty, &operands[1..])
+            let is_strict = m.function_attrs(m.call_sig(operation.sig()).attrs).has(inbounds_ir::AttrKind::StrictFp);
+            let known = callee.as_function()?.intrinsic.filter(|_| is_plain && !is_strict)?;
+            intrinsic::call(m, known, operation.ty, &operands[1..]).or_else(|| {
+                by_name::call(
+                    m,
+                    inbounds_ir::IntrinsicSpec::find(m.text(callee.name))?.stem,
+                    operation.ty,
+                    &operands[1..],
+                )
+            })
         }
         _ => None,
     }
@@ -87,6 +98,9 @@ pub fn is_well_defined(m: &Module, constant: Value) -> bool {
 fn lanewise(m: &Module, ty: Type, operands: &[Value], fold: impl Fn(&[Value]) -> Option<Value>) -> Option<Value> {
     if !ty.is_vector() {
         return fold(operands);
+    }
+    if operands.is_empty() {
+        return None;
     }
     let lanes_at = |lane: u64| -> Option<SmallVec<[Value; 4]>> {
         operands

@@ -57,7 +57,12 @@ impl Query<'_> {
     }
 
     /// What a comparison that holds says about the bits of `value`.
-    pub(super) fn bits_from_fact(self, value: Value, width: u32, fact: super::conditions::Fact) -> KnownBits {
+    pub(crate) fn bits_from_fact(self, value: Value, width: u32, fact: super::conditions::Fact) -> KnownBits {
+        if self.f.matching(fact.left, Opcode::Trunc) == Some([value])
+            && let Some(narrow) = self.width(fact.left)
+        {
+            return KnownBits { width, ..self.bits_from_fact(fact.left, narrow, fact) };
+        }
         let unknown = KnownBits::unknown(width);
         let masked = self.f.matching(fact.left, Opcode::And).filter(|&[x, _]| x == value);
         if let Some((mask, bound)) =
@@ -97,6 +102,14 @@ impl Query<'_> {
             Opcode::Phi => self.phi_bits(inst, width)?,
             Opcode::Gep => self.gep_bits(Gep::new(operation, operands), width)?,
             Opcode::Freeze if self.is_well_defined(operands[0]) => self.bits(operands[0], width),
+            Opcode::BitCast
+                if self.m.scalar_type(self.ty(operands[0])).float_kind()?.bits() == width && width <= 64 =>
+            {
+                use crate::float_classes::Classes;
+                let (classes, unknown) = (self.float_classes(operands[0]), KnownBits::unknown(width));
+                let sign = |side: Classes| if side.contains(classes) { unknown.sign_bit() } else { 0 };
+                unknown.with_zeros(sign(Classes::POSITIVE)).with_ones(sign(Classes::NEGATIVE))
+            }
             Opcode::ExtractElement => self.bits(operands[0], width),
             Opcode::InsertElement | Opcode::ShuffleVector => {
                 let defined = operands[..2].iter().filter(|source| !source.is_poison());

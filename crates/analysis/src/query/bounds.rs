@@ -114,11 +114,36 @@ impl Query<'_> {
             }
             Opcode::Select => {
                 let arm = |value: Value, holds: bool| {
-                    let range = self.bounds(value, width);
-                    self.arm_fact(operands[0], holds, value)
-                        .map_or(range, |fact| self.range_from_fact(value, range, fact))
+                    // The condition may be about the value that is negated, as in an absolute value.
+                    let tested = self.as_neg(value).unwrap_or(value);
+                    let range = self.bounds(tested, width);
+                    let range = match self
+                        .as_fact(operands[0], holds)
+                        .filter(|fact| fact.left == tested && fact.right.is_constant())
+                    {
+                        Some(fact) => self.range_from_fact(tested, range, fact),
+                        None => self
+                            .arm_fact(operands[0], holds, tested)
+                            .map_or(range, |fact| self.range_from_fact(tested, range, fact)),
+                    };
+                    match value.as_inst().filter(|_| tested != value) {
+                        Some(negation) => {
+                            Range::exactly(0, width).binary(Opcode::Sub, self.f.operation(negation).flags, range)
+                        }
+                        None => range,
+                    }
                 };
                 Some(arm(operands[2], false)).filter(|range| !range.is_full())?.either(arm(operands[1], true))
+            }
+            Opcode::FpToSi | Opcode::FpToUi
+                if self.m.scalar_type(self.ty(operands[0])).float_kind() == Some(inbounds_ir::FloatKind::Half) =>
+            {
+                const LARGEST_HALF: i128 = 65504;
+                if operation.opcode == Opcode::FpToSi {
+                    Range::signed(-LARGEST_HALF, LARGEST_HALF, width)
+                } else {
+                    Range::unsigned(0, LARGEST_HALF as u128, width)
+                }
             }
             Opcode::Phi => self.phi_bounds(inst, width)?,
             Opcode::ExtractElement => self.bounds(operands[0], width),

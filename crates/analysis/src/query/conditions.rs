@@ -42,7 +42,8 @@ impl Query<'_> {
     pub(super) fn arm_fact(self, condition: Value, holds: bool, arm: Value) -> Option<Fact> {
         let fact = self.as_fact(condition, holds).filter(|_| arm.is_local())?;
         let fact = if fact.right == arm { fact.swapped() } else { fact };
-        let is_about_arm = fact.left == arm || self.f.matching(fact.left, Opcode::And).is_some_and(|[x, _]| x == arm);
+        let is_about_arm =
+            fact.left == arm || fact.left.as_inst().is_some_and(|inst| self.f.operands(inst).first() == Some(&arm));
         (is_about_arm && self.is_not_undef(arm)).then_some(fact)
     }
 
@@ -161,6 +162,8 @@ impl Query<'_> {
             if let Some(result) = self.implies_fact(condition, holds, fact) {
                 return Some(result);
             }
+        } else if let Some(result) = inner.float_implies(condition, holds, goal) {
+            return Some(result);
         } else if let Some(negated) = self.as_not(goal) {
             return inner.implies(condition, holds, negated).map(|result| !result);
         }
@@ -198,6 +201,15 @@ impl Query<'_> {
         if self.ty(known.left) != self.ty(goal.left) {
             return None;
         }
+        let without_difference =
+            |fact: Fact| match self.f.matching(fact.left, Opcode::Sub).or(self.f.matching(fact.left, Opcode::Xor)) {
+                Some([left, right]) if fact.predicate.is_equality() && fact.right.is_zero() => {
+                    Fact { left, right, ..fact }
+                }
+                _ => fact,
+            };
+        let (known, goal) =
+            if known.left == goal.left { (known, goal) } else { (without_difference(known), without_difference(goal)) };
         let known = if known.left == goal.right || known.right == goal.left { known.swapped() } else { known };
         if (known.left, known.right) == (goal.left, goal.right) {
             let (possible, wanted) = (outcomes(known.predicate), outcomes(goal.predicate));

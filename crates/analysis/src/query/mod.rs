@@ -4,10 +4,12 @@ mod bits;
 mod bounds;
 mod conditions;
 mod defined;
+mod floats;
 mod non_zero;
 mod order;
 
 pub use conditions::Fact;
+pub(crate) use floats::excluded_by;
 use inbounds_ir::{AttrSetData, Constant, DomTree, Function, Inst, Int, Intrinsic, Module, Opcode, Type, Value};
 
 /// How many instructions deep a question looks.
@@ -137,6 +139,29 @@ impl<'a> Query<'a> {
             (Opcode::Select, &[a, then, b]) if !is_and && self.m.splat_lane(then) == Value::TRUE => Some([a, b]),
             _ => None,
         }
+    }
+
+    /// A minimum or a maximum of integers, which may be written as a `select`.
+    pub fn as_extreme(self, value: Value) -> Option<(Intrinsic, [Value; 2])> {
+        use inbounds_ir::IntPredicate::*;
+        if let Some((intrinsic, &[a, b])) = self.as_intrinsic(value) {
+            return crate::intrinsics::min_max_predicate(intrinsic).map(|_| (intrinsic, [a, b]));
+        }
+        let [condition, a, b] = self.f.matching(value, Opcode::Select)?;
+        let (predicate, left, right) = self.f.as_icmp(condition)?;
+        let predicate = if (left, right) == (a, b) {
+            predicate
+        } else {
+            Some(predicate.swapped()).filter(|_| (left, right) == (b, a))?
+        };
+        let intrinsic = match predicate {
+            Ugt | Uge => Intrinsic::UMax,
+            Ult | Ule => Intrinsic::UMin,
+            Sgt | Sge => Intrinsic::SMax,
+            Slt | Sle => Intrinsic::SMin,
+            Eq | Ne => return None,
+        };
+        Some((intrinsic, [a, b]))
     }
 
     /// The attribute sets that describe an argument or the result of a call.

@@ -22,7 +22,9 @@ impl Query<'_> {
     /// Whether `test` holds for an operand of `value` that is at least `value` (if `upper`), or at most.
     fn any_bound(self, value: Value, signed: bool, upper: bool, test: impl Fn(Value) -> bool) -> bool {
         let Some(inst) = value.as_inst() else { return false };
-        if let Some((intrinsic, &[a, b])) = self.as_intrinsic(value) {
+        let saturating =
+            || self.as_intrinsic(value).and_then(|(intrinsic, args)| Some((intrinsic, args.try_into().ok()?)));
+        if let Some((intrinsic, [a, b])) = self.as_extreme(value).or_else(saturating) {
             return match (intrinsic, signed, upper) {
                 (Intrinsic::UMin, false, true) | (Intrinsic::SMin, true, true) => test(a) || test(b),
                 (Intrinsic::UMax | Intrinsic::UAddSat, false, false) | (Intrinsic::SMax, true, false) => {
@@ -81,6 +83,13 @@ impl Query<'_> {
             }
             (Opcode::Mul | Opcode::Shl, &[x, c], &[y, d]) => keeps_order && !signed && ordered(x, y) && ordered(c, d),
             (Opcode::LShr | Opcode::UDiv, &[x, c], &[y, d]) => !signed && ordered(x, y) && ordered(d, c),
+            (Opcode::And | Opcode::Or, &[x, c], &[y, d]) => {
+                let adds_bits = |(c, d): (inbounds_ir::Int, inbounds_ir::Int)| {
+                    c.and(&d) == c && (!signed || c.is_negative() == d.is_negative())
+                };
+                let is_sum = (first.flags & second.flags).contains(Flags::DISJOINT);
+                x == y && (self.int(c).zip(self.int(d)).is_some_and(adds_bits) || (is_sum && ordered(c, d)))
+            }
             (Opcode::ZExt, &[x], &[y]) => self.ty(x) == self.ty(y) && self.is_at_most(x, y, false),
             (Opcode::SExt, &[x], &[y]) => ordered(x, y),
             _ => false,

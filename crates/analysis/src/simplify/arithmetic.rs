@@ -159,8 +159,14 @@ impl Query<'_> {
         if self.is_zero(value) || (opcode != Opcode::Shl && value == amount) || (value.is_undef() && flags.is_empty()) {
             return Some(self.m.zero(ty));
         }
-        if self.is_zero(amount) || value.is_undef() {
+        let is_zero_or_too_large =
+            self.f.matching(amount, Opcode::SExt).is_some_and(|[source]| self.width(source) == Some(1));
+        if self.is_zero(amount) || value.is_undef() || is_zero_or_too_large {
             return Some(value);
+        }
+        let shifted_ones = self.operand_beside(value, Opcode::Shl, Flags::empty(), amount).unwrap_or(value);
+        if opcode == Opcode::AShr && self.is_all_ones(shifted_ones) {
+            return Some(self.m.int(ty, -1));
         }
         let undone = match opcode {
             Opcode::Shl => [Opcode::LShr, Opcode::AShr]
@@ -233,6 +239,14 @@ impl Query<'_> {
         }
         if self.operand_beside(a, if signed { Opcode::SRem } else { Opcode::URem }, Flags::empty(), b).is_some() {
             return result(zero, a);
+        }
+        let has_no_wrap = |value: Value| {
+            self.f.defined_by(value, Opcode::Sub).is_some_and(|inst| self.f.operation(inst).flags.contains(Flags::NSW))
+        };
+        let are_opposite =
+            || self.as_neg(a) == Some(b) && has_no_wrap(a) || self.as_neg(b) == Some(a) && has_no_wrap(b);
+        if opcode == Opcode::SDiv && are_opposite() {
+            return Some(self.m.int(ty, -1));
         }
         if !is_quotient && self.is_multiple(a, b, signed) {
             return Some(zero);

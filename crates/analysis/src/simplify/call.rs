@@ -48,7 +48,7 @@ impl Query<'_> {
                 };
                 return is_zero.then(|| self.m.zero(ty));
             }
-            _ => return None,
+            _ => return self.simplify_float_call(operation, intrinsic, args),
         };
         if args.iter().any(|arg| arg.is_poison()) {
             return Some(self.m.poison(ty));

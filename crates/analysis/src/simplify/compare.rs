@@ -17,6 +17,15 @@ impl Query<'_> {
         if let Some(outcome) = self.decide_comparison(predicate, a, b) {
             return Some(self.bool_like(ty, outcome));
         }
+        if self.ty(a) == ty && b.is_local() {
+            // On booleans, these comparisons say that one implies the other.
+            let (condition, goal) = match predicate {
+                IntPredicate::Ule | IntPredicate::Sge => (a, b),
+                IntPredicate::Uge | IntPredicate::Sle => (b, a),
+                _ => return None,
+            };
+            return self.implies(condition, true, goal).filter(|&holds| holds).map(|holds| self.bool_like(ty, holds));
+        }
         // A comparison of a boolean, perhaps extended, that gives the boolean back.
         let bound = self.int(b)?;
         let (source, when_true) = match (self.f.matching(a, Opcode::ZExt), self.f.matching(a, Opcode::SExt)) {
@@ -70,6 +79,9 @@ impl Query<'_> {
             return Some(outcome);
         }
         if b.is_constant() {
+            if predicate.is_equality() && self.is_no_multiple(a, b) {
+                return Some(predicate == Ne);
+            }
             return self.known_bits(a)?.compare(predicate, self.known_bits(b)?);
         }
         if predicate.is_equality() {
@@ -89,6 +101,16 @@ impl Query<'_> {
             if strict { self.is_strictly_below(low, high, signed) } else { self.is_at_most(low, high, signed) }
         };
         if holds(low, high, strict) { Some(true) } else { holds(high, low, !strict).then_some(false) }
+    }
+
+    /// Whether `product` is an exact multiple of a constant that does not divide `constant`.
+    fn is_no_multiple(self, product: Value, constant: Value) -> bool {
+        let Some(inst) = self.f.defined_by(product, Opcode::Mul) else { return false };
+        let Some((factor, constant)) = self.int(self.f.operand(inst, 1)).zip(self.int(constant)) else { return false };
+        let leaves = |flag, rest: Option<inbounds_ir::Int>| {
+            self.f.operation(inst).flags.contains(flag) && rest.is_some_and(|rest| !rest.is_zero())
+        };
+        leaves(Flags::NUW, constant.urem(&factor)) || leaves(Flags::NSW, constant.srem(&factor))
     }
 
     fn is_strictly_below(self, low: Value, high: Value, signed: bool) -> bool {

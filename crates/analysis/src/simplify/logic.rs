@@ -1,53 +1,9 @@
 //! `and`, `or` and `xor`.
 
 use inbounds_ir::{Opcode, Type, Value};
-use smallvec::SmallVec;
 
 use super::arithmetic::LinearSum;
 use crate::Query;
-
-/// The truth tables of a tree of bitwise operations over up to four leaves.
-#[derive(Default)]
-struct TruthTables {
-    nodes: SmallVec<[(Value, u16); 12]>,
-    leaves: usize,
-}
-
-impl TruthTables {
-    const LEAVES: [u16; 4] = [0xaaaa, 0xcccc, 0xf0f0, 0xff00];
-
-    fn apply(opcode: Opcode, a: u16, b: u16) -> u16 {
-        match opcode {
-            Opcode::And => a & b,
-            Opcode::Or => a | b,
-            _ => a ^ b,
-        }
-    }
-
-    fn table(&mut self, q: Query<'_>, value: Value, depth: u32) -> Option<u16> {
-        if let Some(found) = self.nodes.iter().find(|node| node.0 == value) {
-            return Some(found.1);
-        }
-        if q.is_all_ones(value) {
-            return Some(u16::MAX);
-        }
-        let is_inverse = |other: Value| q.int(value).zip(q.int(other)).is_some_and(|(a, b)| a == b.not());
-        let table = match value.as_inst().filter(|_| depth > 0).map(|inst| (q.f.opcode(inst), q.f.operands(inst))) {
-            Some((opcode @ (Opcode::And | Opcode::Or | Opcode::Xor), &[a, b])) => {
-                Self::apply(opcode, self.table(q, a, depth - 1)?, self.table(q, b, depth - 1)?)
-            }
-            _ => match self.nodes.iter().find(|node| is_inverse(node.0)) {
-                Some(node) => !node.1,
-                None => {
-                    self.leaves += 1;
-                    *Self::LEAVES.get(self.leaves - 1)?
-                }
-            },
-        };
-        self.nodes.push((value, table));
-        Some(table)
-    }
-}
 
 impl Query<'_> {
     /// Any constant is `b`.
@@ -59,19 +15,19 @@ impl Query<'_> {
             Opcode::Or if b.is_undef() || self.is_all_ones(b) => return Some(filled(true)),
             Opcode::And if self.is_all_ones(b) => return Some(a),
             _ if self.is_zero(b) => return Some(a),
+            _ if self.as_not(a) == Some(b) || self.as_not(b) == Some(a) => return Some(filled(opcode != Opcode::And)),
             _ => {}
         }
-        let is_logic = |value: Value| {
-            value.as_inst().is_some_and(|inst| (Opcode::And..=Opcode::Xor).contains(&self.f.opcode(inst)))
-        };
-        let depths = if is_logic(a) || is_logic(b) { &[1, 3][..] } else { &[0] };
-        if let Some(found) = depths.iter().find_map(|&depth| self.by_truth_table(opcode, a, b, ty, depth)) {
+        if let Some(found) = self.by_truth_table(opcode, &[a, b], ty) {
             return Some(found);
         }
         if self.m.scalar_type(ty) == Type::I1 {
             return self.simplify_bool_logic(opcode, a, b, ty);
         }
         if b.is_local() {
+            if let Some(found) = self.logic_of_extended(opcode, a, b, ty) {
+                return Some(found);
+            }
             if LinearSum::of(self, a, b, false).is_some_and(|sum| sum.terms.is_empty() && sum.constant.is_all_ones()) {
                 return Some(filled(opcode != Opcode::And));
             }
@@ -84,13 +40,15 @@ impl Query<'_> {
         if opcode == Opcode::Xor { None } else { self.by_known_bits(opcode == Opcode::And, a, b, ty) }
     }
 
-    fn by_truth_table(self, opcode: Opcode, a: Value, b: Value, ty: Type, depth: u32) -> Option<Value> {
-        let mut tables = TruthTables::default();
-        match TruthTables::apply(opcode, tables.table(self, a, depth)?, tables.table(self, b, depth)?) {
-            0 => Some(self.m.zero(ty)),
-            u16::MAX => Some(self.m.int(ty, -1)),
-            table => tables.nodes.iter().find(|node| node.1 == table).map(|node| node.0),
-        }
+    /// A constant that results from two booleans which are cast alike.
+    fn logic_of_extended(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
+        let cast = Some(self.f.opcode(a.as_inst()?))
+            .filter(|cast| matches!(cast, Opcode::ZExt | Opcode::SExt | Opcode::BitCast))?;
+        let ([x], [y]) = (self.f.matching(a, cast)?, self.f.matching(b, cast)?);
+        let source =
+            Some(self.ty(x)).filter(|&source| source == self.ty(y) && self.m.scalar_type(source) == Type::I1)?;
+        let result = self.simplify_bool_logic(opcode, x, y, source).filter(|result| result.is_constant())?;
+        crate::fold::operation(self.m, &inbounds_ir::Operation::new(cast, ty), &[result])
     }
 
     fn simplify_bool_logic(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {

@@ -6,9 +6,11 @@ mod arithmetic;
 mod call;
 mod cast;
 mod compare;
+mod float;
 mod logic;
 mod select;
 mod structure;
+mod truth_table;
 
 use inbounds_ir::{Inst, Opcode, Operation, Value};
 
@@ -39,7 +41,7 @@ impl Query<'_> {
             return Some(folded);
         }
         match operation.opcode {
-            opcode if opcode.is_binary() || opcode == Opcode::ICmp => {
+            opcode if opcode.is_binary() || matches!(opcode, Opcode::ICmp | Opcode::FCmp) => {
                 let (a, b) = (operands[0], operands[1]);
                 if a.is_poison() || b.is_poison() {
                     return Some(self.m.poison(operation.ty));
@@ -47,12 +49,16 @@ impl Query<'_> {
                 let direct = match opcode {
                     Opcode::ICmp => self.simplify_icmp(operation.predicate(), a, b, operation.ty),
                     _ if opcode.is_int_binary() => self.simplify_int_binary(operation, a, b),
-                    _ => None,
+                    Opcode::FCmp => self.simplify_fcmp(operation, a, b),
+                    _ => self.simplify_float_binary(operation, a, b),
                 };
                 direct.or_else(|| self.thread(operation, [a, b]))
             }
             opcode if opcode.is_cast() => self.simplify_cast(operation, operands[0]),
-            Opcode::Select => self.simplify_select(operands[0], operands[1], operands[2]),
+            Opcode::Select => self
+                .simplify_select(operands[0], operands[1], operands[2])
+                .or_else(|| self.select_on_float(operation.flags, operands[0], operands[1], operands[2])),
+            Opcode::FNeg => self.as_fneg(operands[0]),
             Opcode::Gep => self.simplify_gep(operation, operands),
             Opcode::Freeze => self.is_well_defined(operands[0]).then_some(operands[0]),
             Opcode::Call => self.simplify_call(operation, operands),

@@ -32,17 +32,65 @@ impl Query<'_> {
         {
             return Some(found);
         }
+        if ty.is_vector() && if_true.is_constant() && if_false.is_constant() {
+            return fold::build(self.m, ty, |lane| {
+                let (a, b) = (self.m.member(if_true, lane)?, self.m.member(if_false, lane)?);
+                [(a, b), (b, a)]
+                    .into_iter()
+                    .find(|&(kept, dropped)| {
+                        kept == dropped
+                            || dropped.is_poison()
+                            || (dropped.is_undef() && fold::is_well_defined(self.m, kept))
+                    })
+                    .map(|pair| pair.0)
+            })
+            .or_else(|| self.select_on_comparison(condition, if_true, if_false));
+        }
+        self.select_on_comparison(condition, if_true, if_false)
+    }
+
+    /// Whether one value only sets or clears bits of the other that `fact` shows to be so already.
+    fn differ_in_known_bits(self, fact: Fact, a: Value, b: Value) -> bool {
+        [(a, b), (b, a)].into_iter().any(|(changed, x)| {
+            let Some(inst) = changed.as_inst().filter(|&inst| {
+                matches!(self.f.opcode(inst), Opcode::And | Opcode::Or) && self.f.operand(inst, 0) == x
+            }) else {
+                return false;
+            };
+            let mask = self.m.as_splat_int(self.f.operand(inst, 1)).and_then(|mask| mask.to_u128());
+            self.f.operation(inst).flags.is_empty()
+                && mask.zip(self.width(x)).is_some_and(|(mask, width)| {
+                    let bits = self.bits_from_fact(x, width, fact);
+                    if self.f.opcode(inst) == Opcode::And {
+                        mask | bits.zeros == bits.mask()
+                    } else {
+                        mask & !bits.ones == 0
+                    }
+                })
+        })
+    }
+
+    fn select_on_comparison(self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
         let fact = self.as_fact(condition, true)?;
+        let inverse = Fact { predicate: fact.predicate.inverse(), ..fact };
+        if self.differ_in_known_bits(fact, if_true, if_false) {
+            return Some(if_false);
+        } else if self.differ_in_known_bits(inverse, if_true, if_false) {
+            return Some(if_true);
+        }
         match fact.predicate {
             IntPredicate::Eq => self.select_when_equal(fact, if_true, if_false),
             IntPredicate::Ne => self.select_when_equal(fact, if_false, if_true),
             _ => None,
         }
         .or_else(|| self.select_of_extreme(fact, if_true, if_false))
-        .or_else(|| self.select_of_extreme(Fact { predicate: fact.predicate.inverse(), ..fact }, if_false, if_true))
+        .or_else(|| self.select_of_extreme(inverse, if_false, if_true))
     }
 
     fn simplify_bool_select(self, condition: Value, if_true: Value, if_false: Value, ty: Type) -> Option<Value> {
+        if let Some(found) = self.by_truth_table(Opcode::Select, &[condition, if_true, if_false], ty) {
+            return Some(found);
+        }
         let arm = |value: Value, holds: bool| {
             self.lane(value)
                 .as_bool()
@@ -68,6 +116,17 @@ impl Query<'_> {
     fn select_when_equal(self, fact: Fact, when_equal: Value, otherwise: Value) -> Option<Value> {
         let inner = self.deeper_by(2)?;
         let is_pointer = self.m.scalar_type(self.ty(fact.left)).is_ptr();
+        // An `or` that is zero, or an `and` that is all ones, is so on both its sides.
+        let uniform = match self.m.as_splat_int(fact.right) {
+            Some(int) if int.is_zero() => self.f.matching::<2>(fact.left, Opcode::Or),
+            Some(int) if int.is_all_ones() => self.f.matching(fact.left, Opcode::And),
+            _ => None,
+        };
+        let is_uniform =
+            |arm: Value| uniform.is_some_and(|sides| arm == fact.left || arm == fact.right || sides.contains(&arm));
+        if is_uniform(when_equal) && is_uniform(otherwise) {
+            return Some(otherwise);
+        }
         [(fact.left, fact.right), (fact.right, fact.left)].into_iter().find_map(|(from, to)| {
             // Equal addresses may still belong to different objects.
             if from.is_constant()
