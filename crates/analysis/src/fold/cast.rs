@@ -1,6 +1,6 @@
 //! Casts of constants.
 
-use inbounds_ir::{ConstExpr, Flags, Float, Int, Module, Opcode, Operation, Type, Value};
+use inbounds_ir::{Flags, Float, Int, Module, Opcode, Operation, Type, Value};
 
 use super::float::portable;
 use super::memory::split_constant;
@@ -31,9 +31,7 @@ pub(super) fn convert(m: &Module, operation: &Operation, value: Value) -> Option
             (!result.is_denormal()).then(|| m.const_float(result))
         }
         Opcode::ZExt | Opcode::SExt | Opcode::UiToFp | Opcode::SiToFp => None,
-        _ => Some(undo_cast(m, opcode, value, ty).unwrap_or_else(|| {
-            m.const_expr(ConstExpr { operation: Operation::new(opcode, ty), operands: [value].into(), in_range: None })
-        })),
+        _ => undo_cast(m, opcode, value, ty).or_else(|| super::expression(m, Operation::new(opcode, ty), &[value])),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Integer arithmetic on scalar constants.
 
-use inbounds_ir::{ConstExpr, Flags, Int, Module, Opcode, Operation, Value};
+use inbounds_ir::{Flags, Int, Module, Opcode, Operation, Value};
 
 use super::memory::split_constant;
 
@@ -105,6 +105,5 @@ fn symbolic(m: &Module, operation: &Operation, a: Value, b: Value) -> Option<Val
         return Some(m.int(ty, left.1.wrapping_sub(right.1)));
     }
     // The other operators are no longer constant expressions.
-    matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Xor)
-        .then(|| m.const_expr(ConstExpr { operation: *operation, operands: [a, b].into(), in_range: None }))
+    matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Xor).then(|| super::expression(m, *operation, &[a, b]))?
 }

@@ -29,8 +29,7 @@ pub fn offset_pointer(m: &Module, base: Value, offset: i64) -> Value {
     if offset == 0 {
         return base;
     }
-    if let Some(address) =
-        super::cast::known_address(m, base).filter(|address| !base.is_zero() && address.width() == width)
+    if let Some(address) = super::cast::known_address(m, base).filter(|address| address.width() == width)
         && let Some(moved) = from_bits(m, &address.add(&Int::from_i64(width, offset)), ty)
     {
         return moved;
@@ -58,10 +57,7 @@ pub(super) fn gep(m: &Module, operation: &Operation, operands: &[Value]) -> Opti
     }
     let width = m.index_width(ty);
     let Some(offset) = gep.constant_offset(m, width).filter(|_| ty.is_ptr()) else {
-        // Chains of these would nest without end.
-        let is_shallow = Gep::of_constant(m, gep.base).is_none() && m.alloc_size(gep.source).is_some();
-        return is_shallow
-            .then(|| m.const_expr(ConstExpr { operation: *operation, operands: operands.into(), in_range: None }));
+        return super::expression(m, *operation, operands).filter(|_| m.alloc_size(gep.source).is_some());
     };
     let (base, inner) = split_constant(m, gep.base);
     Some(offset_pointer(m, base, wrap(inner.wrapping_add(offset), width)))

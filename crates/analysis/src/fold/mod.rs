@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 pub const WIDTH_LIMIT: u32 = 1 << 13;
 /// Aggregates and vectors with more members than this are not spelt out.
 pub const MEMBER_LIMIT: u64 = 1 << 12;
+const EXPRESSION_DEPTH: u32 = 5;
 
 /// The constant that an instruction on constant operands gives. Where it has undefined behaviour, that is poison.
 pub fn operation(m: &Module, operation: &Operation, operands: &[Value]) -> Option<Value> {
@@ -72,6 +73,36 @@ pub fn operation(m: &Module, operation: &Operation, operands: &[Value]) -> Optio
         }
         _ => None,
     }
+}
+
+/// A constant with all the expressions in it folded as far as the data layout allows.
+pub fn normalized(m: &Module, constant: Value) -> Value {
+    use inbounds_ir::Constant::{Aggregate, Expr, Splat};
+    let each = |parts: &[Value]| parts.iter().map(|&part| normalized(m, part)).collect::<SmallVec<[Value; 4]>>();
+    match m.constant(constant).filter(|_| constant.may_have_parts()) {
+        Some(Expr(expr)) if expr.in_range.is_none() => {
+            operation(m, &expr.operation, &each(&expr.operands)).unwrap_or(constant)
+        }
+        Some(Splat(lane)) => m.splat(m.constant_type(constant), normalized(m, lane)),
+        Some(Aggregate(members)) => Some(each(members))
+            .filter(|new| **new != *members)
+            .map_or(constant, |new| m.aggregate(m.constant_type(constant), &new)),
+        _ => constant,
+    }
+}
+
+/// A constant expression, unless it would nest deeply: a long chain of instructions must stay one.
+fn expression(m: &Module, operation: Operation, operands: &[Value]) -> Option<Value> {
+    fn fits(m: &Module, operands: &[Value], depth: u32) -> bool {
+        depth > 0
+            && operands.iter().all(|&operand| match m.constant(m.splat_lane(operand)) {
+                Some(inbounds_ir::Constant::Expr(expr)) => fits(m, &expr.operands, depth - 1),
+                Some(inbounds_ir::Constant::Aggregate(lanes)) => fits(m, lanes, depth - 1),
+                _ => true,
+            })
+    }
+    fits(m, operands, EXPRESSION_DEPTH)
+        .then(|| m.const_expr(inbounds_ir::ConstExpr { operation, operands: operands.into(), in_range: None }))
 }
 
 /// Whether some lane of a divisor is zero, undef or poison.

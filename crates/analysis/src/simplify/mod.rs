@@ -38,7 +38,7 @@ impl Query<'_> {
         if operands.iter().all(|operand| operand.is_constant())
             && let Some(folded) = fold::operation(self.m, operation, operands)
         {
-            return Some(folded);
+            return Some(if operands.contains(&folded) { fold::normalized(self.m, folded) } else { folded });
         }
         match operation.opcode {
             opcode if opcode.is_binary() || matches!(opcode, Opcode::ICmp | Opcode::FCmp) => {
@@ -75,6 +75,12 @@ impl Query<'_> {
                 query.simplify(operation, &if side == 0 { [value, other] } else { [other, value] })
             };
             match (self.f.opcode(inst), self.f.operands(inst)) {
+                // One bad lane of a divisor spoils all lanes, though that lane may not be chosen.
+                (Opcode::Select, &[condition, ..])
+                    if operation.opcode.is_int_division() && self.ty(condition).is_vector() =>
+                {
+                    None
+                }
                 (Opcode::Select, &[condition, if_true, if_false]) => {
                     let arm = |value, holds| {
                         let goal = |predicate| crate::Fact { predicate, left: value, right: other };

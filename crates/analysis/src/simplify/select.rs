@@ -163,7 +163,8 @@ impl Query<'_> {
         }
         let (inst, inner) = value.as_inst().zip(self.deeper())?;
         let operation = self.f.operation(inst);
-        let is_lanewise = self.propagates_poison(inst, 0) && (!self.ty(from).is_vector() || operation.ty.is_vector());
+        let is_lanewise = self.propagates_poison(inst, 0)
+            && (!self.ty(from).is_vector() || (operation.ty.is_vector() && !operation.opcode.is_int_division()));
         if !is_lanewise && (operation.opcode != Opcode::ExtractValue || self.ty(from).is_vector()) {
             return None;
         }
@@ -183,7 +184,11 @@ impl Query<'_> {
             return None;
         }
         if new.iter().all(|&operand| operand.is_constant() && fold::is_well_defined(self.m, operand)) {
-            return fold::operation(self.m, operation, &new).filter(|_| !operation.flags.intersects(Flags::FAST));
+            // Folding takes a broken flag for poison only in integer arithmetic and casts.
+            let is_exact = operation.flags.is_empty()
+                || (!operation.flags.intersects(Flags::FAST)
+                    && !matches!(operation.opcode, Opcode::ICmp | Opcode::Gep));
+            return fold::operation(self.m, operation, &new).filter(|_| is_exact);
         }
         let &[a, b] = &new[..] else { return None };
         let strict = |operand: Value| self.m.as_splat_int(operand);
