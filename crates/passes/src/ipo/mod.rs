@@ -2,4 +2,5 @@
 
 pub mod function_attrs;
 pub mod global_dce;
+pub mod global_opt;
 pub mod inline;

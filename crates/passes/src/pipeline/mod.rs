@@ -153,6 +153,26 @@ impl Pipeline {
     }
 }
 
+/// The pipeline with its presets spelt out, in a form that `parse` and LLVM both read.
+impl std::fmt::Display for Pipeline {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let name = |pass: &Pass| match &pass.params.words[..] {
+            [] => pass.info.name.to_owned(),
+            words => format!("{}<{}>", pass.info.name, words.join(";")),
+        };
+        let run = |passes: &[Pass]| {
+            let names = passes.iter().map(name).collect::<Vec<_>>().join(",");
+            if passes[0].info.unit() == Unit::Function { format!("function({names})") } else { names }
+        };
+        let stage = |stage: &Stage| {
+            let runs =
+                stage.passes.chunk_by(|a, b| a.info.unit() == b.info.unit()).map(run).collect::<Vec<_>>().join(",");
+            if stage.unit == Unit::CallGraph && runs != "always-inline" { format!("cgscc({runs})") } else { runs }
+        };
+        out.write_str(&self.stages.iter().map(stage).collect::<Vec<_>>().join(","))
+    }
+}
+
 /// The nearest of `names`, as a question.
 fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
     let nearest = names.map(|name| (strsim::damerau_levenshtein(wrong, name), name)).min();

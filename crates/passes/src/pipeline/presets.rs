@@ -30,7 +30,7 @@ impl Level {
                      inline, sroa, early-cse, adce, simplifycfg,
                      function-attrs
                  ),
-                 elim-avail-extern, globaldce,
+                 elim-avail-extern, globaldce, globalopt,
                  function(lower-constant-intrinsics, early-cse, simplifycfg),
                  globaldce"
             }

@@ -59,6 +59,7 @@ pub static PASSES: &[PassInfo] = {
     &[
         pass("elim-avail-extern", Module(ipo::global_dce::drop_available_externally), "Turn available_externally definitions into declarations"),
         pass("globaldce", Module(ipo::global_dce::run), "Remove unreachable globals"),
+        pass("globalopt", Module(ipo::global_opt::run), "Fold initializers, and mark globals constant or unnamed_addr"),
         pass("verify", Verify, "Check that the module is valid").required(),
 
         pass("always-inline", BottomUp(ipo::inline::mandatory), "Inline the alwaysinline functions").required(),

@@ -50,6 +50,9 @@ pub struct Args {
     /// List the passes and exit
     #[arg(long)]
     print_passes: bool,
+    /// Print the pipeline, with presets spelt out, and exit
+    #[arg(long)]
+    print_pipeline_passes: bool,
     /// Report the time of each pass
     #[arg(long)]
     time_passes: bool,
@@ -70,6 +73,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let passes = args.level.as_ref().map(|level| format!("default<O{level}>")).or(args.passes.clone());
     let pipeline = Pipeline::parse(&passes.unwrap_or_default()).map_err(|cause| anyhow!(cause))?;
+    if args.print_pipeline_passes {
+        files::write_stdout(format!("{pipeline}\n").as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let watcher = watch::Watcher::new(&args.watch)?;
     if !args.text && !args.disable_output {
         bail!("bitcode cannot be written; add -S for text, or -disable-output");
