@@ -1,0 +1,73 @@
+//! `cargo xtask bench`: measures inbounds beside LLVM 22.
+
+mod passes;
+mod process;
+mod programs;
+mod runner;
+mod sources;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// -O2 on real programs
+    Programs,
+    /// Single passes on SQLite
+    Passes,
+    /// inbounds test beside lit
+    Runner,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to measure [default: all]
+    parts: Vec<Part>,
+    /// Only the programs with these names
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave out generating code and running the programs, which takes most of the time
+    #[arg(long)]
+    no_run: bool,
+}
+
+struct Bench {
+    root: PathBuf,
+    /// Where sources and results are kept between runs.
+    scratch: PathBuf,
+    inbounds: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
+    process::output(
+        Command::new(env!("CARGO")).args(["build", "--release", "--target-dir", "target"]).current_dir(&root),
+    )?;
+    let bench = Bench { scratch: root.join("target/bench"), inbounds: root.join("target/release/inbounds"), root };
+    let wants = |part| args.parts.is_empty() || args.parts.contains(&part);
+    if wants(Part::Programs) {
+        programs::run(&bench, &args)?;
+    }
+    if wants(Part::Passes) {
+        passes::run(&bench)?;
+    }
+    if wants(Part::Runner) {
+        runner::run(&bench)?;
+    }
+    Ok(())
+}
+
+/// A tool of LLVM 22, under the name that Debian gives it.
+fn llvm(tool: &str) -> Command {
+    Command::new(format!("{tool}-22"))
+}
+
+impl Bench {
+    fn inbounds(&self, subcommand: &str) -> Command {
+        let mut command = Command::new(&self.inbounds);
+        command.arg(subcommand);
+        command
+    }
+}
