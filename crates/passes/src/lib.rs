@@ -1,5 +1,6 @@
 //! The passes, the pipelines that order them, and the manager that runs them on threads.
 
+mod combine;
 mod context;
 mod edit;
 mod ipo;

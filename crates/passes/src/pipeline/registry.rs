@@ -3,7 +3,7 @@
 use inbounds_ir::{Function, Module};
 
 use crate::context::{Log, PassContext};
-use crate::{ipo, lower, memory, scalar};
+use crate::{combine, ipo, lower, memory, scalar};
 
 pub type FunctionPass = fn(&mut Function, &mut PassContext);
 
@@ -69,6 +69,7 @@ pub static PASSES: &[PassInfo] = {
         pass("adce", Function(scalar::dead_code::unneeded), "Remove values that no effect or branch needs"),
         pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
+        pass("instcombine", Function(combine::run), "Rewrite groups of instructions into fewer").with(&["no-verify-fixpoint"]),
         pass("instsimplify", Function(scalar::inst_simplify::run), "Replace instructions by values that exist"),
         pass("lower-constant-intrinsics", Function(lower::constant_intrinsics::run), "Answer llvm.is.constant and llvm.objectsize"),
         pass("lower-expect", Function(lower::expect::run), "Turn llvm.expect into branch weights"),

@@ -1,0 +1,84 @@
+//! `extractvalue` and `insertvalue`, and the pairs that `with.overflow` intrinsics return.
+
+use inbounds_analysis::intrinsics::checked_operation;
+use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
+
+use super::Combiner;
+use super::builder::Values;
+
+const CHAIN_LIMIT: usize = 10;
+
+impl Combiner<'_> {
+    pub(super) fn extract_value(&mut self, inst: Inst) -> Option<Value> {
+        let (operation, mut operands) = self.parts(inst);
+        let source = operands[0].as_inst()?;
+        let (made, inputs) = self.parts(source);
+        match made.opcode {
+            Opcode::InsertValue => {
+                let shared = operands[1..].iter().zip(&inputs[2..]).take_while(|(a, b)| a == b).count();
+                if shared == inputs.len() - 2 && shared < operands.len() - 1 {
+                    operands.drain(1..=shared);
+                    operands[0] = inputs[1];
+                } else {
+                    operands[0] = (shared < inputs.len() - 2 && shared < operands.len() - 1).then_some(inputs[0])?;
+                }
+                Some(self.build(operation, &operands))
+            }
+            Opcode::Call => {
+                let (opcode, _) = checked_operation(self.f.intrinsic(self.m, source)?)?;
+                self.sole(operands[0])?;
+                if operands[1].is_zero() { Some(self.binary(opcode, inputs[1], inputs[2])) } else { self.apply_rules(inst) }
+            }
+            Opcode::Load if made.is_simple() && operands.len() == 2 && self.f.has_one_use(source) => {
+                let offset = self.m.member_offset(made.ty, self.m.as_u64(operands[1])?)?;
+                Some(self.above(source, |c| {
+                    let pointer = c.step_bytes(inputs[0], offset as i64, Flags::INBOUNDS);
+                    c.insert(Operation::load(operation.ty, made.align().at_offset(offset)), &[pointer]).into()
+                }))
+            }
+            _ => self.fold_into_select(inst).or_else(|| self.fold_into_phi(inst)),
+        }
+    }
+
+    pub(super) fn insert_value(&mut self, inst: Inst) -> Option<Value> {
+        let operands = self.f.operands(inst);
+        let next = |&link: &Inst| {
+            let entry = self.f.single_use(link).filter(|&entry| self.f.operand_index(entry) == 0)?;
+            (self.f.opcode(entry.user) == Opcode::InsertValue).then_some(entry.user)
+        };
+        // The member is overwritten before anything can see it. Debug records keep the old value, or none.
+        if std::iter::successors(next(&inst), next).take(CHAIN_LIMIT).any(|later| self.f.operands(later)[2..] == operands[2..]) {
+            self.set_operand(next(&inst)?, 0, operands[0]);
+            return Some(self.erase(inst));
+        }
+        self.reassembled(inst)
+    }
+
+    /// The aggregate that each member was taken from.
+    fn reassembled(&self, inst: Inst) -> Option<Value> {
+        let count = self.m.member_count(self.ty(inst)).filter(|&count| count <= CHAIN_LIMIT as u64)?;
+        let (mut link, mut whole, mut seen) = (Value::from(inst), None, Values::new());
+        while (seen.len() as u64) < count {
+            let [rest, member, index] = self.f.matching(link, Opcode::InsertValue)?;
+            let [source, _] = self.f.matching(member, Opcode::ExtractValue).filter(|&[_, from]| from == index && !seen.contains(&index))?;
+            (*whole.get_or_insert(source) == source).then(|| seen.push(index))?;
+            link = rest;
+        }
+        whole.filter(|&whole| self.ty(whole) == self.ty(inst))
+    }
+
+    /// A `with.overflow` intrinsic that is known not to overflow becomes the plain operation.
+    pub(super) fn checked_arithmetic(&mut self, inst: Inst, opcode: Opcode, flag: Flags) -> Option<Value> {
+        let &[a, b] = self.f.call_args(inst) else { return None };
+        if opcode != Opcode::Sub && a.is_constant() && !b.is_constant() {
+            self.f.swap_operands(inst, 1, 2);
+            return Some(inst.into());
+        }
+        let is_neutral = self.int(b).is_some_and(|b| if opcode == Opcode::Mul { b.is_one() && b.width() > 1 } else { b.is_zero() });
+        (is_neutral || self.no_wrap(opcode, a, b).contains(flag)).then(|| {
+            let (result, ty) = (self.flagged(opcode, flag, a, b), self.ty(inst));
+            let pair = self.m.aggregate(ty, &[self.m.poison(self.ty(a)), self.m.zero(self.bool_type(self.ty(a)))]);
+            self.build(Operation::new(Opcode::InsertValue, ty), &[pair, result, self.m.int(Type::I32, 0)])
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Stack slots and heap blocks that nothing reads.
+
+use inbounds_analysis::effects::{MemoryTransfer, is_lifetime_marker};
+use inbounds_analysis::pointer::null_is_valid;
+use inbounds_ir::{Inst, IntPredicate, Opcode, Operation, Type, Value};
+
+use super::Combiner;
+
+/// An object with more uses than this, counting those of derived pointers, is left alone.
+const USE_LIMIT: usize = 128;
+
+impl Combiner<'_> {
+    pub(super) fn alloca(&mut self, inst: Inst) -> Option<Value> {
+        let (operation, count) = (*self.f.operation(inst), self.f.operand(inst, 0));
+        if !operation.marks().is_empty() {
+            return None;
+        }
+        if let Some(count) = self.m.as_u64(count).filter(|&count| count != 1 && self.m.alloc_size(operation.element_type()).is_some_and(|size| size.checked_mul(count).is_some())) {
+            let array = Operation::alloca(self.m.array_type(operation.element_type(), count), operation.align(), operation.ty);
+            let slot = self.insert(array, &[self.m.int(Type::I32, 1)]);
+            self.f.set_attachments(slot, self.f.attachments(inst));
+            return Some(slot.into());
+        }
+        self.erase_unread(inst, &[])
+    }
+
+    /// Erases an object with all its users, if those only write it, compare it with null or call one of `releasers`.
+    pub(super) fn erase_unread(&mut self, object: Inst, releasers: &[&[u8]]) -> Option<Value> {
+        let (mut pointers, mut ends, mut budget) = (vec![object], Vec::new(), USE_LIMIT);
+        let mut next = 0;
+        while let Some(&pointer) = pointers.get(next) {
+            next += 1;
+            for entry in self.f.uses(pointer) {
+                budget = budget.checked_sub(1)?;
+                let (user, index) = (entry.user, self.f.operand_index(entry));
+                let is_harmless = match self.f.opcode(user) {
+                    Opcode::Gep | Opcode::BitCast | Opcode::AddrSpaceCast => {
+                        pointers.push(user);
+                        continue;
+                    }
+                    Opcode::Store => index == 1 && !self.f.operation(user).is_volatile(),
+                    Opcode::ICmp => {
+                        let is_null_test = self.f.operation(user).predicate().is_equality() && self.f.operand(user, 1 - index).is_zero();
+                        is_null_test && pointer == object && !null_is_valid(self.m, self.f, self.ty(object))
+                    }
+                    Opcode::Call => {
+                        is_lifetime_marker(self.m, self.f, user)
+                            || MemoryTransfer::of(self.m, self.f, user).is_some_and(|transfer| index == 1 && !transfer.is_volatile)
+                            || (index == 1 && self.library_name(user).is_some_and(|name| releasers.contains(&name)))
+                    }
+                    _ => false,
+                };
+                is_harmless.then(|| ends.push(user))?;
+            }
+        }
+        for user in ends {
+            if let Some((predicate, ..)) = self.f.as_icmp(user.into()) {
+                self.replace(user, Value::bool(predicate == IntPredicate::Ne));
+            } else if self.f.is_live(user) {
+                self.erase(user);
+            }
+        }
+        for pointer in pointers.into_iter().rev() {
+ self.erase(pointer);
+}
+ Some(object.into())
+    }
+}

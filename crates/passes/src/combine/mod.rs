@@ -1,0 +1,169 @@
+//! `instcombine`: rewrites small groups of instructions into fewer, or into their canonical form.
+//!
+//! A transform returns the value that replaces the instruction, or the instruction itself once it has changed or erased
+//! that. An instruction is only changed in place if its value stays the same, so debug records stay true.
+
+mod aggregate;
+mod allocation;
+mod branch;
+mod builder;
+mod call;
+mod cast;
+mod compare;
+mod compare_logic;
+mod demanded_bits;
+mod flags;
+mod gep;
+mod invert;
+mod library;
+mod linear;
+mod liveness;
+mod memory;
+mod phi;
+mod preimage;
+mod rules;
+mod select;
+mod truth_table;
+mod worklist;
+
+use inbounds_analysis::effects::is_dead;
+use inbounds_ir::{DomTree, Function, Inst, Module, Opcode, Value};
+
+use self::worklist::Worklist;
+use crate::context::PassContext;
+
+struct Combiner<'a> {
+    m: &'a Module,
+    f: &'a mut Function,
+    dom: &'a DomTree,
+    /// New instructions go above this one, and questions are asked here.
+    at: Inst,
+    work: Worklist,
+    is_live_block: Vec<bool>,
+    /// Whether denormal numbers are kept and the rounding mode is the default.
+    has_plain_floats: bool,
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let (m, dom) = (cx.m, cx.dom(f));
+    let (at, work, is_live_block) = (f.terminator(f.entry()), Worklist::new(f), vec![false; f.block_capacity()]);
+    let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
+    let mut combiner = Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats };
+    combiner.erase_dead_code();
+    let (mut count, mut insts) = (0, Vec::new());
+    for &block in dom.reverse_postorder() {
+        if !combiner.enter_block(block) {
+            continue;
+        }
+        insts.clear();
+        insts.extend(combiner.f.insts(block));
+        for &inst in &insts {
+            combiner.work.start(inst);
+            count += combiner.drain();
+        }
+        combiner.leave_block(block);
+    }
+    count += combiner.drain();
+    cx.count("instructions combined", count);
+    cx.count("visits refused by the budget", combiner.work.refused);
+}
+
+impl Combiner<'_> {
+    fn drain(&mut self) -> usize {
+        let mut count = 0;
+        while let Some(inst) = self.work.pop() {
+            if !self.f.is_live(inst) || !self.is_live_block[self.f.block_of(inst).index()] {
+                continue;
+            }
+            if is_dead(self.m, self.f, inst) {
+                self.erase(inst);
+            } else if self.work.may_visit(inst) {
+                let first_new = self.f.inst_capacity();
+                self.at = inst;
+                if let Some(value) = self.visit(inst) {
+                    count += 1;
+                    self.commit(inst, value, first_new);
+                }
+                self.work.adopt(inst, first_new..self.f.inst_capacity());
+            }
+        }
+        count
+    }
+
+    fn commit(&mut self, inst: Inst, value: Value, first_new: usize) {
+        if value == inst {
+            self.revisit_users(inst);
+            return self.work.push(inst);
+        }
+        if let Some(new) = value.as_inst().filter(|new| new.index() >= first_new) {
+            self.f.take_name(new, inst);
+        }
+        self.replace(inst, value);
+    }
+
+    fn visit(&mut self, inst: Inst) -> Option<Value> {
+        use Opcode::*;
+        if self.f.is_used(inst)
+            && !self.is_must_tail(inst)
+            && let Some(value) = self.q().simplify_inst(inst)
+        {
+            return Some(value);
+        }
+        match self.f.opcode(inst) {
+            Load => self.load(inst),
+            Store => self.store(inst),
+            Gep => self.gep(inst),
+            Phi => self.phi(inst),
+            Alloca => self.alloca(inst),
+            CondBr => self.branch(inst),
+            Switch => self.switch(inst),
+            Unreachable => self.unreachable(inst),
+            Fence => self.fence(inst),
+            Call => self.call(inst),
+            ExtractValue => self.extract_value(inst),
+            InsertValue => self.insert_value(inst),
+            opcode if opcode.is_pure() => self.computation(inst),
+            _ => None,
+        }
+    }
+
+    /// An operator, a cast, a comparison, a `select` or an intrinsic that is like one.
+    fn computation(&mut self, inst: Inst) -> Option<Value> {
+        use Opcode::*;
+        self.order_operands(inst);
+        let opcode = self.f.opcode(inst);
+        self.apply_rules(inst)
+            .or_else(|| match opcode {
+                Add | Sub | Mul | Shl => self.linear(inst).or_else(|| self.pointer_difference(inst)).or_else(|| self.sink_negation(inst)),
+                And | Or | Xor => self.logic(inst),
+                ICmp => self.icmp(inst),
+                Select => self.select(inst),
+                Freeze => self.freeze(inst),
+                _ if opcode.is_cast() => self.cast(inst),
+                _ => None,
+            })
+            .or_else(|| self.demand_operands(inst))
+            .or_else(|| self.fold_into_select(inst))
+            .or_else(|| self.fold_into_phi(inst))
+            .or_else(|| self.infer_flags(inst))
+    }
+
+    fn logic(&mut self, inst: Inst) -> Option<Value> {
+        self.sink_inversion(inst).or_else(|| self.join_conditions(inst)).or_else(|| self.minimize_logic(inst))
+    }
+
+    /// Constants go to the right.
+    fn order_operands(&mut self, inst: Inst) {
+        let operation = *self.f.operation(inst);
+        let first = usize::from(operation.opcode == Opcode::Call);
+        if let Some(&[a, b]) = self.f.operands(inst).get(first..first + 2)
+            && a.is_constant()
+            && !b.is_constant()
+            && self.rule_op(inst).is_some_and(inbounds_rules::Op::commutes)
+            && operation.opcode != Opcode::ExtractValue
+        {
+            self.f.swap_operands(inst, first, first + 1);
+            self.f.set_operation(inst, builder::swapped(operation));
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Applies the rules of `crates/passes/rules`.
+
+mod constants;
+mod matcher;
+#[allow(clippy::all, unused_imports)]
+mod table {
+    include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+}
+
+use inbounds_ir::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, Operation, Type, Value};
+use inbounds_rules::{Kind, Op, STRICT, Shape, Test};
+
+use self::matcher::Match;
+use super::Combiner;
+use super::builder::Values;
+
+impl Combiner<'_> {
+    /// What the rules call an instruction.
+    #[inline]
+    pub(super) fn rule_op(&self, inst: Inst) -> Option<Op> {
+        match self.f.opcode(inst) {
+            Opcode::Call => self.f.intrinsic(self.m, inst).map(Op::Call),
+            Opcode::ExtractValue => {
+                let call = self.f.defined_by(self.f.operand(inst, 0), Opcode::Call)?;
+                self.f.intrinsic(self.m, call).filter(|_| !self.f.operand(inst, 1).is_zero()).map(Op::Overflow)
+            }
+            opcode => Some(Op::Inst(opcode)),
+        }
+    }
+
+    #[inline]
+    fn rule_operands(&self, inst: Inst, op: Op) -> &[Value] {
+        match op {
+            Op::Inst(_) => self.f.operands(inst),
+            Op::Call(_) => self.f.call_args(inst),
+            Op::Overflow(_) => self.f.operand(inst, 0).as_inst().map_or(&[], |call| self.f.call_args(call)),
+        }
+    }
+
+    pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
+        let op = self.rule_op(inst)?;
+        let mut shapes = [Shape::Opaque; 3];
+        for (shape, operand) in shapes.iter_mut().zip(self.rule_operands(inst, op)) {
+            *shape = match operand.as_inst() {
+                Some(made) => self.rule_op(made).map_or(Shape::Opaque, Shape::Made),
+                None if operand.is_constant() => Shape::Constant,
+                None => Shape::Opaque,
+            };
+        }
+        let (&first, rest) = table::candidates(op, shapes).split_first()?;
+        let mut found = Match::new(&table::RULES[usize::from(first)], self.bool_type(self.ty(inst)));
+        for &number in std::iter::once(&first).chain(rest) {
+            found.rule = &table::RULES[usize::from(number)];
+            if found.search(self, inst, |found| self.admits(found, inst)) {
+                let target = found.rule.target;
+                return Some(self.instantiate(&mut found, target));
+            }
+        }
+        None
+    }
+
+    /// Checks the guards and the cost of a match, and computes the constants of the target.
+    fn admits(&self, found: &mut Match, root: Inst) -> bool {
+        let rule = found.rule;
+        let holds = |found: &mut Match, guard: u8| {
+            if rule.node(guard).is_constant { found.holds_in_all_lanes(self, guard) } else { self.ask(found, guard) == Some(true) }
+        };
+        found.has_usable_types(self)
+            && (rule.created <= 1 || {
+                let kept: Values = (0..rule.source).filter(|node| rule.kept >> node & 1 != 0).map(|node| found.value(node)).collect();
+                self.dying(root, &kept) >= rule.created.into()
+            })
+            && rule.guards.iter().all(|&guard| holds(found, guard))
+            && found.fold_constants(self, rule.target).is_some()
+    }
+
+    fn ask(&self, found: &mut Match, guard: u8) -> Option<bool> {
+        let (node, q) = (found.rule.node(guard), self.q());
+        found.fold_constants(self, guard)?;
+        let [a, b] = [node.args[0], node.args[usize::from(node.arity > 1)]].map(|operand| found.value(operand));
+        Some(match node.kind {
+            Kind::Test(Test::PowerOfTwo) => q.is_power_of_two(a, false),
+            Kind::Test(Test::PowerOfTwoOrZero) => q.is_power_of_two(a, true),
+            Kind::Test(Test::Disjoint) => q.are_disjoint(a, b),
+            Kind::Test(Test::NotPoison) => q.is_not_poison(a),
+            Kind::Test(Test::NotUndef) => q.is_not_undef(a),
+            Kind::Test(Test::Narrower) => found.width(self, found.rule.node(node.args[0]).ty) < found.width(self, found.rule.node(node.args[1]).ty),
+            Kind::Test(Test::Invertible) => self.inversion_gain(a).is_some(),
+            Kind::Test(Test::Varies) => !a.is_constant(),
+            Kind::Test(Test::Prefers) => self.prefers(self.ty(a), self.ty(b)),
+            Kind::Apply(Op::Inst(Opcode::ICmp)) => {
+                let predicate = IntPredicate::ALL[usize::from(node.predicate.resolve(Opcode::ICmp, found.predicates))];
+                match predicate {
+                    IntPredicate::Sge if b.is_zero() => q.is_non_negative(a),
+                    IntPredicate::Ne if b.is_zero() => q.is_non_zero(a),
+                    _ => self.is_known(predicate, a, b) == Some(true),
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn instantiate(&mut self, found: &mut Match, index: u8) -> Value {
+        let node = found.rule.node(index);
+        let (Kind::Apply(op), false) = (node.kind, found.is_bound(index)) else { return found.value(index) };
+        let mut args: Values = node.operands().iter().map(|&operand| self.instantiate(found, operand)).collect();
+        let (ty, flags) = (found.ty(node.ty), node.flags | node.optional & found.optional);
+        let value = match op {
+            Op::Inst(opcode) => {
+                let number = usize::from(node.predicate.resolve(opcode, found.predicates));
+                let widths = [found.rule.node(node.args[0]).ty, node.ty].map(|ty| found.width(self, ty));
+                let operation = Op::for_widths(opcode, widths[0], widths[1]).map(|actual| match actual {
+                    Opcode::ICmp => Operation::icmp(IntPredicate::ALL[number], ty).with_flags(flags),
+                    Opcode::FCmp => Operation::fcmp(FloatPredicate::ALL[number], ty).with_flags(flags),
+                    Opcode::Select if !self.m.scalar_type(ty).is_float() => Operation::new(actual, ty),
+                    _ => Operation::new(actual, ty).with_flags(if actual == opcode { flags } else { Flags::empty() }),
+                });
+                operation.map_or(args[0], |operation| self.build(operation, &args))
+            }
+            Op::Call(intrinsic) => {
+                args.extend(op.takes_strict().then_some(Value::bool(flags.contains(STRICT))));
+                self.intrinsic(intrinsic, flags & Flags::FAST, ty, &args)
+            }
+            Op::Overflow(intrinsic) => {
+                let pair = self.intrinsic(intrinsic, flags, self.m.struct_type(&[self.ty(args[0]), ty], false), &args);
+                self.build(Operation::new(Opcode::ExtractValue, ty), &[pair, self.m.int(Type::I32, 1)])
+            }
+        };
+        found.bind(index, value);
+        value
+    }
+}

@@ -1,0 +1,70 @@
+//! What is left to visit, and the budgets that end the pass even if transforms undo each other.
+
+use std::ops::Range;
+
+use inbounds_ir::{Function, Inst};
+
+/// How long a chain of instructions, each made while visiting the last, may get.
+const MAX_GENERATION: u8 = 24;
+const MAX_VISITS: u8 = 24;
+/// Visits in all, for each instruction that the function had.
+const VISITS_PER_INST: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// On the stack, or not yet reached by the walk over the blocks.
+    is_pending: bool,
+    generation: u8,
+    visits: u8,
+}
+
+pub struct Worklist {
+    stack: Vec<Inst>,
+    entries: Vec<Entry>,
+    visits_left: usize,
+    pub refused: usize,
+}
+
+impl Worklist {
+    pub fn new(f: &Function) -> Worklist {
+        let entries = vec![Entry { is_pending: true, generation: 0, visits: 0 }; f.inst_capacity()];
+        Worklist { stack: Vec::new(), entries, visits_left: VISITS_PER_INST * (f.inst_count() + 16), refused: 0 }
+    }
+
+    pub fn start(&mut self, inst: Inst) {
+        if self.entries[inst.index()].is_pending {
+            self.stack.push(inst);
+        }
+    }
+
+    /// An instruction that the current visit made is left to [`Worklist::adopt`].
+    pub fn push(&mut self, inst: Inst) {
+        if let Some(entry) = self.entries.get_mut(inst.index())
+            && !std::mem::replace(&mut entry.is_pending, true)
+        {
+            self.stack.push(inst);
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<Inst> {
+        self.stack.pop().inspect(|inst| self.entries[inst.index()].is_pending = false)
+    }
+
+    pub fn may_visit(&mut self, inst: Inst) -> bool {
+        let entry = &mut self.entries[inst.index()];
+        let allowed = entry.visits < MAX_VISITS && entry.generation < MAX_GENERATION && self.visits_left > 0;
+        entry.visits += u8::from(allowed);
+        self.visits_left -= usize::from(allowed);
+        self.refused += usize::from(!allowed);
+        allowed
+    }
+
+    /// Schedules the instructions that a visit of `parent` made, the first of them first.
+    pub fn adopt(&mut self, parent: Inst, made: Range<usize>) {
+        if !made.is_empty() {
+            let generation = self.entries[parent.index()].generation + 1;
+            self.entries.resize(made.end, Entry { is_pending: true, generation, visits: 0 });
+            self.stack.extend(made.rev().map(Inst::from_index));
+        }
+    }
+}

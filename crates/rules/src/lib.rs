@@ -1,0 +1,15 @@
+//! The peephole rule language: its parser, and the compiler that turns rules into tables and decision trees.
+//!
+//! A rule is plain data, so the pass that applies it, the test that checks it and the prover all read the same thing.
+
+mod compile;
+mod emit;
+mod expand;
+mod parse;
+mod rule;
+mod typing;
+mod vocabulary;
+
+pub use compile::{Error, Located, compile_file, compile_pattern};
+pub use emit::emit;
+pub use rule::*;

@@ -1,0 +1,259 @@
+//! From the text of one rule to its nodes.
+
+use inbounds_ir::{Flags, FloatPredicate, IntPredicate, Opcode};
+
+use crate::typing::Types;
+use crate::{BOOL, Kind, Literal, MAX_NODES, Node, Op, Predicate, Test, vocabulary};
+
+type Parsed<T> = Result<T, String>;
+
+const MAX_DEPTH: u32 = 32;
+const SYMBOLS: [&str; 20] = [
+    "<=u", ">=u", "<=s", ">=s", ">>u", ">>s", "=>", "==", "!=", "&&", "||", "<<", "<u", ">u", "<s", ">s", "/u", "/s",
+    "%u", "%s",
+];
+
+pub struct Parser<'a> {
+    rest: &'a str,
+    pub nodes: Vec<Node>,
+    pub types: Types,
+    names: Vec<(&'a str, u8)>,
+    /// Only the source introduces names.
+    pub in_source: bool,
+    bound_predicates: [bool; 2],
+    depth: u32,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Parser<'a> {
+        let (nodes, names, types) = (Vec::new(), Vec::new(), Types::new());
+        Parser { rest: text, nodes, types, names, in_source: true, bound_predicates: [false; 2], depth: 0 }
+    }
+
+    /// Empty at the end.
+    pub fn peek(&self) -> &'a str {
+        let rest = self.rest.trim_start();
+        let word = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(rest.len());
+        let symbol = || SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)).map(|symbol| symbol.len());
+        &rest[..if word > 0 { word } else { symbol().unwrap_or(rest.chars().next().map_or(0, char::len_utf8)) }]
+    }
+
+    fn next(&mut self) -> &'a str {
+        let token = self.peek();
+        self.rest = &self.rest.trim_start()[token.len()..];
+        token
+    }
+
+    pub fn eat(&mut self, token: &str) -> bool {
+        self.peek() == token && self.next() == token
+    }
+
+    pub fn expect(&mut self, token: &str) -> Parsed<()> {
+        let describe = |token: &str| if token.is_empty() { "the end".into() } else { format!("`{token}`") };
+        if self.eat(token) { Ok(()) } else { Err(format!("expected {}, found {}", describe(token), describe(self.peek()))) }
+    }
+
+    pub fn add(&mut self, kind: Kind, operands: &[u8]) -> Parsed<u8> {
+        if self.nodes.len() == MAX_NODES {
+            return Err(format!("more than {MAX_NODES} nodes"));
+        }
+        let types: Vec<u8> = operands.iter().map(|&operand| self.nodes[usize::from(operand)].ty).collect();
+        let mut args = [0; 3];
+        args[..operands.len()].copy_from_slice(operands);
+        self.nodes.push(Node {
+            kind,
+            ty: self.types.result(kind, &types)?,
+            arity: operands.len() as u8,
+            args,
+            flags: Flags::empty(),
+            optional: Flags::empty(),
+            predicate: Predicate::Absent,
+            one_use: false,
+            is_constant: kind != Kind::Variable && operands.iter().all(|&at| self.nodes[usize::from(at)].is_constant),
+        });
+        Ok(self.nodes.len() as u8 - 1)
+    }
+
+    pub fn node(&mut self, index: u8) -> &mut Node {
+        &mut self.nodes[usize::from(index)]
+    }
+
+    pub fn unify(&mut self, a: u8, b: u8) -> Parsed<()> {
+        let (a, b) = (self.node(a).ty, self.node(b).ty);
+        self.types.unify(a, b)
+    }
+
+    pub fn binary(&mut self, opcode: Opcode, predicate: &str, a: u8, b: u8) -> Parsed<u8> {
+        let node = self.add(Kind::Apply(Op::Inst(opcode)), &[a, b])?;
+        if let Some(predicate) = IntPredicate::from_name(predicate.as_bytes()) {
+            self.node(node).predicate = Predicate::Fixed(predicate as u8);
+        }
+        Ok(node)
+    }
+
+    fn integer(&mut self, value: i32) -> Parsed<u8> {
+        self.add(Kind::Literal(Literal::Integer(value)), &[])
+    }
+
+    pub fn expression(&mut self) -> Parsed<u8> {
+        if let logic @ ("land" | "lor") = self.peek() {
+            self.next();
+            let operands = self.operands(2)?;
+            let settled = self.integer(-i32::from(logic == "lor"))?;
+            self.unify(settled, operands[0])?;
+            let arms = if logic == "lor" { [settled, operands[1]] } else { [operands[1], settled] };
+            return self.add(Kind::Apply(Op::Inst(Opcode::Select)), &[operands[0], arms[0], arms[1]]);
+        }
+        let Some(op) = vocabulary::operation(self.peek()) else { return self.infix(0) };
+        let name = self.next();
+        let (mut flags, mut optional) = (Flags::empty(), Flags::empty());
+        while let Some(flag) = vocabulary::flag(self.peek()) {
+            let word = self.next();
+            if !vocabulary::allowed_flags(op).contains(flag) {
+                return Err(format!("`{name}` cannot be `{word}`"));
+            }
+            *if self.eat("?") { &mut optional } else { &mut flags } |= flag;
+        }
+        let predicate = match op {
+            Op::Inst(opcode @ (Opcode::ICmp | Opcode::FCmp)) => self.predicate(opcode)?,
+            _ => Predicate::Absent,
+        };
+        let operands = self.operands(vocabulary::signature(op).map_or(0, |signature| signature.arity()))?;
+        let node = self.add(Kind::Apply(op), &operands)?;
+        *self.node(node) = Node { flags, optional, predicate, ..*self.node(node) };
+        if self.eat("to") {
+            let like = self.known_name()?;
+            self.unify(node, like)?;
+        }
+        Ok(node)
+    }
+
+    fn operands(&mut self, count: u8) -> Parsed<Vec<u8>> {
+        (0..count).map(|index| if index > 0 { self.expect(",") } else { Ok(()) }.and_then(|()| self.infix(0))).collect()
+    }
+
+    fn predicate(&mut self, opcode: Opcode) -> Parsed<Predicate> {
+        let (inverse, swapped, other_sign) = (self.eat("!"), self.eat("~"), self.eat("^"));
+        let (word, is_changed) = (self.next(), inverse || swapped || other_sign);
+        if let Some((slot, allowed)) = vocabulary::predicate_variable(word) {
+            let is_bound = &mut self.bound_predicates[usize::from(slot)];
+            if !*is_bound && (is_changed || !self.in_source) {
+                return Err(format!("`{word}` must first appear in the source, as it is"));
+            }
+            *is_bound = true;
+            let allowed = if opcode == Opcode::ICmp { allowed & 0x3ff } else { allowed };
+            return Ok(Predicate::Bound { slot, allowed, inverse, swapped, other_sign });
+        }
+        let number = match opcode {
+            Opcode::ICmp => IntPredicate::from_name(word.as_bytes()).map(|found| found as u8),
+            _ => FloatPredicate::from_name(word.as_bytes()).map(|found| found as u8),
+        };
+        number.filter(|_| !is_changed).map(Predicate::Fixed).ok_or_else(|| format!("`{word}` is not a predicate"))
+    }
+
+    fn infix(&mut self, above: u8) -> Parsed<u8> {
+        let mut left = self.unary()?;
+        while let Some((level, opcode, predicate)) = vocabulary::infix(self.peek()).filter(|found| found.0 > above) {
+            self.next();
+            let right = self.infix(level)?;
+            left = self.binary(opcode, predicate, left, right)?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Parsed<u8> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(format!("nested more than {MAX_DEPTH} deep"));
+        }
+        let node = match self.next() {
+            "-" if self.peek().starts_with(|c: char| c.is_ascii_digit()) || self.peek() == "inf" => {
+                let digits = self.next();
+                self.number(&format!("-{digits}"))?
+            }
+            "-" => {
+                let (zero, operand) = (self.integer(0)?, self.unary()?);
+                self.binary(Opcode::Sub, "", zero, operand)?
+            }
+            "~" => {
+                let (operand, ones) = (self.unary()?, self.integer(-1)?);
+                self.binary(Opcode::Xor, "", operand, ones)?
+            }
+            "(" => {
+                let node = self.expression()?;
+                self.expect(")")?;
+                self.node(node).one_use |= self.eat("!");
+                node
+            }
+            word => self.word(word)?,
+        };
+        self.depth -= 1;
+        Ok(node)
+    }
+
+    fn number(&mut self, text: &str) -> Parsed<u8> {
+        let literal = text.parse().map(Literal::Integer).or_else(|_| text.parse().map(Literal::Real));
+        self.add(Kind::Literal(literal.map_err(|_| format!("`{text}` is not a number"))?), &[])
+    }
+
+    fn word(&mut self, word: &'a str) -> Parsed<u8> {
+        if let Some((test, arity)) = vocabulary::test(word) {
+            return self.test(test, arity);
+        }
+        match word {
+            "MIN" => self.add(Kind::Literal(Literal::SignedMin), &[]),
+            "MAX" => self.add(Kind::Literal(Literal::SignedMax), &[]),
+            "true" | "false" => {
+                let node = self.integer(-i32::from(word == "true"))?;
+                let ty = self.node(node).ty;
+                self.types.unify(ty, BOOL).map(|()| node)
+            }
+            "width" => {
+                let node = self.integer(0)?;
+                let mut measured = node;
+                if self.eat("(") {
+                    measured = self.known_name()?;
+                    self.expect(")")?;
+                }
+                self.node(node).kind = Kind::Literal(Literal::Width(self.node(measured).ty));
+                Ok(node)
+            }
+            _ if word == "inf" || word.starts_with(|c: char| c.is_ascii_digit()) => self.number(word),
+            _ if word.starts_with(|c: char| c.is_ascii_alphabetic()) => self.variable(word),
+            _ => Err(format!("expected an operand, found `{word}`")),
+        }
+    }
+
+    fn test(&mut self, test: Test, arity: u8) -> Parsed<u8> {
+        self.expect("(")?;
+        let operands = self.operands(arity)?;
+        self.expect(")")?;
+        self.add(Kind::Test(test), &operands)
+    }
+
+    fn lookup(&self, name: &str) -> Option<u8> {
+        self.names.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
+    fn known_name(&mut self) -> Parsed<u8> {
+        let name = self.next();
+        self.lookup(name).ok_or_else(|| format!("`{name}` is not in the source"))
+    }
+
+    fn variable(&mut self, name: &'a str) -> Parsed<u8> {
+        if let Some(node) = self.lookup(name) {
+            return Ok(node);
+        }
+        if !self.in_source || name.len() > 2 {
+            return Err(format!("`{name}` is unknown here"));
+        }
+        let node = if self.eat("@") { self.unary()? } else { self.add(Kind::Variable, &[])? };
+        self.node(node).is_constant |= name.starts_with(|c: char| c.is_ascii_uppercase());
+        if name.starts_with(['p', 'q', 'r']) {
+            let ty = self.node(node).ty;
+            self.types.unify(ty, BOOL)?;
+        }
+        self.names.push((name, node));
+        Ok(node)
+    }
+}
