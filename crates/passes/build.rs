@@ -12,7 +12,9 @@ fn main() -> io::Result<()> {
         match inbounds_rules::compile_file(&fs::read_to_string(&path)?) {
             Ok(found) => rules.extend(found.into_iter().map(|located| located.rule)),
             Err(errors) => {
-                errors.iter().for_each(|error| println!("cargo::error={}:{}: {}", path.display(), error.line, error.message));
+                errors
+                    .iter()
+                    .for_each(|error| println!("cargo::error={}:{}: {}", path.display(), error.line, error.message));
             }
         }
     }

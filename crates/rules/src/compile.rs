@@ -88,7 +88,8 @@ fn compile(text: &str, has_target: bool) -> Result<Rule, String> {
     rule.types = inferred.finish(rule.nodes.to_mut(), matched)?;
     rule.kept = matched & built;
     let is_new = |index: usize| (built & !matched) >> index & 1 != 0;
-    rule.created = rule.nodes.iter().enumerate().filter(|(index, node)| is_new(*index) && !node.is_constant).count() as u8;
+    rule.created =
+        rule.nodes.iter().enumerate().filter(|(index, node)| is_new(*index) && !node.is_constant).count() as u8;
     Ok(rule)
 }
 

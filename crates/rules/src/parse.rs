@@ -50,7 +50,11 @@ impl<'a> Parser<'a> {
 
     pub fn expect(&mut self, token: &str) -> Parsed<()> {
         let describe = |token: &str| if token.is_empty() { "the end".into() } else { format!("`{token}`") };
-        if self.eat(token) { Ok(()) } else { Err(format!("expected {}, found {}", describe(token), describe(self.peek()))) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(format!("expected {}, found {}", describe(token), describe(self.peek())))
+        }
     }
 
     pub fn add(&mut self, kind: Kind, operands: &[u8]) -> Parsed<u8> {

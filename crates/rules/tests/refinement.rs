@@ -145,6 +145,19 @@ impl Case<'_> {
         })
     }
 
+    /// Whether a NaN from this node could be any NaN, and is not just the bits of an input.
+    fn makes_nan(&self, index: u8) -> bool {
+        let node = self.rule.node(index);
+        match node.kind {
+            Kind::Apply(Op::Inst(Opcode::Select)) => self
+                .makes_nan(node.args[if self.values[usize::from(node.args[0])] == Some(truth(true)) { 1 } else { 2 }]),
+            Kind::Apply(Op::Inst(Opcode::FNeg) | Op::Call(Intrinsic::FAbs | Intrinsic::CopySign)) => {
+                self.makes_nan(node.args[0])
+            }
+            kind => kind != Kind::Variable,
+        }
+    }
+
     /// Whether the rule applied, or what went wrong.
     fn check(&mut self) -> Result<bool, String> {
         for &guard in self.rule.guards.iter() {
@@ -163,8 +176,8 @@ impl Case<'_> {
         let refines = match (&before, &after) {
             (Datum::Poison, _) => return Ok(false),
             (Datum::Float(a), Datum::Float(b)) => {
-                a == b
-                    || (a.is_nan() && b.is_nan())
+                (a == b && !(a.is_nan() && self.makes_nan(self.rule.target)))
+                    || (a.is_nan() && b.is_nan() && self.makes_nan(self.rule.source))
                     || (a.is_zero() && b.is_zero() && flags.contains(Flags::NSZ))
                     || (is_inexact(self.rule) && (a.to_f64() - b.to_f64()).abs() < 1e-4)
             }
@@ -190,7 +203,7 @@ fn is_inexact(rule: &Rule) -> bool {
 fn inputs(rule: &Rule, ty: Type) -> Vec<Datum> {
     if let Some(kind) = ty.float_kind() {
         let tame = [1.0, -1.0, 2.0, 0.5, -3.0, 7.25];
-        let wild = [0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 65504.0, 6e-8, 0.1];
+        let wild = [0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, -f64::NAN, 65504.0, 6e-8, 0.1];
         let values = tame.iter().chain(wild.iter().filter(|_| !is_inexact(rule)));
         return values.map(|&value| Datum::Float(Float::from_f64(kind, value))).collect();
     }
@@ -222,8 +235,15 @@ fn axes(rule: &Rule, types: [Type; MAX_TYPES]) -> Vec<Axis> {
         }
     }
     let telling = optional & (Flags::POISON_GENERATING | Flags::NSZ);
-    axes.extend((0..16).map(|bit| Flags::from_bits_retain(1 << bit) & telling).filter(|flag| !flag.is_empty()).map(Axis::OptionalFlag));
-    axes.extend(rule.nodes.iter().any(|node| (node.flags | node.optional).contains(Flags::NSZ)).then_some(Axis::FlipZeros));
+    axes.extend(
+        (0..16)
+            .map(|bit| Flags::from_bits_retain(1 << bit) & telling)
+            .filter(|flag| !flag.is_empty())
+            .map(Axis::OptionalFlag),
+    );
+    axes.extend(
+        rule.nodes.iter().any(|node| (node.flags | node.optional).contains(Flags::NSZ)).then_some(Axis::FlipZeros),
+    );
     axes
 }
 
@@ -249,7 +269,9 @@ fn typings(rule: &Rule) -> Vec<[Type; MAX_TYPES]> {
             let [from, to] = [rule.node(node.args[0]).ty, node.ty].map(|ty| width(types[usize::from(ty)]));
             match node.kind {
                 Kind::Apply(Op::Call(Intrinsic::Bswap)) => to % 16 == 0,
-                Kind::Apply(Op::Inst(opcode)) if index <= rule.source.into() => Op::for_widths(opcode, from, to) == Some(opcode),
+                Kind::Apply(Op::Inst(opcode)) if index <= rule.source.into() => {
+                    Op::for_widths(opcode, from, to) == Some(opcode)
+                }
                 _ => true,
             }
         })
@@ -263,11 +285,18 @@ fn check(context: &Context, rule: &Rule) -> Result<(), String> {
     for types in typings(rule) {
         let (axes, values) = (axes(rule, types), vec![None; rule.nodes.len()]);
         let optional = Flags::empty();
-        let mut case = Case { context, rule, types, values, predicates: [0; 2], optional, poisoned: 0, flips_zeros: false };
+        let mut case =
+            Case { context, rule, types, values, predicates: [0; 2], optional, poisoned: 0, flips_zeros: false };
         let total: usize = axes.iter().map(Axis::len).product();
         let is_small = types.iter().all(|&ty| width(ty) <= 5 || ty == Type::float(FloatKind::Half));
         let is_exhaustive = total <= if is_small { EXHAUSTIVE_LIMIT } else { SAMPLES };
-        for number in 0..if is_exhaustive { total } else if is_small { 4 * SAMPLES } else { SAMPLES } {
+        for number in 0..if is_exhaustive {
+            total
+        } else if is_small {
+            4 * SAMPLES
+        } else {
+            SAMPLES
+        } {
             let mut rest = if is_exhaustive { number } else { rng.usize(..total) };
             case.values.fill(None);
             (case.optional, case.poisoned) = (optional, 0);
@@ -300,12 +329,15 @@ fn every_rule_refines_its_source() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().display();
         match compile_file(&std::fs::read_to_string(&path).unwrap()) {
-            Err(errors) => problems.extend(errors.iter().map(|error| format!("{name}:{}: {}", error.line, error.message))),
+            Err(errors) => {
+                problems.extend(errors.iter().map(|error| format!("{name}:{}: {}", error.line, error.message)))
+            }
             Ok(rules) => {
                 count += rules.len();
                 let verdicts: Vec<_> = rules.par_iter().map(|found| check(&context, &found.rule)).collect();
                 let failures = rules.iter().zip(verdicts).filter_map(|(found, verdict)| Some((found, verdict.err()?)));
-                problems.extend(failures.map(|(found, why)| format!("{name}:{}: {}\n    {why}", found.line, found.text)));
+                problems
+                    .extend(failures.map(|(found, why)| format!("{name}:{}: {}\n    {why}", found.line, found.text)));
             }
         }
     }
@@ -323,6 +355,7 @@ fn wrong_rules_are_caught() {
         "udiv x, y => udiv x, (y & 1)",
         "icmp P (zext x), (zext y) => icmp P x, y",
         "fadd x, 0.0 => x",
+        "select (fcmp ole x, 0.0), (fsub 0.0, x), x => fabs x",
         "and x, C if C != C => x",
     ] {
         assert!(check(&context, &compile_file(text).unwrap()[0].rule).is_err(), "{text}");

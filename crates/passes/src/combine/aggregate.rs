@@ -27,7 +27,11 @@ impl Combiner<'_> {
             Opcode::Call => {
                 let (opcode, _) = checked_operation(self.f.intrinsic(self.m, source)?)?;
                 self.sole(operands[0])?;
-                if operands[1].is_zero() { Some(self.binary(opcode, inputs[1], inputs[2])) } else { self.apply_rules(inst) }
+                if operands[1].is_zero() {
+                    Some(self.binary(opcode, inputs[1], inputs[2]))
+                } else {
+                    self.apply_rules(inst)
+                }
             }
             Opcode::Load if made.is_simple() && operands.len() == 2 && self.f.has_one_use(source) => {
                 let offset = self.m.member_offset(made.ty, self.m.as_u64(operands[1])?)?;
@@ -47,7 +51,10 @@ impl Combiner<'_> {
             (self.f.opcode(entry.user) == Opcode::InsertValue).then_some(entry.user)
         };
         // The member is overwritten before anything can see it. Debug records keep the old value, or none.
-        if std::iter::successors(next(&inst), next).take(CHAIN_LIMIT).any(|later| self.f.operands(later)[2..] == operands[2..]) {
+        if std::iter::successors(next(&inst), next)
+            .take(CHAIN_LIMIT)
+            .any(|later| self.f.operands(later)[2..] == operands[2..])
+        {
             self.set_operand(next(&inst)?, 0, operands[0]);
             return Some(self.erase(inst));
         }
@@ -60,7 +67,10 @@ impl Combiner<'_> {
         let (mut link, mut whole, mut seen) = (Value::from(inst), None, Values::new());
         while (seen.len() as u64) < count {
             let [rest, member, index] = self.f.matching(link, Opcode::InsertValue)?;
-            let [source, _] = self.f.matching(member, Opcode::ExtractValue).filter(|&[_, from]| from == index && !seen.contains(&index))?;
+            let [source, _] = self
+                .f
+                .matching(member, Opcode::ExtractValue)
+                .filter(|&[_, from]| from == index && !seen.contains(&index))?;
             (*whole.get_or_insert(source) == source).then(|| seen.push(index))?;
             link = rest;
         }
@@ -74,7 +84,8 @@ impl Combiner<'_> {
             self.f.swap_operands(inst, 1, 2);
             return Some(inst.into());
         }
-        let is_neutral = self.int(b).is_some_and(|b| if opcode == Opcode::Mul { b.is_one() && b.width() > 1 } else { b.is_zero() });
+        let is_neutral =
+            self.int(b).is_some_and(|b| if opcode == Opcode::Mul { b.is_one() && b.width() > 1 } else { b.is_zero() });
         (is_neutral || self.no_wrap(opcode, a, b).contains(flag)).then(|| {
             let (result, ty) = (self.flagged(opcode, flag, a, b), self.ty(inst));
             let pair = self.m.aggregate(ty, &[self.m.poison(self.ty(a)), self.m.zero(self.bool_type(self.ty(a)))]);

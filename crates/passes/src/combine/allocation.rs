@@ -15,8 +15,12 @@ impl Combiner<'_> {
         if !operation.marks().is_empty() {
             return None;
         }
-        if let Some(count) = self.m.as_u64(count).filter(|&count| count != 1 && self.m.alloc_size(operation.element_type()).is_some_and(|size| size.checked_mul(count).is_some())) {
-            let array = Operation::alloca(self.m.array_type(operation.element_type(), count), operation.align(), operation.ty);
+        if let Some(count) = self.m.as_u64(count).filter(|&count| {
+            count != 1
+                && self.m.alloc_size(operation.element_type()).is_some_and(|size| size.checked_mul(count).is_some())
+        }) {
+            let array =
+                Operation::alloca(self.m.array_type(operation.element_type(), count), operation.align(), operation.ty);
             let slot = self.insert(array, &[self.m.int(Type::I32, 1)]);
             self.f.set_attachments(slot, self.f.attachments(inst));
             return Some(slot.into());
@@ -40,12 +44,14 @@ impl Combiner<'_> {
                     }
                     Opcode::Store => index == 1 && !self.f.operation(user).is_volatile(),
                     Opcode::ICmp => {
-                        let is_null_test = self.f.operation(user).predicate().is_equality() && self.f.operand(user, 1 - index).is_zero();
+                        let is_null_test = self.f.operation(user).predicate().is_equality()
+                            && self.f.operand(user, 1 - index).is_zero();
                         is_null_test && pointer == object && !null_is_valid(self.m, self.f, self.ty(object))
                     }
                     Opcode::Call => {
                         is_lifetime_marker(self.m, self.f, user)
-                            || MemoryTransfer::of(self.m, self.f, user).is_some_and(|transfer| index == 1 && !transfer.is_volatile)
+                            || MemoryTransfer::of(self.m, self.f, user)
+                                .is_some_and(|transfer| index == 1 && !transfer.is_volatile)
                             || (index == 1 && self.library_name(user).is_some_and(|name| releasers.contains(&name)))
                     }
                     _ => false,
@@ -61,8 +67,8 @@ impl Combiner<'_> {
             }
         }
         for pointer in pointers.into_iter().rev() {
- self.erase(pointer);
-}
- Some(object.into())
+            self.erase(pointer);
+        }
+        Some(object.into())
     }
 }

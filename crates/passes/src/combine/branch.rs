@@ -31,7 +31,9 @@ impl Combiner<'_> {
             Add => Some(case.sub(&constant)),
             Xor => Some(case.xor(&constant)),
             Sub => Some(constant.sub(&case)),
-            _ => Some(case.trunc(constant.width())).filter(|short| case == if opcode == ZExt { short.zext(case.width()) } else { short.sext(case.width()) }),
+            _ => Some(case.trunc(constant.width())).filter(|short| {
+                case == if opcode == ZExt { short.zext(case.width()) } else { short.sext(case.width()) }
+            }),
         };
         let cases: Vec<Int> = self.f.cases(inst).map(|(case, _)| undo(self.m.as_int(case)?)).collect::<Option<_>>()?;
         for (index, case) in cases.into_iter().enumerate() {

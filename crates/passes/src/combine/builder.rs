@@ -20,7 +20,9 @@ const REVISIT_LIMIT: usize = 64;
 pub fn swapped(operation: Operation) -> Operation {
     match operation.opcode {
         Opcode::ICmp => operation.with_predicate(operation.predicate().swapped()),
-        Opcode::FCmp => Operation::fcmp(operation.float_predicate().swapped(), operation.ty).with_flags(operation.flags),
+        Opcode::FCmp => {
+            Operation::fcmp(operation.float_predicate().swapped(), operation.ty).with_flags(operation.flags)
+        }
         _ => operation,
     }
 }
@@ -61,7 +63,9 @@ impl Combiner<'_> {
         value.is_small_int()
             || (value.is_constant()
                 && match self.m.constant(value) {
-                    Some(Constant::Int(_) | Constant::Float(_) | Constant::Zero | Constant::Undef | Constant::Poison) => true,
+                    Some(
+                        Constant::Int(_) | Constant::Float(_) | Constant::Zero | Constant::Undef | Constant::Poison,
+                    ) => true,
                     Some(Constant::Splat(lane)) => self.is_immediate(lane),
                     Some(Constant::Aggregate(lanes)) => {
                         self.ty(value).is_vector() && lanes.iter().all(|&lane| self.is_immediate(lane))
@@ -156,7 +160,8 @@ impl Combiner<'_> {
         let operands = [self.f.operand(like, 0), if_true, if_false];
         let select = self.insert(Operation::new(Opcode::Select, self.ty(if_true)), &operands);
         let is_about_condition = |kind| matches!(kind, inbounds_ir::Sym::PROF | inbounds_ir::Sym::UNPREDICTABLE);
-        let kept = self.m.map_attachments(self.f.attachments(like), |kind, node| is_about_condition(kind).then_some(node));
+        let kept =
+            self.m.map_attachments(self.f.attachments(like), |kind, node| is_about_condition(kind).then_some(node));
         self.f.set_attachments(select, kept);
         select.into()
     }

@@ -11,17 +11,22 @@ use super::invert::opposite_extreme;
 const HINT_LIMIT: usize = 16;
 
 pub fn has_plain_floats(m: &Module, attrs: &AttrSetData) -> bool {
-    let keeps_denormals = |key| attrs.string(m.sym(key)).is_none_or(|mode| matches!(m.text(mode), b"ieee" | b"ieee,ieee"));
+    let keeps_denormals =
+        |key| attrs.string(m.sym(key)).is_none_or(|mode| matches!(m.text(mode), b"ieee" | b"ieee,ieee"));
     !attrs.has(AttrKind::StrictFp) && keeps_denormals("denormal-fp-math") && keeps_denormals("denormal-fp-math-f32")
 }
 
 impl Combiner<'_> {
     pub(super) fn call(&mut self, inst: Inst) -> Option<Value> {
         use Intrinsic::*;
-        let call = self.f.as_call(self.m, inst).filter(|call| call.sig.bundles.is_empty() && !self.is_must_tail(inst))?;
+        let call =
+            self.f.as_call(self.m, inst).filter(|call| call.sig.bundles.is_empty() && !self.is_must_tail(inst))?;
         let Some(intrinsic) = call.intrinsic else {
-            let returned = (0..call.args.len()).find(|&index| call.param_has(index, AttrKind::Returned) && !call.param_has(index, AttrKind::ByVal));
-            let same = returned.map(|index| call.args[index]).filter(|&arg| self.f.is_used(inst) && self.ty(arg) == self.ty(inst));
+            let returned = (0..call.args.len())
+                .find(|&index| call.param_has(index, AttrKind::Returned) && !call.param_has(index, AttrKind::ByVal));
+            let same = returned
+                .map(|index| call.args[index])
+                .filter(|&arg| self.f.is_used(inst) && self.ty(arg) == self.ty(inst));
             return same.or_else(|| self.library_call(inst));
         };
         match intrinsic {
@@ -30,19 +35,32 @@ impl Combiner<'_> {
             Assume => self.assume(inst),
             Pow => self.power(inst, call.args[0], call.args[1]),
             _ if let Some((opcode, flag)) = checked_operation(intrinsic) => self.checked_arithmetic(inst, opcode, flag),
-            _ if self.ty(inst).is_void() || !call.function_attrs()[1].has(AttrKind::Speculatable) || intrinsic == Other => None,
-            _ => self.computation(inst).or_else(|| self.extreme_of_complements(inst, intrinsic)).or_else(|| self.saturating(inst, intrinsic)),
+            _ if self.ty(inst).is_void()
+                || !call.function_attrs()[1].has(AttrKind::Speculatable)
+                || intrinsic == Other =>
+            {
+                None
+            }
+            _ => self
+                .computation(inst)
+                .or_else(|| self.extreme_of_complements(inst, intrinsic))
+                .or_else(|| self.saturating(inst, intrinsic)),
         }
     }
 
     fn empty_lifetime(&mut self, end: Inst) -> Option<Value> {
         let attrs = self.m.function_attrs(self.m.function_info(self.f.id()).attrs);
         // Sanitizers use even an empty lifetime to mark the slot as out of bounds.
-        if [AttrKind::SanitizeAddress, AttrKind::SanitizeHwAddress, AttrKind::SanitizeMemory, AttrKind::SanitizeMemTag].iter().any(|&kind| attrs.has(kind)) {
+        if [AttrKind::SanitizeAddress, AttrKind::SanitizeHwAddress, AttrKind::SanitizeMemory, AttrKind::SanitizeMemTag]
+            .iter()
+            .any(|&kind| attrs.has(kind))
+        {
             return None;
         }
         let hints = self.f.insts_above(end).take(HINT_LIMIT).take_while(|&above| is_hint(self.m, self.f, above));
-        let start = { hints }.find(|&above| self.f.call_args(above) == self.f.call_args(end)).filter(|&above| self.f.intrinsic(self.m, above) == Some(Intrinsic::LifetimeStart))?;
+        let start = { hints }
+            .find(|&above| self.f.call_args(above) == self.f.call_args(end))
+            .filter(|&above| self.f.intrinsic(self.m, above) == Some(Intrinsic::LifetimeStart))?;
         self.erase(start);
         Some(self.erase(end))
     }
@@ -50,7 +68,11 @@ impl Combiner<'_> {
     /// An assumption of a conjunction becomes one for each side, and a repeated one goes.
     fn assume(&mut self, inst: Inst) -> Option<Value> {
         let (operation, operands) = self.parts(inst);
-        if self.f.previous_inst(inst).is_some_and(|above| *self.f.operation(above) == operation && self.f.operands(above) == &operands[..]) {
+        if self
+            .f
+            .previous_inst(inst)
+            .is_some_and(|above| *self.f.operation(above) == operation && self.f.operands(above) == &operands[..])
+        {
             return Some(self.erase(inst));
         }
         for side in self.q().as_logic(operands[1], true)? {

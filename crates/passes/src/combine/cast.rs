@@ -31,7 +31,11 @@ impl Combiner<'_> {
             PtrToInt => {
                 let native = address_type(self, self.ty(source))?;
                 if native == ty {
-                    return self.f.matching(source, IntToPtr).map(|[int]| self.resize(ZExt, int, ty)).or_else(|| self.address_of_gep(source, ty));
+                    return self
+                        .f
+                        .matching(source, IntToPtr)
+                        .map(|[int]| self.resize(ZExt, int, ty))
+                        .or_else(|| self.address_of_gep(source, ty));
                 }
                 let address = self.convert(PtrToInt, source, native);
                 Some(self.resize(ZExt, address, ty))
@@ -49,7 +53,11 @@ impl Combiner<'_> {
     fn address_of_gep(&mut self, pointer: Value, ty: Type) -> Option<Value> {
         self.sole(pointer).filter(|&gep| self.f.opcode(gep) == Opcode::Gep && ty.is_int())?;
         let parts = Decomposed::until(self.m, self.f, pointer, |step| step != pointer && !self.f.has_one_use(step));
-        let start = self.f.matching(parts.base, Opcode::IntToPtr).map(|[int]| int).or(parts.base.is_zero().then(|| self.m.zero(ty)))?;
+        let start = self
+            .f
+            .matching(parts.base, Opcode::IntToPtr)
+            .map(|[int]| int)
+            .or(parts.base.is_zero().then(|| self.m.zero(ty)))?;
         (self.ty(start) == ty && Some(parts.width) == ty.int_width() && parts.terms.len() <= 1).then(|| {
             let offset = self.build_offset(&parts, Flags::empty());
             self.binary(Opcode::Add, start, offset)
@@ -63,11 +71,17 @@ impl Combiner<'_> {
         if operation.opcode == BitCast && ty != Type::X86_AMX && operation.ty != Type::X86_AMX {
             return Some(self.convert(BitCast, operands[0], ty));
         }
-        let is_undone = |value| self.sole(value).and(self.f.matching(value, BitCast)).is_some_and(|[plain]| self.ty(plain) == ty);
+        let is_undone =
+            |value| self.sole(value).and(self.f.matching(value, BitCast)).is_some_and(|[plain]| self.ty(plain) == ty);
         // Lanes that are poison would spread in a type with wider ones.
-        let keeps_lanes = self.m.member_count(ty).unwrap_or(1) % self.m.member_count(operation.ty).unwrap_or(1) == 0 || !ty.is_vector();
+        let keeps_lanes = self.m.member_count(ty).unwrap_or(1) % self.m.member_count(operation.ty).unwrap_or(1) == 0
+            || !ty.is_vector();
         let first = match operation.opcode {
-            And | Or | Xor if ty.is_vector() && self.m.scalar_type(ty).is_int() && operation.ty.is_vector() && keeps_lanes => 0,
+            And | Or | Xor
+                if ty.is_vector() && self.m.scalar_type(ty).is_int() && operation.ty.is_vector() && keeps_lanes =>
+            {
+                0
+            }
             Select if self.ty(operands[0]) == Type::I1 && ty.is_vector() == operation.ty.is_vector() => 1,
             _ => return None,
         };
@@ -79,7 +93,11 @@ impl Combiner<'_> {
     fn change_width(&mut self, opcode: Opcode, source: Value, ty: Type) -> Option<Value> {
         let inner = self.sole(source).filter(|&inner| !self.f.opcode(inner).is_cast())?;
         let (from, to) = (self.int_width(source)?, self.m.scalar_type(ty).int_width()?);
-        if from.max(to) > 128 || from.min(to) == 1 || !self.prefers(self.ty(inner), ty) || !self.has_low_bits_in(source, ty, 0) {
+        if from.max(to) > 128
+            || from.min(to) == 1
+            || !self.prefers(self.ty(inner), ty)
+            || !self.has_low_bits_in(source, ty, 0)
+        {
             return None;
         }
         let result = self.evaluate_in(source, ty);
@@ -118,7 +136,9 @@ impl Combiner<'_> {
                     && inner(a)
                     && inner(b)
                     && is_short(b)
-                    && (opcode == Shl || (opcode == LShr && fits(a)) || (opcode == AShr && to < from && q.sign_bits(a) > from - to))
+                    && (opcode == Shl
+                        || (opcode == LShr && fits(a))
+                        || (opcode == AShr && to < from && q.sign_bits(a) > from - to))
             }
             (Phi, _) => operands.len() <= 2 * PHI_LIMIT && self.f.incoming(inst).all(|(value, _)| inner(value)),
             _ => is_resize,
@@ -139,7 +159,11 @@ impl Combiner<'_> {
                 for operand in operands.iter_mut().filter(|operand| operand.as_block().is_none()) {
                     *operand = c.evaluate_in(*operand, ty);
                 }
-                if opcode == Phi { c.insert(Operation::new(Phi, ty), &operands).into() } else { c.binary(opcode, operands[0], operands[1]) }
+                if opcode == Phi {
+                    c.insert(Operation::new(Phi, ty), &operands).into()
+                } else {
+                    c.binary(opcode, operands[0], operands[1])
+                }
             }
         })
     }

@@ -49,16 +49,26 @@ impl Combiner<'_> {
             outcomes = inner;
             let Some(test) = outcomes.test() else { continue };
             let dying = || self.dying(inst, &[outcomes.subject]);
-            let is_range_check = steps == 1 && (keeps_mask || self.f.defined_by(first, Opcode::Add).is_some() && predicate == IntPredicate::Ult);
+            let is_range_check = steps == 1
+                && (keeps_mask || self.f.defined_by(first, Opcode::Add).is_some() && predicate == IntPredicate::Ult);
             // A loop's test of its incremented counter stays, so that the old counter does not live on.
             let extends_life = is_shared && self.f.defined_by(outcomes.subject, Opcode::Phi).is_some();
-            if test.cost() == 0 || (test.cost() == 1 && !extends_life) || (test.cost() == 2 && !is_range_check && dying() >= 2) {
-                best = best.filter(|kept: &(Value, Test)| kept.1.cost() < test.cost() && dying() <= steps).or(Some((outcomes.subject, test)));
+            if test.cost() == 0
+                || (test.cost() == 1 && !extends_life)
+                || (test.cost() == 2 && !is_range_check && dying() >= 2)
+            {
+                best = best
+                    .filter(|kept: &(Value, Test)| kept.1.cost() < test.cost() && dying() <= steps)
+                    .or(Some((outcomes.subject, test)));
             }
         }
         if best.is_none() && !predicate.is_equality() {
             let canonical = given.test().filter(|test| !matches!(*test, Test::Compare(same, _) if same == predicate));
-            let narrowed = || self.within_range(given).test().filter(|test| matches!(test, Test::Compare(found, _) if found.is_equality()));
+            let narrowed = || {
+                self.within_range(given)
+                    .test()
+                    .filter(|test| matches!(test, Test::Compare(found, _) if found.is_equality()))
+            };
             best = canonical.or_else(narrowed).map(|test| (first, test));
         }
         best.map(|(subject, test)| self.build_test(subject, test))
@@ -81,7 +91,9 @@ impl Combiner<'_> {
             } else if predicate.is_signed() == wins.is_signed() {
                 let either_suffices = predicate == wins || predicate == wins_or_ties;
                 match self.is_known(predicate, x, z) {
-                    Some(holds) if holds == either_suffices => return Some(self.bits(self.bool_type(self.ty(z)), holds.into())),
+                    Some(holds) if holds == either_suffices => {
+                        return Some(self.bits(self.bool_type(self.ty(z)), holds.into()));
+                    }
                     Some(_) => return Some(self.compare(predicate, y, z)),
                     None => {}
                 }
@@ -102,7 +114,11 @@ impl Combiner<'_> {
         let (operation, operands) = self.parts(inst);
         let (predicate, q) = (operation.predicate(), self.q());
         let is_open = !predicate.is_equality() && (predicate.is_signed() || operation.flags.is_empty());
-        (is_open && self.int_width(operands[0]).is_some() && q.is_non_negative(operands[1]) && q.is_non_negative(operands[0])).then(|| {
+        (is_open
+            && self.int_width(operands[0]).is_some()
+            && q.is_non_negative(operands[1])
+            && q.is_non_negative(operands[0]))
+        .then(|| {
             self.f.set_operation(inst, operation.with_predicate(predicate.to_unsigned()).with_flags(Flags::SAMESIGN));
             inst.into()
         })

@@ -31,7 +31,11 @@ fn orders(predicate: IntPredicate) -> u8 {
     [1, 6, 2, 3, 4, 5, 2, 3, 4, 5][predicate as usize]
 }
 
-fn join<T: std::ops::BitAnd<Output = T> + std::ops::BitOr<Output = T> + std::ops::BitXor<Output = T>>(opcode: Opcode, a: T, b: T) -> T {
+fn join<T: std::ops::BitAnd<Output = T> + std::ops::BitOr<Output = T> + std::ops::BitXor<Output = T>>(
+    opcode: Opcode,
+    a: T,
+    b: T,
+) -> T {
     match opcode {
         Opcode::And => a & b,
         Opcode::Or => a | b,
@@ -44,7 +48,12 @@ impl Combiner<'_> {
         let q = self.q();
         (q.as_logic(value, true).map(|sides| (Opcode::And, sides)))
             .or_else(|| q.as_logic(value, false).map(|sides| (Opcode::Or, sides)))
-            .or_else(|| self.f.matching(value, Opcode::Xor).filter(|_| self.int_width(value) == Some(1)).map(|sides| (Opcode::Xor, sides)))
+            .or_else(|| {
+                self.f
+                    .matching(value, Opcode::Xor)
+                    .filter(|_| self.int_width(value) == Some(1))
+                    .map(|sides| (Opcode::Xor, sides))
+            })
     }
 
     pub(super) fn join_conditions(&mut self, inst: Inst) -> Option<Value> {
@@ -54,12 +63,21 @@ impl Combiner<'_> {
         }
         // One side may be a junction of the same kind, with a part that the other side joins.
         for (nested, other) in [(a, b), (b, a)] {
-            let Some((_, parts)) = self.as_junction(nested).filter(|found| found.0 == opcode && self.f.has_one_use(nested)) else { continue };
+            let Some((_, parts)) =
+                self.as_junction(nested).filter(|found| found.0 == opcode && self.f.has_one_use(nested))
+            else {
+                continue;
+            };
             let is_lazy = |value| self.f.defined_by(value, Opcode::Select).is_some();
             let is_lazy = is_lazy(nested) || is_lazy(inst.into());
             for side in 0..2 {
                 // With a `select`, a condition must not come to be looked at before one that guarded it.
-                if is_lazy && (nested == b || self.f.opcode(inst) == Opcode::Select && self.f.defined_by(nested, Opcode::Select).is_none() && side == 0) {
+                if is_lazy
+                    && (nested == b
+                        || self.f.opcode(inst) == Opcode::Select
+                            && self.f.defined_by(nested, Opcode::Select).is_none()
+                            && side == 0)
+                {
                     continue;
                 }
                 if let Some(joined) = self.join_pair(opcode, parts[side], other, inst) {
@@ -78,7 +96,9 @@ impl Combiner<'_> {
 
     /// The result is poison only where `a` is, so it also serves for a `select`.
     fn join_pair(&mut self, opcode: Opcode, a: Value, b: Value, root: Inst) -> Option<Value> {
-        self.join_orders(opcode, a, b).or_else(|| self.join_ranges(opcode, a, b, root)).or_else(|| self.join_bit_tests(opcode, a, b, root))
+        self.join_orders(opcode, a, b)
+            .or_else(|| self.join_ranges(opcode, a, b, root))
+            .or_else(|| self.join_bit_tests(opcode, a, b, root))
     }
 
     fn join_orders(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
@@ -92,7 +112,8 @@ impl Combiner<'_> {
         }
         match (first.opcode, second.opcode) {
             (Opcode::FCmp, Opcode::FCmp) => {
-                let predicate = FloatPredicate::ALL[join(opcode, first.float_predicate() as usize, second.float_predicate() as usize)];
+                let predicate = FloatPredicate::ALL
+                    [join(opcode, first.float_predicate() as usize, second.float_predicate() as usize)];
                 Some(self.build(Operation::fcmp(predicate, first.ty).with_flags(first.flags & second.flags), &[x, y]))
             }
             (Opcode::ICmp, Opcode::ICmp) => {
@@ -117,8 +138,13 @@ impl Combiner<'_> {
     fn join_ranges(&mut self, opcode: Opcode, a: Value, b: Value, root: Inst) -> Option<Value> {
         self.f.as_icmp(a).and(self.f.as_icmp(b)).filter(|&(_, _, bound)| bound.is_constant())?;
         let (left, right) = (self.outcome_chain(a), self.outcome_chain(b));
-        let (a, b) = left.iter().find_map(|a| Some((a.clone(), right.iter().find(|b| b.subject == a.subject)?.clone())))?;
-        let both = |a: Outcomes, b: Outcomes| Outcomes { holds: a.holds.intersection(&b.holds), fails: a.fails.union(&b.fails), ..a };
+        let (a, b) =
+            left.iter().find_map(|a| Some((a.clone(), right.iter().find(|b| b.subject == a.subject)?.clone())))?;
+        let both = |a: Outcomes, b: Outcomes| Outcomes {
+            holds: a.holds.intersection(&b.holds),
+            fails: a.fails.union(&b.fails),
+            ..a
+        };
         let joined = match opcode {
             Opcode::And => both(a, b),
             Opcode::Or => both(a.negated(), b.negated()).negated(),
@@ -134,7 +160,9 @@ impl Combiner<'_> {
 
     pub(super) fn as_bit_test(&self, condition: Value) -> Option<BitTest> {
         use IntPredicate::*;
-        if let Some([subject]) = self.f.matching(condition, Opcode::Trunc).filter(|&[wide]| self.int_width(wide) <= Some(128)) {
+        if let Some([subject]) =
+            self.f.matching(condition, Opcode::Trunc).filter(|&[wide]| self.int_width(wide) <= Some(128))
+        {
             return Some(BitTest { subject, mask: 1, bits: 1, is_equal: true });
         }
         let (predicate, mut subject, bound) = self.f.as_icmp(condition)?;
@@ -157,7 +185,9 @@ impl Combiner<'_> {
         {
             (subject, mask) = (inner, mask & kept.to_u128()?);
         }
-        if let Some([wide]) = self.f.matching(subject, Opcode::Trunc).filter(|&[wide]| self.int_width(wide) <= Some(128)) {
+        if let Some([wide]) =
+            self.f.matching(subject, Opcode::Trunc).filter(|&[wide]| self.int_width(wide) <= Some(128))
+        {
             subject = wide;
         }
         (bits & !mask == 0 && mask != 0).then_some(BitTest { subject, mask, bits, is_equal })
@@ -177,7 +207,9 @@ impl Combiner<'_> {
             (true, false) if conflicts => (a.mask, a.bits, true),
             (true, false) if rest == 0 => return Some(self.bits(self.ty(root), is_or.into())),
             (true, false) if rest.is_power_of_two() => (a.mask | rest, a.bits | rest & !b.bits, true),
-            (false, false) if a.mask == b.mask && (a.bits ^ b.bits).is_power_of_two() => (a.mask ^ a.bits ^ b.bits, a.bits & b.bits, false),
+            (false, false) if a.mask == b.mask && (a.bits ^ b.bits).is_power_of_two() => {
+                (a.mask ^ a.bits ^ b.bits, a.bits & b.bits, false)
+            }
             (false, false) if !conflicts && rest == 0 => (b.mask, b.bits, false),
             (false, false) if !conflicts && a.mask & !b.mask == 0 => (a.mask, a.bits, false),
             _ => return None,

@@ -153,7 +153,8 @@ impl Combiner<'_> {
                 Some(self.with_bits(if from > to { Opcode::LShr } else { Opcode::Shl }, x, from.abs_diff(to).into()))
             }
             Intrinsic::Fshl if is_private => {
-                let (low, amount) = (args[1], self.int(args[2])?.to_u64().filter(|&by| by > 0 && by < width.into())? as u32);
+                let (low, amount) =
+                    (args[1], self.int(args[2])?.to_u64().filter(|&by| by > 0 && by < width.into())? as u32);
                 if mask & low_mask(amount) == 0 {
                     return Some(self.flagged(Opcode::Shl, Flags::empty(), x, self.bits(self.ty(x), amount.into())));
                 }

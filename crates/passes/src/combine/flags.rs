@@ -10,7 +10,9 @@ impl Combiner<'_> {
     /// Which of `nuw` and `nsw` an `add`, a `sub` or a `mul` would keep here.
     pub(super) fn no_wrap(&self, opcode: Opcode, a: Value, b: Value) -> Flags {
         let q = self.q();
-        let Some(left) = q.range(a).filter(|range| !range.is_full() || opcode == Opcode::Sub) else { return Flags::empty() };
+        let Some(left) = q.range(a).filter(|range| !range.is_full() || opcode == Opcode::Sub) else {
+            return Flags::empty();
+        };
         q.range(b).map_or(Flags::empty(), |right| left.no_wrap(opcode, right))
     }
 
@@ -34,14 +36,18 @@ impl Combiner<'_> {
                 if opcode == AShr && bits.is_non_negative() {
                     return Some(self.flagged(LShr, flags, a, b));
                 }
-                when(bits.trailing_zeros() > 0 && u128::from(bits.trailing_zeros()) >= q.known_bits(b)?.unsigned_max(), Flags::EXACT)
+                when(
+                    bits.trailing_zeros() > 0 && u128::from(bits.trailing_zeros()) >= q.known_bits(b)?.unsigned_max(),
+                    Flags::EXACT,
+                )
             }
             SDiv | SRem if q.is_non_negative(b) && q.is_non_negative(a) => {
                 return Some(self.flagged(if opcode == SDiv { UDiv } else { URem }, flags, a, b));
             }
             Trunc if !flags.contains(NO_WRAP) => {
                 let dropped = q.width(a)? - q.width(inst.into())?;
-                when(q.known_bits(a)?.leading_zeros() >= dropped, Flags::NUW) | when(q.sign_bits(a) > dropped, Flags::NSW)
+                when(q.known_bits(a)?.leading_zeros() >= dropped, Flags::NUW)
+                    | when(q.sign_bits(a) > dropped, Flags::NSW)
             }
             ZExt | UiToFp if flags.is_empty() => when(self.int_width(a)? > 1 && q.is_non_negative(a), Flags::NNEG),
             SExt | SiToFp if q.is_non_negative(a) => {

@@ -21,7 +21,9 @@ impl Combiner<'_> {
             .or_else(|| self.split_indices(inst))
             .or_else(|| self.merge_variable_steps(inst))
             .or_else(|| self.infer_gep_flags(inst))
-            .or_else(|| self.f.operands(inst)[1..].iter().any(|index| index.is_local()).then(|| self.fold_into_select(inst))?)
+            .or_else(|| {
+                self.f.operands(inst)[1..].iter().any(|index| index.is_local()).then(|| self.fold_into_select(inst))?
+            })
     }
 
     fn index_type(&self, pointer: impl Into<Value>) -> Type {
@@ -30,7 +32,11 @@ impl Combiner<'_> {
 
     pub(super) fn step_bytes(&mut self, base: Value, offset: i64, flags: Flags) -> Value {
         let offset = self.m.int(self.index_type(base), offset);
-        if offset.is_zero() { base } else { self.build(Operation::gep(Type::I8, self.ty(base)).with_flags(flags), &[base, offset]) }
+        if offset.is_zero() {
+            base
+        } else {
+            self.build(Operation::gep(Type::I8, self.ty(base)).with_flags(flags), &[base, offset])
+        }
     }
 
     fn widen_indices(&mut self, inst: Inst) -> Option<Value> {
@@ -57,7 +63,9 @@ impl Combiner<'_> {
             }
             return Some(self.step_bytes(inner.base, sum, flags));
         }
-        (gep.source != Type::I8).then_some((gep.base, gep.flags)).map(|(base, flags)| self.step_bytes(base, offset, flags))
+        (gep.source != Type::I8)
+            .then_some((gep.base, gep.flags))
+            .map(|(base, flags)| self.step_bytes(base, offset, flags))
     }
 
     /// Each `getelementptr` has one index that is not zero, and no zeros in front.
@@ -67,10 +75,14 @@ impl Combiner<'_> {
         if operands.len() < 3 || self.m.alloc_size(source).is_none() {
             return None;
         }
-        let inner_type = |c: &Self, ty: Type, index: Value| c.m.member_type(ty, if ty.is_struct() { c.m.as_u64(index)? } else { 0 });
+        let inner_type =
+            |c: &Self, ty: Type, index: Value| c.m.member_type(ty, if ty.is_struct() { c.m.as_u64(index)? } else { 0 });
         if operands[1].is_zero() && source.is_array() {
             let rest: Values = std::iter::once(operands[0]).chain(operands[2..].iter().copied()).collect();
-            return Some(self.build(Operation::gep(inner_type(self, source, operands[2])?, operation.ty).with_flags(operation.flags), &rest));
+            return Some(self.build(
+                Operation::gep(inner_type(self, source, operands[2])?, operation.ty).with_flags(operation.flags),
+                &rest,
+            ));
         }
         let last = (1..operands.len()).find(|&at| !operands[at].is_zero())?;
         if last == operands.len() - 1 {
@@ -78,7 +90,10 @@ impl Combiner<'_> {
         }
         let reached = operands[2..=last].iter().try_fold(source, |ty, &index| inner_type(self, ty, index))?;
         let front = self.build(operation, &operands[..=last]);
-        let rest: Values = [front, self.m.zero(self.index_type(inst))].into_iter().chain(operands[last + 1..].iter().copied()).collect();
+        let rest: Values = [front, self.m.zero(self.index_type(inst))]
+            .into_iter()
+            .chain(operands[last + 1..].iter().copied())
+            .collect();
         Some(self.build(Operation::gep(reached, operation.ty).with_flags(operation.flags), &rest))
     }
 
@@ -86,11 +101,18 @@ impl Combiner<'_> {
     fn merge_variable_steps(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
         let [base, second] = self.f.matching(inst.into(), Opcode::Gep)?;
-        let inner = self.f.defined_by(base, Opcode::Gep).filter(|&inner| self.f.operation(inner).element_type() == operation.element_type())?;
-        let [start, first] = self.f.matching(base, Opcode::Gep).filter(|&[_, first]| self.ty(first) == self.ty(second))?;
+        let inner = self
+            .f
+            .defined_by(base, Opcode::Gep)
+            .filter(|&inner| self.f.operation(inner).element_type() == operation.element_type())?;
+        let [start, first] =
+            self.f.matching(base, Opcode::Gep).filter(|&[_, first]| self.ty(first) == self.ty(second))?;
         let sum = self.q().simplify(&Operation::new(Opcode::Add, self.ty(first)), &[first, second])?;
         let flags = operation.flags & self.f.operation(inner).flags;
-        Some(self.build(operation.with_flags(if flags.contains(Flags::INBOUNDS) { flags } else { flags & Flags::NUW }), &[start, sum]))
+        Some(self.build(
+            operation.with_flags(if flags.contains(Flags::INBOUNDS) { flags } else { flags & Flags::NUW }),
+            &[start, sum],
+        ))
     }
 
     fn infer_gep_flags(&mut self, inst: Inst) -> Option<Value> {
@@ -104,27 +126,47 @@ impl Combiner<'_> {
 
     /// A step from a phi of steps that differ in one operand starts from a step on a phi of that operand.
     fn gep_of_phi(&mut self, inst: Inst) -> Option<Value> {
-        let phi = self.f.defined_by(self.f.operand(inst, 0), Opcode::Phi).filter(|&phi| self.f.has_one_use(phi) && self.f.incoming(phi).len() <= PHI_LIMIT)?;
+        let phi = self
+            .f
+            .defined_by(self.f.operand(inst, 0), Opcode::Phi)
+            .filter(|&phi| self.f.has_one_use(phi) && self.f.incoming(phi).len() <= PHI_LIMIT)?;
         let (block, first) = (self.f.block_of(phi), self.f.defined_by(*self.f.operands(phi).first()?, Opcode::Gep)?);
         let ((mut operation, mut operands), mut differing) = (self.parts(first), None);
         for (value, from) in self.f.incoming(phi) {
             // Through a back edge, the step would stay and the loop would carry one more value.
-            let other = self.f.defined_by(value, Opcode::Gep).filter(|_| self.dom.is_reachable(from) && !self.dom.dominates(block, from))?;
+            let other = self
+                .f
+                .defined_by(value, Opcode::Gep)
+                .filter(|_| self.dom.is_reachable(from) && !self.dom.dominates(block, from))?;
             let others = self.f.operands(other);
             if self.f.operation(other).with_flags(operation.flags) != operation || others.len() != operands.len() {
                 return None;
             }
             operation.flags &= self.f.operation(other).flags;
             for index in (0..others.len()).filter(|&index| others[index] != operands[index]) {
-                let is_field = index > 1 && !matches!(Gep::of(self.m, self.f, value)?.steps(self.m).nth(index - 1)?, Some(GepStep::Element { .. }));
+                let is_field = index > 1
+                    && !matches!(
+                        Gep::of(self.m, self.f, value)?.steps(self.m).nth(index - 1)?,
+                        Some(GepStep::Element { .. })
+                    );
                 let is_slot = self.f.defined_by(others[index], Opcode::Alloca).is_some();
-                if *differing.get_or_insert(index) != index || is_field || is_slot || self.ty(others[index]) != self.ty(operands[index]) || others[index].is_constant() {
+                if *differing.get_or_insert(index) != index
+                    || is_field
+                    || is_slot
+                    || self.ty(others[index]) != self.ty(operands[index])
+                    || others[index].is_constant()
+                {
                     return None;
                 }
             }
         }
         if let Some(index) = differing {
-            let incoming: Values = self.f.operands(phi).iter().map(|value| value.as_inst().map_or(*value, |gep| self.f.operand(gep, index))).collect();
+            let incoming: Values = self
+                .f
+                .operands(phi)
+                .iter()
+                .map(|value| value.as_inst().map_or(*value, |gep| self.f.operand(gep, index)))
+                .collect();
             operands[index] = self.f.insert_phi(block, self.ty(operands[index]), &incoming).into();
         }
         let base = self.build(operation, &operands);
@@ -150,15 +192,23 @@ impl Combiner<'_> {
 
     /// Both pointers as offsets from the nearest one that they share, with the flags that the offsets' arithmetic has.
     fn offsets_from_common_base(&self, a: Value, b: Value) -> Option<[(Decomposed, Flags); 2]> {
-        let chain = |start| std::iter::successors(Some(start), |&pointer| Some(Gep::of(self.m, self.f, pointer)?.base)).take(CHAIN_LIMIT);
+        let chain = |start| {
+            std::iter::successors(Some(start), |&pointer| Some(Gep::of(self.m, self.f, pointer)?.base))
+                .take(CHAIN_LIMIT)
+        };
         let above_a: SmallVec<[Value; CHAIN_LIMIT]> = chain(a).collect();
         let base = chain(b).find(|pointer| above_a.contains(pointer)).filter(|_| self.ty(a).is_ptr() && a != b)?;
         let sides = [a, b].map(|pointer| {
             let parts = Decomposed::until(self.m, self.f, pointer, |step| step == base);
             let steps = chain(pointer).take_while(|&step| step != base);
-            let variables: usize = steps.clone().filter_map(|step| Gep::of(self.m, self.f, step)).map(|gep| gep.indices.iter().filter(|index| index.is_local()).count()).sum();
+            let variables: usize = steps
+                .clone()
+                .filter_map(|step| Gep::of(self.m, self.f, step))
+                .map(|gep| gep.indices.iter().filter(|index| index.is_local()).count())
+                .sum();
             // Terms that were merged, or constants that were gathered, no longer follow the order that the flags speak of.
-            let is_in_order = variables == parts.terms.len() && (parts.terms.is_empty() || steps.count() == 1 && parts.offset == 0);
+            let is_in_order =
+                variables == parts.terms.len() && (parts.terms.is_empty() || steps.count() == 1 && parts.offset == 0);
             let mut flags = Flags::empty();
             flags.set(Flags::NSW, is_in_order && parts.flags.contains(Flags::NUSW));
             flags.set(Flags::NUW, is_in_order && parts.flags.contains(Flags::NUW));
@@ -177,13 +227,19 @@ impl Combiner<'_> {
 
     pub(super) fn compare_pointers(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
         if predicate.is_equality() && b.is_zero() && !null_is_valid(self.m, self.f, self.m.scalar_type(self.ty(a))) {
-            let gep = Gep::of(self.m, self.f, a).filter(|gep| gep.flags.contains(Flags::INBOUNDS) && self.ty(gep.base) == self.ty(a));
+            let gep = Gep::of(self.m, self.f, a)
+                .filter(|gep| gep.flags.contains(Flags::INBOUNDS) && self.ty(gep.base) == self.ty(a));
             if let Some(base) = gep.map(|gep| gep.base) {
                 return Some(self.compare(predicate, base, b));
             }
         }
-        if let Some([int]) = self.f.matching(a, Opcode::IntToPtr).filter(|&[int]| self.q().width(int) == self.q().width(a))
-            && let Some(other) = self.f.matching(b, Opcode::IntToPtr).map(|[other]| other).or(b.is_zero().then(|| self.m.zero(self.ty(int))))
+        if let Some([int]) =
+            self.f.matching(a, Opcode::IntToPtr).filter(|&[int]| self.q().width(int) == self.q().width(a))
+            && let Some(other) = self
+                .f
+                .matching(b, Opcode::IntToPtr)
+                .map(|[other]| other)
+                .or(b.is_zero().then(|| self.m.zero(self.ty(int))))
             && self.ty(other) == self.ty(int)
         {
             return Some(self.compare(predicate, int, other));
@@ -221,7 +277,9 @@ impl Combiner<'_> {
     pub(super) fn pointer_difference(&mut self, inst: Inst) -> Option<Value> {
         let [a, b] = self.f.matching(inst.into(), Opcode::Sub)?;
         let (a, b) = (self.as_address(a)?, self.as_address(b)?);
-        let sides = self.offsets_from_common_base(a, b).filter(|sides| self.are_offsets_cheap(sides, [a, b]) && Some(sides[0].0.width) == self.int_width(inst))?;
+        let sides = self
+            .offsets_from_common_base(a, b)
+            .filter(|sides| self.are_offsets_cheap(sides, [a, b]) && Some(sides[0].0.width) == self.int_width(inst))?;
         let is_inbounds = sides.iter().all(|side| side.0.flags.contains(Flags::INBOUNDS));
         let [left, right] = sides.map(|(parts, flags)| self.build_offset(&parts, flags));
         Some(self.flagged(Opcode::Sub, if is_inbounds { Flags::NSW } else { Flags::empty() }, left, right))

@@ -45,7 +45,9 @@ impl Combiner<'_> {
             (Add | Xor, &[a, b]) => gain(a).max(gain(b)),
             (Sub | AShr | SExt | Trunc, &[a, ..]) => gain(a),
             (And | Or, &[a, b]) | (Select, &[_, a, b]) => Some(gain(a)? + gain(b)?),
-            (Call, &[_, a, b]) if self.f.intrinsic(self.m, inst).and_then(opposite_extreme).is_some() => Some(gain(a)? + gain(b)?),
+            (Call, &[_, a, b]) if self.f.intrinsic(self.m, inst).and_then(opposite_extreme).is_some() => {
+                Some(gain(a)? + gain(b)?)
+            }
             _ => None,
         }
     }
@@ -111,11 +113,15 @@ impl Combiner<'_> {
         let has_gain = |value| self.gain(value, 1).is_some_and(|gain| gain > 0 && self.f.has_one_use(value));
         let (a, b) = match (self.f.opcode(inner), self.f.operands(inner)) {
             (Opcode::And | Opcode::Or, &[a, b]) => (a, b),
-            (Opcode::Call, &[_, a, b]) if self.f.intrinsic(self.m, inner).and_then(opposite_extreme).is_some() => (a, b),
+            (Opcode::Call, &[_, a, b]) if self.f.intrinsic(self.m, inner).and_then(opposite_extreme).is_some() => {
+                (a, b)
+            }
             _ => self.q().as_logic(plain, true).or(self.q().as_logic(plain, false)).map(|[a, b]| (a, b))?,
         };
         let (first, second) = (has_gain(a), has_gain(b));
-        let is_plain = |value: Value| value.as_inst().is_none_or(|inst| !self.f.has_one_use(inst) || self.f.opcode(inst) == Opcode::Load);
+        let is_plain = |value: Value| {
+            value.as_inst().is_none_or(|inst| !self.f.has_one_use(inst) || self.f.opcode(inst) == Opcode::Load)
+        };
         ((first && is_plain(b)) || (second && is_plain(a))).then(|| self.invert_within(plain, MAX_DEPTH - 1))
     }
 
@@ -162,7 +168,9 @@ impl Combiner<'_> {
             (Sub, _) => true,
             (ZExt | SExt, &[a]) => self.int_width(a) == Some(1),
             (Xor, _) => self.q().as_not(value).is_some(),
-            (LShr | AShr, &[a, b]) => self.int(b).and_then(|by| by.to_u64()) == self.int_width(a).map(|width| u64::from(width) - 1),
+            (LShr | AShr, &[a, b]) => {
+                self.int(b).and_then(|by| by.to_u64()) == self.int_width(a).map(|width| u64::from(width) - 1)
+            }
             (Mul, &[a, b]) => inner(a) || inner(b),
             (Shl | Trunc, &[a, ..]) => inner(a),
             (Add, &[a, b]) | (Select, &[_, a, b]) => inner(a) && inner(b),
@@ -187,7 +195,10 @@ impl Combiner<'_> {
             }
             Xor => return self.with_bits(Add, self.q().as_not(value).unwrap_or(value), 1),
             ZExt | SExt | LShr | AShr => {
-                opcode = [(ZExt, SExt), (SExt, ZExt), (LShr, AShr)].iter().find(|pair| pair.0 == opcode).map_or(LShr, |pair| pair.1);
+                opcode = [(ZExt, SExt), (SExt, ZExt), (LShr, AShr)]
+                    .iter()
+                    .find(|pair| pair.0 == opcode)
+                    .map_or(LShr, |pair| pair.1);
                 0..0
             }
             Mul | SDiv if self.is_negatable(operands[1], depth) => 1..2,
@@ -198,7 +209,11 @@ impl Combiner<'_> {
         for index in negated {
             operands[index] = self.negate(operands[index], depth);
         }
-        if opcode == Select { self.choose_like(inst, operands[1], operands[2]) } else { self.build(Operation::new(opcode, ty), &operands) }
+        if opcode == Select {
+            self.choose_like(inst, operands[1], operands[2])
+        } else {
+            self.build(Operation::new(opcode, ty), &operands)
+        }
     }
 
     pub(super) fn sink_negation(&mut self, inst: Inst) -> Option<Value> {

@@ -40,7 +40,9 @@ impl Combiner<'_> {
                 (Or, _) if operation.flags.contains(Flags::DISJOINT) => Some((scale.clone(), Some(scale.clone()))),
                 (Sub, _) => Some((scale.clone(), Some(scale.neg()))),
                 (Mul, Some(factor)) => Some((scale.mul(&factor), None)),
-                (Shl, Some(by)) => by.to_u64().filter(|&by| by < scale.width().into()).map(|by| (scale.shl(by as u32), None)),
+                (Shl, Some(by)) => {
+                    by.to_u64().filter(|&by| by < scale.width().into()).map(|by| (scale.shl(by as u32), None))
+                }
                 (Xor, Some(ones)) if ones.is_all_ones() => Some((scale.neg(), Some(scale.clone()))),
                 _ => None,
             };
@@ -83,7 +85,8 @@ impl Combiner<'_> {
                 let start = total.or_else(|| constant.take()).unwrap_or(value);
                 self.binary(Opcode::Sub, start, value)
             } else {
-                let term = if scale.is_one() { value } else { self.binary(Opcode::Mul, value, self.m.int_like(ty, scale)) };
+                let term =
+                    if scale.is_one() { value } else { self.binary(Opcode::Mul, value, self.m.int_like(ty, scale)) };
                 total.map_or(term, |total| self.binary(Opcode::Add, total, term))
             });
         }

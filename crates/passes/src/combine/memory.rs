@@ -15,11 +15,14 @@ const SCAN_LIMIT: usize = 8;
 impl Combiner<'_> {
     /// Whether `size` bytes at `pointer` plainly lie apart from what a store writes.
     fn misses(&self, store: Inst, pointer: Value, size: u64) -> bool {
-        let [(a, a_start), (b, b_start)] = [self.f.operand(store, 1), pointer].map(|pointer| strip_constant_offset(self.m, self.f, pointer));
+        let [(a, a_start), (b, b_start)] =
+            [self.f.operand(store, 1), pointer].map(|pointer| strip_constant_offset(self.m, self.f, pointer));
         if a == b {
             let (a_start, b_start) = (i128::from(a_start), i128::from(b_start));
             let written = self.m.store_size(self.ty(self.f.operand(store, 0)));
-            return written.is_some_and(|written| a_start + i128::from(written) <= b_start || b_start + i128::from(size) <= a_start) && (a_start - b_start).abs() < 1 << 14;
+            return written.is_some_and(|written| {
+                a_start + i128::from(written) <= b_start || b_start + i128::from(size) <= a_start
+            }) && (a_start - b_start).abs() < 1 << 14;
         }
         let [a, b] = [a, b].map(|pointer| underlying_object(self.m, self.f, pointer));
         a != b && is_identified_object(self.m, self.f, a) && is_identified_object(self.m, self.f, b)
@@ -55,24 +58,50 @@ impl Combiner<'_> {
 
     /// Of the metadata of an access, that which does not depend on its type.
     fn copy_access_notes(&mut self, from: Inst, to: Inst) {
-        let is_kept = |kind| matches!(kind, Sym::TBAA | Sym::ALIAS_SCOPE | Sym::NOALIAS | Sym::NONTEMPORAL | Sym::ACCESS_GROUP | Sym::INVARIANT_LOAD | Sym::DI_ASSIGN_ID);
-        self.f.set_attachments(to, self.m.map_attachments(self.f.attachments(from), |kind, node| is_kept(kind).then_some(node)));
+        let is_kept = |kind| {
+            matches!(
+                kind,
+                Sym::TBAA
+                    | Sym::ALIAS_SCOPE
+                    | Sym::NOALIAS
+                    | Sym::NONTEMPORAL
+                    | Sym::ACCESS_GROUP
+                    | Sym::INVARIANT_LOAD
+                    | Sym::DI_ASSIGN_ID
+            )
+        };
+        self.f.set_attachments(
+            to,
+            self.m.map_attachments(self.f.attachments(from), |kind, node| is_kept(kind).then_some(node)),
+        );
     }
 
     pub(super) fn load(&mut self, inst: Inst) -> Option<Value> {
         let (operation, pointer) = (*self.f.operation(inst), self.f.operand(inst, 0));
         let (ty, size) = (operation.ty, self.m.store_size(operation.ty).filter(|_| is_unordered(&operation))?);
-        if let Some(earlier) = self.last_access(inst, pointer, size).filter(|&earlier| self.f.operation(earlier).ordering() >= operation.ordering()) {
-            let value = if self.f.opcode(earlier) == Opcode::Store { self.f.operand(earlier, 0) } else { earlier.into() };
+        if let Some(earlier) = self
+            .last_access(inst, pointer, size)
+            .filter(|&earlier| self.f.operation(earlier).ordering() >= operation.ordering())
+        {
+            let value =
+                if self.f.opcode(earlier) == Opcode::Store { self.f.operand(earlier, 0) } else { earlier.into() };
             // A vector with one poison lane would become poison as a whole.
-            if self.ty(value) == ty || (self.has_same_bits(self.ty(value), ty) && (value != earlier || !self.ty(value).is_vector() && !ty.is_vector())) {
+            if self.ty(value) == ty
+                || (self.has_same_bits(self.ty(value), ty)
+                    && (value != earlier || !self.ty(value).is_vector() && !ty.is_vector()))
+            {
                 if value == earlier {
                     merge_promises(self.m, self.f, earlier, inst);
                 }
                 let value = self.convert(Opcode::BitCast, value, ty);
                 return Some(self.replace_and_erase(inst, value));
             }
-            if let Some(part) = self.is_immediate(value).then(|| fold::load_at(self.m, value, 0, ty)).flatten().filter(|_| self.m.store_size(self.ty(value)) >= Some(size)) {
+            if let Some(part) = self
+                .is_immediate(value)
+                .then(|| fold::load_at(self.m, value, 0, ty))
+                .flatten()
+                .filter(|_| self.m.store_size(self.ty(value)) >= Some(size))
+            {
                 return Some(self.replace_and_erase(inst, part));
             }
         }
@@ -83,12 +112,19 @@ impl Combiner<'_> {
             if let Some(valid) = [(a, b), (b, a)].iter().find(|arms| self.is_invalid_address(arms.0)) {
                 return Some(self.set_operand(inst, 0, valid.1));
             }
-            if [a, b].iter().all(|&arm| is_dereferenceable(self.m, self.f, arm, size, operation.align()) && (arm.is_constant() || self.f.defined_by(arm, Opcode::Alloca).is_some())) {
+            if [a, b].iter().all(|&arm| {
+                is_dereferenceable(self.m, self.f, arm, size, operation.align())
+                    && (arm.is_constant() || self.f.defined_by(arm, Opcode::Alloca).is_some())
+            }) {
                 let [a, b] = [a, b].map(|arm| self.insert(operation, &[arm]).into());
                 return Some(self.choose(condition, a, b));
             }
         }
-        let cast = self.f.single_use(inst).map(|entry| entry.user).filter(|&user| self.f.opcode(user) == Opcode::BitCast && self.has_same_bits(ty, self.ty(user)))?;
+        let cast = self
+            .f
+            .single_use(inst)
+            .map(|entry| entry.user)
+            .filter(|&user| self.f.opcode(user) == Opcode::BitCast && self.has_same_bits(ty, self.ty(user)))?;
         let load = self.insert(operation.with_type(self.ty(cast)), &[pointer]);
         self.copy_access_notes(inst, load);
         self.f.take_name(load, cast);
@@ -102,10 +138,16 @@ impl Combiner<'_> {
         if self.is_invalid_address(pointer) {
             return (!value.is_poison()).then(|| self.set_operand(inst, 0, self.m.poison(self.ty(value))));
         }
-        if value.is_poison() || (pointer.is_constant() && is_constant_memory(self.m, self.f, underlying_object(self.m, self.f, pointer))) {
+        if value.is_poison()
+            || (pointer.is_constant() && is_constant_memory(self.m, self.f, underlying_object(self.m, self.f, pointer)))
+        {
             return Some(self.erase(inst));
         }
-        if let Some([plain]) = self.f.matching(value, Opcode::BitCast).filter(|&[plain]| self.has_same_bits(self.ty(plain), self.ty(value))) {
+        if let Some([plain]) = self
+            .f
+            .matching(value, Opcode::BitCast)
+            .filter(|&[plain]| self.has_same_bits(self.ty(plain), self.ty(value)))
+        {
             return Some(self.set_operand(inst, 0, plain));
         }
         let earlier = self.last_access(inst, pointer, size)?;
@@ -114,9 +156,14 @@ impl Combiner<'_> {
         }
         let is_unseen = || {
             let mut between = self.f.insts_above(inst).take_while(|&above| above != earlier);
-            between.all(|above| always_continues(self.m, self.f, above) && !memory_access(self.m, self.f, above).contains(inbounds_ir::Access::READ))
+            between.all(|above| {
+                always_continues(self.m, self.f, above)
+                    && !memory_access(self.m, self.f, above).contains(inbounds_ir::Access::READ)
+            })
         };
-        let is_covered = self.f.opcode(earlier) == Opcode::Store && self.f.operation(earlier).is_simple() && self.m.store_size(self.ty(self.f.operand(earlier, 0))).is_some_and(|old| old <= size);
+        let is_covered = self.f.opcode(earlier) == Opcode::Store
+            && self.f.operation(earlier).is_simple()
+            && self.m.store_size(self.ty(self.f.operand(earlier, 0))).is_some_and(|old| old <= size);
         (is_covered && is_unseen()).then(|| {
             self.erase(earlier);
             inst.into()
@@ -130,7 +177,8 @@ impl Combiner<'_> {
             let other = self.f.operation(other);
             other.opcode == Opcode::Fence
                 && other.sync_scope() == own.sync_scope()
-                && (other.ordering() == own.ordering() || other.ordering() > own.ordering().max(AtomicOrdering::Release))
+                && (other.ordering() == own.ordering()
+                    || other.ordering() > own.ordering().max(AtomicOrdering::Release))
         };
         [self.f.previous_inst(inst), self.f.next_inst(inst)].into_iter().flatten().any(covers).then(|| self.erase(inst))
     }
@@ -143,7 +191,9 @@ impl Combiner<'_> {
         }
         let call = self.f.as_call(self.m, inst).filter(|call| !is_volatile && call.sig.bundles.is_empty())?;
         let [to, from] = [0, 1].map(|index| call.param_attrs(index)[0].align().unwrap_or(Align::ONE));
-        if intrinsic == Intrinsic::MemMove && is_constant_memory(self.m, self.f, underlying_object(self.m, self.f, source)) {
+        if intrinsic == Intrinsic::MemMove
+            && is_constant_memory(self.m, self.f, underlying_object(self.m, self.f, source))
+        {
             let callee = self.m.declare_intrinsic(Intrinsic::MemCpy, call.sig.function_type);
             return Some(self.set_operand(inst, 0, callee.into()));
         }

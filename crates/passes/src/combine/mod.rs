@@ -134,7 +134,9 @@ impl Combiner<'_> {
         let opcode = self.f.opcode(inst);
         self.apply_rules(inst)
             .or_else(|| match opcode {
-                Add | Sub | Mul | Shl => self.linear(inst).or_else(|| self.pointer_difference(inst)).or_else(|| self.sink_negation(inst)),
+                Add | Sub | Mul | Shl => {
+                    self.linear(inst).or_else(|| self.pointer_difference(inst)).or_else(|| self.sink_negation(inst))
+                }
                 And | Or | Xor => self.logic(inst),
                 ICmp => self.icmp(inst),
                 Select => self.select(inst),

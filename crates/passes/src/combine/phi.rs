@@ -33,7 +33,9 @@ impl Combiner<'_> {
             next += 1;
             for (count, user) in self.f.users(member).enumerate() {
                 let opcode = self.f.opcode(user);
-                if count.max(web.len()) == WEB_LIMIT || !(opcode == Opcode::Phi || (opcode.is_pure() && !opcode.is_int_division() && member == phi)) {
+                if count.max(web.len()) == WEB_LIMIT
+                    || !(opcode == Opcode::Phi || (opcode.is_pure() && !opcode.is_int_division() && member == phi))
+                {
                     return None;
                 }
                 web.extend((!web.contains(&user)).then_some(user));
@@ -58,7 +60,9 @@ impl Combiner<'_> {
             for (value, _) in self.f.incoming(member) {
                 match self.f.defined_by(value, Opcode::Phi) {
                     Some(inner) if web.contains(&inner) => {}
-                    Some(inner) if web.len() < WEB_LIMIT && self.f.incoming(inner).len() <= VALUE_LIMIT => web.push(inner),
+                    Some(inner) if web.len() < WEB_LIMIT && self.f.incoming(inner).len() <= VALUE_LIMIT => {
+                        web.push(inner)
+                    }
                     _ if *source.get_or_insert(value) == value => {}
                     _ => return None,
                 }
@@ -71,14 +75,19 @@ impl Combiner<'_> {
         let is_twin = |&other: &Inst| {
             self.f.operation(other) == self.f.operation(phi)
                 && (self.f.operands(other) == self.f.operands(phi)
-                    || self.f.incoming(phi).len() <= 4 && self.f.incoming(phi).all(|(value, from)| self.f.incoming_value(other, from) == value))
+                    || self.f.incoming(phi).len() <= 4
+                        && self.f.incoming(phi).all(|(value, from)| self.f.incoming_value(other, from) == value))
         };
         self.f.insts_above(phi).take(WEB_LIMIT).find(is_twin).map(Value::from)
     }
 
     /// Whether the edge from `from` to `to` is taken only after that from `head` to `arm`.
     pub(super) fn is_edge_under(&self, head: Block, arm: Block, from: Block, to: Block) -> bool {
-        if from == head { arm == to } else { arm != to && self.dom.is_reachable(from) && self.dom.edge_dominates(self.f, head, arm, from) }
+        if from == head {
+            arm == to
+        } else {
+            arm != to && self.dom.is_reachable(from) && self.dom.edge_dominates(self.f, head, arm, from)
+        }
     }
 
     /// What a value that is used in `to` is at the end of `from`.
@@ -97,7 +106,9 @@ impl Combiner<'_> {
         let head = self.dom.parent(block).filter(|_| self.ty(phi) == Type::I1)?;
         let (condition, if_true, if_false) = self.f.cond_branch(head).filter(|branch| branch.1 != branch.2)?;
         let repeats = |arms: [Block; 2]| {
-            self.f.incoming(phi).all(|(value, from)| value.as_bool().is_some_and(|truth| self.is_edge_under(head, arms[usize::from(truth)], from, block)))
+            self.f.incoming(phi).all(|(value, from)| {
+                value.as_bool().is_some_and(|truth| self.is_edge_under(head, arms[usize::from(truth)], from, block))
+            })
         };
         if repeats([if_false, if_true]) {
             return Some(condition);
@@ -113,7 +124,9 @@ impl Combiner<'_> {
         self.f.operation(load).is_simple()
             && self.f.block_of(load) == from
             && self.f.defined_by(pointer, Opcode::Alloca).is_none()
-            && pointer.as_arg().is_none_or(|_| self.q().attributes(pointer).all(|set| !set.has(inbounds_ir::AttrKind::SwiftError)))
+            && pointer
+                .as_arg()
+                .is_none_or(|_| self.q().attributes(pointer).all(|set| !set.has(inbounds_ir::AttrKind::SwiftError)))
             && below.by_ref().take(LOAD_DISTANCE).all(|inst| !may_write(self.m, self.f, inst))
             && below.next().is_none()
     }
@@ -123,30 +136,50 @@ impl Combiner<'_> {
         use Opcode::*;
         let first = self.f.operands(phi).first()?.as_inst()?;
         let (block, opcode) = (self.f.block_of(phi), self.f.opcode(first));
-        if !(opcode.is_binary() || opcode.is_cast() || matches!(opcode, ICmp | FCmp | FNeg | Gep | Load | ExtractValue | InsertValue)) {
+        if !(opcode.is_binary()
+            || opcode.is_cast()
+            || matches!(opcode, ICmp | FCmp | FNeg | Gep | Load | ExtractValue | InsertValue))
+        {
             return None;
         }
         let ((mut operation, mut operands), mut differing) = (self.parts(first), None);
         for (value, from) in self.f.incoming(phi) {
-            let inst = value.as_inst().filter(|&inst| self.f.users(inst).take(VALUE_LIMIT + 1).all(|user| user == phi))?;
+            let inst =
+                value.as_inst().filter(|&inst| self.f.users(inst).take(VALUE_LIMIT + 1).all(|user| user == phi))?;
             let (other, others) = (self.f.operation(inst), self.f.operands(inst));
-            if other.with_flags(operation.flags) != operation || others.len() != operands.len() || (opcode == Load && !self.can_sink_load(inst, from)) {
+            if other.with_flags(operation.flags) != operation
+                || others.len() != operands.len()
+                || (opcode == Load && !self.can_sink_load(inst, from))
+            {
                 return None;
             }
             operation.flags &= other.flags;
             for index in (0..others.len()).filter(|&index| others[index] != operands[index]) {
-                let is_fixed = matches!(opcode, Gep | ExtractValue | InsertValue) && index > 0 && (others[index].is_constant() || operands[index].is_constant());
+                let is_fixed = matches!(opcode, Gep | ExtractValue | InsertValue)
+                    && index > 0
+                    && (others[index].is_constant() || operands[index].is_constant());
                 let is_slot = opcode == Gep && self.f.defined_by(others[index], Alloca).is_some();
-                if *differing.get_or_insert(index) != index || self.ty(others[index]) != self.ty(operands[index]) || is_fixed || is_slot {
+                if *differing.get_or_insert(index) != index
+                    || self.ty(others[index]) != self.ty(operands[index])
+                    || is_fixed
+                    || is_slot
+                {
                     return None;
                 }
             }
         }
         let at = self.f.insertion_point(block)?;
         // A shared operand that this block defines would be one turn of a loop ahead.
-        let is_shared_here = |(index, operand): (usize, &Value)| Some(index) != differing && operand.as_inst().is_some_and(|inst| !self.dom.is_reachable(self.f.block_of(inst)) || self.dom.dominates(block, self.f.block_of(inst)));
+        let is_shared_here = |(index, operand): (usize, &Value)| {
+            Some(index) != differing
+                && operand.as_inst().is_some_and(|inst| {
+                    !self.dom.is_reachable(self.f.block_of(inst)) || self.dom.dominates(block, self.f.block_of(inst))
+                })
+        };
         let is_int_cast = opcode.is_cast() && operation.ty.is_int() && self.ty(operands[0]).is_int();
-        if operands.iter().enumerate().any(is_shared_here) || (is_int_cast && !self.prefers(operation.ty, self.ty(operands[0]))) {
+        if operands.iter().enumerate().any(is_shared_here)
+            || (is_int_cast && !self.prefers(operation.ty, self.ty(operands[0])))
+        {
             return None;
         }
         if let Some(index) = differing {
@@ -156,7 +189,10 @@ impl Combiner<'_> {
         }
         let location = self.f.location(first).map(|location| crate::edit::debug_info::without_line(self.m, location));
         let common = self.f.attachments(first);
-        let agree = self.f.incoming(phi).all(|(value, _)| value.as_inst().is_some_and(|inst| self.f.attachments(inst) == common));
+        let agree = self
+            .f
+            .incoming(phi)
+            .all(|(value, _)| value.as_inst().is_some_and(|inst| self.f.attachments(inst) == common));
         let merged = self.f.insert(at, operation, &operands);
         self.f.set_location(merged, location);
         if agree {
@@ -173,15 +209,25 @@ impl Combiner<'_> {
             return None;
         }
         let (operation, operands) = self.parts(inst);
-        if operation.opcode == Opcode::Freeze || (operation.opcode.is_cast() && operation.ty.is_int() && self.ty(phi).is_int() && !self.prefers(self.ty(phi), operation.ty)) {
+        if operation.opcode == Opcode::Freeze
+            || (operation.opcode.is_cast()
+                && operation.ty.is_int()
+                && self.ty(phi).is_int()
+                && !self.prefers(self.ty(phi), operation.ty))
+        {
             return None;
         }
         let (mut incoming, mut remaining) = (Values::new(), None);
         for (value, from) in self.f.incoming(phi) {
-            let there: Values = operands.iter().map(|&operand| self.on_edge(operand, from, block)).collect::<Option<_>>()?;
+            let there: Values =
+                operands.iter().map(|&operand| self.on_edge(operand, from, block)).collect::<Option<_>>()?;
             let last = self.f.terminator(from);
-            let is_promising = value.is_constant() || there.iter().zip(&operands).any(|(new, old)| new != old && new.is_constant()) || matches!(operation.opcode, Opcode::ICmp | Opcode::ExtractValue);
-            let simplified = (is_promising && self.dom.is_reachable(from)).then(|| self.q().at(last).simplify(&operation, &there)).flatten();
+            let is_promising = value.is_constant()
+                || there.iter().zip(&operands).any(|(new, old)| new != old && new.is_constant())
+                || matches!(operation.opcode, Opcode::ICmp | Opcode::ExtractValue);
+            let simplified = (is_promising && self.dom.is_reachable(from))
+                .then(|| self.q().at(last).simplify(&operation, &there))
+                .flatten();
             if simplified.is_none() {
                 let can_move = self.f.opcode(last) == Opcode::Br
                     && self.dom.is_reachable(from)

@@ -109,19 +109,30 @@ impl Outcomes {
             let below = (holds.1 < fails.0).then_some(Test::Compare(less, holds.1 + 1 - bias));
             below.or((fails.1 < holds.0).then_some(Test::Compare(greater, fails.1 - bias)))
         };
-        let prefers_signed = self.is_signed || self.fails.0[..] == [(0, size / 2 - 1)] || self.holds.0[..] == [(0, size / 2 - 1)];
+        let prefers_signed =
+            self.is_signed || self.fails.0[..] == [(0, size / 2 - 1)] || self.holds.0[..] == [(0, size / 2 - 1)];
         let two_points = |set: &Set, predicate| match set.0[..] {
             [(a, a_end), (b, b_end)] if a == a_end && b == b_end && (a ^ b).count_ones() == 1 => {
                 Some(Test::After(Opcode::And, !(a ^ b), predicate, a))
             }
             _ => None,
         };
-        (holds.0 == holds.1).then_some(Test::Compare(Eq, holds.0))
+        (holds.0 == holds.1)
+            .then_some(Test::Compare(Eq, holds.0))
             .or((fails.0 == fails.1).then_some(Test::Compare(Ne, fails.0)))
             .or_else(|| ordered(prefers_signed))
             .or_else(|| ordered(!prefers_signed))
-            .or_else(|| self.fails.avoids(holds).then_some(Test::After(Opcode::Add, -holds.0, Ult, holds.1 - holds.0 + 1)))
-            .or_else(|| self.holds.avoids(fails).then_some(Test::After(Opcode::Add, -fails.1 - 1, Ult, size - (fails.1 - fails.0 + 1))))
+            .or_else(|| {
+                self.fails.avoids(holds).then_some(Test::After(Opcode::Add, -holds.0, Ult, holds.1 - holds.0 + 1))
+            })
+            .or_else(|| {
+                self.holds.avoids(fails).then_some(Test::After(
+                    Opcode::Add,
+                    -fails.1 - 1,
+                    Ult,
+                    size - (fails.1 - fails.0 + 1),
+                ))
+            })
             .or_else(|| two_points(&self.holds, Eq))
             .or_else(|| two_points(&self.fails, Ne))
     }
@@ -135,7 +146,8 @@ impl Outcomes {
         let rising = |x: i128| function(if sign > 0 { x } else { first + last - x });
         let (least, most) = (rising(first), rising(last));
         let reaching = |goal: i128| {
-            let (mut low, mut high) = (if goal > most { last + 1 } else { first }, if goal <= least { first } else { last + 1 });
+            let (mut low, mut high) =
+                (if goal > most { last + 1 } else { first }, if goal <= least { first } else { last + 1 });
             while low < high {
                 let middle = low + (high - low) / 2;
                 if rising(middle) >= goal { high = middle } else { low = middle + 1 }
@@ -165,7 +177,13 @@ impl Combiner<'_> {
             }
             set
         };
-        Some(Outcomes { subject, width: bound.width(), holds: set(predicate), fails: set(predicate.inverse()), is_signed: predicate.is_signed() })
+        Some(Outcomes {
+            subject,
+            width: bound.width(),
+            holds: set(predicate),
+            fails: set(predicate.inverse()),
+            is_signed: predicate.is_signed(),
+        })
     }
 
     /// Leaves out the values that the subject cannot have here.
@@ -175,7 +193,11 @@ impl Combiner<'_> {
         unsigned.add(range.umin as i128, range.umax as i128, size);
         signed.add(range.smin, range.smax, size);
         let possible = unsigned.intersection(&signed);
-        Outcomes { holds: outcomes.holds.intersection(&possible), fails: outcomes.fails.intersection(&possible), ..outcomes }
+        Outcomes {
+            holds: outcomes.holds.intersection(&possible),
+            fails: outcomes.fails.intersection(&possible),
+            ..outcomes
+        }
     }
 
     /// The same condition in terms of the subject's variable operand.
@@ -191,11 +213,14 @@ impl Combiner<'_> {
         let is_reversed = operands.first()?.is_constant();
         let subject = *operands.get(usize::from(is_reversed))?;
         let width = self.int_width(subject).filter(|&width| width <= MAX_WIDTH)?;
-        let constant = operands.get(usize::from(!is_reversed)).map_or(Some(inbounds_ir::Int::zero(1)), |&other| self.int(other))?;
+        let constant = operands
+            .get(usize::from(!is_reversed))
+            .map_or(Some(inbounds_ir::Int::zero(1)), |&other| self.int(other))?;
         let (u, s) = (constant.to_u128()? as i128, constant.to_i128()?);
         let (size, result_size) = (1_i128 << width, 1_i128 << outer.width);
         let (unsigned, signed) = ((0, size - 1), (-size / 2, size / 2 - 1));
-        let mut inner = Outcomes { subject, width, holds: Set::default(), fails: Set::default(), is_signed: outer.is_signed };
+        let mut inner =
+            Outcomes { subject, width, holds: Set::default(), fails: Set::default(), is_signed: outer.is_signed };
         let mut piece = |domain, function: &dyn Fn(i128) -> i128| outer.pull_back(&mut inner, domain, function);
         let uses_nsw = flags.contains(Flags::NSW) && (outer.is_signed || !flags.contains(Flags::NUW));
         let is_amount = u < width.into();
@@ -209,9 +234,18 @@ impl Combiner<'_> {
             (Xor, false) if s == -1 || s == signed.1 => piece(unsigned, &|x| u - x),
             (Xor, false) if s == signed.0 => piece(unsigned, &|x| x + u),
             (Mul | Shl, false) if !flags.is_empty() && u != 0 && (opcode == Mul || is_amount) => {
-                let factor = if opcode == Shl { 1 << u } else if uses_nsw { s } else { u };
-                let (low, high) = if uses_nsw { (signed.0 / factor, signed.1 / factor) } else { (0, unsigned.1 / factor) };
-                piece((low.min(high), low.max(high).min(if uses_nsw { signed.1 } else { unsigned.1 })), &|x| x * factor);
+                let factor = if opcode == Shl {
+                    1 << u
+                } else if uses_nsw {
+                    s
+                } else {
+                    u
+                };
+                let (low, high) =
+                    if uses_nsw { (signed.0 / factor, signed.1 / factor) } else { (0, unsigned.1 / factor) };
+                piece((low.min(high), low.max(high).min(if uses_nsw { signed.1 } else { unsigned.1 })), &|x| {
+                    x * factor
+                });
             }
             (UDiv, false) if u != 0 => piece(unsigned, &|x| x / u),
             (SDiv, false) if s != 0 && s != -1 => piece(signed, &|x| x / s),
@@ -222,7 +256,8 @@ impl Combiner<'_> {
             (UDiv, true) => piece((1, size - 1), &|x| u / x),
             (LShr, true) => piece((0, i128::from(width) - 1), &|x| u >> x),
             (AShr, true) => piece((0, i128::from(width) - 1), &|x| s >> x),
-            (Shl, true) => (0..width.into()).for_each(|x| piece((x, x), &|_| (u as u128).wrapping_shl(x as u32) as i128 & (size - 1))),
+            (Shl, true) => (0..width.into())
+                .for_each(|x| piece((x, x), &|_| (u as u128).wrapping_shl(x as u32) as i128 & (size - 1))),
             (ZExt, false) => piece(unsigned, &|x| x),
             (SExt, false) => piece(signed, &|x| x),
             (Trunc, false) if uses_nsw => piece((-result_size / 2, result_size / 2 - 1), &|x| x),
@@ -232,7 +267,9 @@ impl Combiner<'_> {
                 Intrinsic::USubSat => piece(unsigned, &|x| (x - u).max(0)),
                 Intrinsic::SAddSat => piece(signed, &|x| (x + s).clamp(signed.0, signed.1)),
                 Intrinsic::Ctlz => piece((u, size - 1), &|x| i128::from(x.leading_zeros() + width) - 128),
-                Intrinsic::Abs => [(signed.0 + u, -1), (0, signed.1)].into_iter().for_each(|half| piece(half, &i128::abs)),
+                Intrinsic::Abs => {
+                    [(signed.0 + u, -1), (0, signed.1)].into_iter().for_each(|half| piece(half, &i128::abs))
+                }
                 intrinsic => {
                     let order = min_max_predicate(intrinsic)?;
                     let (domain, limit) = if order.is_signed() { (signed, s) } else { (unsigned, u) };
@@ -250,7 +287,9 @@ impl Combiner<'_> {
         let (value, predicate, bound) = match test {
             Test::Always(holds) => return self.bits(self.bool_type(ty), holds.into()),
             Test::Compare(predicate, bound) => (subject, predicate, bound),
-            Test::After(opcode, with, predicate, bound) => (self.with_bits(opcode, subject, with as u128), predicate, bound),
+            Test::After(opcode, with, predicate, bound) => {
+                (self.with_bits(opcode, subject, with as u128), predicate, bound)
+            }
         };
         self.compare(predicate, value, self.bits(ty, bound as u128))
     }

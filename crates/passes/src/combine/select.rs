@@ -17,7 +17,8 @@ impl Combiner<'_> {
             return Some(inst.into());
         }
         if self.ty(condition) == self.ty(a)
-            && let Some(value) = self.join_conditions(inst).or_else(|| self.eager_logic(inst)).or_else(|| self.minimize_logic(inst))
+            && let Some(value) =
+                self.join_conditions(inst).or_else(|| self.eager_logic(inst)).or_else(|| self.minimize_logic(inst))
         {
             return Some(value);
         }
@@ -35,7 +36,8 @@ impl Combiner<'_> {
     /// A `select` of booleans becomes `and` or `or` if it shields nothing from poison.
     fn eager_logic(&mut self, inst: Inst) -> Option<Value> {
         let q = self.q();
-        let (opcode, [a, b]) = (q.as_logic(inst.into(), true).map(|sides| (Opcode::And, sides))).or(q.as_logic(inst.into(), false).map(|sides| (Opcode::Or, sides)))?;
+        let (opcode, [a, b]) = (q.as_logic(inst.into(), true).map(|sides| (Opcode::And, sides)))
+            .or(q.as_logic(inst.into(), false).map(|sides| (Opcode::Or, sides)))?;
         (q.poison_implies(b, a) || q.is_not_poison(b)).then(|| self.binary(opcode, a, b))
     }
 
@@ -45,14 +47,18 @@ impl Combiner<'_> {
         if value.is_constant() {
             return None;
         }
-        if self.ty(value) == self.ty(condition) && let Some(truth) = if value == condition { Some(holds) } else { q.implies(condition, holds, value) } {
+        if self.ty(value) == self.ty(condition)
+            && let Some(truth) = if value == condition { Some(holds) } else { q.implies(condition, holds, value) }
+        {
             return Some(self.bits(self.ty(value), truth.into()));
         }
-        if let Some(fact) = q.as_fact(condition, holds).filter(|fact| fact.predicate == IntPredicate::Eq && fact.left == value)
+        if let Some(fact) =
+            q.as_fact(condition, holds).filter(|fact| fact.predicate == IntPredicate::Eq && fact.left == value)
             && self.m.as_splat_int(fact.right).is_some()
             && (depth < 2 || self.int_width(value) != Some(1))
         {
-            return Some(fact.right).filter(|_| depth < 2 || self.f.opcode(self.at) != Opcode::Select || value.as_inst().is_some());
+            return Some(fact.right)
+                .filter(|_| depth < 2 || self.f.opcode(self.at) != Opcode::Select || value.as_inst().is_some());
         }
         let inst = value.as_inst().filter(|&inst| depth > 0 && self.is_lanewise(inst))?;
         let (operation, mut operands) = self.parts(inst);
@@ -62,7 +68,9 @@ impl Combiner<'_> {
                 (*operand, is_changed) = (simpler, true);
             }
         }
-        is_changed.then(|| q.simplify(&operation, &operands))?.filter(|&simpler| simpler != value && !simpler.is_undef())
+        is_changed
+            .then(|| q.simplify(&operation, &operands))?
+            .filter(|&simpler| simpler != value && !simpler.is_undef())
     }
 
     /// A pure operation in which each lane of the result depends on the same lane of the operands alone.
@@ -70,15 +78,44 @@ impl Combiner<'_> {
         use Opcode::*;
         use inbounds_ir::Intrinsic::*;
         match self.f.opcode(inst) {
-            Call => matches!(
-                self.f.intrinsic(self.m, inst),
-                Some(
-                    Abs | SMin | SMax | UMin | UMax | Ctpop | Ctlz | Cttz | Bswap | BitReverse | Fshl | Fshr | SAddSat | UAddSat
-                        | SSubSat | USubSat | SCmp | UCmp | FAbs | CopySign | MinNum | MaxNum | Minimum | Maximum | Sqrt
-                        | Floor | Ceil | Fma
-                )
-            ) && self.f.as_call(self.m, inst).is_some_and(|call| call.sig.bundles.is_empty()),
-            BitCast => self.m.member_count(self.ty(inst)) == self.m.member_count(self.ty(self.f.operand(inst, 0))) && !self.ty(inst).is_scalable_vector(),
+            Call => {
+                matches!(
+                    self.f.intrinsic(self.m, inst),
+                    Some(
+                        Abs | SMin
+                            | SMax
+                            | UMin
+                            | UMax
+                            | Ctpop
+                            | Ctlz
+                            | Cttz
+                            | Bswap
+                            | BitReverse
+                            | Fshl
+                            | Fshr
+                            | SAddSat
+                            | UAddSat
+                            | SSubSat
+                            | USubSat
+                            | SCmp
+                            | UCmp
+                            | FAbs
+                            | CopySign
+                            | MinNum
+                            | MaxNum
+                            | Minimum
+                            | Maximum
+                            | Sqrt
+                            | Floor
+                            | Ceil
+                            | Fma
+                    )
+                ) && self.f.as_call(self.m, inst).is_some_and(|call| call.sig.bundles.is_empty())
+            }
+            BitCast => {
+                self.m.member_count(self.ty(inst)) == self.m.member_count(self.ty(self.f.operand(inst, 0)))
+                    && !self.ty(inst).is_scalable_vector()
+            }
             opcode => opcode.is_binary() || opcode.is_cast() || matches!(opcode, FNeg | ICmp | FCmp | Select),
         }
     }
@@ -105,11 +142,18 @@ impl Combiner<'_> {
             return Some(if value == x { constant } else { value });
         }
         let inst = value.as_inst().filter(|&inst| visited.len() < 4 && self.is_lanewise(inst))?;
-        if self.f.as_call(self.m, inst).is_some_and(|call| call.sig.attrs != inbounds_ir::AttrList::EMPTY || self.f.attachments(inst) != inbounds_ir::Attachments::NONE) {
+        if self.f.as_call(self.m, inst).is_some_and(|call| {
+            call.sig.attrs != inbounds_ir::AttrList::EMPTY || self.f.attachments(inst) != inbounds_ir::Attachments::NONE
+        }) {
             return None;
         }
         visited.push(inst);
-        let operands: Values = self.f.operands(inst).iter().map(|&operand| self.fold_with(operand, x, constant, visited)).collect::<Option<_>>()?;
+        let operands: Values = self
+            .f
+            .operands(inst)
+            .iter()
+            .map(|&operand| self.fold_with(operand, x, constant, visited))
+            .collect::<Option<_>>()?;
         let folded = self.q().anywhere().simplify(&self.f.operation(inst).with_flags(Flags::empty()), &operands)?;
         self.m.as_splat_int(folded).map(|_| folded)
     }
@@ -119,20 +163,33 @@ impl Combiner<'_> {
         let (a, b) = (a.as_inst()?, b.as_inst()?);
         let ((first, mut operands), (second, mut others)) = (self.parts(a), self.parts(b));
         let is_gep = first.opcode == Opcode::Gep && first.ty.is_ptr() && operands.len() == 2;
-        if first.with_flags(second.flags) != second || operands.len() != others.len() || !(self.is_lanewise(a) || is_gep) || !(self.f.has_one_use(a) && self.f.has_one_use(b)) {
+        if first.with_flags(second.flags) != second
+            || operands.len() != others.len()
+            || !(self.is_lanewise(a) || is_gep)
+            || !(self.f.has_one_use(a) && self.f.has_one_use(b))
+        {
             return None;
         }
         let start = usize::from(first.opcode == Opcode::Call);
-        if self.rule_op(a)?.commutes() && super::builder::swapped(first) == first && (operands[start] == others[start + 1] || operands[start + 1] == others[start]) {
+        if self.rule_op(a)?.commutes()
+            && super::builder::swapped(first) == first
+            && (operands[start] == others[start + 1] || operands[start + 1] == others[start])
+        {
             others.swap(start, start + 1);
         }
         let mut differing = (0..operands.len()).filter(|&index| operands[index] != others[index]);
-        let index = differing.next().filter(|&index| differing.next().is_none() && index >= start && self.ty(operands[index]) == self.ty(others[index]))?;
+        let index = differing.next().filter(|&index| {
+            differing.next().is_none() && index >= start && self.ty(operands[index]) == self.ty(others[index])
+        })?;
         let condition = self.f.operand(select, 0);
         // A condition that is poison must not come to choose a divisor, or a dividend that overflows.
-        if (first.opcode.is_int_division() && (index == 1 || matches!(first.opcode, Opcode::SDiv | Opcode::SRem)) && !self.q().is_not_poison(condition))
+        if (first.opcode.is_int_division()
+            && (index == 1 || matches!(first.opcode, Opcode::SDiv | Opcode::SRem))
+            && !self.q().is_not_poison(condition))
             || (self.ty(condition).is_vector() && !self.ty(operands[index]).is_vector())
-            || (first.opcode == Opcode::Call && (index > 1 && self.rule_op(a)?.takes_strict() || self.m.call_sig(first.sig()).attrs != inbounds_ir::AttrList::EMPTY))
+            || (first.opcode == Opcode::Call
+                && (index > 1 && self.rule_op(a)?.takes_strict()
+                    || self.m.call_sig(first.sig()).attrs != inbounds_ir::AttrList::EMPTY))
         {
             return None;
         }
@@ -144,27 +201,43 @@ impl Combiner<'_> {
     fn select_of_bit(&mut self, select: Inst, condition: Value, a: Value, b: Value) -> Option<Value> {
         use Opcode::*;
         let ty = self.ty(a);
-        let width = self.int_width(a).filter(|&width| (2..=128).contains(&width) && self.bool_type(ty) == self.ty(condition))?;
+        let width = self
+            .int_width(a)
+            .filter(|&width| (2..=128).contains(&width) && self.bool_type(ty) == self.ty(condition))?;
         let test = self.as_bit_test(condition).filter(|test| test.mask.is_power_of_two())?.negated_if(false);
         let (if_set, if_clear) = if test.bits == 0 { (b, a) } else { (a, b) };
         let toggles = |value, base| {
-            [Or, Xor].into_iter().find_map(|opcode| Some((opcode, self.int(self.f.matching(value, opcode).filter(|&[x, _]| x == base).map(|[_, bit]| bit)?)?)))
+            [Or, Xor].into_iter().find_map(|opcode| {
+                Some((
+                    opcode,
+                    self.int(self.f.matching(value, opcode).filter(|&[x, _]| x == base).map(|[_, bit]| bit)?)?,
+                ))
+            })
         };
         let (opcode, bit, base, is_inverted) = match (self.int(if_set), self.int(if_clear)) {
             (Some(set), Some(clear)) => (Xor, set.xor(&clear), self.m.int_like(ty, clear), false),
-            _ => (toggles(if_set, if_clear).map(|(opcode, bit)| (opcode, bit, if_clear, false))).or(toggles(if_clear, if_set).map(|(opcode, bit)| (opcode, bit, if_set, true)))?,
+            _ => (toggles(if_set, if_clear).map(|(opcode, bit)| (opcode, bit, if_clear, false)))
+                .or(toggles(if_clear, if_set).map(|(opcode, bit)| (opcode, bit, if_set, true)))?,
         };
         let (from, to) = (test.mask.trailing_zeros(), bit.is_power_of_two().then(|| bit.trailing_zeros())?);
         let source_width = self.int_width(test.subject)?;
         let existing = self.f.as_icmp(condition).map(|found| found.1).filter(|&masked| {
-            self.f.matching(masked, And).is_some_and(|[x, mask]| x == test.subject && mask == self.bits(self.ty(x), test.mask))
+            self.f
+                .matching(masked, And)
+                .is_some_and(|[x, mask]| x == test.subject && mask == self.bits(self.ty(x), test.mask))
         });
         let needs_mask = existing.is_none() && !(from == source_width - 1 && to == 0);
-        let cost = [needs_mask, from != to, source_width != width, is_inverted, !base.is_zero()].into_iter().filter(|&needed| needed).count();
-        if cost > self.dying(select, &[existing.unwrap_or(test.subject), base]) || self.f.defined_by(condition, Trunc).is_some() && cost > 1 {
+        let cost = [needs_mask, from != to, source_width != width, is_inverted, !base.is_zero()]
+            .into_iter()
+            .filter(|&needed| needed)
+            .count();
+        if cost > self.dying(select, &[existing.unwrap_or(test.subject), base])
+            || self.f.defined_by(condition, Trunc).is_some() && cost > 1
+        {
             return None;
         }
-        let mut value = if needs_mask { self.with_bits(And, test.subject, test.mask) } else { existing.unwrap_or(test.subject) };
+        let mut value =
+            if needs_mask { self.with_bits(And, test.subject, test.mask) } else { existing.unwrap_or(test.subject) };
         if from > to {
             value = self.with_bits(LShr, value, (from - to).into());
         }
@@ -182,10 +255,15 @@ impl Combiner<'_> {
     fn select_as_phi(&mut self, inst: Inst) -> Option<Value> {
         let ([condition, a, b], block) = (self.f.matching(inst.into(), Opcode::Select)?, self.f.block_of(inst));
         let head = self.dom.parent(block)?;
-        let (_, if_true, if_false) = self.f.cond_branch(head).filter(|branch| branch.0 == condition && branch.1 != branch.2)?;
+        let (_, if_true, if_false) =
+            self.f.cond_branch(head).filter(|branch| branch.0 == condition && branch.1 != branch.2)?;
         let mut operands = Values::new();
         for from in self.f.predecessors(block) {
-            let value = if self.is_edge_under(head, if_true, from, block) { a } else { self.is_edge_under(head, if_false, from, block).then_some(b)? };
+            let value = if self.is_edge_under(head, if_true, from, block) {
+                a
+            } else {
+                self.is_edge_under(head, if_false, from, block).then_some(b)?
+            };
             let value = self.on_edge(value, from, block).filter(|_| operands.len() < 16)?;
             operands.extend([value, from.into()]);
         }
@@ -201,43 +279,55 @@ impl Combiner<'_> {
         if operation.opcode == Opcode::Select
             || operation.opcode == Opcode::Freeze
             || self.int_width(select) == Some(1)
-            || (self.ty(condition) != Type::I1 && !is_lanewise)
+            || (self.ty(condition) != Type::I1 && (!is_lanewise || operation.opcode.is_int_division()))
         {
             return None;
         }
         let mut twins = 0;
         let arms = [true, false].map(|holds| {
-            let arm = |&operand: &Value| match operand.as_inst().map(|made| (self.f.opcode(made), self.f.operands(made))) {
-                Some((Opcode::Select, &[same, a, b])) if same == condition => {
-                    twins += usize::from(holds && self.f.has_one_use(operand));
-                    if holds { a } else { b }
-                }
-                Some((opcode @ (Opcode::ZExt | Opcode::SExt), &[same])) if same == condition => {
-                    self.m.int(self.ty(operand), i64::from(holds) * if opcode == Opcode::ZExt { 1 } else { -1 })
-                }
-                _ => operand,
-            };
+            let arm =
+                |&operand: &Value| match operand.as_inst().map(|made| (self.f.opcode(made), self.f.operands(made))) {
+                    Some((Opcode::Select, &[same, a, b])) if same == condition => {
+                        twins += usize::from(holds && self.f.has_one_use(operand));
+                        if holds { a } else { b }
+                    }
+                    Some((opcode @ (Opcode::ZExt | Opcode::SExt), &[same])) if same == condition => {
+                        self.m.int(self.ty(operand), i64::from(holds) * if opcode == Opcode::ZExt { 1 } else { -1 })
+                    }
+                    _ => operand,
+                };
             let operands: Values = operands.iter().map(arm).collect();
             let by_condition = || {
-                let goal = inbounds_analysis::Fact { predicate: operation.predicate(), left: operands[0], right: operands[1] };
+                let goal =
+                    inbounds_analysis::Fact { predicate: operation.predicate(), left: operands[0], right: operands[1] };
                 let known = self.q().as_fact(condition, holds).filter(|_| self.ty(condition) == operation.ty)?;
                 Some(self.bits(operation.ty, self.q().fact_implies(known, goal)?.into()))
             };
-            let simplified = self.q().simplify(&operation, &operands).or_else(|| (operation.opcode == Opcode::ICmp).then(by_condition)?);
+            let simplified = self
+                .q()
+                .simplify(&operation, &operands)
+                .or_else(|| (operation.opcode == Opcode::ICmp).then(by_condition)?);
             (simplified.filter(|&value| value != inst), operands)
         });
         let has_variable = operands.iter().any(|&operand| !operand.is_constant() && operand != select);
         let is_worth_it = match (arms[0].0, arms[1].0) {
             (Some(_), Some(_)) => twins > 0 || has_variable || operation.opcode == Opcode::ICmp,
             (Some(one), None) | (None, Some(one)) => {
-                twins > 0 && is_speculatable(self.m, self.f, inst) && (twins > 1 || (one.is_constant() && (!has_variable || operation.opcode == Opcode::ICmp)))
-                    && (!operation.opcode.is_cast() || self.int_width(select).is_none() || self.prefers(self.ty(select), operation.ty) || operation.opcode == Opcode::Trunc)
-                    && (operation.opcode != Opcode::Call || self.m.call_sig(operation.sig()).attrs == inbounds_ir::AttrList::EMPTY)
+                twins > 0
+                    && is_speculatable(self.m, self.f, inst)
+                    && (twins > 1 || (one.is_constant() && (!has_variable || operation.opcode == Opcode::ICmp)))
+                    && (!operation.opcode.is_cast()
+                        || self.int_width(select).is_none()
+                        || self.prefers(self.ty(select), operation.ty)
+                        || operation.opcode == Opcode::Trunc)
+                    && (operation.opcode != Opcode::Call
+                        || self.m.call_sig(operation.sig()).attrs == inbounds_ir::AttrList::EMPTY)
             }
             _ => false,
         };
         is_worth_it.then(|| {
-            let [a, b] = arms.map(|(simplified, operands)| simplified.unwrap_or_else(|| self.build(operation, &operands)));
+            let [a, b] =
+                arms.map(|(simplified, operands)| simplified.unwrap_or_else(|| self.build(operation, &operands)));
             self.choose_like(select, a, b)
         })
     }
@@ -248,7 +338,9 @@ impl Combiner<'_> {
         if source.is_undef_or_poison() && !ty.is_target() {
             return Some(self.m.zero(ty));
         }
-        let inner = self.sole(source).filter(|&inner| self.f.opcode(inner).is_pure() && !self.q().can_create_poison(inner, false))?;
+        let inner = self
+            .sole(source)
+            .filter(|&inner| self.f.opcode(inner).is_pure() && !self.q().can_create_poison(inner, false))?;
         let (operation, mut operands): (Operation, Values) = self.parts(inner);
         let mut doubtful = (0..operands.len()).filter(|&index| !self.q().is_well_defined(operands[index]));
         let (first, None) = (doubtful.next(), doubtful.next()) else { return None };
@@ -256,7 +348,8 @@ impl Combiner<'_> {
             return None;
         }
         if let Some(index) = first {
-            operands[index] = self.insert(Operation::new(Opcode::Freeze, self.ty(operands[index])), &[operands[index]]).into();
+            operands[index] =
+                self.insert(Operation::new(Opcode::Freeze, self.ty(operands[index])), &[operands[index]]).into();
         }
         Some(self.build(operation.with_flags(Flags::empty()), &operands))
     }

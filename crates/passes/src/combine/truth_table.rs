@@ -104,7 +104,9 @@ impl Combiner<'_> {
         for depth in (2..=MAX_DEPTH).rev() {
             let mut formula = Formula::default();
             let Some(table) = self.tabulate(&mut formula, inst.into(), depth, true) else { continue };
-            if formula.opened < 2 || std::mem::replace(&mut opened, formula.opened) == formula.opened && formula.opened < depth as usize {
+            if formula.opened < 2
+                || std::mem::replace(&mut opened, formula.opened) == formula.opened && formula.opened < depth as usize
+            {
                 return None;
             }
             formula.inner.pop();
@@ -131,7 +133,8 @@ impl Combiner<'_> {
         {
             return Some(same);
         }
-        let kept: SmallVec<[Value; 3]> = formula.leaves.iter().zip(uses).filter(|leaf| leaf.1 > 0).map(|leaf| *leaf.0).collect();
+        let kept: SmallVec<[Value; 3]> =
+            formula.leaves.iter().zip(uses).filter(|leaf| leaf.1 > 0).map(|leaf| *leaf.0).collect();
         let is_shorter = cost < formula.opened && (cost <= 1 || cost < self.dying(inst, &kept));
         (is_shorter && (0..3).all(|leaf| is_usable(leaf, uses[leaf]))).then(|| self.build_table(inst, formula, table))
     }

@@ -7,15 +7,27 @@ use crate::combine::Combiner;
 const FUNCTIONS: [(&str, Intrinsic); 12] = {
     use Intrinsic::*;
     [
-        ("fabs", FAbs), ("floor", Floor), ("ceil", Ceil), ("trunc", Trunc), ("round", Round), ("roundeven", RoundEven),
-        ("rint", Rint), ("nearbyint", NearbyInt), ("copysign", CopySign), ("fmin", MinNum), ("fmax", MaxNum), ("pow", Pow),
+        ("fabs", FAbs),
+        ("floor", Floor),
+        ("ceil", Ceil),
+        ("trunc", Trunc),
+        ("round", Round),
+        ("roundeven", RoundEven),
+        ("rint", Rint),
+        ("nearbyint", NearbyInt),
+        ("copysign", CopySign),
+        ("fmin", MinNum),
+        ("fmax", MaxNum),
+        ("pow", Pow),
     ]
 };
 
 /// The intrinsic, and the letter that names the type.
 fn find(name: &[u8]) -> Option<(Intrinsic, &[u8])> {
     FUNCTIONS.iter().find_map(|&(stem, intrinsic)| {
-        name.strip_prefix(stem.as_bytes()).filter(|suffix| matches!(*suffix, b"" | b"f" | b"l")).map(|suffix| (intrinsic, suffix))
+        name.strip_prefix(stem.as_bytes())
+            .filter(|suffix| matches!(*suffix, b"" | b"f" | b"l"))
+            .map(|suffix| (intrinsic, suffix))
     })
 }
 

@@ -85,11 +85,16 @@ impl<'a> Combiner<'a> {
             (b"malloc" | b"calloc", _) => return self.erase_unread(inst, &[b"free"]),
             (b"free", &[pointer]) => return pointer.is_zero().then(|| self.erase(inst)),
             (b"realloc", &[pointer, size]) if pointer.is_zero() => self.call_library("malloc", ty, &[size])?,
-            (b"abs" | b"labs" | b"llabs", &[x]) if self.ty(x) == ty => self.intrinsic(Intrinsic::Abs, Flags::empty(), ty, &[x, Value::TRUE]),
+            (b"abs" | b"labs" | b"llabs", &[x]) if self.ty(x) == ty => {
+                self.intrinsic(Intrinsic::Abs, Flags::empty(), ty, &[x, Value::TRUE])
+            }
             (b"ffs" | b"ffsl" | b"ffsll", &[x]) => {
                 let zeros = self.intrinsic(Intrinsic::Cttz, Flags::empty(), self.ty(x), &[x, Value::TRUE]);
                 let position = self.with_bits(Opcode::Add, zeros, 1);
-                let (position, is_zero) = (self.resize(Opcode::ZExt, position, ty), self.compare(IntPredicate::Eq, x, self.m.zero(self.ty(x))));
+                let (position, is_zero) = (
+                    self.resize(Opcode::ZExt, position, ty),
+                    self.compare(IntPredicate::Eq, x, self.m.zero(self.ty(x))),
+                );
                 self.choose(is_zero, self.m.zero(ty), position)
             }
             (b"isdigit" | b"isascii", &[x]) => {
@@ -118,7 +123,12 @@ impl<'a> Combiner<'a> {
 
     fn copy_bytes(&mut self, intrinsic: Intrinsic, to: Value, from: Value, len: Value) {
         let aligns = &[Align::ONE; 2][..1 + usize::from(intrinsic != Intrinsic::MemSet)];
-        crate::edit::Builder::before(self.m, self.f, self.at).intrinsic_with_aligns(intrinsic, Type::VOID, &[to, from, len, Value::FALSE], aligns);
+        crate::edit::Builder::before(self.m, self.f, self.at).intrinsic_with_aligns(
+            intrinsic,
+            Type::VOID,
+            &[to, from, len, Value::FALSE],
+            aligns,
+        );
     }
 
     /// `None` if the module has something else under that name.
@@ -127,14 +137,20 @@ impl<'a> Combiner<'a> {
         let (sym, function_type) = (self.m.sym(name), self.m.function_type(result, &params, false));
         let is_taken = self.m.lookup(sym).is_some_and(|id| {
             let global = self.m.global(id);
-            id == self.f.id() || global.value_type != function_type || global.linkage != Linkage::External || global.as_function().is_none_or(|info| info.convention != 0)
+            id == self.f.id()
+                || global.value_type != function_type
+                || global.linkage != Linkage::External
+                || global.as_function().is_none_or(|info| info.convention != 0)
         });
         if is_taken || self.is_forbidden(name.as_bytes()) {
             return None;
         }
-        let callee = self.m.request_global(sym, || Global::new(sym, function_type, GlobalKind::Function(FunctionInfo::default().into())));
+        let callee = self.m.request_global(sym, || {
+            Global::new(sym, function_type, GlobalKind::Function(FunctionInfo::default().into()))
+        });
         let operands: Values = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
-        let operation = Operation::call(Opcode::Call, self.m.intern_call_sig(CallSig::plain(function_type)), args.len(), result);
+        let operation =
+            Operation::call(Opcode::Call, self.m.intern_call_sig(CallSig::plain(function_type)), args.len(), result);
         Some(self.insert(operation, &operands).into())
     }
 }

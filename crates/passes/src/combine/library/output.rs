@@ -13,15 +13,24 @@ impl Combiner<'_> {
             (b"printf", b"", _) => Some(self.m.zero(Type::I32)),
             (b"puts", b"", _) if !is_used => put(self, b'\n'),
             (b"printf", &[byte], _) if !is_used && byte != b'%' => put(self, byte),
-            (b"printf", b"%c", &[_, x]) if !is_used && self.ty(x) == Type::I32 => self.call_library("putchar", Type::I32, &[x]),
-            (b"printf", b"%s\n", &[_, x]) if !is_used && self.ty(x) == Type::PTR => self.call_library("puts", Type::I32, &[x]),
-            (b"sprintf", _, &[to, from]) if !format.contains(&b'%') => Some(self.print_constant(to, from, format.len())),
+            (b"printf", b"%c", &[_, x]) if !is_used && self.ty(x) == Type::I32 => {
+                self.call_library("putchar", Type::I32, &[x])
+            }
+            (b"printf", b"%s\n", &[_, x]) if !is_used && self.ty(x) == Type::PTR => {
+                self.call_library("puts", Type::I32, &[x])
+            }
+            (b"sprintf", _, &[to, from]) if !format.contains(&b'%') => {
+                Some(self.print_constant(to, from, format.len()))
+            }
             (b"sprintf", b"%s", &[to, _, from]) if self.ty(from) == Type::PTR => match self.text(from) {
                 Some(text) => Some(self.print_constant(to, from, text.len())),
-                None => (!is_used).then(|| self.call_library("strcpy", Type::PTR, &[to, from]))?.map(|_| self.m.poison(Type::I32)),
+                None => (!is_used)
+                    .then(|| self.call_library("strcpy", Type::PTR, &[to, from]))?
+                    .map(|_| self.m.poison(Type::I32)),
             },
             (b"sprintf", b"%c", &[to, _, x]) if self.ty(x) == Type::I32 => {
-                let (byte, end) = (self.convert(inbounds_ir::Opcode::Trunc, x, Type::I8), self.step_bytes(to, 1, Flags::INBOUNDS));
+                let (byte, end) =
+                    (self.convert(inbounds_ir::Opcode::Trunc, x, Type::I8), self.step_bytes(to, 1, Flags::INBOUNDS));
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[byte, to]);
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[self.m.zero(Type::I8), end]);
                 Some(self.m.int(Type::I32, 1))

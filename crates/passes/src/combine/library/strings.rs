@@ -16,7 +16,9 @@ impl Combiner<'_> {
         Some(match (name, args) {
             (b"strlen", &[s]) => match (self.text(s), self.f.matching(s, Opcode::Select)) {
                 (Some(text), _) => size(text.len()),
-                (_, Some([condition, a, b])) => self.choose(condition, size(self.text(a)?.len()), size(self.text(b)?.len())),
+                (_, Some([condition, a, b])) => {
+                    self.choose(condition, size(self.text(a)?.len()), size(self.text(b)?.len()))
+                }
                 _ => {
                     self.is_only_tested_for_zero(inst).then_some(())?;
                     // The byte is not the length, so it goes to the tests alone and not to debug records.
@@ -28,11 +30,17 @@ impl Combiner<'_> {
                 }
             },
             (b"strnlen", &[_, limit]) if limit.is_zero() => limit,
-            (b"strnlen", &[s, limit]) => self.intrinsic(Intrinsic::UMin, Flags::empty(), ty, &[limit, size(self.text(s)?.len())]),
+            (b"strnlen", &[s, limit]) => {
+                self.intrinsic(Intrinsic::UMin, Flags::empty(), ty, &[limit, size(self.text(s)?.len())])
+            }
             (b"strcmp" | b"strncmp" | b"memcmp" | b"bcmp", _) => self.compare_bytes(inst, name, args)?,
             (b"strchr" | b"strrchr", &[s, wanted]) => {
                 let (text, wanted) = (self.text(s)?, m.as_u64(wanted)? as u8);
-                let found = if name == b"strchr" { text.iter().position(|&byte| byte == wanted) } else { text.iter().rposition(|&byte| byte == wanted) };
+                let found = if name == b"strchr" {
+                    text.iter().position(|&byte| byte == wanted)
+                } else {
+                    text.iter().rposition(|&byte| byte == wanted)
+                };
                 self.position(s, if wanted == 0 { Some(text.len()) } else { found })
             }
             (b"memchr" | b"memrchr", &[_, _, len]) if len.is_zero() => m.zero(ty),
@@ -43,7 +51,9 @@ impl Combiner<'_> {
             }
             (b"memchr", &[s, wanted, len]) => {
                 let wanted = m.as_u64(wanted)? as u8;
-                let Some(at) = self.constant_bytes(s)?.iter().position(|&byte| byte == wanted) else { return Some(m.zero(ty)) };
+                let Some(at) = self.constant_bytes(s)?.iter().position(|&byte| byte == wanted) else {
+                    return Some(m.zero(ty));
+                };
                 let (is_short, found) = (self.compare(IntPredicate::Ule, len, size(at)), self.position(s, Some(at)));
                 self.choose(is_short, m.zero(ty), found)
             }
@@ -77,7 +87,11 @@ impl Combiner<'_> {
             }
             (b"memcpy" | b"memmove" | b"mempcpy", &[to, from, len]) => {
                 self.copy_bytes(if name == b"memmove" { Intrinsic::MemMove } else { Intrinsic::MemCpy }, to, from, len);
-                if name == b"mempcpy" { self.build(Operation::gep(Type::I8, ty).with_flags(Flags::INBOUNDS), &[to, len]) } else { to }
+                if name == b"mempcpy" {
+                    self.build(Operation::gep(Type::I8, ty).with_flags(Flags::INBOUNDS), &[to, len])
+                } else {
+                    to
+                }
             }
             (b"memset", &[to, fill, len]) => {
                 let byte = self.convert(Opcode::Trunc, fill, Type::I8);
@@ -98,7 +112,9 @@ impl Combiner<'_> {
     }
 
     fn is_only_tested_for_zero(&self, inst: Inst) -> bool {
-        let is_test = |user: Inst| self.f.as_icmp(user.into()).is_some_and(|(predicate, _, other)| predicate.is_equality() && other.is_zero());
+        let is_test = |user: Inst| {
+            self.f.as_icmp(user.into()).is_some_and(|(predicate, _, other)| predicate.is_equality() && other.is_zero())
+        };
         self.f.users(inst).all(is_test)
     }
 
@@ -109,7 +125,13 @@ impl Combiner<'_> {
             return Some(self.m.zero(ty));
         }
         let len = usize::try_from(len?).unwrap_or(usize::MAX);
-        let known = |pointer| if is_text { self.text(pointer).map(|text| &text[..text.len().min(len)]) } else { self.constant_bytes(pointer)?.get(..len) };
+        let known = |pointer| {
+            if is_text {
+                self.text(pointer).map(|text| &text[..text.len().min(len)])
+            } else {
+                self.constant_bytes(pointer)?.get(..len)
+            }
+        };
         match (known(a), known(b)) {
             (Some(a), Some(b)) => Some(self.m.int(ty, a.cmp(b) as i64)),
             (left, right) if len == 1 || left == Some(b"") || right == Some(b"") => {

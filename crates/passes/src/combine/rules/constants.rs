@@ -29,7 +29,11 @@ impl Match {
     pub fn fold_constants(&mut self, c: &Combiner, index: u8) -> Option<()> {
         let node = self.rule.node(index);
         if !node.is_constant {
-            return node.operands().iter().filter(|_| index > self.rule.source).try_for_each(|&operand| self.fold_constants(c, operand));
+            return node
+                .operands()
+                .iter()
+                .filter(|_| index > self.rule.source)
+                .try_for_each(|&operand| self.fold_constants(c, operand));
         }
         let ty = self.ty(node.ty);
         let lane = |lane| {
@@ -56,24 +60,35 @@ impl Match {
     fn evaluate(&self, c: &Combiner, index: u8, lane: u64) -> Option<Int> {
         let node = self.rule.node(index);
         let width = self.width(c, node.ty);
-        let args = node.operands().iter().map(|&operand| self.evaluate(c, operand, lane)).collect::<Option<SmallVec<[Int; 3]>>>()?;
+        let args = node
+            .operands()
+            .iter()
+            .map(|&operand| self.evaluate(c, operand, lane))
+            .collect::<Option<SmallVec<[Int; 3]>>>()?;
         let count = |count: u32| Int::new(width, count.into());
         Some(match (node.kind, &args[..]) {
             (Kind::Variable, _) => {
                 let scalar = defined_lane(c, self.value(index), lane)?;
                 c.m.as_int(scalar).or_else(|| Some(c.m.as_float(scalar)?.to_int_bits()))?
             }
-            (Kind::Literal(Literal::Real(real)), _) => Float::from_f64(c.m.scalar_type(self.ty(node.ty)).float_kind()?, real).to_int_bits(),
+            (Kind::Literal(Literal::Real(real)), _) => {
+                Float::from_f64(c.m.scalar_type(self.ty(node.ty)).float_kind()?, real).to_int_bits()
+            }
             (Kind::Literal(literal), _) => literal.to_int(width, |ty| self.width(c, ty))?,
             (Kind::Test(Test::PowerOfTwo), [a]) => Int::from_bool(a.is_power_of_two()),
             (Kind::Test(Test::PowerOfTwoOrZero), [a]) => Int::from_bool(a.count_ones() <= 1),
-            (Kind::Apply(Op::Inst(opcode)), [a, b]) if opcode.is_int_binary() => fold::int_binary(opcode, node.flags, a, b)?,
-            (Kind::Apply(Op::Inst(Opcode::ICmp)), [a, b]) => {
-                Int::from_bool(IntPredicate::ALL[usize::from(node.predicate.resolve(Opcode::ICmp, self.predicates))].evaluate(a, b))
+            (Kind::Apply(Op::Inst(opcode)), [a, b]) if opcode.is_int_binary() => {
+                fold::int_binary(opcode, node.flags, a, b)?
             }
+            (Kind::Apply(Op::Inst(Opcode::ICmp)), [a, b]) => Int::from_bool(
+                IntPredicate::ALL[usize::from(node.predicate.resolve(Opcode::ICmp, self.predicates))].evaluate(a, b),
+            ),
             (Kind::Apply(Op::Inst(Opcode::FCmp)), [a, b]) => {
                 let order = self.float(c, node.args[0], a)?.compare(self.float(c, node.args[1], b)?);
-                Int::from_bool(FloatPredicate::ALL[usize::from(node.predicate.resolve(Opcode::FCmp, self.predicates))].holds_for(order))
+                Int::from_bool(
+                    FloatPredicate::ALL[usize::from(node.predicate.resolve(Opcode::FCmp, self.predicates))]
+                        .holds_for(order),
+                )
             }
             (Kind::Apply(Op::Inst(Opcode::ZExt | Opcode::Trunc)), [a]) => a.zext_or_trunc(width),
             (Kind::Apply(Op::Inst(Opcode::SExt)), [a]) => a.sext_or_trunc(width),
@@ -86,8 +101,16 @@ impl Match {
             (Kind::Apply(Op::Call(Intrinsic::Abs)), [a]) => a.abs(),
             (Kind::Apply(Op::Call(Intrinsic::Bswap)), [a]) => a.swap_bytes(),
             (Kind::Apply(Op::Call(Intrinsic::BitReverse)), [a]) => a.reverse_bits(),
-            (Kind::Apply(Op::Call(Intrinsic::UAddSat)), [a, b]) => if a.uadd_overflows(b) { Int::all_ones(width) } else { a.add(b) },
-            (Kind::Apply(Op::Call(intrinsic)), [a, b]) => if min_max_predicate(intrinsic)?.evaluate(a, b) { a } else { b }.clone(),
+            (Kind::Apply(Op::Call(Intrinsic::UAddSat)), [a, b]) => {
+                if a.uadd_overflows(b) {
+                    Int::all_ones(width)
+                } else {
+                    a.add(b)
+                }
+            }
+            (Kind::Apply(Op::Call(intrinsic)), [a, b]) => {
+                if min_max_predicate(intrinsic)?.evaluate(a, b) { a } else { b }.clone()
+            }
             (Kind::Apply(Op::Overflow(intrinsic)), [a, b]) => {
                 let (opcode, flag) = checked_operation(intrinsic)?;
                 Int::from_bool(fold::int_binary(opcode, flag, a, b).is_none())
@@ -102,7 +125,9 @@ impl Match {
             self.float(c, operand, bits).map_or_else(|| c.m.const_int(bits.clone()), |float| c.m.const_float(float))
         };
         let operands: SmallVec<[Value; 2]> = node.operands().iter().zip(args).map(constant).collect();
-        let Some(opcode) = Op::for_widths(opcode, args[0].width(), self.width(c, node.ty)) else { return Some(args[0].clone()) };
+        let Some(opcode) = Op::for_widths(opcode, args[0].width(), self.width(c, node.ty)) else {
+            return Some(args[0].clone());
+        };
         let operation = Operation::new(opcode, c.m.scalar_type(self.ty(node.ty)));
         let folded = fold::operation(c.m, &operation, &operands)?;
         c.m.as_int(folded).or_else(|| Some(c.m.as_float(folded)?.to_int_bits()))

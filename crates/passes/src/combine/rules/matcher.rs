@@ -71,7 +71,8 @@ impl Match {
         let node = self.rule.node(index);
         if self.is_bound(index) {
             let known = self.value(index);
-            return known == value || (node.is_constant && value.is_constant() && c.q().lane(known) == c.q().lane(value));
+            return known == value
+                || (node.is_constant && value.is_constant() && c.q().lane(known) == c.q().lane(value));
         }
         self.bind(index, value);
         match node.kind {
@@ -83,7 +84,9 @@ impl Match {
             // Widths are compared once the types are known.
             Kind::Literal(Literal::Width(_)) => c.int(value).is_some(),
             Kind::Literal(literal) => c.int(value).is_some_and(|int| literal.to_int(int.width(), |_| 0) == Some(int)),
-            Kind::Apply(op) => value.as_inst().is_some_and(|inst| c.rule_op(inst) == Some(op) && self.matches_inst(c, node, op, inst)),
+            Kind::Apply(op) => {
+                value.as_inst().is_some_and(|inst| c.rule_op(inst) == Some(op) && self.matches_inst(c, node, op, inst))
+            }
             Kind::Test(_) => false,
         }
     }
@@ -105,7 +108,8 @@ impl Match {
         }
         if node.predicate != Predicate::Absent {
             let seen = if is_swapped { swapped(operation) } else { operation };
-            let number = if seen.opcode == Opcode::ICmp { seen.predicate() as u8 } else { seen.float_predicate() as u8 };
+            let number =
+                if seen.opcode == Opcode::ICmp { seen.predicate() as u8 } else { seen.float_predicate() as u8 };
             if let Predicate::Bound { slot, allowed, .. } = node.predicate
                 && self.predicates[usize::from(slot)] == UNBOUND
             {
@@ -135,7 +139,9 @@ impl Match {
             self.types[usize::from(node.ty)] = ty;
         }
         matched.into_iter().all(|(_, (node, value))| match node.kind {
-            Kind::Literal(Literal::Width(ty)) => c.int(value).and_then(|int| int.to_u64()) == Some(self.width(c, ty).into()),
+            Kind::Literal(Literal::Width(ty)) => {
+                c.int(value).and_then(|int| int.to_u64()) == Some(self.width(c, ty).into())
+            }
             _ => true,
         })
     }
@@ -149,7 +155,10 @@ impl Match {
                 TypeClass::Number => scalar.int_width().is_some_and(|width| (2..=WIDTH_LIMIT).contains(&width)),
                 // Two doubles have no fixed precision, and `bfloat` is as wide as `half` without being like it.
                 TypeClass::Float => {
-                    c.has_plain_floats && scalar.float_kind().is_some_and(|kind| !matches!(kind, FloatKind::PpcDoubleDouble | FloatKind::BFloat))
+                    c.has_plain_floats
+                        && scalar
+                            .float_kind()
+                            .is_some_and(|kind| !matches!(kind, FloatKind::PpcDoubleDouble | FloatKind::BFloat))
                 }
             }
         })

@@ -63,11 +63,16 @@ impl Combiner<'_> {
     fn admits(&self, found: &mut Match, root: Inst) -> bool {
         let rule = found.rule;
         let holds = |found: &mut Match, guard: u8| {
-            if rule.node(guard).is_constant { found.holds_in_all_lanes(self, guard) } else { self.ask(found, guard) == Some(true) }
+            if rule.node(guard).is_constant {
+                found.holds_in_all_lanes(self, guard)
+            } else {
+                self.ask(found, guard) == Some(true)
+            }
         };
         found.has_usable_types(self)
             && (rule.created <= 1 || {
-                let kept: Values = (0..rule.source).filter(|node| rule.kept >> node & 1 != 0).map(|node| found.value(node)).collect();
+                let kept: Values =
+                    (0..rule.source).filter(|node| rule.kept >> node & 1 != 0).map(|node| found.value(node)).collect();
                 self.dying(root, &kept) >= rule.created.into()
             })
             && rule.guards.iter().all(|&guard| holds(found, guard))
@@ -84,7 +89,10 @@ impl Combiner<'_> {
             Kind::Test(Test::Disjoint) => q.are_disjoint(a, b),
             Kind::Test(Test::NotPoison) => q.is_not_poison(a),
             Kind::Test(Test::NotUndef) => q.is_not_undef(a),
-            Kind::Test(Test::Narrower) => found.width(self, found.rule.node(node.args[0]).ty) < found.width(self, found.rule.node(node.args[1]).ty),
+            Kind::Test(Test::Narrower) => {
+                found.width(self, found.rule.node(node.args[0]).ty)
+                    < found.width(self, found.rule.node(node.args[1]).ty)
+            }
             Kind::Test(Test::Invertible) => self.inversion_gain(a).is_some(),
             Kind::Test(Test::Varies) => !a.is_constant(),
             Kind::Test(Test::Prefers) => self.prefers(self.ty(a), self.ty(b)),
