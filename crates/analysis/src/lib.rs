@@ -8,9 +8,11 @@ pub mod fold;
 pub mod interval;
 pub mod intrinsics;
 pub mod known_bits;
+pub mod loops;
 pub mod pointer;
 mod query;
 pub mod range;
+pub mod scev;
 mod simplify;
 
 pub use query::{Fact, Query};

@@ -4,10 +4,12 @@ mod combine;
 mod context;
 mod edit;
 mod ipo;
+mod loops;
 mod lower;
 mod manager;
 mod memory;
 mod pipeline;
+mod print;
 mod scalar;
 
 pub use manager::{Observer, Outcome, PassRun, run};

@@ -1,13 +1,13 @@
 //! Building SSA form for one variable at a time. Only the phis that some use needs are created.
 
-use inbounds_ir::{Block, DomTree, Function, Inst, Module, Type, Value};
+use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Type, Value};
 
 const NO_SITE: u32 = u32::MAX;
 
 /// A block that defines the variable, or where definitions meet.
 struct Site {
     block: Block,
-    /// The last store in the block. Its value is read when it is needed, so it may be replaced in the meantime.
+    /// The last definition. The value of a store is read when it is needed, so it may be replaced in the meantime.
     last: Option<Inst>,
     is_meeting: bool,
     phi: Option<Inst>,
@@ -67,7 +67,7 @@ impl<'a> SsaBuilder<'a> {
         &mut self.sites[self.site_of[block.index()] as usize]
     }
 
-    /// Starts a variable, defined by stores in reachable blocks. Of several definitions in one block, the last counts.
+    /// Starts a variable, defined by stores or phis in reachable blocks. Of several definitions in one block, the last counts.
     pub fn start(&mut self, ty: Type, definitions: impl Iterator<Item = (Block, Inst)>) {
         self.sites.drain(..).for_each(|site| self.site_of[site.block.index()] = NO_SITE);
         self.phis.clear();
@@ -123,6 +123,7 @@ impl<'a> SsaBuilder<'a> {
         let site = span.checked_sub(1).map_or(NO_SITE, |span| self.spans[span].1);
         match self.sites.get(site as usize).map(|site| site.last) {
             None => self.m.undef(self.ty),
+            Some(Some(phi)) if f.opcode(phi) == Opcode::Phi => phi.into(),
             Some(Some(store)) => f.operand(store, 0),
             Some(None) => self.phi_of(f, site),
         }

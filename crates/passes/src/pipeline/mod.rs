@@ -125,12 +125,16 @@ impl Pipeline {
                 self.is_complete = true;
                 self.add(&syntax::parse(level.passes())?, within, Some(level), false)?;
             } else {
-                let info = find_pass(name)?;
+                // What a printer prints is part of its name.
+                let (info, words) = match &item.params[..] {
+                    [analysis] if name == "print" => (find_pass(&format!("print<{analysis}>"))?, &[][..]),
+                    words => (find_pass(name)?, words),
+                };
                 if info.unit() < within && !matches!(info.action, Action::Verify) {
                     return misplaced();
                 }
                 let params = Params {
-                    words: item.params.iter().map(|param| find_param(info, param)).collect::<Result<_, _>>()?,
+                    words: words.iter().map(|param| find_param(info, param)).collect::<Result<_, _>>()?,
                     level: level.unwrap_or_default(),
                 };
                 self.push(Pass { info, params, skips_unchanged: level.is_some() }, joins_walk);

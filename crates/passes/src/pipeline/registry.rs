@@ -3,7 +3,7 @@
 use inbounds_ir::{Function, Module};
 
 use crate::context::{Log, PassContext};
-use crate::{combine, ipo, lower, memory, scalar};
+use crate::{combine, ipo, loops, lower, memory, print, scalar};
 
 pub type FunctionPass = fn(&mut Function, &mut PassContext);
 
@@ -67,13 +67,18 @@ pub static PASSES: &[PassInfo] = {
         pass("inline", BottomUp(ipo::inline::by_cost), "Inline the calls that are worth it").with(&["only-mandatory"]),
 
         pass("adce", Function(scalar::dead_code::unneeded), "Remove values that no effect or branch needs"),
+        pass("constraint-elimination", Function(scalar::constraints::run), "Decide comparisons by linear facts"),
         pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
         pass("instcombine", Function(combine::run), "Rewrite groups of instructions into fewer").with(&["no-verify-fixpoint"]),
         pass("instsimplify", Function(scalar::inst_simplify::run), "Replace instructions by values that exist"),
+        pass("lcssa", Function(loops::lcssa::run), "Let values leave their loops only through phis"),
+        pass("loop-simplify", Function(loops::simplify::run), "Give loops a preheader, one back edge and exits of their own"),
         pass("lower-constant-intrinsics", Function(lower::constant_intrinsics::run), "Answer llvm.is.constant and llvm.objectsize"),
         pass("lower-expect", Function(lower::expect::run), "Turn llvm.expect into branch weights"),
         pass("mem2reg", Function(memory::mem2reg::run), "Promote scalar stack slots to values"),
+        pass("print<loops>", Function(print::loops::run), "List the loops").required(),
+        pass("print<scalar-evolution>", Function(print::scev::run), "Show closed forms of values, and counts of loops").required(),
         pass("simplifycfg", Function(scalar::simplify_cfg::run), "Merge, forward and remove blocks").with(SIMPLIFY_CFG_PARAMS),
         pass("sroa", Function(memory::sroa::run), "Split stack slots and promote their parts").with(&["modify-cfg", "preserve-cfg"]),
     ]

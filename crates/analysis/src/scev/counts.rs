@@ -1,0 +1,200 @@
+//! How often the back edges of a loop are taken, from the counts of its exits.
+
+use std::rc::Rc;
+
+use inbounds_ir::{AttrKind, Block, Field, Opcode, Sym, Value};
+
+use super::exits::{Limit, Setting};
+use super::{Evolution, Expr};
+use crate::effects::{always_continues, may_write};
+use crate::loops::Loop;
+
+/// How many exits of one loop are counted.
+const EXIT_LIMIT: usize = 32;
+/// How many parts of one exit's condition are looked at.
+const CONDITION_BUDGET: u32 = 24;
+
+/// An exit is not taken before the back edges have been taken `exact` times. If the loop gets that far, it is.
+#[derive(Clone, Debug)]
+pub struct ExitCount {
+    pub exiting: Block,
+    pub exact: Option<Expr>,
+    pub symbolic_max: Option<Expr>,
+}
+
+/// Counts of back edges, for runs that are free of undefined behaviour. An exception or a call that never returns may
+/// end the loop sooner.
+#[derive(Clone, Debug, Default)]
+pub struct Counts {
+    pub exits: Vec<ExitCount>,
+    pub exact: Option<Expr>,
+    pub symbolic_max: Option<Expr>,
+    pub constant_max: Option<u128>,
+}
+
+#[derive(Clone)]
+pub(super) enum State {
+    Unasked,
+    Underway,
+    Counted(Rc<Counts>),
+}
+
+impl Evolution<'_> {
+    /// `None` only for a question that the analysis asks itself too early.
+    pub fn counts(&mut self, of: Loop) -> Option<Rc<Counts>> {
+        match &self.counts[of.index()] {
+            State::Counted(counts) => Some(counts.clone()),
+            // Deep in another question, there would be too little depth left for a good answer.
+            State::Unasked if self.open_phis == 0 && self.depth < super::DEPTH_LIMIT / 2 => self.nested(|this| {
+                this.counts[of.index()] = State::Underway;
+                let counts = Rc::new(this.count(of));
+                this.counts[of.index()] = State::Counted(counts.clone());
+                counts
+            }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_counted(&self, of: Loop) -> bool {
+        matches!(self.counts[of.index()], State::Counted(_))
+    }
+
+    /// A number that the runs of the header are a multiple of: their number, if that is a small constant.
+    pub fn trip_multiple(&mut self, of: Loop) -> u32 {
+        let Some(exact) = self.counts(of).and_then(|counts| counts.exact) else { return 1 };
+        if let Some(trips) = self.as_constant(exact).and_then(|turns| u32::try_from(turns).ok()?.checked_add(1)) {
+            return trips;
+        }
+        let (trips, guards) = (self.plus(exact, 1), self.guards(of));
+        1 << self.guarded_zeros(trips, &guards).min(31)
+    }
+
+    fn count(&mut self, of: Loop) -> Counts {
+        let (f, dom, loops) = (self.f, self.dom, self.loops);
+        let mut exiting: Vec<Block> = loops.exiting_blocks(f, of).collect();
+        exiting.sort_by_key(|&block| dom.rpo_index(block));
+        let Some(last_common) =
+            loops.latches(f, of).reduce(|a, b| dom.common_dominator(a, b)).filter(|_| !exiting.is_empty())
+        else {
+            return Counts::default();
+        };
+        // An exit whose branch never takes it does not count.
+        let is_live = |block| {
+            f.cond_branch(block).is_none_or(|(condition, if_true, if_false)| {
+                condition.as_bool().is_none_or(|holds| !loops.contains(of, if holds { if_true } else { if_false }))
+            })
+        };
+        let insts = || loops.blocks(of).iter().flat_map(|&block| f.insts(block));
+        let is_only_way_out = exiting.iter().filter(|&&block| is_live(block)).count() == 1
+            && insts().all(|inst| always_continues(self.m, f, inst));
+        let must_end = self.function_has(AttrKind::WillReturn)
+            || (self.must_progress(of)
+                && !insts().any(|inst| {
+                    may_write(self.m, f, inst) && !(f.opcode(inst) == Opcode::Store && f.operation(inst).is_simple())
+                }));
+        let guards = self.guards(of);
+        let setting = Setting { of, guards: &guards, is_only_way_out, must_end };
+        let (mut counts, mut total) = (Counts::default(), None);
+        for (index, block) in exiting.into_iter().enumerate() {
+            let runs_once_a_turn = index < EXIT_LIMIT && loops.of(block) == Some(of) && dom.dominates(block, last_common);
+            let mut limit =
+                if runs_once_a_turn && is_live(block) { self.limit_of_block(block, setting) } else { Limit::default() };
+            limit.exact = limit.exact.filter(|&exact| self.is_small(exact) && self.is_invariant(exact, of));
+            limit.max = limit.max.or(limit.exact).filter(|&max| self.is_small(max) && self.is_invariant(max, of));
+            for bound in [limit.exact, limit.max].into_iter().flatten() {
+                let most = self.guarded_range(bound, &guards).umax;
+                counts.constant_max = Some(counts.constant_max.map_or(most, |other| other.min(most)));
+            }
+            limit.max = limit.exact.or(limit.max);
+            counts.exits.push(ExitCount { exiting: block, exact: limit.exact, symbolic_max: limit.max });
+            if is_live(block) {
+                total = Some(total.map_or(limit, |earlier| self.first_of(earlier, limit, true)));
+            }
+        }
+        let total = total.unwrap_or_default();
+        Counts { exact: total.exact, symbolic_max: total.max, ..counts }
+    }
+
+    fn function_has(&self, kind: AttrKind) -> bool {
+        self.m.function_attrs(self.m.function_info(self.f.id()).attrs).has(kind)
+    }
+
+    fn must_progress(&self, of: Loop) -> bool {
+        let m = self.m;
+        let asks_for_progress = |field: &Field| {
+            let name = field.as_node().and_then(|property| m.node(property).fields.first()?.as_str());
+            name.is_some_and(|name| m.text(name) == b"llvm.loop.mustprogress")
+        };
+        self.function_has(AttrKind::MustProgress)
+            || self.loops.latches(self.f, of).all(|latch| {
+                let properties = self.f.attachment(m, self.f.terminator(latch), Sym::LOOP);
+                properties.is_some_and(|node| m.node(node).fields.iter().any(asks_for_progress))
+            })
+    }
+
+    fn limit_of_block(&mut self, block: Block, setting: Setting) -> Limit {
+        let (f, loops) = (self.f, self.loops);
+        let leaves = |target| !loops.contains(setting.of, target);
+        if let Some((condition, if_true, _)) = f.cond_branch(block) {
+            return self.limit_of_condition(condition, leaves(if_true), setting, &mut CONDITION_BUDGET.clone());
+        }
+        let switch = f.terminator(block);
+        if f.opcode(switch) != Opcode::Switch || leaves(f.block_operand(switch, 1)) {
+            return Limit::default();
+        }
+        let case = crate::loops::only(f.cases(switch).filter(|case| leaves(case.1)).map(|case| case.0));
+        let limit = case
+            .and_then(|case| self.limit_of_values(inbounds_ir::IntPredicate::Ne, f.operand(switch, 0), case, setting));
+        limit.unwrap_or_default()
+    }
+
+    /// For a loop that is left as soon as `condition` has the value `exit_if`.
+    fn limit_of_condition(&mut self, condition: Value, exit_if: bool, setting: Setting, budget: &mut u32) -> Limit {
+        let q = self.query();
+        let Some(left) = budget.checked_sub(1) else { return Limit::default() };
+        *budget = left;
+        if let Some(holds) = condition.as_bool() {
+            return if holds == exit_if { Limit::exactly(self.constant(0, 1)) } else { Limit::default() };
+        } else if let Some(inner) = q.as_not(condition) {
+            return self.limit_of_condition(inner, !exit_if, setting, budget);
+        }
+        let logic = [true, false].into_iter().find_map(|is_and| Some((is_and, q.as_logic(condition, is_and)?)));
+        let mut limit = match logic {
+            Some((is_and, [a, b])) if a == Value::bool(is_and) || b == Value::bool(is_and) => {
+                return self.limit_of_condition(if a == Value::bool(is_and) { b } else { a }, exit_if, setting, budget);
+            }
+            Some((is_and, parts)) => {
+                let setting = Setting { is_only_way_out: false, ..setting };
+                let [a, b] = parts.map(|part| self.limit_of_condition(part, exit_if, setting, budget));
+                let is_select = self.f.defined_by(condition, Opcode::Select).is_some();
+                if is_and != exit_if {
+                    self.first_of(a, b, is_select)
+                } else {
+                    // Both sides must agree to leave, and neither does before its own count.
+                    Limit { exact: a.exact.filter(|_| a.exact == b.exact), max: None }
+                }
+            }
+            None => self.limit_of_test(condition, exit_if, setting).unwrap_or_default(),
+        };
+        if limit.exact.is_none()
+            && let Some(turns) = self.simulate(condition, exit_if, setting.of)
+        {
+            limit = Limit::exactly(self.constant(turns.into(), 32));
+        }
+        limit
+    }
+
+    /// The limit of two exits together. If `is_ordered`, the second is only tested after the first.
+    fn first_of(&mut self, a: Limit, b: Limit, is_ordered: bool) -> Limit {
+        let mut least = |a: Expr, b: Expr| {
+            let width = self.width(a).max(self.width(b));
+            let (a, b) = (self.resize(a, width, false), self.resize(b, width, false));
+            let least = if is_ordered { self.sequential_min(a, b) } else { self.extreme(super::Kind::UMin, &[a, b]) };
+            self.is_small(least).then_some(least)
+        };
+        let exact = a.exact.zip(b.exact).and_then(|(a, b)| least(a, b));
+        let (own, other) = (a.exact.or(a.max), b.exact.or(b.max));
+        let max = own.zip(other).and_then(|(a, b)| least(a, b)).or(own).or(other);
+        Limit { exact: exact.or(max.filter(|&max| self.as_constant(max) == Some(0))), max }
+    }
+}

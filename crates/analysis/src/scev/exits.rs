@@ -1,0 +1,267 @@
+//! How many turns pass until one comparison ends a loop.
+//!
+//! A comparison that is branched on is not poison, so the flags of its recurrences hold on every turn that tests it.
+
+use inbounds_ir::{Flags, IntPredicate, Opcode, Value};
+
+use super::casts::odd_inverse;
+use super::expr::Affine;
+use super::guards::Guards;
+use super::{Evolution, Expr, Kind};
+use crate::intrinsics::checked_operation;
+use crate::known_bits::{KnownBits, low_mask};
+use crate::loops::Loop;
+use crate::range::Range;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Limit {
+    pub exact: Option<Expr>,
+    pub max: Option<Expr>,
+}
+
+impl Limit {
+    pub fn exactly(turns: Expr) -> Limit {
+        Limit { exact: Some(turns), max: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub of: Loop,
+    pub guards: &'a Guards,
+    /// Whether nothing but the comparison at hand can end the loop.
+    pub is_only_way_out: bool,
+    /// Whether going round for ever is undefined behaviour.
+    pub must_end: bool,
+}
+
+impl Setting<'_> {
+    fn is_taken_in_the_end(self) -> bool {
+        self.is_only_way_out && self.must_end
+    }
+}
+
+/// The ends of a range, counted from the value that a recurrence moves away from. Then every case looks like an
+/// unsigned count upwards.
+fn progress(range: Range, signed: bool, is_upward: bool) -> (u128, u128) {
+    let full = Range::full(range.width);
+    let (least, most) = if signed {
+        (range.smin.abs_diff(full.smin), range.smax.abs_diff(full.smin))
+    } else {
+        (range.umin, range.umax)
+    };
+    if is_upward { (least, most) } else { (full.umax - most, full.umax - least) }
+}
+
+impl Evolution<'_> {
+    pub(super) fn limit_of_test(&mut self, condition: Value, exit_if: bool, setting: Setting) -> Option<Limit> {
+        let q = self.query();
+        if let Some(fact) = q.as_fact(condition, !exit_if) {
+            return self.limit_of_values(fact.predicate, fact.left, fact.right, setting);
+        }
+        // A checked addition or subtraction of a constant overflows beyond a fixed bound.
+        let [pair, _] = self.f.matching(condition, Opcode::ExtractValue).filter(|parts| !parts[1].is_zero())?;
+        let (intrinsic, args) = q.as_intrinsic(pair)?;
+        let ((opcode, flag), amount) =
+            (checked_operation(intrinsic).filter(|found| found.0 != Opcode::Mul)?, q.int(args[1])?);
+        let (signed, width) = (flag == Flags::NSW, amount.width());
+        let is_upward = (opcode == Opcode::Add) != (signed && amount.is_negative());
+        let least = if signed { inbounds_ir::Int::signed_min(width) } else { inbounds_ir::Int::zero(width) };
+        let (end, fits) = if is_upward { (least.not(), IntPredicate::Ule) } else { (least, IntPredicate::Uge) };
+        let bound = if opcode == Opcode::Add { end.sub(&amount) } else { end.add(&amount) };
+        let fits = if signed { fits.to_signed() } else { fits };
+        self.limit_of_values(if exit_if { fits } else { fits.inverse() }, args[0], self.m.const_int(bound), setting)
+    }
+
+    /// For a loop that goes on while `left stays right`.
+    pub(super) fn limit_of_values(
+        &mut self,
+        stays: IntPredicate,
+        left: Value,
+        right: Value,
+        setting: Setting,
+    ) -> Option<Limit> {
+        let (left, right) = (self.tested(left, setting.of)?, self.tested(right, setting.of)?);
+        if self.is_invariant(left, setting.of) {
+            self.limit_of_comparison(stays.swapped(), right, left, setting)
+        } else {
+            self.limit_of_comparison(stays, left, right, setting)
+        }
+    }
+
+    /// The expression of a value that is not poison from the first turn on, so that a recurrence keeps its flags when
+    /// an invariant is added.
+    fn tested(&mut self, value: Value, of: Loop) -> Option<Expr> {
+        let mut expr = self.of(value)?;
+        let inst =
+            value.as_inst().filter(|&inst| matches!(self.f.opcode(inst), Opcode::Add | Opcode::Sub | Opcode::Gep));
+        if let Some((inst, new)) = inst.zip(self.as_affine(expr)).filter(|found| found.1.of == of)
+            && let Some(old) = self.of(self.f.operand(inst, 0)).and_then(|base| self.as_affine(base))
+            && (old.of, old.step) == (of, new.step)
+        {
+            let (from, to) = (self.as_integer(old.start)?, self.as_integer(new.start)?);
+            let amount = self.sub(to, from);
+            let flags = self.step_flags(value, self.f.operand(inst, 0), amount) & old.flags;
+            expr = self.with_flags(expr, flags);
+        }
+        let expr = self.seen_from(expr, Some(of));
+        self.as_integer(expr)
+    }
+
+    fn limit_of_comparison(&mut self, stays: IntPredicate, left: Expr, right: Expr, setting: Setting) -> Option<Limit> {
+        let (of, guards) = (setting.of, setting.guards);
+        let first = |this: &Self, expr| {
+            if this.recurs_in(expr, of) {
+                Some(this.node(expr).operands[0])
+            } else {
+                this.is_invariant(expr, of).then_some(expr)
+            }
+        };
+        let ends_at_once = first(self, left)
+            .zip(first(self, right))
+            .is_some_and(|(a, b)| self.holds_on_entry(stays.inverse(), a, b, guards));
+        if ends_at_once || self.always_holds(stays.inverse(), left, right) {
+            return Some(Limit::exactly(self.constant_like(0, left)));
+        }
+        if matches!(self.kind(left), Kind::ZExt | Kind::SExt) && self.is_invariant(right, of) {
+            return self.limit_of_extended(stays, left, right, setting);
+        }
+        if !stays.is_equality() {
+            let affine = self.as_affine(left).filter(|affine| affine.of == of)?;
+            return self.until_past(affine, stays, right, setting);
+        }
+        let distance = self.sub(left, right);
+        let mut affine = self.as_affine(distance).filter(|affine| affine.of == of)?;
+        if stays == IntPredicate::Eq {
+            let one = self.constant_like(1, left);
+            let differs = self.extreme(Kind::UMin, &[one, affine.start]);
+            return (self.guarded_range(affine.step, guards).umin > 0).then(|| Limit::exactly(self.sub(one, differs)));
+        }
+        affine.flags =
+            self.as_affine(left).filter(|_| self.is_invariant(right, of)).map_or(Flags::empty(), |own| own.flags);
+        self.until_zero(affine, setting)
+    }
+
+    /// Compares in the narrow type, if the invariant side fits into it.
+    fn limit_of_extended(&mut self, stays: IntPredicate, left: Expr, right: Expr, setting: Setting) -> Option<Limit> {
+        let (signed, inner, width) = (self.kind(left) == Kind::SExt, self.node(left).operands[0], self.width(left));
+        let (narrow, bound) = (Range::full(self.width(inner)), self.guarded_range(right, setting.guards));
+        let fits =
+            if signed { bound.smin >= narrow.smin && bound.smax <= narrow.smax } else { bound.umax <= narrow.umax };
+        // A bound that is out of reach would keep the loop going for ever.
+        let must_be_reached =
+            stays == IntPredicate::Ne || (!signed && matches!(stays, IntPredicate::Ult | IntPredicate::Ule));
+        if !(fits || (must_be_reached && setting.is_taken_in_the_end())) {
+            return None;
+        }
+        let right = self.resize(right, narrow.width, false);
+        let limit =
+            self.limit_of_comparison(if signed { stays } else { stays.to_unsigned() }, inner, right, setting)?;
+        let mut widen = |turns| self.resize(turns, width.max(self.width(turns)), false);
+        Some(Limit { exact: limit.exact.map(&mut widen), max: limit.max.map(widen) })
+    }
+
+    /// The first turn on which a recurrence is zero. Its flags are those of a recurrence with the same step.
+    fn until_zero(&mut self, affine: Affine, setting: Setting) -> Option<Limit> {
+        let Affine { start, step, flags, .. } = affine;
+        let (width, steps) = (self.width(start), self.guarded_range(step, setting.guards));
+        let (distance, stride) = if steps.smax < 0 { (start, self.negate(step)) } else { (self.negate(start), step) };
+        // It cannot come round again, so it must hit zero on its first way there.
+        if !flags.is_empty()
+            && setting.is_only_way_out
+            && (steps.smin > 0 || (steps.smax < 0 && (flags.contains(Flags::NSW) || steps.umin == steps.umax)))
+        {
+            return Some(Limit::exactly(self.quotient(distance, stride)));
+        }
+        let stride = self.as_constant(stride)?;
+        let twos = stride.trailing_zeros();
+        let is_reached =
+            twos == 0 || self.guarded_zeros(distance, setting.guards) >= twos || setting.is_taken_in_the_end();
+        is_reached.then(|| {
+            let inverse = self.constant(odd_inverse(stride >> twos) & low_mask(width - twos), width);
+            let (scaled, power) = (self.mul(inverse, distance), self.constant(1 << twos, width));
+            Limit::exactly(self.quotient(scaled, power))
+        })
+    }
+
+    /// The first turn on which a recurrence no longer `stays` on its side of `bound`.
+    fn until_past(&mut self, affine: Affine, stays: IntPredicate, mut bound: Expr, setting: Setting) -> Option<Limit> {
+        use std::cmp::Ordering::{Equal, Less};
+        let (guards, width) = (setting.guards, self.width(bound));
+        let (signed, is_upward, top) = (stays.is_signed(), stays.holds_for(Less), low_mask(width));
+        let is_fixed = self.is_invariant(bound, setting.of);
+        let is_taken = is_fixed && setting.is_taken_in_the_end();
+        let has_flag = match (signed, is_upward) {
+            (true, _) => affine.flags.contains(Flags::NSW),
+            (false, true) => self.affine_flags(affine).contains(Flags::NUW),
+            (false, false) => false,
+        };
+        let mut stride = if is_upward { affine.step } else { self.negate(affine.step) };
+        let mut strides = self.guarded_range(stride, guards);
+        let is_forward = if has_flag && !signed { strides.umin > 0 } else { strides.smin > 0 };
+        if !is_forward {
+            // With a stride of zero or less, the loop ends on its first turn or never. The least stride is its own
+            // negation, so it has no direction.
+            if !(has_flag && is_taken && (is_upward || !strides.contains(1 << (width - 1)))) {
+                return None;
+            }
+            let one = self.constant(1, width);
+            stride = self.extreme(Kind::UMax, &[one, stride]);
+            strides = Range::unsigned(1, top, width);
+        }
+        let (mut nearest, mut furthest) = progress(self.guarded_range(bound, guards), signed, is_upward);
+        if stays.holds_for(Equal) {
+            if furthest == top && !(is_taken || (is_fixed && has_flag && is_forward && setting.is_only_way_out)) {
+                return (has_flag && is_forward && 2 * width <= KnownBits::MAX_WIDTH).then(|| {
+                    let [start, step, bound] =
+                        [affine.start, affine.step, bound].map(|part| self.resize(part, 2 * width, signed));
+                    let flags = if signed { Flags::NSW } else { Flags::NUW };
+                    self.until_past(Affine { start, step, flags, ..affine }, stays, bound, setting)
+                })?;
+            }
+            bound = self.plus(bound, if is_upward { 1 } else { -1 });
+            (nearest, furthest) = (nearest.min(top - 1) + 1, furthest.min(top - 1) + 1);
+        }
+        // After a wrap, a stride that is a power of two meets the same values again, so the loop would never end.
+        let repeats = is_taken && self.is_power_of_two(stride);
+        if !(has_flag || repeats || strides.umax - 1 <= top - furthest) {
+            return None;
+        }
+        let (earliest, latest) = progress(self.guarded_range(affine.start, guards), signed, is_upward);
+        let max = Some(self.constant(furthest.saturating_sub(earliest).div_ceil(strides.umin), width));
+        if !is_fixed {
+            return Some(Limit { exact: None, max });
+        }
+        let (kind, not_past) = match (signed, is_upward) {
+            (false, true) => (Kind::UMax, IntPredicate::Ule),
+            (false, false) => (Kind::UMin, IntPredicate::Uge),
+            (true, true) => (Kind::SMax, IntPredicate::Sle),
+            (true, false) => (Kind::SMin, IntPredicate::Sge),
+        };
+        let starts_short = latest <= nearest || self.holds_on_entry(not_past, affine.start, bound, guards);
+        let end = if starts_short { bound } else { self.extreme(kind, &[bound, affine.start]) };
+        let distance = if is_upward { self.sub(end, affine.start) } else { self.sub(affine.start, end) };
+        let padding_fits = strides.umax - 1 <= top - furthest.saturating_sub(earliest);
+        let exact = if padding_fits {
+            let padded = self.add(distance, stride);
+            let padded = self.plus(padded, -1);
+            self.quotient(padded, stride)
+        } else {
+            self.quotient_up(distance, stride)
+        };
+        Some(Limit { exact: Some(exact), max })
+    }
+
+    /// For an expression that is not zero.
+    fn is_power_of_two(&self, expr: Expr) -> bool {
+        match self.kind(expr) {
+            Kind::Constant(bits) => bits.is_power_of_two(),
+            Kind::VScale => {
+                self.m.function_attrs(self.m.function_info(self.f.id()).attrs).has(inbounds_ir::AttrKind::VScaleRange)
+            }
+            Kind::Mul | Kind::ZExt => self.node(expr).operands.iter().all(|&part| self.is_power_of_two(part)),
+            Kind::Unknown(value) => self.query().is_power_of_two(value, true),
+            _ => false,
+        }
+    }
+}

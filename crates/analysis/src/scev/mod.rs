@@ -1,0 +1,82 @@
+//! Scalar evolution: integers and pointers as closed forms over the turns of loops.
+//!
+//! The expression of a value equals that value unless it is poison. The flags of a recurrence are read in the same
+//! way: where it would wrap, the value that it stands for is poison. So `{0,+,1}<nsw>` and `{0,+,1}` are different
+//! expressions, and a pass that turns one into instructions elsewhere must leave the flags out.
+//!
+//! Everything is computed on demand and kept, so an analysis lasts only as long as its function does not change.
+
+mod arithmetic;
+mod bounds;
+mod casts;
+mod counts;
+mod exits;
+mod expr;
+mod guards;
+mod simulate;
+mod values;
+
+pub use counts::{Counts, ExitCount};
+pub use expr::{Expr, Kind, Node};
+use inbounds_ir::{DomTree, Function, Module, Value};
+use rustc_hash::FxHashMap;
+
+use crate::Query;
+use crate::loops::Loops;
+use crate::range::Range;
+
+/// How deep the analysis of values and loops may nest. Whatever lies deeper is opaque.
+const DEPTH_LIMIT: u32 = 40;
+/// The most nodes, counted as a tree, in the expression of a value or a count. It bounds every walk.
+const SIZE_LIMIT: u32 = 256;
+
+pub struct Evolution<'a> {
+    m: &'a Module,
+    f: &'a Function,
+    dom: &'a DomTree,
+    loops: &'a Loops,
+    nodes: Vec<Node>,
+    interned: FxHashMap<Node, Expr>,
+    sizes: Vec<u32>,
+    ranges: Vec<Option<Range>>,
+    values: FxHashMap<Value, Expr>,
+    /// How many phis stand for themselves while their step is found, and the values analysed meanwhile.
+    open_phis: u32,
+    provisional: Vec<Value>,
+    counts: Vec<counts::State>,
+    depth: u32,
+}
+
+impl<'a> Evolution<'a> {
+    pub fn new(m: &'a Module, f: &'a Function, dom: &'a DomTree, loops: &'a Loops) -> Evolution<'a> {
+        Evolution {
+            m,
+            f,
+            dom,
+            loops,
+            nodes: Vec::new(),
+            interned: FxHashMap::default(),
+            sizes: Vec::new(),
+            ranges: Vec::new(),
+            values: FxHashMap::default(),
+            open_phis: 0,
+            provisional: Vec::new(),
+            counts: vec![counts::State::Unasked; loops.count()],
+            depth: 0,
+        }
+    }
+
+    fn query(&self) -> Query<'a> {
+        Query::new(self.m, self.f).with_dom(self.dom)
+    }
+
+    /// `None` once the depth is used up.
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        (self.depth < DEPTH_LIMIT).then(|| {
+            self.depth += 1;
+            let result = work(self);
+            self.depth -= 1;
+            result
+        })
+    }
+}

@@ -1,0 +1,4 @@
+//! Passes over loops.
+
+pub mod lcssa;
+pub mod simplify;
