@@ -63,7 +63,10 @@ fn random_loop(rng: &mut Rng, must_end: bool) -> String {
     let (first, second) = (exit_test(rng, "p"), exit_test(rng, "q"));
     let exits = match rng.u8(..8) {
         0 => "br i1 %p, label %latch, label %out\nlatch:\nbr i1 %q, label %loop, label %out".into(),
-        1 => format!("br label %latch\nlatch:\n%r = {} i1 %p, %q\nbr i1 %r, label %loop, label %out", pick(rng, &["and", "or"])),
+        1 => format!(
+            "br label %latch\nlatch:\n%r = {} i1 %p, %q\nbr i1 %r, label %loop, label %out",
+            pick(rng, &["and", "or"])
+        ),
         2 => "br i1 %p, label %out, label %latch\nlatch:\nbr label %loop".into(),
         _ => "br label %latch\nlatch:\nbr i1 %p, label %loop, label %out".to_string(),
     };
@@ -118,7 +121,8 @@ impl Run<'_> {
             Opcode::SExt => Some(operand(0)?.sext(7)),
             Opcode::Call => {
                 let (a, b) = (operand(1)?, operand(2)?);
-                let is_first = if self.f.intrinsic(self.m, inst) == Some(Intrinsic::SMax) { a.sgt(&b) } else { a.ult(&b) };
+                let is_first =
+                    if self.f.intrinsic(self.m, inst) == Some(Intrinsic::SMax) { a.sgt(&b) } else { a.ult(&b) };
                 Some(if is_first { a } else { b })
             }
             opcode if opcode.is_int_binary() => binary(opcode, operation.flags, &operand(0)?, &operand(1)?),
@@ -134,7 +138,13 @@ impl Run<'_> {
                 self.results[inst.index()] = self.compute(inst);
             }
             let target = match f.cond_branch(block) {
-                Some((condition, if_true, if_false)) => if self.read(condition)?.is_zero() { if_false } else { if_true },
+                Some((condition, if_true, if_false)) => {
+                    if self.read(condition)?.is_zero() {
+                        if_false
+                    } else {
+                        if_true
+                    }
+                }
                 None => f.jump_target(block)?,
             };
             for phi in f.phis(target) {
@@ -185,9 +195,11 @@ fn counts_match_simulation() {
             let args = [(); 3].map(|_| Int::new(5, rng.u64(..32)));
             let mut run = Run { m: &m, f, args, results: vec![None; f.inst_capacity()] };
             let Some(turns) = run.turns().filter(|&turns| turns < TURN_LIMIT || !must_end) else { continue };
-            let [exact, max] = [counts.exact, counts.symbolic_max].map(|count| count.map(|count| run.evaluate(&scev, count)));
+            let [exact, max] =
+                [counts.exact, counts.symbolic_max].map(|count| count.map(|count| run.evaluate(&scev, count)));
             assert!(
-                exact.is_none_or(|exact| exact == turns) && [max, counts.constant_max].into_iter().flatten().all(|max| max >= turns),
+                exact.is_none_or(|exact| exact == turns)
+                    && [max, counts.constant_max].into_iter().flatten().all(|max| max >= turns),
                 "{turns} turns for {:?}, but counted {exact:?}, at most {max:?} and {:?}:\n{source}",
                 run.args,
                 counts.constant_max

@@ -96,7 +96,8 @@ impl Evolution<'_> {
         let setting = Setting { of, guards: &guards, is_only_way_out, must_end };
         let (mut counts, mut total) = (Counts::default(), None);
         for (index, block) in exiting.into_iter().enumerate() {
-            let runs_once_a_turn = index < EXIT_LIMIT && loops.of(block) == Some(of) && dom.dominates(block, last_common);
+            let runs_once_a_turn =
+                index < EXIT_LIMIT && loops.of(block) == Some(of) && dom.dominates(block, last_common);
             let mut limit =
                 if runs_once_a_turn && is_live(block) { self.limit_of_block(block, setting) } else { Limit::default() };
             limit.exact = limit.exact.filter(|&exact| self.is_small(exact) && self.is_invariant(exact, of));
@@ -160,6 +161,9 @@ impl Evolution<'_> {
         }
         let logic = [true, false].into_iter().find_map(|is_and| Some((is_and, q.as_logic(condition, is_and)?)));
         let mut limit = match logic {
+            Some((is_and, parts)) if parts.contains(&Value::bool(!is_and)) => {
+                return self.limit_of_condition(Value::bool(!is_and), exit_if, setting, budget);
+            }
             Some((is_and, [a, b])) if a == Value::bool(is_and) || b == Value::bool(is_and) => {
                 return self.limit_of_condition(if a == Value::bool(is_and) { b } else { a }, exit_if, setting, budget);
             }

@@ -2,7 +2,7 @@
 //!
 //! A comparison that is branched on is not poison, so the flags of its recurrences hold on every turn that tests it.
 
-use inbounds_ir::{Flags, IntPredicate, Opcode, Value};
+use inbounds_ir::{AttrKind, Flags, Int, IntPredicate, Opcode, Value};
 
 use super::casts::odd_inverse;
 use super::expr::Affine;
@@ -11,7 +11,10 @@ use super::{Evolution, Expr, Kind};
 use crate::intrinsics::checked_operation;
 use crate::known_bits::{KnownBits, low_mask};
 use crate::loops::Loop;
+use crate::pointer::Decomposed;
 use crate::range::Range;
+
+const STEP_LIMIT: u128 = 1024;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Limit {
@@ -57,6 +60,12 @@ impl Evolution<'_> {
     pub(super) fn limit_of_test(&mut self, condition: Value, exit_if: bool, setting: Setting) -> Option<Limit> {
         let q = self.query();
         if let Some(fact) = q.as_fact(condition, !exit_if) {
+            // A comparison that no value passes is a constant, and its count has the type of that.
+            if let Some(bound) = q.int(fact.right).and_then(|bound| Range::of_int(&bound))
+                && Range::full(bound.width).compare(fact.predicate, bound) == Some(false)
+            {
+                return Some(Limit::exactly(self.constant(0, 1)));
+            }
             return self.limit_of_values(fact.predicate, fact.left, fact.right, setting);
         }
         // A checked addition or subtraction of a constant overflows beyond a fixed bound.
@@ -66,7 +75,7 @@ impl Evolution<'_> {
             (checked_operation(intrinsic).filter(|found| found.0 != Opcode::Mul)?, q.int(args[1])?);
         let (signed, width) = (flag == Flags::NSW, amount.width());
         let is_upward = (opcode == Opcode::Add) != (signed && amount.is_negative());
-        let least = if signed { inbounds_ir::Int::signed_min(width) } else { inbounds_ir::Int::zero(width) };
+        let least = if signed { Int::signed_min(width) } else { Int::zero(width) };
         let (end, fits) = if is_upward { (least.not(), IntPredicate::Ule) } else { (least, IntPredicate::Uge) };
         let bound = if opcode == Opcode::Add { end.sub(&amount) } else { end.add(&amount) };
         let fits = if signed { fits.to_signed() } else { fits };
@@ -104,8 +113,23 @@ impl Evolution<'_> {
             let flags = self.step_flags(value, self.f.operand(inst, 0), amount) & old.flags;
             expr = self.with_flags(expr, flags);
         }
+        if self.is_rising_address(value, of) {
+            expr = self.with_flags(expr, Flags::NUW);
+        }
         let expr = self.seen_from(expr, Some(of));
         self.as_integer(expr)
+    }
+
+    /// Whether a pointer is a fixed base with an index that only grows, where no part of the sum wraps.
+    fn is_rising_address(&mut self, pointer: Value, of: Loop) -> bool {
+        let parts = Decomposed::until(self.m, self.f, pointer, |step| step != pointer);
+        let [(index, 1..)] = parts.terms[..] else { return false };
+        let index = self.of(index).and_then(|index| self.as_affine(index));
+        parts.flags.contains(Flags::NUSW)
+            && self.of(parts.base).is_some_and(|base| self.is_invariant(base, of))
+            && index.is_some_and(|index| {
+                index.of == of && index.flags.contains(Flags::NSW) && self.range(index.step).smin > 0
+            })
     }
 
     fn limit_of_comparison(&mut self, stays: IntPredicate, left: Expr, right: Expr, setting: Setting) -> Option<Limit> {
@@ -126,8 +150,14 @@ impl Evolution<'_> {
         if matches!(self.kind(left), Kind::ZExt | Kind::SExt) && self.is_invariant(right, of) {
             return self.limit_of_extended(stays, left, right, setting);
         }
+        if self.recurs_in(left, of) && self.node(left).operands.len() > 2 {
+            return self.until_stepped_to(left, stays, right);
+        }
         if !stays.is_equality() {
             let affine = self.as_affine(left).filter(|affine| affine.of == of)?;
+            if let Some(limit) = self.until_crossing(affine, stays, right) {
+                return Some(limit);
+            }
             return self.until_past(affine, stays, right, setting);
         }
         let distance = self.sub(left, right);
@@ -173,6 +203,9 @@ impl Evolution<'_> {
         {
             return Some(Limit::exactly(self.quotient(distance, stride)));
         }
+        if setting.is_taken_in_the_end() && (steps.smin > 0 || steps.smax < 0) && self.is_power_of_two(stride) {
+            return Some(Limit::exactly(self.quotient(distance, stride)));
+        }
         let stride = self.as_constant(stride)?;
         let twos = stride.trailing_zeros();
         let is_reached =
@@ -182,6 +215,36 @@ impl Evolution<'_> {
             let (scaled, power) = (self.mul(inverse, distance), self.constant(1 << twos, width));
             Limit::exactly(self.quotient(scaled, power))
         })
+    }
+
+    /// For two signed recurrences that move towards each other, and go on while one is strictly less.
+    fn until_crossing(&mut self, own: Affine, stays: IntPredicate, other: Expr) -> Option<Limit> {
+        let other = self.as_affine(other).filter(|other| other.of == own.of)?;
+        let (low, high) = match stays {
+            _ if !(own.flags & other.flags).contains(Flags::NSW) => return None,
+            IntPredicate::Slt => (own, other),
+            IntPredicate::Sgt => (other, own),
+            _ => return None,
+        };
+        (self.range(low.step).smin > 0 && self.range(high.step).smax < 0).then(|| {
+            let end = self.extreme(Kind::SMax, &[low.start, high.start]);
+            let (distance, stride) = (self.sub(end, low.start), self.sub(low.step, high.step));
+            Limit::exactly(self.quotient_up(distance, stride))
+        })
+    }
+
+    /// Steps through a recurrence of constants that is not linear.
+    fn until_stepped_to(&mut self, recurrence: Expr, stays: IntPredicate, bound: Expr) -> Option<Limit> {
+        let width = self.width(bound);
+        let constant = |expr| Some(Int::from_u128(width, self.as_constant(expr)?));
+        let mut state = self.operands(recurrence).into_iter().map(constant).collect::<Option<Vec<_>>>()?;
+        let bound = constant(bound)?;
+        let turns = (0..=low_mask(width).min(STEP_LIMIT)).find(|_| {
+            let has_ended = !stays.evaluate(&state[0], &bound);
+            (1..state.len()).for_each(|at| state[at - 1] = state[at - 1].add(&state[at]));
+            has_ended
+        })?;
+        Some(Limit::exactly(self.constant(turns, width)))
     }
 
     /// The first turn on which a recurrence no longer `stays` on its side of `bound`.
@@ -256,9 +319,7 @@ impl Evolution<'_> {
     fn is_power_of_two(&self, expr: Expr) -> bool {
         match self.kind(expr) {
             Kind::Constant(bits) => bits.is_power_of_two(),
-            Kind::VScale => {
-                self.m.function_attrs(self.m.function_info(self.f.id()).attrs).has(inbounds_ir::AttrKind::VScaleRange)
-            }
+            Kind::VScale => self.m.function_attrs(self.m.function_info(self.f.id()).attrs).has(AttrKind::VScaleRange),
             Kind::Mul | Kind::ZExt => self.node(expr).operands.iter().all(|&part| self.is_power_of_two(part)),
             Kind::Unknown(value) => self.query().is_power_of_two(value, true),
             _ => false,

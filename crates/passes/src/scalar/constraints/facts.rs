@@ -56,16 +56,17 @@ impl Prover<'_> {
         Linear::variable(*entry.or_insert_with(|| system.add_variable(is_non_negative || !signed)))
     }
 
-    /// Learns that a boolean, which is not poison, has the value `holds`.
-    pub fn assume_condition(&mut self, condition: Value, holds: bool) {
-        let mut parts: SmallVec<[(Value, bool); 8]> = smallvec::smallvec![(condition, holds)];
-        for _ in 0..PART_LIMIT {
+    /// Learns that booleans, which are not poison, have the value `holds`.
+    pub fn assume_conditions(&mut self, conditions: &[Value], holds: bool) {
+        let mut parts: SmallVec<[(Value, bool); 8]> = conditions.iter().rev().map(|&part| (part, holds)).collect();
+        let mut facts = SmallVec::<[Fact; 4]>::new();
+        for _ in 0..conditions.len() + PART_LIMIT {
             let Some((part, holds)) = parts.pop() else { break };
             if let Some(fact) = self.q.as_fact(part, holds) {
-                self.assume(fact);
+                facts.push(fact);
                 let flags = part.as_inst().map(|inst| self.q.f.operation(inst).flags);
                 if flags.is_some_and(|flags| flags.contains(Flags::SAMESIGN)) && !fact.predicate.is_equality() {
-                    self.record(Fact { predicate: other_signedness(fact.predicate), ..fact });
+                    facts.push(Fact { predicate: other_signedness(fact.predicate), ..fact });
                 }
             } else if let Some([a, b]) = self.q.as_logic(part, holds) {
                 parts.extend([(b, holds), (a, holds)]);
@@ -73,6 +74,9 @@ impl Prover<'_> {
                 parts.push((inner, !holds));
             }
         }
+        // Constant bounds come first and addresses last, since each may let the later ones be taken apart.
+        facts.sort_by_key(|fact| (self.q.ty(fact.left).is_ptr(), fact.right.is_local()));
+        facts.into_iter().for_each(|fact| self.assume(fact));
     }
 
     /// Learns a comparison of values that are not poison.

@@ -95,10 +95,10 @@ impl Prover<'_> {
 
     fn is_whole_steps(&mut self, start: Value, limit: Value, step: i64, signed: bool) -> bool {
         let (q, size) = (self.q, step.unsigned_abs());
-        let is_aligned = |value| q.known_bits(value).is_some_and(|bits| bits.trailing_zeros() >= size.trailing_zeros());
+        let low_bits = |value| q.known_bits(value)?.zext_or_trunc(size.trailing_zeros()).constant();
         self.refuel();
         size == 1
-            || (size.is_power_of_two() && is_aligned(start) && is_aligned(limit))
+            || (size.is_power_of_two() && low_bits(start).is_some_and(|bits| Some(bits) == low_bits(limit)))
             || self.difference(limit, start, signed).is_some_and(|distance| {
                 distance.constant.unsigned_abs().is_multiple_of(size.into())
                     && distance.terms.iter().all(|term| term.1.unsigned_abs().is_multiple_of(size))

@@ -92,7 +92,7 @@ impl Prover<'_> {
     fn address(&mut self, pointer: Value) -> Option<Linear> {
         let q = self.q;
         let parts = Decomposed::until(q.m, q.f, pointer, |step| step != pointer);
-        let has_nuw = parts.flags.contains(Flags::NUW);
+        let has_nuw = parts.flags.contains(Flags::NUW) || (parts.offset == 0 && parts.terms.is_empty());
         if parts.base == pointer || !(parts.flags.contains(Flags::NUSW) || (has_nuw && parts.offset >= 0)) {
             return None;
         }

@@ -9,7 +9,7 @@ use inbounds_analysis::effects::always_continues;
 use inbounds_analysis::intrinsics::{checked_operation, min_max_predicate};
 use inbounds_analysis::{Fact, Query};
 use inbounds_ir::{
-    Block, DomTree, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value,
+    Block, DomTree, Flags, Function, Inst, Int, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -80,7 +80,7 @@ impl Walk<'_> {
         }
         let tested = f.operand(terminator, 0);
         if f.opcode(terminator) == Opcode::CondBr {
-            self.prover().assume_condition(tested, index == 1);
+            self.prover().assume_conditions(&[tested], index == 1);
         } else if index > 1 {
             let case = f.operand(terminator, index - 1);
             self.prover().assume(Fact { predicate: IntPredicate::Eq, left: tested, right: case });
@@ -103,7 +103,7 @@ impl Walk<'_> {
             if intrinsic == Some(Intrinsic::Assume) {
                 let condition = self.f.operand(inst, 1);
                 if self.f.as_icmp(condition).is_none() {
-                    self.prover().assume_condition(condition, true);
+                    self.prover().assume_conditions(&[condition], true);
                 }
                 continue;
             }
@@ -142,14 +142,16 @@ impl Walk<'_> {
     fn assume_ahead(&mut self, first: Inst) {
         let mut prover = self.prover();
         let (m, f) = (prover.q.m, prover.q.f);
+        let mut conditions = SmallVec::<[Value; 8]>::new();
         for inst in std::iter::once(first).chain(f.insts_below(first)) {
             if f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.as_icmp(f.operand(inst, 1)).is_some() {
-                prover.assume_condition(f.operand(inst, 1), true);
+                conditions.push(f.operand(inst, 1));
             }
             if !always_continues(m, f, inst) {
                 break;
             }
         }
+        prover.assume_conditions(&conditions, true);
     }
 
     /// The constant that `value` is here, if it is a comparison.
@@ -160,7 +162,7 @@ impl Walk<'_> {
         if predicate.is_unsigned() && self.f.operation(value.as_inst()?).flags.contains(Flags::SAMESIGN) {
             outcome = outcome.or_else(|| self.prover().decide(Fact { predicate: predicate.to_signed(), left, right }));
         }
-        Some(self.m.int_like(self.f.type_of(self.m, value), inbounds_ir::Int::from_bool(outcome?)))
+        Some(self.m.int_like(self.f.type_of(self.m, value), Int::from_bool(outcome?)))
     }
 
     #[inline]
@@ -186,7 +188,7 @@ impl Walk<'_> {
         [(a, b), (b, a)].into_iter().take(sides).find_map(|(given, asked)| {
             let goal = q.as_fact(asked, true).filter(|_| given.is_local())?;
             let scope = prover.known.scope();
-            prover.assume_condition(given, is_and);
+            prover.assume_conditions(&[given], is_and);
             let outcome = prover.decide(goal);
             prover.known.restore(scope);
             Some(if outcome? == is_and { given } else { Value::bool(!is_and) })
@@ -207,7 +209,7 @@ impl Walk<'_> {
                 let less = if intrinsic == Intrinsic::SCmp { Slt } else { Ult };
                 let orders = [(less, -1), (less.swapped(), 1), (Eq, 0)];
                 let (_, order) = orders.into_iter().find(|order| prover.holds(order.0, a, b))?;
-                Some(m.int_like(ty, inbounds_ir::Int::from_i64(m.scalar_type(ty).int_width()?, order)))
+                Some(m.int_like(ty, Int::from_i64(m.scalar_type(ty).int_width()?, order)))
             }
             Intrinsic::SSubWithOverflow if prover.holds(Sge, a, b) && prover.holds(Sge, b, m.zero(operand_type)) => {
                 self.drop_overflow_check(inst, intrinsic)
