@@ -67,6 +67,7 @@ fn compile(text: &str, has_target: bool) -> Result<Rule, String> {
     let mut target = source;
     if has_target {
         parser.expect("=>")?;
+        parser.target_start = parser.nodes.len();
         target = parser.expression()?;
         parser.unify(source, target)?;
     }

@@ -20,6 +20,8 @@ pub struct Parser<'a> {
     names: Vec<(&'a str, u8)>,
     /// Only the source introduces names.
     pub in_source: bool,
+    /// The first node of the target, once that is reached.
+    pub target_start: usize,
     bound_predicates: [bool; 2],
     depth: u32,
 }
@@ -27,7 +29,16 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Parser<'a> {
         let (nodes, names, types) = (Vec::new(), Vec::new(), Types::new());
-        Parser { rest: text, nodes, types, names, in_source: true, bound_predicates: [false; 2], depth: 0 }
+        Parser {
+            rest: text,
+            nodes,
+            types,
+            names,
+            in_source: true,
+            target_start: MAX_NODES,
+            bound_predicates: [false; 2],
+            depth: 0,
+        }
     }
 
     /// Empty at the end.
@@ -88,6 +99,18 @@ impl<'a> Parser<'a> {
     }
 
     pub fn binary(&mut self, opcode: Opcode, predicate: &str, a: u8, b: u8) -> Parsed<u8> {
+        // A target computes equal subexpressions once.
+        let is_same = |node: &Node| {
+            node.kind == Kind::Apply(Op::Inst(opcode))
+                && node.operands() == [a, b]
+                && node.flags.is_empty()
+                && node.optional.is_empty()
+        };
+        if let Some(found) =
+            self.nodes.iter().skip(self.target_start).position(is_same).filter(|_| predicate.is_empty())
+        {
+            return Ok((self.target_start + found) as u8);
+        }
         let node = self.add(Kind::Apply(Op::Inst(opcode)), &[a, b])?;
         if let Some(predicate) = IntPredicate::from_name(predicate.as_bytes()) {
             self.node(node).predicate = Predicate::Fixed(predicate as u8);

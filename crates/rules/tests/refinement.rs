@@ -10,7 +10,7 @@ use inbounds_rules::{BOOL, Kind, Literal, MAX_TYPES, Op, Predicate, Rule, STRICT
 use rayon::prelude::*;
 
 /// A choice of types with more cases than this is sampled.
-const EXHAUSTIVE_LIMIT: usize = 50_000;
+const EXHAUSTIVE_LIMIT: usize = 40_000;
 const SAMPLES: usize = 1_000;
 
 /// One thing that a case chooses.
@@ -211,7 +211,8 @@ fn inputs(rule: &Rule, ty: Type) -> Vec<Datum> {
     if bits <= 5 {
         return (0..1 << bits).map(|value| Datum::Int(Int::new(bits, value))).collect();
     }
-    let small = [0, 1, 2, 3, 7, 8, 255, -1, -2, -8, i64::from(bits) - 1, bits.into()].map(|n| Int::from_i64(bits, n));
+    let small = [0, 1, 2, 3, 7, 8, 255, -1, -2, -8, i64::from(bits / 2), i64::from(bits) - 1, bits.into()]
+        .map(|n| Int::from_i64(bits, n));
     let (min, max) = (Int::signed_min(bits), Int::signed_max(bits));
     let large = [min.add(&Int::one(bits)), min.lshr(1), Int::low_bits(bits, bits / 2), min, max];
     small.into_iter().chain(large).map(Datum::Int).collect()

@@ -1,6 +1,7 @@
 //! Development tasks: `cargo xtask --help`.
 
 mod bench;
+mod prove;
 
 use clap::Parser;
 
@@ -9,10 +10,13 @@ use clap::Parser;
 enum Task {
     /// Measure inbounds beside LLVM 22
     Bench(bench::Args),
+    /// Prove the integer peephole rules with Z3
+    Prove(prove::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
+        Task::Prove(options) => prove::run(&options),
     }
 }

@@ -196,7 +196,10 @@ impl Combiner<'_> {
         if let Some(last) = self.f.single_use(inst) {
             self.work.push(last.user);
         }
-        if !self.f.is_used(inst) || matches!(self.f.opcode(inst), Opcode::Alloca | Opcode::Phi | Opcode::Call) {
+        if !self.f.is_used(inst)
+            || self.f.opcode(inst) == Opcode::Phi
+            || (matches!(self.f.opcode(inst), Opcode::Alloca | Opcode::Call) && self.ty(inst).is_ptr())
+        {
             self.work.push(inst);
         }
     }

@@ -33,6 +33,8 @@ impl Combiner<'_> {
             MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => self.transfer(inst),
             LifetimeEnd => self.empty_lifetime(inst),
             Assume => self.assume(inst),
+            IsFpClass => self.class_call(inst),
+            Fshl => self.computation(inst).or_else(|| self.reversal(inst)),
             Pow => self.power(inst, call.args[0], call.args[1]),
             _ if let Some((opcode, flag)) = checked_operation(intrinsic) => self.checked_arithmetic(inst, opcode, flag),
             _ if self.ty(inst).is_void()

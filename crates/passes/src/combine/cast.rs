@@ -46,6 +46,7 @@ impl Combiner<'_> {
                 Some(self.convert(IntToPtr, address, ty))
             }
             BitCast => self.bitcast(source, ty),
+            FpToSi | FpToUi | FpExt | FpTrunc => self.float_cast(opcode, source, ty),
             _ => None,
         }
     }

@@ -27,6 +27,8 @@ impl Combiner<'_> {
                 .or_else(|| self.compare_extreme(predicate.swapped(), b, a))
                 .or_else(|| self.compare_complements(predicate, a, b))
                 .or_else(|| self.compare_addresses(predicate, a, b))
+                .or_else(|| self.compare_converted_bits(predicate, a, b))
+                .or_else(|| self.compare_as_logic(inst))
         };
         specific
             .or_else(|| self.invert_for_users(inst, matches!(predicate, Ne | Ule | Uge | Sle | Sge)))
@@ -50,7 +52,9 @@ impl Combiner<'_> {
             let Some(test) = outcomes.test() else { continue };
             let dying = || self.dying(inst, &[outcomes.subject]);
             let is_range_check = steps == 1
-                && (keeps_mask || self.f.defined_by(first, Opcode::Add).is_some() && predicate == IntPredicate::Ult);
+                && (keeps_mask
+                    || self.f.defined_by(first, Opcode::Add).is_some()
+                        && (predicate == IntPredicate::Ult || self.as_bit_test(inst.into()).is_some()));
             // A loop's test of its incremented counter stays, so that the old counter does not live on.
             let extends_life = is_shared && self.f.defined_by(outcomes.subject, Opcode::Phi).is_some();
             if test.cost() == 0

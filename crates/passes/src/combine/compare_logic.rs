@@ -31,7 +31,7 @@ fn orders(predicate: IntPredicate) -> u8 {
     [1, 6, 2, 3, 4, 5, 2, 3, 4, 5][predicate as usize]
 }
 
-fn join<T: std::ops::BitAnd<Output = T> + std::ops::BitOr<Output = T> + std::ops::BitXor<Output = T>>(
+pub fn join<T: std::ops::BitAnd<Output = T> + std::ops::BitOr<Output = T> + std::ops::BitXor<Output = T>>(
     opcode: Opcode,
     a: T,
     b: T,
@@ -99,6 +99,7 @@ impl Combiner<'_> {
         self.join_orders(opcode, a, b)
             .or_else(|| self.join_ranges(opcode, a, b, root))
             .or_else(|| self.join_bit_tests(opcode, a, b, root))
+            .or_else(|| self.join_classes(opcode, a, b))
     }
 
     fn join_orders(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {

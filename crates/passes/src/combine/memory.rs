@@ -28,13 +28,25 @@ impl Combiner<'_> {
         a != b && is_identified_object(self.m, self.f, a) && is_identified_object(self.m, self.f, b)
     }
 
+    fn is_same_address(&self, a: Value, b: Value) -> bool {
+        let geps = self.f.defined_by(a, Opcode::Gep).zip(self.f.defined_by(b, Opcode::Gep));
+        a == b
+            || geps.is_some_and(|(a, b)| {
+                self.f.operands(a) == self.f.operands(b) && self.f.operation(a) == self.f.operation(b)
+            })
+    }
+
     /// The load or store just above `at` that tells what `pointer` holds.
     fn last_access(&self, at: Inst, pointer: Value, size: u64) -> Option<Inst> {
         for inst in self.f.insts_above(at).take(SCAN_LIMIT) {
             let operation = self.f.operation(inst);
             match operation.opcode {
                 Opcode::Load | Opcode::Store if !is_unordered(operation) => return None,
-                Opcode::Load | Opcode::Store if self.f.operands(inst).last() == Some(&pointer) => return Some(inst),
+                Opcode::Load | Opcode::Store
+                    if self.f.operands(inst).last().is_some_and(|&other| self.is_same_address(other, pointer)) =>
+                {
+                    return Some(inst);
+                }
                 Opcode::Store if self.misses(inst, pointer, size) => {}
                 _ if may_write(self.m, self.f, inst) => return None,
                 _ => {}

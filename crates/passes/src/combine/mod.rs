@@ -13,17 +13,21 @@ mod compare;
 mod compare_logic;
 mod demanded_bits;
 mod flags;
+mod float_cast;
+mod float_class;
 mod gep;
 mod invert;
 mod library;
 mod linear;
 mod liveness;
 mod memory;
+mod permutation;
 mod phi;
 mod preimage;
 mod rules;
 mod select;
 mod truth_table;
+mod vector;
 mod worklist;
 
 use inbounds_analysis::effects::is_dead;
@@ -134,6 +138,9 @@ impl Combiner<'_> {
         let opcode = self.f.opcode(inst);
         self.apply_rules(inst)
             .or_else(|| match opcode {
+                _ if opcode.is_int_binary() && opcode < And && self.int_width(inst) == Some(1) => {
+                    self.boolean_arithmetic(inst)
+                }
                 Add | Sub | Mul | Shl => {
                     self.linear(inst).or_else(|| self.pointer_difference(inst)).or_else(|| self.sink_negation(inst))
                 }
@@ -141,17 +148,36 @@ impl Combiner<'_> {
                 ICmp => self.icmp(inst),
                 Select => self.select(inst),
                 Freeze => self.freeze(inst),
+                FCmp => self.compare_converted_int(inst),
+                ExtractElement => self.extract_element(inst),
+                InsertElement => self.insert_element(inst),
+                ShuffleVector => self.shuffle(inst),
                 _ if opcode.is_cast() => self.cast(inst),
                 _ => None,
             })
             .or_else(|| self.demand_operands(inst))
             .or_else(|| self.fold_into_select(inst))
             .or_else(|| self.fold_into_phi(inst))
+            .or_else(|| self.unshuffle_operands(inst))
             .or_else(|| self.infer_flags(inst))
     }
 
+    /// On one bit, a divisor can only be 1 and a shift only by 0.
+    fn boolean_arithmetic(&mut self, inst: Inst) -> Option<Value> {
+        let (a, b) = (self.f.operand(inst, 0), self.f.operand(inst, 1));
+        Some(match self.f.opcode(inst) {
+            Opcode::Add | Opcode::Sub => self.binary(Opcode::Xor, a, b),
+            Opcode::Mul => self.binary(Opcode::And, a, b),
+            Opcode::URem | Opcode::SRem => self.m.zero(self.ty(a)),
+            _ => a,
+        })
+    }
+
     fn logic(&mut self, inst: Inst) -> Option<Value> {
-        self.sink_inversion(inst).or_else(|| self.join_conditions(inst)).or_else(|| self.minimize_logic(inst))
+        self.sink_inversion(inst)
+            .or_else(|| self.join_conditions(inst))
+            .or_else(|| self.minimize_logic(inst))
+            .or_else(|| (self.f.opcode(inst) == Opcode::Or).then(|| self.reversal(inst))?)
     }
 
     /// Constants go to the right.

@@ -27,7 +27,8 @@ impl Combiner<'_> {
                 return Some(self.set_operand(inst, index, simpler));
             }
         }
-        self.select_of_equal(condition, a, b)
+        self.select_as_shuffle(condition, a, b)
+            .or_else(|| self.select_of_equal(condition, a, b))
             .or_else(|| self.select_of_like_operations(inst, a, b))
             .or_else(|| self.select_of_bit(inst, condition, a, b))
             .or_else(|| self.select_as_phi(inst))

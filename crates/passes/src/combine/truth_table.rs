@@ -2,10 +2,12 @@
 
 use std::sync::LazyLock;
 
-use inbounds_ir::{Inst, Opcode, Value};
+use inbounds_analysis::fold::int_binary;
+use inbounds_ir::{Flags, Inst, Int, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
+use super::invert::inverse_comparison;
 
 const MAX_DEPTH: u32 = 5;
 const LEAF_TABLES: [u8; 3] = [0xaa, 0xcc, 0xf0];
@@ -91,12 +93,58 @@ impl Combiner<'_> {
                 return Some(table);
             }
         }
+        if is_strict && let Some(leaf) = formula.leaves.iter().position(|&leaf| self.are_inverse(leaf, value)) {
+            formula.opened += 1;
+            return Some(!LEAF_TABLES[leaf]);
+        }
         let leaf = formula.leaves.iter().position(|&leaf| leaf == value).unwrap_or(formula.leaves.len());
         if leaf == formula.leaves.len() {
             formula.leaves.extend((leaf < 3).then_some(value));
         }
         formula.strict |= u8::from(is_strict) << leaf;
         LEAF_TABLES.get(leaf).copied()
+    }
+
+    fn are_inverse(&self, a: Value, b: Value) -> bool {
+        let (Some(a), Some(b)) = (self.f.defined_by(a, Opcode::ICmp), self.f.defined_by(b, Opcode::ICmp)) else {
+            return false;
+        };
+        inverse_comparison(*self.f.operation(a)) == *self.f.operation(b) && self.f.operands(a) == self.f.operands(b)
+    }
+
+    /// The value in each row of the table, if booleans and constants alone decide it.
+    fn rows(&self, formula: &mut Formula, value: Value, depth: u32) -> Option<[Int; 8]> {
+        if let Some(int) = self.int(value) {
+            return Some(std::array::from_fn(|_| int.clone()));
+        }
+        let inst = value.as_inst().filter(|_| depth > 0)?;
+        let (operation, width) = (self.f.operation(inst), self.int_width(value)?);
+        let (condition, arms) = match (operation.opcode, self.f.operands(inst)) {
+            (opcode @ (Opcode::ZExt | Opcode::SExt), &[flag]) if self.int_width(flag) == Some(1) => {
+                (flag, [Int::zero(width), Int::from_i64(width, if opcode == Opcode::ZExt { 1 } else { -1 })])
+            }
+            (Opcode::Select, &[flag, a, b]) if self.ty(flag) == self.bool_type(operation.ty) => {
+                (flag, [self.int(b)?, self.int(a)?])
+            }
+            (opcode, &[a, b]) if opcode.is_int_binary() && !opcode.is_int_division() && width <= 128 => {
+                let (a, b) = (self.rows(formula, a, depth - 1)?, self.rows(formula, b, depth - 1)?);
+                let rows: Vec<Int> =
+                    a.iter().zip(&b).map(|(a, b)| int_binary(opcode, Flags::empty(), a, b)).collect::<Option<_>>()?;
+                return rows.try_into().ok();
+            }
+            _ => return None,
+        };
+        let table = self.tabulate(formula, condition, 0, true)?;
+        Some(std::array::from_fn(|row| arms[usize::from(table >> row & 1)].clone()))
+    }
+
+    /// A comparison of numbers that are made from booleans becomes logic on those.
+    pub(super) fn compare_as_logic(&mut self, inst: Inst) -> Option<Value> {
+        let ((predicate, a, b), mut formula) = (self.f.as_icmp(inst.into())?, Formula::default());
+        let (a, b) = (self.rows(&mut formula, a, 2)?, self.rows(&mut formula, b, 2)?);
+        let table = (0..8).fold(0, |table, row| table | u8::from(predicate.evaluate(&a[row], &b[row])) << row);
+        formula.opened = usize::MAX;
+        self.shorter_formula(inst, &formula, table)
     }
 
     pub(super) fn minimize_logic(&mut self, inst: Inst) -> Option<Value> {

@@ -1,0 +1,112 @@
+//! Conversions between integers and floats that lose nothing, and arithmetic that is the same in a narrower format.
+
+use inbounds_ir::{Flags, Float, FloatKind, FloatPredicate, Inst, Int, IntPredicate, Opcode, Operation, Type, Value};
+
+use super::Combiner;
+
+impl Combiner<'_> {
+    fn float_kind(&self, value: impl Into<Value>) -> Option<FloatKind> {
+        self.m
+            .scalar_type(self.ty(value))
+            .float_kind()
+            .filter(|&kind| kind != FloatKind::PpcDoubleDouble && self.has_plain_floats)
+    }
+
+    /// The integer, and whether it is signed, if `value` is its conversion.
+    fn as_converted_int(&self, value: Value) -> Option<(Value, bool)> {
+        self.f
+            .matching(value, Opcode::SiToFp)
+            .map(|[int]| (int, true))
+            .or(self.f.matching(value, Opcode::UiToFp).map(|[int]| (int, false)))
+    }
+
+    /// The same, if the conversion is exact.
+    fn as_exact_int(&self, value: Value) -> Option<(Value, bool)> {
+        let (int, is_signed) = self.as_converted_int(value)?;
+        let spare = if is_signed { self.q().sign_bits(int) } else { self.q().known_bits(int)?.leading_zeros() };
+        (self.int_width(int)? - spare <= self.float_kind(value)?.precision()).then_some((int, is_signed))
+    }
+
+    pub(super) fn float_cast(&mut self, opcode: Opcode, source: Value, ty: Type) -> Option<Value> {
+        use Opcode::*;
+        if let Some((int, is_signed)) = self.as_exact_int(source) {
+            return Some(match opcode {
+                FpToSi | FpToUi => self.resize(if is_signed { SExt } else { ZExt }, int, ty),
+                _ => self.convert(if is_signed { SiToFp } else { UiToFp }, int, ty),
+            });
+        }
+        // Rounding twice is harmless if the wide format has more than twice the digits, and its range is no limit.
+        let inner = self
+            .sole(source)
+            .filter(|&inner| opcode == FpTrunc && matches!(self.f.opcode(inner), FAdd | FSub | FMul | FDiv))?;
+        let (narrow, wide) = (self.m.scalar_type(ty).float_kind()?, self.float_kind(source)?);
+        let narrowed = |value: Value| {
+            let extended = self.f.matching(value, FpExt).map(|[plain]| plain).filter(|&plain| self.ty(plain) == ty);
+            extended.or_else(|| {
+                let (constant, is_lossy) = self.m.as_float(self.m.splat_lane(value))?.convert(narrow);
+                let lane = self.m.const_float(constant);
+                (!is_lossy && !constant.is_nan()).then(|| if ty.is_vector() { self.m.splat(ty, lane) } else { lane })
+            })
+        };
+        let (a, b) = (narrowed(self.f.operand(inner, 0))?, narrowed(self.f.operand(inner, 1))?);
+        let (opcode, flags) = (self.f.opcode(inner), self.f.operation(inner).flags - Flags::NINF);
+        (narrow != FloatKind::BFloat && wide.precision() >= 2 * narrow.precision() + 2)
+            .then(|| self.flagged(opcode, flags, a, b))
+    }
+
+    /// A converted integer compared with a constant is compared as an integer.
+    pub(super) fn compare_converted_int(&mut self, inst: Inst) -> Option<Value> {
+        let (Operation { ty, .. }, predicate) = (*self.f.operation(inst), self.f.operation(inst).float_predicate());
+        let [value, bound] = self.f.matching(inst.into(), Opcode::FCmp)?;
+        let ((int, is_signed), bound) = (self.as_converted_int(value)?, self.m.as_float(self.q().lane(bound))?);
+        let (kind, width) =
+            (self.float_kind(value).filter(|_| !bound.is_nan())?, self.int_width(int).filter(|&width| width <= 64)?);
+        let (least, end): (i128, i128) =
+            if is_signed { (-1 << (width - 1), 1 << (width - 1)) } else { (0, 1 << width) };
+        // The conversion is monotone, so the integers that compare less, equal and greater form three runs.
+        let first_where = |order: FloatPredicate| {
+            let (mut low, mut high) = (least, end);
+            while low < high {
+                let middle = low + (high - low) / 2;
+                let converted = Float::from_int(kind, &Int::from_i128(width, middle), is_signed);
+                if order.holds_for(converted.compare(bound)) { high = middle } else { low = middle + 1 }
+            }
+            low
+        };
+        let (equal, greater) = (first_where(FloatPredicate::Oge), first_where(FloatPredicate::Ogt));
+        let orders = predicate as u8 & 7;
+        let (start, stop) = match if orders & 4 != 0 { orders ^ 7 } else { orders } {
+            1 => (equal, greater),
+            2 => (greater, end),
+            3 => (equal, end),
+            _ => (end, end),
+        };
+        let test = if is_signed { IntPredicate::Sge } else { IntPredicate::Uge };
+        let test = match stop - start {
+            count if count == 0 || count == end - least => {
+                return Some(self.bits(ty, ((count != 0) != (orders & 4 != 0)).into()));
+            }
+            1 => IntPredicate::Eq,
+            _ => (stop == end).then_some(test)?,
+        };
+        Some(self.compare(
+            if orders & 4 != 0 { test.inverse() } else { test },
+            int,
+            self.bits(self.ty(int), start as u128),
+        ))
+    }
+
+    /// The bits of a converted integer tell whether that is zero or negative.
+    pub(super) fn compare_converted_bits(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
+        use IntPredicate::*;
+        let [float] = self.f.matching(a, Opcode::BitCast)?;
+        let ((int, is_signed), bound) = (self.as_converted_int(float)?, self.int(b)?.to_i64()?);
+        let is_lanewise = self.bool_type(self.ty(int)) == self.bool_type(self.ty(a))
+            && self.float_kind(float).is_some()
+            && self.int_width(int)? > 1;
+        (is_lanewise
+            && (matches!((predicate, bound), (Eq | Ne, 0))
+                || is_signed && matches!((predicate, bound), (Slt, 0 | 1) | (Sgt, 0 | -1))))
+        .then(|| self.compare(predicate, int, self.m.int(self.ty(int), bound)))
+    }
+}
