@@ -1,7 +1,7 @@
 //! What is known at one place, as a system about unsigned values and one about signed values.
 
 use inbounds_analysis::{Fact, Query};
-use inbounds_ir::{Flags, IntPredicate, Type, Value};
+use inbounds_ir::{Flags, IntPredicate, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -144,7 +144,8 @@ impl Prover<'_> {
     }
 
     pub(super) fn difference(&mut self, left: Value, right: Value, signed: bool) -> Option<Linear> {
-        self.linear(left, signed)?.combine(1, &self.linear(right, signed)?, -1)
+        let sum = self.linear(left, signed)?;
+        if right.is_zero() { Some(sum) } else { sum.combine(1, &self.linear(right, signed)?, -1) }
     }
 
     /// Whether an ordering follows within its own system.
@@ -178,7 +179,7 @@ impl Prover<'_> {
     }
 
     fn decide_as_known(&mut self, goal: Fact) -> Option<bool> {
-        let ty: Type = self.q.ty(goal.left);
+        let ty = self.q.ty(goal.left);
         let signed = goal.predicate.is_signed();
         self.decide_in(goal, signed).or_else(|| {
             if self.q.m.scalar_type(ty).is_ptr() {

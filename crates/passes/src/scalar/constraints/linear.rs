@@ -27,7 +27,7 @@ impl Prover<'_> {
                 return None;
             }
         }
-        if value.as_arg().is_none() && self.known.fuel > 0 {
+        if value.as_arg().is_none() && q.f.defined_by(value, Opcode::Load).is_none() && self.known.fuel > 0 {
             self.known.fuel -= 1;
             let sum = match value.as_inst() {
                 Some(inst) if q.f.opcode(inst) != Opcode::Gep => self.computed(inst, signed),

@@ -19,26 +19,38 @@ use crate::edit::cleanup::erase_if_dead;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
-    let (mut has_questions, mut has_assumptions) = (false, false);
+    let (mut has_questions, mut has_assumptions) = (vec![false; f.block_capacity()], false);
     for inst in f.insts_by_id() {
-        let intrinsic = f.intrinsic(m, inst);
-        has_questions |= f.opcode(inst) == Opcode::ICmp || intrinsic.is_some();
-        has_assumptions |= intrinsic == Some(Intrinsic::Assume);
+        match f.opcode(inst) {
+            Opcode::ICmp if !(f.operation(inst).predicate().is_equality() && is_isolated(m, f, inst)) => {
+                f.uses(inst).for_each(|entry| has_questions[f.use_block(entry).index()] = true);
+            }
+            Opcode::Call if let Some(intrinsic) = f.intrinsic(m, inst) => {
+                has_questions[f.block_of(inst).index()] |= intrinsic == Intrinsic::Assume || is_decidable(intrinsic);
+                has_assumptions |= intrinsic == Intrinsic::Assume;
+            }
+            _ => {}
+        }
     }
-    if !has_questions {
+    if !has_questions.contains(&true) {
         return;
     }
     let dom = cx.dom(f);
-    let mut walk = Walk { m, f, dom: &dom, known: Knowledge::default(), replaced: Vec::new(), has_assumptions };
-    let mut scopes: Vec<Scope> = Vec::new();
+    let (known, path, scopes, replaced) = Default::default();
+    let mut walk = Walk { m, f, dom: &dom, known, path, scopes, replaced, has_assumptions };
     let root_depth = dom.depth(walk.f.entry());
     for &block in dom.preorder() {
-        if let Some(scope) = scopes.drain(dom.depth(block) - root_depth..).next() {
+        let depth = dom.depth(block) - root_depth;
+        if let Some(&scope) = walk.scopes.get(depth) {
             walk.known.restore(scope);
+            walk.scopes.truncate(depth);
         }
-        scopes.push(walk.known.scope());
-        walk.assume_edge_into(block);
-        walk.visit(block);
+        walk.path.truncate(depth);
+        walk.path.push(block);
+        if has_questions[block.index()] {
+            walk.enter_path();
+            walk.visit(block);
+        }
     }
     let replaced = walk.replaced;
     cx.count("conditions decided", replaced.len());
@@ -47,11 +59,38 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     }
 }
 
+fn is_decidable(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    min_max_predicate(intrinsic).is_some() || matches!(intrinsic, SCmp | UCmp | SSubWithOverflow | USubWithOverflow)
+}
+
+/// Whether a comparison is the only one that can tell anything about its operands. Most are, and they are passed over.
+fn is_isolated(m: &Module, f: &Function, comparison: Inst) -> bool {
+    let is_private = |operand: &Value| {
+        let Some(mut inst) = operand.as_inst() else { return operand.is_constant() };
+        if matches!(f.opcode(inst), Opcode::ZExt | Opcode::SExt) && f.has_one_use(inst) {
+            inst = f.operand(inst, 0).as_inst().unwrap_or(inst);
+        }
+        let is_opaque = match f.opcode(inst) {
+            Opcode::Call => f.intrinsic(m, inst).is_none(),
+            opcode => matches!(opcode, Opcode::Load | Opcode::And | Opcode::Invoke | Opcode::ExtractValue),
+        };
+        is_opaque && f.has_one_use(inst)
+    };
+    let operands = f.operands(comparison);
+    f.has_one_use(comparison) && operands.iter().any(|operand| operand.is_local()) && operands.iter().all(is_private)
+}
+
 struct Walk<'a> {
     m: &'a Module,
     f: &'a mut Function,
     dom: &'a DomTree,
     known: Knowledge,
+    /// The current block, after its dominators.
+    path: Vec<Block>,
+    /// What was known ahead of each block of the path. Facts are only learnt once there is a question, so it may be
+    /// shorter.
+    scopes: Vec<Scope>,
     /// The instructions that lost a use.
     replaced: Vec<Inst>,
     has_assumptions: bool,
@@ -62,23 +101,29 @@ impl Walk<'_> {
         self.known.prover(Query::new(self.m, self.f).with_dom(self.dom))
     }
 
+    fn enter_path(&mut self) {
+        while let Some(&block) = self.path.get(self.scopes.len()) {
+            self.scopes.push(self.known.scope());
+            self.assume_edge_into(block);
+        }
+    }
+
     fn assume_edge_into(&mut self, block: Block) -> Option<()> {
-        let (f, parent) = (&*self.f, self.dom.parent(block)?);
-        let terminator = f.terminator(parent);
-        let is_idle = || {
-            let first = f.first_inst(block);
-            first.is_some_and(|first| f.opcode(first) == Opcode::Br)
-                && self.dom.subtree(block).len() == 1
-                && f.phi_uses(block).all(|entry| f.result_type(entry.user) != Type::I1)
-        };
-        if !matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch) || is_idle() {
+        let parent = self.dom.parent(block)?;
+        let terminator = self.f.terminator(parent);
+        if !matches!(self.f.opcode(terminator), Opcode::CondBr | Opcode::Switch) {
             return None;
         }
+        let tested = self.f.operand(terminator, 0);
+        if self.f.defined_by(tested, Opcode::ICmp).is_some_and(|test| is_isolated(self.m, self.f, test)) {
+            return None;
+        }
+        self.prover().assume_induction_limit(parent);
+        let f = &*self.f;
         let index = f.operand_index(f.uses(block).find(|entry| entry.user == terminator)?);
         if !f.has_one_use(block) && !self.dom.edge_dominates(f, parent, block, block) {
             return None;
         }
-        let tested = f.operand(terminator, 0);
         if f.opcode(terminator) == Opcode::CondBr {
             self.prover().assume_conditions(&[tested], index == 1);
         } else if index > 1 {
@@ -135,7 +180,6 @@ impl Walk<'_> {
             }
             self.replaced.extend(old.as_inst());
         }
-        self.prover().assume_induction_limit(block);
     }
 
     /// Learns the comparisons that are assumed between `first` and the next instruction that may not continue.

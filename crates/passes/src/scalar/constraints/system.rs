@@ -29,9 +29,13 @@ impl Linear {
 
     /// `self × own + other × factor`, unless a number or the sum grows too large.
     pub fn combine(&self, own: i64, other: &Linear, factor: i64) -> Option<Linear> {
-        let constant =
-            self.constant.checked_mul(own.into())?.checked_add(other.constant.checked_mul(factor.into())?)?;
-        let mut sum = Linear::constant(constant);
+        let mut sum = Linear::constant(times(self.constant, own)?.checked_add(times(other.constant, factor)?)?);
+        if other.terms.is_empty() && own != 0 {
+            for &(variable, coefficient) in &self.terms {
+                sum.terms.push((variable, coefficient.checked_mul(own)?));
+            }
+            return Some(sum);
+        }
         let (mut left, mut right) = (&self.terms[..], &other.terms[..]);
         while let Some(variable) = left.first().into_iter().chain(right.first()).map(|term| term.0).min() {
             let take = |terms: &mut &[(Variable, i64)]| match terms.split_first() {
@@ -60,8 +64,11 @@ impl Linear {
 
     /// Divides a row by the common factor of its coefficients. Since variables are whole, the bound can be rounded.
     fn tighten(&mut self) {
+        if self.terms.iter().any(|term| term.1.unsigned_abs() == 1) {
+            return;
+        }
         let gcd = |mut a: u64, mut b: u64| {
-            while b != 0 && a != 1 {
+            while b != 0 {
                 (a, b) = (b, a % b);
             }
             a
@@ -72,6 +79,15 @@ impl Linear {
             let inexact = self.constant.rem_euclid(divisor.into()) != 0;
             self.constant = self.constant.div_euclid(divisor.into()) + i128::from(inexact);
         }
+    }
+}
+
+/// A checked product of 128 bits is slow, and rarely needed.
+#[inline]
+fn times(number: i128, factor: i64) -> Option<i128> {
+    match i64::try_from(number) {
+        Ok(small) => Some(i128::from(small) * i128::from(factor)),
+        Err(_) => number.checked_mul(factor.into()),
     }
 }
 
@@ -114,7 +130,9 @@ impl System {
     }
 
     pub fn truncate(&mut self, len: usize) {
-        for row in self.rows.drain(len..).rev() {
+        while self.rows.len() > len
+            && let Some(row) = self.rows.pop()
+        {
             for &term in row.terms.iter().rev() {
                 self.heads[literal(term)] = self.links.pop().expect("a link for each term").1;
             }
@@ -123,6 +141,12 @@ impl System {
 
     /// Whether `sum × sign + slack <= 0` is impossible, for a sign of 1 or -1.
     pub fn refutes(&mut self, sum: &Linear, sign: i64, slack: i128) -> bool {
+        if let [(variable, coefficient @ (1 | -1))] = sum.terms[..]
+            && let Some(constant) = times(sum.constant, sign).and_then(|constant| constant.checked_add(slack))
+            && let Some(outcome) = self.refutes_bound((variable, coefficient * sign), constant)
+        {
+            return outcome;
+        }
         let can_cancel = |&(variable, coefficient): &(Variable, i64)| {
             let own = literal((variable, coefficient.signum() * sign));
             self.heads[own ^ 1] != NO_LINK || (own & 1 == 0 && self.is_non_negative[variable as usize])
@@ -142,6 +166,25 @@ impl System {
         let is_refuted = eliminate(&mut rows);
         self.work = rows;
         is_refuted
+    }
+
+    /// The short way for `±variable + constant <= 0`. `None` if rows with other variables have a say.
+    fn refutes_bound(&self, term: (Variable, i64), constant: i128) -> Option<bool> {
+        if term.1 > 0 && constant > 0 && self.is_non_negative[term.0 as usize] {
+            return Some(true);
+        }
+        let (mut link, mut is_settled) = (self.heads[literal(term) ^ 1], true);
+        for _ in 0..ROW_BUDGET {
+            let Some(&(row, older)) = self.links.get(link as usize) else { break };
+            let row = &self.rows[row as usize];
+            if !matches!(row.terms[..], [(_, 1 | -1)]) {
+                is_settled = false;
+            } else if row.constant.saturating_add(constant) > 0 {
+                return Some(true);
+            }
+            link = older;
+        }
+        is_settled.then_some(false)
     }
 
     /// Adds the rows that could cancel a term of those that are there.
