@@ -185,7 +185,7 @@ fn counts_match_simulation() {
         let mut rng = Rng::with_seed(seed);
         let must_end = rng.bool();
         let source = random_loop(&mut rng, must_end);
-        let m = inbounds_text::parse(source.as_bytes(), &Default::default()).ok().expect("a valid module");
+        let m = inbounds_text::parse(source.as_bytes(), &Default::default()).expect("a valid module");
         let f = m.definitions().find_map(|id| m.body(id)).expect("one function");
         let dom = DomTree::new(f);
         let loops = Loops::new(f, &dom);
