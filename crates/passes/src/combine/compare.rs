@@ -47,6 +47,7 @@ impl Combiner<'_> {
         for steps in 1..=MAX_STEPS {
             let Some(inner) = self.preimage(&outcomes) else { break };
             let is_shared = !self.f.has_one_use(outcomes.subject);
+            let is_counter = self.f.defined_by(outcomes.subject, Opcode::Add).is_some();
             let keeps_mask = self.f.defined_by(outcomes.subject, Opcode::And).is_some();
             outcomes = inner;
             let Some(test) = outcomes.test() else { continue };
@@ -56,7 +57,7 @@ impl Combiner<'_> {
                     || self.f.defined_by(first, Opcode::Add).is_some()
                         && (predicate == IntPredicate::Ult || self.as_bit_test(inst.into()).is_some()));
             // A loop's test of its incremented counter stays, so that the old counter does not live on.
-            let extends_life = is_shared && self.f.defined_by(outcomes.subject, Opcode::Phi).is_some();
+            let extends_life = is_shared && is_counter && self.f.defined_by(outcomes.subject, Opcode::Phi).is_some();
             if test.cost() == 0
                 || (test.cost() == 1 && !extends_life)
                 || (test.cost() == 2 && !is_range_check && dying() >= 2)

@@ -159,10 +159,10 @@ impl Combiner<'_> {
                 _ => self.unshuffled_constant(*operand, &mask, count)?,
             };
         }
-        // A `select` can hide the poison of a lane, which the shuffle would bring back.
-        let hides_poison =
-            self.f.opcode(inst) == Opcode::Select && mask.iter().any(|lane| lane.is_none_or(|lane| lane >= count));
-        (!hides_poison && self.dying(inst, &operands) >= 2 && (shuffles > 1 || count <= mask.len() as u64)).then(|| {
+        // Shuffles move into a `select` with a constant arm, whose lanes are not poison where the mask is.
+        let stays = self.f.opcode(inst) == Opcode::Select
+            && (shuffles == 1 || mask.iter().any(|lane| lane.is_none_or(|lane| lane >= count)));
+        (!stays && self.dying(inst, &operands) >= 2 && (shuffles > 1 || count <= mask.len() as u64)).then(|| {
             let ty = self.vector_of(inst.into(), count as usize);
             let result = self.rebuild(inst, ty, &operands);
             self.build_shuffle(result, self.m.poison(ty), &mask)
