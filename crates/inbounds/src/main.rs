@@ -1,6 +1,10 @@
 //! The `inbounds` program.
 
+mod allocator;
 mod cli;
+
+#[global_allocator]
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
     cli::run(std::env::args_os().collect())
