@@ -1,12 +1,14 @@
 //! The interned tables that all functions of a module share.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use crate::attribute::{AttrListData, AttrSetData};
 use crate::constant::StoredConstant;
 use crate::intern::Interner;
 use crate::types::TypeEntry;
-use crate::{CallSig, DataLayout, Md, Node, Sym, Type, symbol};
+use crate::{CallSig, DataLayout, Intrinsic, Md, Node, Sym, Type, symbol};
 
 /// Types, constants, attributes and metadata. Everything is added through `&self`, from any thread.
 pub struct Context {
@@ -18,6 +20,8 @@ pub struct Context {
     pub(crate) attr_lists: Interner<AttrListData>,
     pub(crate) call_sigs: Interner<CallSig>,
     pub(crate) nodes: Interner<OnceLock<Node>>,
+    /// The full name of each intrinsic that has been asked for, by its type.
+    pub(crate) intrinsic_names: Mutex<FxHashMap<(Intrinsic, Type), Sym>>,
     pub(crate) attachments: Interner<Box<[(Sym, Md)]>>,
 }
 
@@ -32,6 +36,7 @@ impl Context {
             attr_lists: Interner::default(),
             call_sigs: Interner::default(),
             nodes: Interner::default(),
+            intrinsic_names: Mutex::default(),
             attachments: Interner::default(),
         };
         // The empty entries take index 0, so that their handles are constants.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use inbounds_ir::{DomTree, Function, FunctionInfo, Module};
+use inbounds_ir::{DomTree, Function, FunctionInfo, Inst, Module};
+use rustc_hash::FxHashMap;
 
 use crate::manager::Callees;
 use crate::pipeline::Params;
@@ -45,12 +46,14 @@ pub struct FunctionState {
     pub log: Log,
     /// The longest chain of functions that were merged into this one only because they had one caller.
     pub merged_depth: u32,
+    /// The calls that the inliner has looked at, and how many of their operands were known then.
+    pub judged_calls: FxHashMap<Inst, usize>,
     dom: Option<(u64, Arc<DomTree>)>,
 }
 
 impl FunctionState {
     pub fn new(info: FunctionInfo) -> FunctionState {
-        FunctionState { info, log: Log::default(), merged_depth: 0, dom: None }
+        FunctionState { info, log: Log::default(), merged_depth: 0, judged_calls: FxHashMap::default(), dom: None }
     }
 }
 

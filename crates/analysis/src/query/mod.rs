@@ -41,6 +41,12 @@ impl<'a> Query<'a> {
         Query { at: Some(inst), ..self }
     }
 
+    /// A query that looks at operands but not through them, for passes that leave the rest to a later one.
+    #[inline]
+    pub fn shallow(self) -> Query<'a> {
+        Query { depth: MAX_DEPTH, ..self }
+    }
+
     /// The query for an operand. `None` once the depth is used up.
     #[inline]
     pub fn deeper(self) -> Option<Query<'a>> {

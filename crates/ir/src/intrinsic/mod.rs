@@ -69,10 +69,12 @@ impl Module {
     /// The declaration of `intrinsic` whose overloaded types are those of `function_type`, which must fit it.
     pub fn declare_intrinsic(&self, intrinsic: Intrinsic, function_type: Type) -> GlobalId {
         let spec =
-            IntrinsicSpec::find(format!("llvm.{}", NAMES[intrinsic as usize].0).as_bytes()).expect("in the table");
-        let name = self.sym(spec.name_for(self, function_type).expect("a type that fits the intrinsic"));
+            || IntrinsicSpec::find(format!("llvm.{}", NAMES[intrinsic as usize].0).as_bytes()).expect("in the table");
+        let mangle = || self.sym(spec().name_for(self, function_type).expect("a type that fits the intrinsic"));
+        let names = || self.intrinsic_names.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let name = *names().entry((intrinsic, function_type)).or_insert_with(mangle);
         self.request_global(name, || {
-            let info = FunctionInfo { attrs: spec.attrs(self, function_type), ..FunctionInfo::default() };
+            let info = FunctionInfo { attrs: spec().attrs(self, function_type), ..FunctionInfo::default() };
             let address_space = self.layout.program_address_space;
             Global { address_space, ..Global::new(name, function_type, GlobalKind::Function(info)) }
         })

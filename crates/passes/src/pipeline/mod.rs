@@ -15,6 +15,8 @@ use syntax::Item;
 pub struct Params {
     words: Vec<&'static str>,
     pub level: Level,
+    /// Whether the pass is part of a preset, where it may leave work to the other passes.
+    pub in_preset: bool,
 }
 
 impl Params {
@@ -27,8 +29,6 @@ impl Params {
 pub(crate) struct Pass {
     pub info: &'static PassInfo,
     pub params: Params,
-    /// Whether it may be skipped on a function that is as this pass last left it.
-    pub skips_unchanged: bool,
 }
 
 /// What a list of passes works on, from the largest to the smallest.
@@ -136,8 +136,9 @@ impl Pipeline {
                 let params = Params {
                     words: words.iter().map(|param| find_param(info, param)).collect::<Result<_, _>>()?,
                     level: level.unwrap_or_default(),
+                    in_preset: level.is_some(),
                 };
-                self.push(Pass { info, params, skips_unchanged: level.is_some() }, joins_walk);
+                self.push(Pass { info, params }, joins_walk);
             }
         }
         Ok(())

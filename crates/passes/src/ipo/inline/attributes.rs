@@ -1,6 +1,7 @@
 //! Whether two functions' attributes allow one body to move into the other, and what the caller's become then.
 
-use inbounds_ir::{Attr, AttrKind, AttrSetData, FunctionInfo, GlobalId, Module, Sym};
+use inbounds_ir::{Attr, AttrKind, AttrSet, AttrSetData, FunctionInfo, GlobalId, Module, Sym};
+use smallvec::SmallVec;
 
 use super::Summary;
 
@@ -56,21 +57,59 @@ fn strings<'a>(m: &'a Module, set: &'a AttrSetData) -> impl Iterator<Item = (&'a
         .filter_map(|attr| if let &Attr::String(key, value) = attr { Some((m.text(key), key, value)) } else { None })
 }
 
-pub fn are_compatible(
+/// Remembers the answers for each pair of attribute sets, of which a module has few.
+#[derive(Default)]
+pub struct Memo {
+    compatible: SmallVec<[(AttrSet, AttrSet); 8]>,
+    merged: SmallVec<[(AttrSet, AttrSet); 8]>,
+}
+
+impl Memo {
+    pub fn are_compatible(
+        &mut self,
+        m: &Module,
+        caller: &FunctionInfo,
+        callee: GlobalId,
+        summary: &Summary,
+        is_mandatory: bool,
+    ) -> bool {
+        let callee = m.function_info(callee);
+        let differ = |a: Option<_>, b: Option<_>| a.is_some() && b.is_some() && a != b;
+        if differ(caller.personality, callee.personality)
+            || (!callee.gc.is_empty() && !caller.gc.is_empty() && caller.gc != callee.gc)
+        {
+            return false;
+        }
+        let pair = (m.attr_sets(caller.attrs).function, m.attr_sets(callee.attrs).function);
+        if !summary.passes_vectors && self.compatible.contains(&pair) {
+            return true;
+        }
+        let fits = sets_are_compatible(m, m.attrs(pair.0), m.attrs(pair.1), summary, is_mandatory);
+        self.compatible.extend((fits && !is_mandatory && !self.compatible.spilled()).then_some(pair));
+        fits
+    }
+
+    pub fn merge(&mut self, m: &Module, caller: &mut FunctionInfo, callee: GlobalId) {
+        let callee = m.function_info(callee);
+        caller.personality = caller.personality.or(callee.personality);
+        if caller.gc.is_empty() {
+            caller.gc = callee.gc;
+        }
+        let pair = |caller: &FunctionInfo| (m.attr_sets(caller.attrs).function, m.attr_sets(callee.attrs).function);
+        if !self.merged.contains(&pair(caller)) {
+            merge_sets(m, caller, m.function_attrs(callee.attrs));
+            self.merged.extend((!self.merged.spilled()).then(|| pair(caller)));
+        }
+    }
+}
+
+fn sets_are_compatible(
     m: &Module,
-    caller: &FunctionInfo,
-    callee: GlobalId,
+    outer: &AttrSetData,
+    inner: &AttrSetData,
     summary: &Summary,
     is_mandatory: bool,
 ) -> bool {
-    let callee = m.function_info(callee);
-    let differ = |a: Option<_>, b: Option<_>| a.is_some() && b.is_some() && a != b;
-    if differ(caller.personality, callee.personality)
-        || (!callee.gc.is_empty() && !caller.gc.is_empty() && caller.gc != callee.gc)
-    {
-        return false;
-    }
-    let (outer, inner) = (m.function_attrs(caller.attrs), m.function_attrs(callee.attrs));
     // Plain arithmetic may not stand in a function with a floating-point environment of its own, nor the reverse.
     if outer.has(AttrKind::StrictFp) != inner.has(AttrKind::StrictFp) || !has_features(m, outer, inner, summary) {
         return false;
@@ -113,13 +152,8 @@ fn has_features(m: &Module, outer: &AttrSetData, inner: &AttrSetData, summary: &
             .all(|feature| features(inner).any(|other| other == feature))
 }
 
-pub fn merge(m: &Module, caller: &mut FunctionInfo, callee: GlobalId) {
-    let callee = m.function_info(callee);
-    caller.personality = caller.personality.or(callee.personality);
-    if caller.gc.is_empty() {
-        caller.gc = callee.gc;
-    }
-    let (outer, inner) = (m.function_attrs(caller.attrs), m.function_attrs(callee.attrs));
+fn merge_sets(m: &Module, caller: &mut FunctionInfo, inner: &AttrSetData) {
+    let outer = m.function_attrs(caller.attrs);
     let number = |value: Sym| std::str::from_utf8(m.text(value)).ok()?.parse::<u64>().ok();
     let protector = STACK_PROTECTORS.into_iter().rfind(|&kind| outer.has(kind) || inner.has(kind));
     let kept = outer.all().iter().filter_map(|attr| match *attr {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::Summary;
 use super::locations::Locations;
-use super::scopes::{self, Scopes};
+use super::scopes::Scopes;
 use super::unwind::Unwinding;
 use crate::edit::branches::{fold_terminator, target_for};
 use crate::edit::{Builder, Position};
@@ -40,11 +40,11 @@ struct Inliner<'a> {
     /// The blocks that `invoke`s have added, each with the callee's block that it is part of.
     continuations: Vec<(Block, Block)>,
     phis: Vec<(Inst, Inst)>,
+    calls: Vec<(Inst, Inst)>,
     records: Vec<RecordId>,
     returns: Vec<(Inst, Option<Value>)>,
     /// The slots whose lifetime is that of the inlined code.
     unmarked_slots: Vec<Inst>,
-    has_dynamic_slots: bool,
     keeps_tail_calls: bool,
     funclet: Option<Value>,
     unwinding: Option<Unwinding>,
@@ -52,7 +52,15 @@ struct Inliner<'a> {
     scopes: Scopes<'a>,
 }
 
-pub fn inline(m: &Module, f: &mut Function, call: Inst, callee: &Function, summary: &Summary, anchor: Inst) {
+/// Returns the callee's calls with their copies.
+pub fn inline(
+    m: &Module,
+    f: &mut Function,
+    call: Inst,
+    callee: &Function,
+    summary: &Summary,
+    anchor: Inst,
+) -> Vec<(Inst, Inst)> {
     let is_invoke = f.opcode(call) == Opcode::Invoke;
     let mut values = f.call_args(call)[..callee.arg_count()].to_vec();
     values.resize(values.len() + callee.inst_capacity(), Value::NONE);
@@ -70,12 +78,10 @@ pub fn inline(m: &Module, f: &mut Function, call: Inst, callee: &Function, summa
         position,
         continuations: Vec::new(),
         phis: Vec::new(),
+        calls: Vec::new(),
         records: Vec::new(),
         returns: Vec::new(),
         unmarked_slots: Vec::new(),
-        has_dynamic_slots: callee
-            .insts_by_id()
-            .any(|inst| callee.opcode(inst) == Opcode::Alloca && !is_static_alloca(m, callee, inst)),
         keeps_tail_calls: !is_invoke && f.operation(call).tail() == TailKind::Tail,
         funclet: f
             .as_call(m, call)
@@ -88,6 +94,7 @@ pub fn inline(m: &Module, f: &mut Function, call: Inst, callee: &Function, summa
     inliner.copy_blocks(f);
     inliner.complete_phis_and_records(f);
     inliner.leave(f, saved_stack);
+    inliner.calls
 }
 
 impl<'a> Inliner<'a> {
@@ -135,7 +142,7 @@ impl<'a> Inliner<'a> {
         for list in self.scopes.declarations().collect::<SmallVec<[Md; 4]>>() {
             self.builder(f).intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list.into()]);
         }
-        self.has_dynamic_slots.then(|| self.builder(f).intrinsic(Intrinsic::StackSave, stack_pointer, &[]))
+        self.summary.has_dynamic_slots.then(|| self.builder(f).intrinsic(Intrinsic::StackSave, stack_pointer, &[]))
     }
 
     fn copy_blocks(&mut self, f: &mut Function) {
@@ -211,7 +218,11 @@ impl<'a> Inliner<'a> {
                 self.unwinding.iter_mut().for_each(|unwinding| unwinding.resumes.push((f.block_of(copy), operands[0])));
                 copy
             }
-            Opcode::Call | Opcode::Invoke => self.copy_call(f, block, inst, operands),
+            Opcode::Call | Opcode::Invoke => {
+                let copy = self.copy_call(f, block, inst, operands);
+                self.calls.push((inst, copy));
+                copy
+            }
             _ => self.position.add(f, operation, &operands),
         };
         if let Some(unwinding) = self.unwinding.as_ref().filter(|_| operation.opcode == Opcode::LandingPad) {
@@ -331,11 +342,7 @@ impl<'a> Inliner<'a> {
             Sym::PROF | Sym::UNPREDICTABLE if has_new_form => None,
             _ => Some(node),
         });
-        let marks = if self.summary.useful_scopes == 0 {
-            Default::default()
-        } else {
-            scopes::marks(m, callee, self.summary, inst)
-        };
+        let marks = self.summary.marks.get(inst.index()).copied().unwrap_or_default();
         f.set_attachments(copy, self.scopes.attachments(own, marks));
     }
 
@@ -381,7 +388,7 @@ impl<'a> Inliner<'a> {
     }
 
     /// Does what returning did, and removes the call.
-    fn leave(mut self, f: &mut Function, saved_stack: Option<Inst>) {
+    fn leave(&mut self, f: &mut Function, saved_stack: Option<Inst>) {
         let (m, call, tail) = (self.m, self.call, f.block_of(self.call));
         let mut results = Vec::new();
         for &(exit, result) in &self.returns {

@@ -86,7 +86,7 @@ enum Known {
 struct Estimate<'a> {
     m: &'a Module,
     callee: &'a Function,
-    /// For the arguments, then for the instructions.
+    /// For the arguments, then for the instructions up to the last of which anything is known.
     known: Vec<Known>,
     /// For each argument, the accesses that vanish as long as its slot can be promoted.
     savings: SmallVec<[Option<i32>; 8]>,
@@ -108,7 +108,7 @@ pub fn judge(
     let mut estimate = Estimate {
         m,
         callee,
-        known: vec![Known::Nothing; callee.arg_count() + callee.inst_capacity()],
+        known: vec![Known::Nothing; callee.arg_count()],
         savings: smallvec::smallvec![Some(0); callee.arg_count()],
         cost: -CALL_PENALTY - INSTRUCTION * (1 + call.args.len() as i32),
         stack_bytes: 0,
@@ -155,7 +155,7 @@ pub fn judge(
 impl Estimate<'_> {
     fn lookup(&self, value: Value) -> Known {
         match value.as_inst().map(|inst| self.callee.arg_count() + inst.index()).or(value.as_arg()) {
-            Some(slot) => self.known[slot],
+            Some(slot) => self.known.get(slot).copied().unwrap_or(Known::Nothing),
             None if value.is_constant() => Known::Constant(value),
             None => Known::Nothing,
         }
@@ -186,8 +186,10 @@ impl Estimate<'_> {
         let (m, f) = (self.m, self.callee);
         let (operation, operands) = (f.operation(inst), f.operands(inst));
         let result = self.evaluate(inst);
-        self.known[f.arg_count() + inst.index()] = result;
         if result != Known::Nothing {
+            let slot = f.arg_count() + inst.index();
+            self.known.resize(self.known.len().max(slot + 1), Known::Nothing);
+            self.known[slot] = result;
             return Some(());
         }
         let cost = match operation.opcode {
@@ -239,9 +241,12 @@ impl Estimate<'_> {
         if operation.ty.is_void() {
             return Known::Nothing;
         }
-        let constants: Option<SmallVec<[Value; 4]>> = operands.iter().map(|&operand| self.constant(operand)).collect();
-        if let Some(folded) = constants.and_then(|constants| fold::operation(m, operation, &constants)) {
-            return Known::Constant(folded);
+        if operands.iter().all(|&operand| self.constant(operand).is_some()) {
+            let constants: SmallVec<[Value; 4]> =
+                operands.iter().filter_map(|&operand| self.constant(operand)).collect();
+            if let Some(folded) = fold::operation(m, operation, &constants) {
+                return Known::Constant(folded);
+            }
         }
         match (operation.opcode, operands) {
             (Opcode::Gep, &[base, ref indices @ ..]) if indices.iter().all(|&index| self.constant(index).is_some()) => {

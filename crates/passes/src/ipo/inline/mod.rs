@@ -9,8 +9,8 @@ mod summary;
 mod unwind;
 
 use inbounds_analysis::effects::is_dead;
-use inbounds_analysis::pointer::is_static_alloca;
-use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, TailKind};
+use inbounds_analysis::pointer::{is_static_alloca, underlying_object};
+use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, TailKind, Value};
 use rustc_hash::FxHashMap;
 pub use summary::Summary;
 
@@ -42,6 +42,14 @@ struct Site {
     origin: Option<usize>,
 }
 
+/// How many of a call's operands are constants or stack slots. Only a rise can change the verdict on it.
+fn known_operands(m: &Module, f: &Function, call: Inst) -> usize {
+    let is_known = |&&operand: &&Value| {
+        operand.is_constant() || f.defined_by(underlying_object(m, f, operand), Opcode::Alloca).is_some()
+    };
+    f.operands(call).iter().filter(is_known).count()
+}
+
 fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     let (m, Some(callees)) = (cx.m, cx.callees) else { return };
     let is_candidate = |f: &Function, inst: Inst| {
@@ -54,39 +62,45 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     let only_mandatory = only_mandatory || m.function_attrs(cx.state.info.attrs).has(AttrKind::OptNone);
     let mut history: Vec<(GlobalId, Option<usize>)> = Vec::new();
     let mut inlined_here: FxHashMap<GlobalId, u32> = FxHashMap::default();
-    let mut anchor = None;
+    let (mut anchor, mut attributes) = (None, attributes::Memo::default());
     while let Some(Site { call, origin }) = sites.pop() {
         let Some(id) = f.is_live(call).then(|| f.as_call(m, call)?.target).flatten() else { continue };
         let Some((summary, callee)) = callees.summary(id).zip(m.body(id)) else { continue };
-        let mut ancestors = std::iter::successors(origin, |&index| history[index].1).enumerate();
-        if ancestors.any(|(depth, index)| depth >= DEPTH_LIMIT || history[index].0 == id) {
-            continue;
-        }
-        if is_dead(m, f, call) && !only_mandatory {
+        if !only_mandatory && is_dead(m, f, call) {
             erase_with_operands(m, f, call);
             continue;
         }
+        let known = known_operands(m, f, call);
+        let refused_with = if only_mandatory { None } else { cx.state.judged_calls.insert(call, known) };
+        let mut ancestors = std::iter::successors(origin, |&index| history[index].1).enumerate();
+        if refused_with >= Some(known) || ancestors.any(|(depth, index)| depth >= DEPTH_LIMIT || history[index].0 == id)
+        {
+            continue;
+        }
         let is_last_call = origin.is_none()
+            && refused_with.is_none()
             && m.global(id).linkage.is_local()
             && summary.merged_depth < MERGE_DEPTH_LIMIT
             && callees.reference_count(id) == 1 + inlined_here.get(&id).copied().unwrap_or(0);
-        let Some(verdict) = decide(f, cx, callees, call, callee, summary, is_last_call, only_mandatory) else {
-            continue;
-        };
+        let candidate = Candidate { call, callee, summary, is_last_call, only_mandatory };
+        let Some(verdict) = candidate.decide(f, cx, callees, &mut attributes) else { continue };
         if verdict == cost::Verdict::OnlyAsLastCall {
             cx.state.merged_depth = cx.state.merged_depth.max(summary.merged_depth + 1);
         }
         *inlined_here.entry(id).or_default() += u32::from(origin.is_none());
         history.push((id, origin));
-        attributes::merge(m, &mut cx.state.info, id);
-        let first_new = f.inst_capacity();
+        // The callee's own calls were judged there, unless a cycle or the target's features stood in the way.
+        let features = |attrs| m.function_attrs(attrs).string(Sym::TARGET_FEATURES);
+        let is_judged =
+            !callees.is_recursive(id) && features(cx.state.info.attrs) == features(m.function_info(id).attrs);
+        attributes.merge(m, &mut cx.state.info, id);
         let anchor = *anchor.get_or_insert_with(|| gather_allocas(m, f));
-        body::inline(m, f, call, callee, summary, anchor);
-        let new_calls = (first_new..f.inst_capacity())
-            .rev()
-            .map(Inst::from_index)
-            .filter(|&inst| f.is_live(inst) && is_candidate(f, inst));
-        sites.extend(new_calls.map(|call| Site { call, origin: Some(history.len() - 1) }));
+        for (original, call) in body::inline(m, f, call, callee, summary, anchor).into_iter().rev() {
+            if is_candidate(f, call) {
+                cx.state.judged_calls.extend(is_judged.then(|| (call, known_operands(m, callee, original))));
+                sites.push(Site { call, origin: Some(history.len() - 1) });
+            }
+        }
     }
     if let Some(anchor) = anchor {
         f.erase(anchor);
@@ -104,55 +118,63 @@ fn gather_allocas(m: &Module, f: &mut Function) -> Inst {
     f.insert(first, inbounds_ir::Operation::new(Opcode::Freeze, ty), &[m.poison(ty)])
 }
 
-#[expect(clippy::too_many_arguments, reason = "each is a separate fact about the call")]
-fn decide(
-    f: &Function,
-    cx: &PassContext,
-    callees: &Callees,
-    inst: Inst,
-    callee: &Function,
-    summary: &Summary,
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    call: Inst,
+    callee: &'a Function,
+    summary: &'a Summary,
     is_last_call: bool,
     only_mandatory: bool,
-) -> Option<cost::Verdict> {
-    let (m, call) = (cx.m, f.as_call(cx.m, inst)?);
-    let [own, target] = call.function_attrs();
-    let is_mandatory =
-        !own.has(AttrKind::NoInline) && (own.has(AttrKind::AlwaysInline) || target.has(AttrKind::AlwaysInline));
-    if !is_mandatory
-        && (only_mandatory
-            || call.has(AttrKind::NoInline)
-            || call.has(AttrKind::OptNone)
-            || m.is_interposable(callee.id()))
-    {
-        return None;
+}
+
+impl Candidate<'_> {
+    fn decide(
+        self,
+        f: &Function,
+        cx: &PassContext,
+        callees: &Callees,
+        attributes: &mut attributes::Memo,
+    ) -> Option<cost::Verdict> {
+        let Candidate { call: inst, callee, summary, is_last_call, only_mandatory } = self;
+        let (m, call) = (cx.m, f.as_call(cx.m, inst)?);
+        let [own, target] = call.function_attrs();
+        let is_mandatory =
+            !own.has(AttrKind::NoInline) && (own.has(AttrKind::AlwaysInline) || target.has(AttrKind::AlwaysInline));
+        if !is_mandatory
+            && (only_mandatory
+                || call.has(AttrKind::NoInline)
+                || call.has(AttrKind::OptNone)
+                || m.is_interposable(callee.id()))
+        {
+            return None;
+        }
+        let in_funclet = call.sig.bundles.iter().any(|bundle| bundle.0 == Sym::FUNCLET);
+        let unwinds_to_funclet = f.opcode(inst) == Opcode::Invoke
+            && f.opcode(f.first_non_phi(f.invoke_targets(inst).1)) != Opcode::LandingPad;
+        let fits_site = call.sig.convention == m.function_info(callee.id()).convention
+            && call.sig.bundles.len() == usize::from(in_funclet)
+            && !(f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::MustTail)
+            && !(summary.has_pads && (in_funclet || unwinds_to_funclet))
+            && !(summary.has_funclets && f.opcode(inst) == Opcode::Invoke)
+            && (0..call.args.len()).all(|index| {
+                let copied = m.param_attrs(m.function_info(callee.id()).attrs, index).ty(AttrKind::ByVal);
+                call.param_has(index, AttrKind::ByVal) == copied.is_some()
+                    && copied.is_none_or(|ty| {
+                        m.alloc_size(ty).is_some()
+                            && f.type_of(m, call.args[index]).address_space() == Some(m.layout.alloca_address_space)
+                    })
+            });
+        if !fits_site || !attributes.are_compatible(m, &cx.state.info, callee.id(), summary, is_mandatory) {
+            return None;
+        }
+        if is_mandatory {
+            return Some(cost::Verdict::Worthwhile);
+        }
+        let limits = cost::Limits {
+            threshold: if f.inst_count() > CALLER_LIMIT { 0 } else { cost::threshold(f, cx, inst, &call) },
+            is_last_call: is_last_call && f.inst_count() <= CALLER_LIMIT,
+            caller_is_recursive: callees.is_recursive(f.id()),
+        };
+        cost::judge(m, f, &call, callee, summary, limits)
     }
-    let in_funclet = call.sig.bundles.iter().any(|bundle| bundle.0 == Sym::FUNCLET);
-    let unwinds_to_funclet =
-        f.opcode(inst) == Opcode::Invoke && f.opcode(f.first_non_phi(f.invoke_targets(inst).1)) != Opcode::LandingPad;
-    let fits_site = call.sig.convention == m.function_info(callee.id()).convention
-        && call.sig.bundles.len() == usize::from(in_funclet)
-        && !(f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::MustTail)
-        && !(summary.has_pads && (in_funclet || unwinds_to_funclet))
-        && !(summary.has_funclets && f.opcode(inst) == Opcode::Invoke)
-        && (0..call.args.len()).all(|index| {
-            let copied = m.param_attrs(m.function_info(callee.id()).attrs, index).ty(AttrKind::ByVal);
-            call.param_has(index, AttrKind::ByVal) == copied.is_some()
-                && copied.is_none_or(|ty| {
-                    m.alloc_size(ty).is_some()
-                        && f.type_of(m, call.args[index]).address_space() == Some(m.layout.alloca_address_space)
-                })
-        });
-    if !fits_site || !attributes::are_compatible(m, &cx.state.info, callee.id(), summary, is_mandatory) {
-        return None;
-    }
-    if is_mandatory {
-        return Some(cost::Verdict::Worthwhile);
-    }
-    let limits = cost::Limits {
-        threshold: if f.inst_count() > CALLER_LIMIT { 0 } else { cost::threshold(f, cx, inst, &call) },
-        is_last_call: is_last_call && f.inst_count() <= CALLER_LIMIT,
-        caller_is_recursive: callees.is_recursive(f.id()),
-    };
-    cost::judge(m, f, &call, callee, summary, limits)
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Summary;
 
 /// Lists grow with every level of inlining. Past this length, the oldest exclusions are forgotten.
-const LIST_LIMIT: usize = 12;
+const LIST_LIMIT: usize = 8;
 
 /// Sets of the callee's `noalias` parameters.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ pub struct Scopes<'a> {
 }
 
 /// What is known of an instruction's accesses with respect to the parameters.
-pub fn marks(m: &Module, callee: &Function, summary: &Summary, inst: Inst) -> Marks {
+fn marks(m: &Module, callee: &Function, summary: &Summary, inst: Inst) -> Marks {
     let params = &summary.noalias_params[..summary.noalias_params.len().min(31)];
     let set = |test: &dyn Fn(&(usize, bool)) -> bool| {
         params.iter().rev().fold(0, |set, param| set << 1 | u32::from(test(param)))
@@ -153,10 +153,15 @@ impl<'a> Scopes<'a> {
     }
 }
 
-/// The parameters that some access is based on while another is apart from them, one of the two being a write.
-pub fn useful_scopes(m: &Module, callee: &Function, summary: &Summary) -> u32 {
+/// The parameters that some access is based on while another is apart from them, one of the two being a write, and
+/// the marks of each instruction if there are such parameters.
+pub fn survey(m: &Module, callee: &Function, summary: &Summary) -> (u32, Vec<Marks>) {
+    if summary.noalias_params.is_empty() {
+        return (0, Vec::new());
+    }
+    let mut table = vec![Marks::default(); callee.inst_capacity()];
     let [mut any, mut written] = [Marks::default(); 2];
-    for inst in callee.insts_by_id().take_while(|_| !summary.noalias_params.is_empty()) {
+    for inst in callee.insts_by_id() {
         let found = marks(m, callee, summary, inst);
         let add = |all: &mut Marks| {
             *all = Marks { based_on: all.based_on | found.based_on, apart_from: all.apart_from | found.apart_from }
@@ -165,6 +170,8 @@ pub fn useful_scopes(m: &Module, callee: &Function, summary: &Summary) -> u32 {
         if found != Marks::default() && inbounds_analysis::effects::may_write(m, callee, inst) {
             add(&mut written);
         }
+        table[inst.index()] = found;
     }
-    any.based_on & written.apart_from | written.based_on & any.apart_from
+    let useful = any.based_on & written.apart_from | written.based_on & any.apart_from;
+    (useful, if useful == 0 { Vec::new() } else { table })
 }

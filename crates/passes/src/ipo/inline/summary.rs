@@ -1,6 +1,7 @@
 //! What the inliner wants to know about a finished function, worked out once for all its callers.
 
 use inbounds_analysis::alias::PointerUses;
+use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Module, Opcode, TailKind, Value};
 
 pub struct Summary {
@@ -10,6 +11,7 @@ pub struct Summary {
     pub rank: Vec<u32>,
     pub has_pads: bool,
     pub has_funclets: bool,
+    pub has_dynamic_slots: bool,
     /// Whether it passes vectors to other functions, in a way that depends on the target's features.
     pub passes_vectors: bool,
     pub must_stay_unique: bool,
@@ -17,6 +19,8 @@ pub struct Summary {
     pub noalias_params: Vec<(usize, bool)>,
     /// Which of those are worth an alias scope, as a set of bits.
     pub useful_scopes: u32,
+    /// For each instruction, if any scope is useful.
+    pub marks: Vec<super::scopes::Marks>,
     pub merged_depth: u32,
 }
 
@@ -42,6 +46,7 @@ impl Summary {
             rank,
             has_pads: false,
             has_funclets: false,
+            has_dynamic_slots: false,
             passes_vectors: false,
             must_stay_unique: false,
             noalias_params: (0..f.arg_count())
@@ -49,10 +54,12 @@ impl Summary {
                 .map(|index| (index, PointerUses::of(m, f, Value::arg(index)).escapes))
                 .collect(),
             useful_scopes: 0,
+            marks: Vec::new(),
             merged_depth,
         };
         for inst in f.insts_by_id() {
             let opcode = f.opcode(inst);
+            summary.has_dynamic_slots |= opcode == Opcode::Alloca && !is_static_alloca(m, f, inst);
             summary.has_pads |= opcode.is_eh_pad();
             summary.has_funclets |= opcode.is_eh_pad() && opcode != Opcode::LandingPad;
             if matches!(opcode, Opcode::IndirectBr | Opcode::CallBr) {
@@ -75,7 +82,7 @@ impl Summary {
             summary.passes_vectors |=
                 call.intrinsic.is_none() && signature.params.iter().chain([&signature.result]).any(|ty| ty.is_vector());
         }
-        summary.useful_scopes = super::scopes::useful_scopes(m, f, &summary);
+        (summary.useful_scopes, summary.marks) = super::scopes::survey(m, f, &summary);
         Some(summary)
     }
 }

@@ -11,9 +11,9 @@ use crate::edit::cleanup::erase_with_operands;
 
 /// How many writes a value is checked against before it is given up.
 const WRITE_BUDGET: usize = 24;
-/// How many blocks, and instructions in them, are searched for the writes on the way to a block where paths meet.
+/// How many blocks, and edges between them, are searched for the writes on the way to a block where paths meet.
 const REGION_BLOCKS: usize = 12;
-const REGION_INSTS: usize = 160;
+const REGION_EDGES: usize = 32;
 
 /// A base, an offset from it, and the type that is accessed.
 type Key = (Value, i64, Type);
@@ -36,6 +36,9 @@ pub struct MemoryState {
     /// The writes that may have happened on the way here. `None` stands for any number of unknown ones.
     writes: Vec<Option<Inst>>,
     known: FxHashMap<Key, Known>,
+    /// The part of `listed_writes` that holds each block's first writes, once it is asked for.
+    block_writes: Vec<Option<std::ops::Range<u32>>>,
+    listed_writes: Vec<Inst>,
     undo: Vec<(Key, Option<Known>)>,
     scopes: Vec<Scope>,
     call_times: FxHashMap<Inst, usize>,
@@ -56,6 +59,8 @@ impl MemoryState {
         MemoryState {
             writes: Vec::new(),
             known: FxHashMap::with_capacity_and_hasher(f.inst_count().min(256) / 4, Default::default()),
+            block_writes: vec![None; f.block_capacity()],
+            listed_writes: Vec::new(),
             undo: Vec::new(),
             scopes: Vec::new(),
             call_times: FxHashMap::default(),
@@ -87,7 +92,7 @@ impl MemoryState {
     /// Notes the writes on all paths from the end of `from` to the start of `to`, if those are few.
     fn add_writes_between(&mut self, m: &Module, f: &Function, from: Block, to: Block) -> Option<()> {
         let mut region: SmallVec<[Block; REGION_BLOCKS]> = SmallVec::new();
-        let (mut current, mut next, mut budget) = (to, 0, REGION_INSTS);
+        let (mut current, mut next, mut budget) = (to, 0, REGION_EDGES);
         loop {
             for predecessor in f.predecessors(current) {
                 budget = budget.checked_sub(1).filter(|_| region.len() < REGION_BLOCKS)?;
@@ -98,11 +103,15 @@ impl MemoryState {
             let Some(&block) = region.get(next) else { break };
             (current, next) = (block, next + 1);
         }
-        for inst in region.iter().flat_map(|&block| f.insts(block)) {
-            budget = budget.checked_sub(1)?;
-            if clobbers(m, f, inst) {
-                self.writes.push(Some(inst));
-            }
+        for block in region {
+            let writes = self.block_writes[block.index()].get_or_insert_with(|| {
+                let first = self.listed_writes.len();
+                self.listed_writes.extend(f.insts(block).filter(|&inst| clobbers(m, f, inst)).take(WRITE_BUDGET + 1));
+                first as u32..self.listed_writes.len() as u32
+            });
+            // A list that was cut short is beyond the budget of any search.
+            self.writes
+                .extend(self.listed_writes[writes.start as usize..writes.end as usize].iter().copied().map(Some));
         }
         Some(())
     }

@@ -27,6 +27,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         computed: HashTable::with_capacity(f.inst_count() / 2),
         constants: vec![(Value::NONE, f.entry()); f.arg_count() + f.inst_capacity()],
         memory: MemoryState::new(f),
+        is_shallow: cx.params.in_preset,
         reused: 0,
         simplified: 0,
     };
@@ -52,6 +53,8 @@ struct Walk<'a> {
     /// For each argument and instruction, the constant that it is in the blocks which a block dominates.
     constants: Vec<(Value, Block)>,
     memory: MemoryState,
+    /// In a preset, `instcombine` does the costly simplifications.
+    is_shallow: bool,
     reused: usize,
     simplified: usize,
 }
@@ -124,9 +127,11 @@ impl Walk<'_> {
         if opcode != Opcode::Phi {
             self.apply_constants(f, inst, block);
         }
+        let query = Query::new(m, f).with_dom(self.dom);
         if f.is_used(inst)
             && !is_must_tail(f, inst)
-            && let Some(value) = Query::new(m, f).with_dom(self.dom).simplify_inst(inst)
+            && let Some(value) =
+                if self.is_shallow && opcode != Opcode::Phi { query.shallow() } else { query }.simplify_inst(inst)
         {
             f.replace_uses(inst, value);
             self.simplified += 1;
