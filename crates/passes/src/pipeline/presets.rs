@@ -25,13 +25,13 @@ impl Level {
             _ => {
                 "globaldce,
                  cgscc(
-                     lower-expect, sroa, simplifycfg, early-cse, simplifycfg,
-                     inline, sroa, early-cse, simplifycfg,
-                     inline, sroa, early-cse, adce, simplifycfg,
+                     lower-expect, sroa, early-cse, simplifycfg,
+                     inline, sroa, early-cse, instcombine, simplifycfg,
+                     inline, sroa, early-cse, adce,
                      function-attrs
                  ),
                  elim-avail-extern, globaldce, globalopt,
-                 function(lower-constant-intrinsics, early-cse, simplifycfg),
+                 function(lower-constant-intrinsics, instcombine, simplifycfg),
                  globaldce"
             }
         }
