@@ -1,6 +1,7 @@
 //! Analyses. None of them changes the IR, and every search has a budget of work.
 
 pub mod alias;
+pub mod allocation;
 pub mod call_graph;
 pub mod effects;
 pub mod float_classes;

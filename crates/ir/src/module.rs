@@ -22,6 +22,8 @@ pub struct Module {
     pub custom_metadata_kinds: Vec<Sym>,
     /// Whether the dynamic linker may replace definitions that are not `dso_local`.
     pub semantic_interposition: bool,
+    /// Whether alias analysis must do without `!tbaa` and alias scopes.
+    pub ignores_alias_metadata: bool,
     globals: boxcar::Vec<Global>,
     order: Vec<GlobalId>,
     by_name: FxHashMap<Sym, GlobalId>,
@@ -51,6 +53,7 @@ impl Clone for Module {
             named_metadata: self.named_metadata.clone(),
             custom_metadata_kinds: self.custom_metadata_kinds.clone(),
             semantic_interposition: self.semantic_interposition,
+            ignores_alias_metadata: self.ignores_alias_metadata,
             globals: self.globals.clone(),
             order: self.order.clone(),
             by_name: self.by_name.clone(),
@@ -71,6 +74,7 @@ impl Module {
             named_metadata: Vec::new(),
             custom_metadata_kinds: Vec::new(),
             semantic_interposition: false,
+            ignores_alias_metadata: false,
             globals: boxcar::Vec::new(),
             order: Vec::new(),
             by_name: FxHashMap::default(),

@@ -12,5 +12,6 @@ mod pipeline;
 mod print;
 mod scalar;
 
+pub use context::Remark;
 pub use manager::{Observer, Outcome, PassRun, run};
-pub use pipeline::{Level, Pipeline, pass_list};
+pub use pipeline::{Level, Pipeline, Settings, pass_list};

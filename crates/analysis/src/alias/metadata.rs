@@ -8,7 +8,7 @@ const DEPTH_LIMIT: usize = 32;
 const SCOPE_PAIR_LIMIT: usize = 1024;
 
 pub fn separates(m: &Module, a: Attachments, b: Attachments) -> bool {
-    if a == Attachments::NONE || b == Attachments::NONE {
+    if a == Attachments::NONE || b == Attachments::NONE || m.ignores_alias_metadata {
         return false;
     }
     let pair = |first, second| m.attachment(a, first).zip(m.attachment(b, second));

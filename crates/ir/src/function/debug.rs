@@ -70,6 +70,10 @@ pub(super) struct Records {
 }
 
 impl Records {
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.entries.iter_mut().filter_map(|entry| entry.0.as_mut()).flat_map(DebugRecord::operands_mut)
+    }
+
     fn chain_mut(&mut self, inst: Inst) -> &mut Chain {
         if self.above.len() <= inst.index() {
             self.above.resize(inst.index() + 1, EMPTY);

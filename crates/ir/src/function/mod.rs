@@ -1,5 +1,6 @@
 //! A function's body. It owns all its tables, and every edit keeps its use lists right.
 
+mod args;
 mod blocks;
 mod compact;
 mod debug;

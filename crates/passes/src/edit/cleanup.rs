@@ -99,3 +99,12 @@ pub fn erase_unreachable_blocks(m: &Module, f: &mut Function, blocks: &[inbounds
     blocks.iter().for_each(|&block| detach_block(m, f, block));
     blocks.iter().for_each(|&block| f.erase_block(block));
 }
+
+/// For a function that gets a stack slot which callees may touch: `tail` promises that they touch none.
+pub fn clear_tail_marks(f: &mut Function) {
+    use inbounds_ir::{Opcode, TailKind};
+    let is_marked = |&inst: &Inst| f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::Tail;
+    for call in f.insts_by_id().filter(is_marked).collect::<Vec<_>>() {
+        f.set_operation(call, f.operation(call).with_tail(TailKind::None));
+    }
+}

@@ -36,6 +36,14 @@ pub fn without_line(m: &Module, location: Md) -> Md {
     m.unique_node(NodeKind::DILocation, &fields)
 }
 
+/// `file:line:column`
+pub fn describe_location(m: &Module, location: Md) -> Option<String> {
+    let field = |node: Md, name| Some(m.node(node).fields[m.node(node).kind.find_slot(name)?]);
+    let file = field(field(location, "scope")?.as_node()?, "file")?.as_node()?;
+    let (line, column) = (m.field_u64(field(location, "line")?)?, m.field_u64(field(location, "column")?)?);
+    Some(format!("{}:{line}:{column}", String::from_utf8_lossy(m.text(field(file, "filename")?.as_str()?))))
+}
+
 /// A `DIExpression`, split into its parts.
 #[derive(Default)]
 struct Expression {

@@ -4,46 +4,130 @@ use inbounds_analysis::alias::{PointerUses, is_constant_memory, is_identified_ob
 use inbounds_analysis::effects::{MemoryTransfer, is_unordered, may_unwind, memory_access, will_return};
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{
-    Access, Attr, AttrKind, AttrSet, Capture, Captures, Function, Inst, Intrinsic, MemoryEffects, MemoryKind, Module,
-    Opcode, Value,
+    Access, Attr, AttrKind, AttrList, AttrSet, Capture, Captures, DomTree, Function, Inst, Intrinsic, MemoryEffects,
+    MemoryKind, Module, Opcode, Value,
 };
 
 use crate::context::PassContext;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let m = cx.m;
-    let old = m.function_attrs(cx.state.info.attrs);
-    if !m.has_exact_definition(f.id()) || old.has(AttrKind::Naked) || old.has(AttrKind::PresplitCoroutine) {
-        return;
+    let (m, declared) = (cx.m, cx.state.info.attrs);
+    let is_opaque =
+        [AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&kind| m.function_attrs(declared).has(kind));
+    if m.has_exact_definition(f.id()) && !is_opaque {
+        cx.state.info.attrs = deduced(m, f, &cx.dom(f), declared);
+        cx.count("functions given attributes", usize::from(cx.state.info.attrs != declared));
     }
-    let is_self_call = |inst| f.as_call(m, inst).is_some_and(|call| call.target == Some(f.id()));
-    let mut deduced = Vec::new();
-    if !f.insts_by_id().any(|inst| f.opcode(inst) != Opcode::Invoke && may_unwind(m, f, inst) && !is_self_call(inst))
-        && !searches_for_handler(m, f)
-    {
-        deduced.push(Attr::Flag(AttrKind::NoUnwind));
-    }
-    let dom = cx.dom(f);
-    let blocks = dom.reverse_postorder();
-    if blocks.iter().all(|&block| f.opcode(f.terminator(block)) != Opcode::Ret) {
-        deduced.push(Attr::Flag(AttrKind::NoReturn));
-    } else if blocks.iter().all(|&block| f.successors(block).all(|next| dom.rpo_index(next) > dom.rpo_index(block)))
-        && f.insts_by_id().all(|inst| will_return(m, f, inst))
-    {
-        deduced.push(Attr::Flag(AttrKind::WillReturn));
-    }
-    let effects = body_effects(m, f) & old.memory();
-    if effects != MemoryEffects::ANY {
-        deduced.push(Attr::memory(effects));
-    }
-    let attrs = m.edit_attr_list(cx.state.info.attrs, |sets| {
-        sets.function = m.with_attrs(sets.function, deduced);
+}
+
+/// The most that [`deduced`] can give a function on a cycle of calls.
+pub fn best_case(m: &Module, f: &Function, declared: AttrList) -> AttrList {
+    use AttrKind::{NoFree, NoReturn, NoSync, NoUnwind};
+    m.edit_attr_list(declared, |sets| {
+        let flags = [NoUnwind, NoFree, NoSync, NoReturn].map(Attr::Flag);
+        sets.function = m.with_attrs(sets.function, flags.into_iter().chain([Attr::memory(MemoryEffects::NONE)]));
+        for index in (0..f.arg_count()).filter(|&index| f.type_of(m, Value::arg(index)).is_ptr()) {
+            *sets.param_mut(index) =
+                with_access(m, m.with_attrs(sets.param(index), [Attr::captures(Captures::NONE)]), Access::empty());
+        }
+    })
+}
+
+/// `declared`, with what the body shows.
+pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList) -> AttrList {
+    use AttrKind::{MustProgress, NoFree, NoRecurse, NoReturn, NoSync, NoUnwind, Returned, WillReturn};
+    let old = m.function_attrs(declared);
+    let effectful: Vec<Inst> =
+        f.insts_by_id().filter(|&inst| !f.opcode(inst).is_pure() && f.opcode(inst) != Opcode::Phi).collect();
+    let none = |test: &dyn Fn(Inst) -> bool| !effectful.iter().any(|&inst| test(inst));
+    let is_self_call =
+        |inst| f.opcode(inst).is_call_like() && f.as_call(m, inst).is_some_and(|call| call.target == Some(f.id()));
+    let effects = body_effects(m, f, &effectful) & old.memory();
+    let is_acyclic = dom
+        .reverse_postorder()
+        .iter()
+        .all(|&block| f.successors(block).all(|next| dom.rpo_index(next) > dom.rpo_index(block)));
+    let returns = reachable_returns(m, f);
+    let flags = [
+        (
+            NoUnwind,
+            none(&|inst| f.opcode(inst) != Opcode::Invoke && may_unwind(m, f, inst) && !is_self_call(inst))
+                && !searches_for_handler(m, f),
+        ),
+        (NoFree, none(&|inst| may_free(m, f, inst) && !is_self_call(inst))),
+        (NoSync, none(&|inst| may_synchronize(m, f, inst) && !is_self_call(inst))),
+        (NoRecurse, none(&|inst| may_reenter(m, f, inst))),
+        (NoReturn, returns.is_empty()),
+        (
+            WillReturn,
+            (is_acyclic && none(&|inst| !will_return(m, f, inst)))
+                || (old.has(MustProgress) && !effects.writes() && none(&|inst| may_synchronize(m, f, inst))),
+        ),
+    ];
+    let results = || returns.iter().filter_map(|&ret| f.operands(ret).first().copied());
+    let returned =
+        results().next().and_then(Value::as_arg).filter(|&index| results().all(|result| result == Value::arg(index)));
+    m.edit_attr_list(declared, |sets| {
+        let memory = (effects != MemoryEffects::ANY).then(|| Attr::memory(effects));
+        sets.function = m
+            .with_attrs(sets.function, flags.iter().filter(|flag| flag.1).map(|flag| Attr::Flag(flag.0)).chain(memory));
         for index in (0..f.arg_count()).filter(|&index| f.type_of(m, Value::arg(index)).is_ptr()) {
             *sets.param_mut(index) = pointer_attrs(m, f, index, sets.param(index), effects);
         }
-    });
-    let is_new = std::mem::replace(&mut cx.state.info.attrs, attrs) != attrs;
-    cx.count("functions given attributes", is_new.into());
+        let is_free = |index: usize| {
+            let is_copied = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SRet]
+                .iter()
+                .any(|&kind| m.attrs(sets.param(index)).has(kind));
+            !is_copied && sets.params.iter().all(|&set| !m.attrs(set).has(Returned))
+        };
+        if let Some(index) = returned.filter(|&index| is_free(index)) {
+            *sets.param_mut(index) = m.with_attrs(sets.param(index), [Attr::Flag(Returned)]);
+        }
+    })
+}
+
+/// The `ret`s that a path reaches without passing a call which never returns.
+fn reachable_returns(m: &Module, f: &Function) -> Vec<Inst> {
+    let never_returns = |inst| f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::NoReturn));
+    let (mut is_seen, mut pending, mut returns) = (vec![false; f.block_capacity()], vec![f.entry()], Vec::new());
+    while let Some(block) = pending.pop() {
+        match f.insts(block).find(|&inst| never_returns(inst)) {
+            _ if std::mem::replace(&mut is_seen[block.index()], true) => {}
+            Some(call) => pending.extend((f.opcode(call) == Opcode::Invoke).then(|| f.invoke_targets(call).1)),
+            None if f.opcode(f.terminator(block)) == Opcode::Ret => returns.push(f.terminator(block)),
+            None => pending.extend(f.successors(block).filter(|next| !is_seen[next.index()])),
+        }
+    }
+    returns
+}
+
+fn may_free(m: &Module, f: &Function, inst: Inst) -> bool {
+    f.as_call(m, inst).is_some_and(|call| !call.has(AttrKind::NoFree) && call.memory().writes())
+}
+
+/// Whether an instruction may communicate with another thread.
+pub fn may_synchronize(m: &Module, f: &Function, inst: Inst) -> bool {
+    let operation = f.operation(inst);
+    match (f.as_call(m, inst), MemoryTransfer::of(m, f, inst)) {
+        (_, Some(transfer)) => transfer.is_volatile,
+        (Some(call), _) => {
+            !call.has(AttrKind::NoSync) && (call.memory() != MemoryEffects::NONE || call.has(AttrKind::Convergent))
+        }
+        _ if operation.opcode == Opcode::Fence => operation.sync_scope() != inbounds_ir::Sym::SINGLE_THREAD,
+        _ => {
+            operation.is_volatile()
+                || operation.ordering().max(operation.failure_ordering()) > inbounds_ir::AtomicOrdering::Monotonic
+        }
+    }
+}
+
+/// Whether a call may lead back into the function that it is in.
+pub fn may_reenter(m: &Module, f: &Function, inst: Inst) -> bool {
+    f.as_call(m, inst).is_some_and(|call| {
+        // A declaration that is `norecurse` may still call back, as long as it is not entered again itself.
+        let is_defined = call.target.is_some_and(|id| id != f.id() && !m.global(id).is_declaration());
+        !(call.has(AttrKind::NoCallback) || (is_defined && call.function_attrs()[1].has(AttrKind::NoRecurse)))
+    })
 }
 
 /// Whether an exception can pass through a landing pad, during the search for a handler, without stopping there.
@@ -59,9 +143,9 @@ fn searches_for_handler(m: &Module, f: &Function) -> bool {
         })
 }
 
-fn body_effects(m: &Module, f: &Function) -> MemoryEffects {
+fn body_effects(m: &Module, f: &Function, insts: &[Inst]) -> MemoryEffects {
     let mut effects = MemoryEffects::NONE;
-    for inst in f.insts_by_id().filter(|&inst| !f.opcode(inst).is_pure()) {
+    for &inst in insts {
         effects = effects | inst_effects(m, f, inst);
         if effects == MemoryEffects::ANY {
             break;
@@ -118,7 +202,7 @@ fn pointer_effects(m: &Module, f: &Function, pointer: Value, access: Access) -> 
 }
 
 fn pointer_attrs(m: &Module, f: &Function, index: usize, set: AttrSet, effects: MemoryEffects) -> AttrSet {
-    use AttrKind::{InAlloca, Initializes, Preallocated, ReadNone, ReadOnly, Writable, WriteOnly};
+    use AttrKind::{InAlloca, Preallocated, Writable};
     let (old, uses) = (m.attrs(set), PointerUses::of(m, f, Value::arg(index)));
     let writes_nothing = !effects.get(MemoryKind::Argument).contains(Access::WRITE);
     let set = if writes_nothing { m.without_attrs(set, &[Writable]) } else { set };
@@ -127,18 +211,25 @@ fn pointer_attrs(m: &Module, f: &Function, index: usize, set: AttrSet, effects: 
     }
     let other = if uses.address_observed { Capture::ADDRESS } else { Capture::empty() };
     let returned = if uses.returned { Capture::all() } else { other };
-    let mut deduced = vec![Attr::captures(Captures {
-        other: other & old.captures().other,
-        returned: returned & old.captures().returned,
-    })];
-    let is_described =
-        old.has(ReadNone) || old.has(ReadOnly) || old.has(WriteOnly) || old.has(Writable) || old.has(Initializes);
-    deduced.extend(match uses.access {
-        Access::READ_WRITE => None,
-        _ if is_described => None,
-        Access::READ => Some(Attr::Flag(ReadOnly)),
-        Access::WRITE => Some(Attr::Flag(WriteOnly)),
-        _ => Some(Attr::Flag(ReadNone)),
-    });
-    m.with_attrs(set, deduced)
+    let captures = Captures { other: other & old.captures().other, returned: returned & old.captures().returned };
+    with_access(m, m.with_attrs(set, [Attr::captures(captures)]), uses.access)
+}
+
+/// Says how a pointer parameter is accessed, unless its attributes say more already.
+pub fn with_access(m: &Module, set: AttrSet, mut access: Access) -> AttrSet {
+    use AttrKind::{InAlloca, Initializes, Preallocated, ReadNone, ReadOnly, Writable, WriteOnly};
+    let old = m.attrs(set);
+    for (kind, allowed) in [(ReadNone, Access::empty()), (ReadOnly, Access::READ), (WriteOnly, Access::WRITE)] {
+        access &= if old.has(kind) { allowed } else { access };
+    }
+    if [Writable, Initializes, InAlloca, Preallocated].iter().any(|&kind| old.has(kind)) {
+        access |= Access::WRITE;
+    }
+    let kind = match access {
+        Access::READ_WRITE => return set,
+        Access::READ => ReadOnly,
+        Access::WRITE => WriteOnly,
+        _ => ReadNone,
+    };
+    m.with_attrs(m.without_attrs(set, &[ReadNone, ReadOnly, WriteOnly]), [Attr::Flag(kind)])
 }

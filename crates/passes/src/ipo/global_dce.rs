@@ -1,23 +1,32 @@
 //! Removes the globals that nothing outside the module can reach.
 
 use inbounds_analysis::call_graph::{globals_in_constant, references};
-use inbounds_ir::{GlobalId, GlobalKind, Linkage, Module, Sym};
+use inbounds_ir::{Global, GlobalId, GlobalKind, Linkage, Module, Sym};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Log;
+use crate::pipeline::Params;
 
 /// Fewer functions than this are not worth waking other threads for.
 const BATCH: usize = 64;
 
-pub fn run(m: &mut Module, log: &mut Log) {
+pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
+    remove_unreachable(m, log, |global| global.is_declaration() || global.linkage.is_discardable());
+}
+
+pub fn remove_internal_functions(m: &mut Module, log: &mut Log) {
+    remove_unreachable(m, log, |global| global.linkage.is_local() && global.as_function().is_some());
+}
+
+fn remove_unreachable(m: &mut Module, log: &mut Log, may_go: fn(&Global) -> bool) {
     let mut comdats: FxHashMap<Sym, Vec<GlobalId>> = FxHashMap::default();
     for &id in m.globals() {
         if let Some(comdat) = m.global(id).comdat {
             comdats.entry(comdat.name).or_default().push(id);
         }
     }
-    let is_root = |&id: &GlobalId| !m.global(id).is_declaration() && !m.global(id).linkage.is_discardable();
+    let is_root = |&id: &GlobalId| !may_go(m.global(id));
     let mut reached: Vec<GlobalId> = m.globals().iter().copied().filter(is_root).collect();
     let (mut is_live, mut seen) = (vec![false; m.global_capacity()], FxHashSet::default());
     while !reached.is_empty() {
@@ -40,7 +49,7 @@ pub fn run(m: &mut Module, log: &mut Log) {
 }
 
 /// `elim-avail-extern`: definitions that were only there to be inlined become declarations.
-pub fn drop_available_externally(m: &mut Module, log: &mut Log) {
+pub fn drop_available_externally(m: &mut Module, _: &Params, log: &mut Log) {
     for id in m.globals().to_vec() {
         if m.global(id).linkage != Linkage::AvailableExternally {
             continue;

@@ -37,6 +37,7 @@ pub struct Outcome {
     pub times: Vec<(&'static str, Duration)>,
     /// What the passes that print have printed.
     pub report: Vec<u8>,
+    pub remarks: Vec<crate::Remark>,
 }
 
 struct Manager<'a, 'o> {
@@ -66,7 +67,17 @@ pub fn run(
     let names: rustc_hash::FxHashMap<_, _> =
         m.globals().iter().copied().filter(new_declaration).map(|id| (id, m.name(id).to_vec())).collect();
     m.sort_globals_by_key(|id| names.get(&id));
-    Ok(Outcome { counters: log.counters, times, report: log.text })
+    Ok(Outcome { counters: log.counters, times, report: log.text, remarks: log.remarks.unwrap_or_default() })
+}
+
+/// Runs a pipeline of function passes on some functions, as part of another pass.
+pub(crate) fn run_on(m: &mut Module, pipeline: &Pipeline, functions: &[GlobalId]) -> Log {
+    let mut manager = Manager { m, observer: None, is_timed: false, log: Log::default(), times: Vec::new() };
+    for stage in &pipeline.stages {
+        manager.run_functions(functions.to_vec(), &stage.passes, None).expect("only an observer can fail");
+    }
+    manager.m.adopt_requested();
+    manager.log
 }
 
 fn refuse_coroutines(m: &Module) -> Result<(), String> {
@@ -123,9 +134,12 @@ impl Manager<'_, '_> {
         if !pass.info.is_required && self.observer.as_mut().is_some_and(|observer| !observer.allows(self.m, run)) {
             return Ok(());
         }
-        let (start, mut log) = (Instant::now(), Log { pass: run.pass, ..Log::default() });
+        let (start, mut log) = (
+            Instant::now(),
+            Log { pass: run.pass, remarks: pass.params.settings.keeps_remarks.then(Vec::new), ..Log::default() },
+        );
         match pass.info.action {
-            Action::Module(run) => run(self.m, &mut log),
+            Action::Module(run) => run(self.m, &pass.params, &mut log),
             _ => inbounds_ir::verify(self.m).map_err(|error| error.message)?,
         }
         self.add_time(run.pass, start.elapsed());

@@ -17,6 +17,17 @@ pub struct Params {
     pub level: Level,
     /// Whether the pass is part of a preset, where it may leave work to the other passes.
     pub in_preset: bool,
+    pub settings: Settings,
+}
+
+/// The options that apply to a whole pipeline.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// Whether the attributor also writes attributes at calls of declarations.
+    pub annotates_declarations: bool,
+    /// Whether it also writes the facts that only it uses, as string attributes.
+    pub manifests_internal: bool,
+    pub keeps_remarks: bool,
 }
 
 impl Params {
@@ -93,6 +104,11 @@ impl Pipeline {
         Ok(pipeline)
     }
 
+    pub fn with_settings(mut self, settings: Settings) -> Pipeline {
+        self.stages.iter_mut().flat_map(|stage| &mut stage.passes).for_each(|pass| pass.params.settings = settings);
+        self
+    }
+
     /// Whether a pass of this name exists.
     pub fn check_pass_name(name: &str) -> Result<(), String> {
         find_pass(name).map(drop)
@@ -130,13 +146,17 @@ impl Pipeline {
                     [analysis] if name == "print" => (find_pass(&format!("print<{analysis}>"))?, &[][..]),
                     words => (find_pass(name)?, words),
                 };
-                if info.unit() < within && !matches!(info.action, Action::Verify) {
+                if info.unit() < within
+                    && !matches!(info.action, Action::Verify)
+                    && !(within == Unit::CallGraph && name.ends_with("-cgscc"))
+                {
                     return misplaced();
                 }
                 let params = Params {
                     words: words.iter().map(|param| find_param(info, param)).collect::<Result<_, _>>()?,
                     level: level.unwrap_or_default(),
                     in_preset: level.is_some(),
+                    settings: Settings::default(),
                 };
                 self.push(Pass { info, params }, joins_walk);
             }

@@ -9,7 +9,7 @@ pub type FunctionPass = fn(&mut Function, &mut PassContext);
 
 #[derive(Clone, Copy)]
 pub enum Action {
-    Module(fn(&mut Module, &mut Log)),
+    Module(fn(&mut Module, &super::Params, &mut Log)),
     /// Runs on each function after its callees.
     BottomUp(FunctionPass),
     Function(FunctionPass),
@@ -57,6 +57,8 @@ const SIMPLIFY_CFG_PARAMS: &[&str] = &[
 pub static PASSES: &[PassInfo] = {
     use Action::*;
     &[
+        pass("attributor", Module(ipo::attributor::run), "Deduce facts across functions, and simplify by them"),
+        pass("attributor-cgscc", Module(ipo::attributor::run), "The same, also allowed inside cgscc(...)"),
         pass("elim-avail-extern", Module(ipo::global_dce::drop_available_externally), "Turn available_externally definitions into declarations"),
         pass("globaldce", Module(ipo::global_dce::run), "Remove unreachable globals"),
         pass("globalopt", Module(ipo::global_opt::run), "Fold initializers, and mark globals constant or unnamed_addr"),

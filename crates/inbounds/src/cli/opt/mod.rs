@@ -9,8 +9,9 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
-use inbounds_passes::{Observer, Outcome, Pipeline};
+use inbounds_passes::{Observer, Outcome, Pipeline, Settings};
 use inbounds_text::Options;
+use regex_lite::Regex;
 
 use super::{files, ir};
 
@@ -59,6 +60,21 @@ pub struct Args {
     /// Report what each pass changed
     #[arg(long)]
     stats: bool,
+    /// Report what the passes whose names match have done
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks: Option<Regex>,
+    /// Report what the passes whose names match could not do, and why
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks_missed: Option<Regex>,
+    /// The alias analyses to use; basic-aa ignores type-based and scoped metadata
+    #[arg(long, value_name = "NAME", value_parser = ["default", "basic-aa"])]
+    aa_pipeline: Option<String>,
+    /// Let the attributor write attributes at calls of declarations too
+    #[arg(long)]
+    attributor_annotate_decl_cs: bool,
+    /// Let the attributor write the facts that only it uses
+    #[arg(long)]
+    attributor_manifest_internal: bool,
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -73,6 +89,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let passes = args.level.as_ref().map(|level| format!("default<O{level}>")).or(args.passes.clone());
     let pipeline = Pipeline::parse(&passes.unwrap_or_default()).map_err(|cause| anyhow!(cause))?;
+    let pipeline = pipeline.with_settings(Settings {
+        annotates_declarations: args.attributor_annotate_decl_cs,
+        manifests_internal: args.attributor_manifest_internal,
+        keeps_remarks: args.pass_remarks.is_some() || args.pass_remarks_missed.is_some(),
+    });
     if args.print_pipeline_passes {
         files::write_stdout(format!("{pipeline}\n").as_bytes())?;
         return Ok(ExitCode::SUCCESS);
@@ -92,12 +113,19 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     let overrides =
         Options { data_layout: args.data_layout.as_deref(), triple: args.mtriple.as_deref(), ..Options::default() };
     let mut module = ir::read_module(&args.input, overrides, !args.disable_verify)?;
+    module.ignores_alias_metadata = args.aa_pipeline.as_deref() == Some("basic-aa");
     let reading = start.elapsed();
 
     let observer = watcher.as_mut().map(|watcher| watcher.start(&module) as &mut dyn Observer);
     let outcome =
         inbounds_passes::run(&mut module, pipeline, observer, args.time_passes).map_err(|cause| anyhow!(cause))?;
     files::write_stderr(&outcome.report);
+    for remark in &outcome.remarks {
+        let filter = if remark.is_success { &args.pass_remarks } else { &args.pass_remarks_missed };
+        if filter.as_ref().is_some_and(|filter| filter.is_match(remark.pass)) {
+            files::write_stderr(format!("remark: {}\n", remark.text).as_bytes());
+        }
+    }
 
     let start = Instant::now();
     if !args.disable_output {

@@ -32,15 +32,31 @@ pub fn is_idle_pad(m: &Module, f: &Function, block: Block) -> bool {
     f.opcode(terminator) == Opcode::Unreachable || (f.operands(pad).is_empty() && resumed == Some(pad.into()))
 }
 
+/// Whether passing or returning `value` with these attributes is undefined behaviour.
+#[inline]
+fn breaks_promise(value: Value, has: &dyn Fn(AttrKind) -> bool) -> bool {
+    (value.is_undef_or_poison() || (value.is_zero() && has(AttrKind::NonNull))) && has(AttrKind::NoUndef)
+}
+
 /// The first instruction that cannot run, if `inst` is sure to fail or never to return.
 fn first_unreachable(m: &Module, f: &Function, inst: Inst) -> Option<Inst> {
     let is_invalid = |pointer: Value| {
         pointer.is_undef_or_poison() || (pointer.is_zero() && !null_is_valid(m, f, f.type_of(m, pointer)))
     };
     match f.opcode(inst) {
-        Opcode::Store => (!f.operation(inst).is_volatile() && is_invalid(f.operand(inst, 1))).then_some(inst),
+        Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
+            let pointer = f.operand(inst, usize::from(f.opcode(inst) == Opcode::Store));
+            (is_invalid(pointer) && !f.operation(inst).is_volatile()).then_some(inst)
+        }
+        Opcode::Ret => {
+            let has = |kind| m.result_attrs(m.function_info(f.id()).attrs).has(kind);
+            f.operands(inst).first().filter(|&&result| breaks_promise(result, &has)).map(|_| inst)
+        }
         Opcode::Call => {
             let call = f.as_call(m, inst)?;
+            if (0..call.args.len()).any(|index| breaks_promise(call.args[index], &|kind| call.param_has(index, kind))) {
+                return Some(inst);
+            }
             let is_false = |condition: Value| condition == Value::FALSE || condition.is_undef_or_poison();
             if is_invalid(call.callee) || (call.intrinsic == Some(Intrinsic::Assume) && is_false(call.args[0])) {
                 return Some(inst);

@@ -1,0 +1,86 @@
+//! Who calls whom.
+
+use inbounds_analysis::call_graph::{components, globals_in_constant};
+use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module};
+
+/// A call, and the function that it is in.
+pub type Site = (GlobalId, Inst);
+
+pub struct Program {
+    /// The strongly connected components of the defined functions, callees first.
+    pub cycles: Vec<Vec<GlobalId>>,
+    callers: Vec<Vec<Site>>,
+    is_closed: Vec<bool>,
+    is_recursive: Vec<bool>,
+}
+
+/// Whether the attributor may change a function.
+pub fn may_change(m: &Module, id: GlobalId) -> bool {
+    let attrs = m.function_attrs(m.function_info(id).attrs);
+    ![AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&kind| attrs.has(kind))
+}
+
+/// Whether callers may rely on what the body does.
+pub fn is_transparent(m: &Module, id: GlobalId) -> bool {
+    m.has_exact_definition(id) && may_change(m, id)
+}
+
+pub fn body(m: &Module, id: GlobalId) -> &Function {
+    m.body(id).expect("a defined function")
+}
+
+/// Lends a body to `edit`, beside the rest of the module.
+pub fn edit_body<T>(m: &mut Module, id: GlobalId, edit: impl FnOnce(&Module, &mut Function) -> T) -> T {
+    let mut body = m.take_body(id).expect("a defined function");
+    let result = edit(m, &mut body);
+    m.set_body(body);
+    result
+}
+
+impl Program {
+    pub fn new(m: &Module) -> Program {
+        let capacity = m.global_capacity();
+        let (mut callers, mut callees) = (vec![Vec::new(); capacity], vec![Vec::new(); capacity]);
+        let (mut is_closed, mut seen) = (vec![false; capacity], Default::default());
+        m.definitions().for_each(|id| is_closed[id.index()] = m.global(id).linkage.is_local() && is_transparent(m, id));
+        let mut open = |constant| globals_in_constant(m, constant, &mut seen, &mut |id| is_closed[id.index()] = false);
+        m.globals().iter().flat_map(|&id| m.global(id).operands()).for_each(&mut open);
+        for f in m.definitions().map(|id| body(m, id)) {
+            for inst in f.insts_by_id() {
+                let target = f.as_call(m, inst).and_then(|call| call.target).filter(|&target| m.body(target).is_some());
+                if let Some(target) = target {
+                    callers[target.index()].push((f.id(), inst));
+                    callees[f.id().index()].push(target);
+                }
+                let others = &f.operands(inst)[usize::from(target.is_some())..];
+                others.iter().copied().filter(|operand| operand.is_constant()).for_each(&mut open);
+            }
+        }
+        let cycles = components(capacity, m.definitions(), |id| &callees[id.index()]);
+        let mut is_recursive = vec![false; capacity];
+        for cycle in &cycles {
+            cycle.iter().for_each(|id| is_recursive[id.index()] = cycle.len() > 1 || callees[id.index()].contains(id));
+        }
+        Program { cycles, callers, is_closed, is_recursive }
+    }
+
+    /// The direct calls.
+    pub fn callers(&self, id: GlobalId) -> &[Site] {
+        &self.callers[id.index()]
+    }
+
+    /// Whether the direct calls are all that there can be.
+    pub fn is_closed(&self, id: GlobalId) -> bool {
+        self.is_closed.get(id.index()) == Some(&true)
+    }
+
+    /// Whether the function is on a cycle of direct calls.
+    pub fn is_recursive(&self, id: GlobalId) -> bool {
+        self.is_recursive[id.index()]
+    }
+
+    /// Callees first.
+    pub fn functions(&self) -> impl DoubleEndedIterator<Item = GlobalId> {
+        self.cycles.iter().flatten().copied()
+    }
+}

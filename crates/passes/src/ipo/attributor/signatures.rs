@@ -1,0 +1,247 @@
+//! Changes the parameters of internal functions: unused ones go, and small structs are passed by their fields.
+
+use inbounds_analysis::effects::may_write;
+use inbounds_analysis::pointer::{Gep, is_dereferenceable};
+use inbounds_ir::{
+    Align, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, Module, Opcode, Operation, TailKind, Type, Value,
+};
+
+use super::arguments::prologue;
+use super::program::{Program, body, edit_body, may_change};
+use crate::context::Log;
+use crate::edit::Builder;
+use crate::edit::cleanup::clear_tail_marks;
+
+const FIELD_LIMIT: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Field {
+    offset: u64,
+    ty: Type,
+    align: Align,
+}
+
+enum Change {
+    Keep,
+    /// The caller loads these, and each load in the callee becomes the field with its index.
+    Load(Vec<Field>, Vec<(Inst, usize)>),
+    /// The caller loads these, and the callee puts them into a slot of this type.
+    Copy(Vec<Field>, Type),
+}
+
+impl Change {
+    fn fields(&self) -> Option<&[Field]> {
+        match self {
+            Change::Keep => None,
+            Change::Load(fields, _) | Change::Copy(fields, _) => Some(fields),
+        }
+    }
+}
+
+pub fn rewrite(m: &mut Module, program: &Program, log: &mut Log) {
+    let mut changed = Vec::new();
+    for id in program.functions().filter(|&id| program.is_closed(id) && !program.callers(id).is_empty()) {
+        if !is_rewritable(m, program, id) {
+            continue;
+        }
+        let changes: Vec<Change> =
+            (0..body(m, id).arg_count()).map(|index| plan(m, program, id, index).unwrap_or(Change::Keep)).collect();
+        let fields = || changes.iter().filter_map(Change::fields);
+        if fields().next().is_some() {
+            log.count("dead arguments removed", fields().filter(|fields| fields.is_empty()).count());
+            log.count("arguments privatized", fields().filter(|fields| !fields.is_empty()).count());
+            changed.push((id, apply(m, program, id, &changes), changes));
+        }
+    }
+    // Reordering renumbers a function's instructions, so it waits until no call in them is needed.
+    for (id, (ty, order), changes) in changed {
+        edit_body(m, id, |m, f| f.reorder_args(m, &order));
+        m.global_mut(id).value_type = ty;
+        m.function_info_mut(id).attrs = changed_attrs(m, m.function_info(id).attrs, &changes);
+    }
+}
+
+fn is_rewritable(m: &Module, program: &Program, id: GlobalId) -> bool {
+    use AttrKind::*;
+    let (f, attrs) = (body(m, id), m.function_info(id).attrs);
+    let is_must_tail =
+        |f: &Function, inst| f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::MustTail;
+    let is_special = |index| {
+        [InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync, Nest, AllocAlign, AllocPtr]
+            .iter()
+            .any(|&kind| m.param_attrs(attrs, index).has(kind))
+    };
+    let is_plain_call = |&(caller, call): &(GlobalId, Inst)| {
+        let f = body(m, caller);
+        may_change(m, caller)
+            && f.is_live(call)
+            && f.opcode(call) != Opcode::CallBr
+            && !is_must_tail(f, call)
+            && !f.as_call(m, call).is_some_and(|call| call.has(AllocSize))
+    };
+    !m.signature(m.global(id).value_type).variadic
+        && !(0..f.arg_count()).any(is_special)
+        && !f.insts_by_id().any(|inst| is_must_tail(f, inst))
+        && program.callers(id).iter().all(is_plain_call)
+}
+
+fn plan(m: &Module, program: &Program, id: GlobalId, index: usize) -> Option<Change> {
+    let (f, arg) = (body(m, id), Value::arg(index));
+    let attrs = m.param_attrs(m.function_info(id).attrs, index);
+    if !f.is_used(arg) {
+        return Some(Change::Load(Vec::new(), Vec::new()));
+    }
+    if let Some(ty) = attrs.ty(AttrKind::ByVal) {
+        let count =
+            if ty.is_aggregate() { m.member_count(ty).filter(|&count| count <= FIELD_LIMIT as u64)? } else { 1 };
+        let field = |index| {
+            let (offset, ty) =
+                if ty.is_aggregate() { (m.member_offset(ty, index)?, m.member_type(ty, index)?) } else { (0, ty) };
+            Some(Field { offset, ty, align: Align::ONE }).filter(|_| is_scalar(ty))
+        };
+        let fields: Vec<Field> = (0..count).map(field).collect::<Option<_>>()?;
+        // The callee may read the padding too.
+        let bits = fields.iter().map(|field| m.bit_size(field.ty)).sum::<Option<u64>>()?;
+        return (bits == 8 * m.alloc_size(ty)? && f.type_of(m, arg) == Type::ptr(m.layout.alloca_address_space))
+            .then_some(Change::Copy(fields, ty));
+    }
+    let early: Vec<Inst> = prologue(m, f).take_while(|&inst| !may_write(m, f, inst)).collect();
+    let never_changes = attrs.has(AttrKind::NoAlias) || !m.function_attrs(m.function_info(id).attrs).memory().writes();
+    let (mut fields, mut loads, mut is_certain) = (Vec::<Field>::new(), Vec::new(), Vec::new());
+    for (load, offset) in loads_through(m, f, arg)? {
+        let (ty, is_early) = (f.result_type(load), early.contains(&load));
+        let position = fields.iter().position(|field| (field.offset, field.ty) == (offset, ty)).unwrap_or_else(|| {
+            fields.push(Field { offset, ty, align: Align::ONE });
+            is_certain.push(false);
+            fields.len() - 1
+        });
+        if fields.len() > FIELD_LIMIT || !is_scalar(ty) || !(is_early || never_changes) {
+            return None;
+        }
+        if is_early {
+            (fields[position].align, is_certain[position]) =
+                (fields[position].align.max(f.operation(load).align()), true);
+        }
+        loads.push((load, position));
+    }
+    let end = fields
+        .iter()
+        .zip(is_certain)
+        .filter(|entry| !entry.1)
+        .map(|(field, _)| Some(field.offset + m.store_size(field.ty)?))
+        .try_fold(0, |end, next| Some(next?.max(end)))?;
+    let can_load = |&(caller, call): &(GlobalId, Inst)| {
+        is_dereferenceable(m, body(m, caller), body(m, caller).call_args(call)[index], end, Align::ONE)
+    };
+    (end <= attrs.int(AttrKind::Dereferenceable).unwrap_or(0) || program.callers(id).iter().all(can_load))
+        .then_some(Change::Load(fields, loads))
+}
+
+/// Vectors are left out, since how they are passed depends on each function's target features.
+fn is_scalar(ty: Type) -> bool {
+    ty.is_int() || ty.is_ptr() || ty.is_float()
+}
+
+/// Each load through a pointer with its offset, if the pointer is used for nothing else.
+fn loads_through(m: &Module, f: &Function, pointer: Value) -> Option<Vec<(Inst, u64)>> {
+    let (mut loads, mut pending) = (Vec::new(), vec![(pointer, 0_u64)]);
+    while let Some((pointer, offset)) = pending.pop() {
+        for user in f.users(pointer) {
+            match Gep::of(m, f, user.into()).filter(|_| f.result_type(user).is_ptr()) {
+                Some(gep) => pending.push((
+                    user.into(),
+                    offset
+                        .checked_add_signed(gep.constant_offset(m, m.index_width(f.result_type(user)))?)
+                        .filter(|&offset| offset < 1 << 15)?,
+                )),
+                None if f.opcode(user) == Opcode::Load && f.operation(user).is_simple() => loads.push((user, offset)),
+                None => return None,
+            }
+        }
+    }
+    loads.sort_by_key(|load| load.1);
+    Some(loads)
+}
+
+fn changed_attrs(m: &Module, attrs: AttrList, changes: &[Change]) -> AttrList {
+    m.edit_attr_list(attrs, |sets| {
+        let each = |(index, change): (usize, &Change)| {
+            change.fields().map_or(vec![sets.param(index)], |fields| vec![Default::default(); fields.len()])
+        };
+        sets.params = changes.iter().enumerate().flat_map(each).collect();
+        // A parameter that has moved to third place can no longer be `sret`.
+        sets.params.iter_mut().skip(1).for_each(|set| *set = m.without_attrs(*set, &[AttrKind::SRet]));
+    })
+}
+
+/// Rewrites the calls and the body. Returns the new type, and the arguments that it is made of.
+fn apply(m: &mut Module, program: &Program, id: GlobalId, changes: &[Change]) -> (Type, Vec<usize>) {
+    let old = m.signature(m.global(id).value_type).clone();
+    let types = |(&ty, change): (&Type, &Change)| {
+        change.fields().map_or(vec![ty], |fields| fields.iter().map(|field| field.ty).collect())
+    };
+    let ty = m.function_type(old.result, &old.params.iter().zip(changes).flat_map(types).collect::<Vec<_>>(), false);
+    for &(caller, call) in program.callers(id) {
+        edit_body(m, caller, |m, f| rewrite_call(m, f, call, ty, changes));
+    }
+    (ty, edit_body(m, id, |m, f| rewrite_body(m, f, changes)))
+}
+
+fn rewrite_call(m: &Module, f: &mut Function, call: Inst, function_type: Type, changes: &[Change]) {
+    let (old, operands) = (*f.operation(call), f.operands(call).to_vec());
+    let mut new = vec![operands[0]];
+    let builder = &mut Builder::before(m, f, call);
+    for (&arg, change) in operands[1..].iter().zip(changes) {
+        let load = |field: &Field| {
+            let pointer = builder.offset_pointer(arg, field.offset);
+            Value::from(builder.load(field.ty, pointer, field.align))
+        };
+        new.extend(change.fields().map_or_else(|| vec![arg], |fields| fields.iter().map(load).collect()));
+    }
+    let sig = m.call_sig(old.sig());
+    let sig = m.intern_call_sig(CallSig { function_type, attrs: changed_attrs(m, sig.attrs, changes), ..sig.clone() });
+    let operation = Operation::call(old.opcode, sig, new.len() - 1, old.ty).with_flags(old.flags).with_tail(old.tail());
+    new.extend(&operands[1 + changes.len()..]);
+    f.rewrite(call, operation, &new);
+}
+
+fn rewrite_body(m: &Module, f: &mut Function, changes: &[Change]) -> Vec<usize> {
+    let (mut order, top) = (Vec::new(), f.first_non_phi(f.entry()));
+    let mut dead = Vec::new();
+    for (index, change) in changes.iter().enumerate() {
+        let (arg, first) = (Value::arg(index), f.arg_count());
+        for field in change.fields().unwrap_or_default() {
+            let new = f.push_arg(field.ty);
+            f.derive_name(new, arg, &format!(".{}", field.offset));
+        }
+        order.extend(if change.fields().is_some() { first..f.arg_count() } else { index..index + 1 });
+        match change {
+            Change::Keep => {}
+            Change::Load(_, loads) => {
+                loads.iter().for_each(|&(load, field)| f.replace_uses(load, Value::arg(first + field)));
+                dead.extend(loads.iter().map(|load| load.0));
+            }
+            Change::Copy(fields, ty) => {
+                let align = m
+                    .param_attrs(m.function_info(f.id()).attrs, index)
+                    .align()
+                    .max(m.preferred_align(*ty))
+                    .unwrap_or_default();
+                let builder = &mut Builder::before(m, f, top);
+                let slot = builder.alloca(top, *ty, align, builder.ty(arg));
+                for (number, field) in fields.iter().enumerate() {
+                    let pointer = builder.offset_pointer(slot.into(), field.offset);
+                    builder.store(Value::arg(first + number), pointer, align.at_offset(field.offset));
+                }
+                f.replace_uses(arg, slot);
+                clear_tail_marks(f);
+            }
+        }
+    }
+    dead.into_iter().for_each(|load| f.erase(load));
+    // Only unused offsets of the old pointers are left.
+    for index in (0..changes.len()).filter(|&index| changes[index].fields().is_some()) {
+        f.replace_uses(Value::arg(index), m.poison(f.type_of(m, Value::arg(index))));
+    }
+    order
+}
