@@ -24,6 +24,10 @@ pub(super) fn split_constant(m: &Module, mut pointer: Value) -> (Value, i64) {
 
 /// `base` moved by `offset` bytes, with the flags that can be shown to hold.
 pub fn offset_pointer(m: &Module, base: Value, offset: i64) -> Value {
+    moved_pointer(m, base, offset, false)
+}
+
+fn moved_pointer(m: &Module, base: Value, offset: i64, is_inbounds: bool) -> Value {
     let ty = m.constant_type(base);
     let width = m.index_width(ty);
     if offset == 0 {
@@ -40,7 +44,7 @@ pub fn offset_pointer(m: &Module, base: Value, offset: i64) -> Value {
         global.filter(|global| global.as_variable().is_some()).and_then(|global| m.store_size(global.value_type));
     let is_inside = size.is_some_and(|size| u64::try_from(offset).is_ok_and(|offset| offset <= size));
     let operation =
-        Operation::gep(Type::I8, ty).with_flags(if is_inside { Flags::INBOUNDS | Flags::NUW } else { Flags::empty() });
+        Operation::gep(Type::I8, ty).with_flags(if is_inside || (is_inbounds && offset > 0) { Flags::INBOUNDS | Flags::NUW } else { Flags::empty() });
     m.const_expr(ConstExpr { operation, operands: [base, m.int(Type::int(width), offset)].into(), in_range: None })
 }
 
@@ -60,7 +64,9 @@ pub(super) fn gep(m: &Module, operation: &Operation, operands: &[Value]) -> Opti
         return super::expression(m, *operation, operands).filter(|_| m.alloc_size(gep.source).is_some());
     };
     let (base, inner) = split_constant(m, gep.base);
-    Some(offset_pointer(m, base, wrap(inner.wrapping_add(offset), width)))
+    let mut chain = std::iter::successors(Some(gep), |step| Gep::of_constant(m, step.base));
+    let is_inbounds = base.as_global().is_some() && chain.all(|step| step.flags.contains(Flags::INBOUNDS));
+    Some(moved_pointer(m, base, wrap(inner.wrapping_add(offset), width), is_inbounds))
 }
 
 /// The initializer of the constant global that `pointer` points into, and the offset.
