@@ -123,3 +123,16 @@ join:
   %r = getelementptr i8, ptr %m, i64 2
   ret ptr %r
 }
+
+define ptr @constants_meet_around_a_variable(ptr %p, i64 %i) {
+; CHECK-LABEL: define ptr @constants_meet_around_a_variable(
+; CHECK-SAME: ptr [[P:%.*]], i64 [[I:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = getelementptr i32, ptr [[P]], i64 [[I]]
+; CHECK-NEXT:    [[C:%.*]] = getelementptr i8, ptr [[TMP1]], i64 16
+; CHECK-NEXT:    ret ptr [[C]]
+;
+  %a = getelementptr inbounds i8, ptr %p, i64 4
+  %b = getelementptr inbounds i32, ptr %a, i64 %i
+  %c = getelementptr inbounds i8, ptr %b, i64 12
+  ret ptr %c
+}

@@ -75,8 +75,9 @@ impl Combiner<'_> {
         let is_undone =
             |value| self.sole(value).and(self.f.matching(value, BitCast)).is_some_and(|[plain]| self.ty(plain) == ty);
         // Lanes that are poison would spread in a type with wider ones.
-        let keeps_lanes = self.m.member_count(ty).unwrap_or(1) % self.m.member_count(operation.ty).unwrap_or(1) == 0
-            || !ty.is_vector();
+        let keeps_lanes =
+            self.m.member_count(ty).unwrap_or(1).is_multiple_of(self.m.member_count(operation.ty).unwrap_or(1))
+                || !ty.is_vector();
         let first = match operation.opcode {
             And | Or | Xor
                 if ty.is_vector() && self.m.scalar_type(ty).is_int() && operation.ty.is_vector() && keeps_lanes =>

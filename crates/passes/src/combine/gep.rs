@@ -63,6 +63,17 @@ impl Combiner<'_> {
             }
             return Some(self.step_bytes(inner.base, sum, flags));
         }
+        // A variable step between two constant ones goes first. Its address may then lie outside the object.
+        if let Some(middle) = self.sole(gep.base).filter(|&middle| self.f.opcode(middle) == Opcode::Gep)
+            && let Some(inner) =
+                self.sole(self.f.operand(middle, 0)).and_then(|inner| Gep::of(self.m, self.f, inner.into()))
+            && let Some(first) = inner.constant_offset(self.m, width)
+        {
+            let (operation, mut operands) = self.parts(middle);
+            operands[0] = inner.base;
+            let moved = self.build(operation.with_flags(Flags::empty()), &operands);
+            return Some(self.step_bytes(moved, wrap(first.wrapping_add(offset), width), Flags::empty()));
+        }
         (gep.source != Type::I8)
             .then_some((gep.base, gep.flags))
             .map(|(base, flags)| self.step_bytes(base, offset, flags))

@@ -145,9 +145,9 @@ impl<'a> Combiner<'a> {
         if is_taken || self.is_forbidden(name.as_bytes()) {
             return None;
         }
-        let callee = self.m.request_global(sym, || {
-            Global::new(sym, function_type, GlobalKind::Function(FunctionInfo::default().into()))
-        });
+        let callee = self
+            .m
+            .request_global(sym, || Global::new(sym, function_type, GlobalKind::Function(FunctionInfo::default())));
         let operands: Values = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
         let operation =
             Operation::call(Opcode::Call, self.m.intern_call_sig(CallSig::plain(function_type)), args.len(), result);
