@@ -2,7 +2,7 @@
 
 declare void @unknown(ptr)
 
-; CHECK: Function Attrs: nounwind willreturn memory(argmem: readwrite)
+; CHECK: Function Attrs: nofree norecurse nosync nounwind willreturn memory(argmem: readwrite)
 ; CHECK-NEXT: define void @copy(ptr writeonly captures(none) %to, ptr readonly captures(none) %from)
 define void @copy(ptr %to, ptr %from) {
   %value = load i8, ptr %from
@@ -10,7 +10,7 @@ define void @copy(ptr %to, ptr %from) {
   ret void
 }
 
-; CHECK: Function Attrs: nounwind willreturn memory(argmem: read)
+; CHECK: Function Attrs: nofree norecurse nosync nounwind willreturn memory(argmem: read)
 ; CHECK-NEXT: define i8 @through_a_callee(ptr readonly captures(none) %from)
 define i8 @through_a_callee(ptr %from) {
   %slot = alloca i8
@@ -19,7 +19,7 @@ define i8 @through_a_callee(ptr %from) {
   ret i8 %value
 }
 
-; CHECK: Function Attrs: noreturn nounwind memory(none)
+; CHECK: Function Attrs: nofree norecurse noreturn nosync nounwind memory(none)
 ; CHECK-NEXT: define void @spins()
 define void @spins() {
   br label %loop

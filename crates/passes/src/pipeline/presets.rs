@@ -23,15 +23,15 @@ impl Level {
         match self {
             Level::O0 => "always-inline",
             _ => {
-                "globaldce,
+                "globaldce, globalopt,
                  cgscc(
                      lower-expect, sroa, early-cse, simplifycfg,
-                     inline, sroa, early-cse, instcombine, simplifycfg,
-                     inline, sroa, early-cse, adce,
+                     inline, sroa, early-cse, simplifycfg,
+                     inline, sroa, early-cse, instcombine, simplifycfg, adce,
                      function-attrs
                  ),
-                 elim-avail-extern, globaldce, globalopt,
-                 function(lower-constant-intrinsics, instcombine, simplifycfg),
+                 elim-avail-extern,
+                 function(lower-constant-intrinsics, simplifycfg),
                  globaldce"
             }
         }

@@ -8,9 +8,16 @@ use super::process::{median, output};
 use super::sources::SQLITE;
 use super::{Bench, llvm};
 
-const RUNS: usize = 3;
+const RUNS: usize = 5;
+/// A pass that takes this long is not run again.
+const ENOUGH_SECONDS: f64 = 10.0;
 /// The name of each pass, its parameters, and its name in LLVM's report.
-const PASSES: &[(&str, &str, &str)] = &[("instsimplify", "", "InstSimplifyPass")];
+const PASSES: &[(&str, &str, &str)] = &[
+    ("instsimplify", "", "InstSimplifyPass"),
+    ("instcombine", "<no-verify-fixpoint>", "InstCombinePass"),
+    ("constraint-elimination", "", "ConstraintEliminationPass"),
+    ("attributor", "", "AttributorPass"),
+];
 
 pub fn run(bench: &Bench) -> Result<()> {
     let whole =
@@ -22,12 +29,18 @@ pub fn run(bench: &Bench) -> Result<()> {
         // Both sides are charged for the analyses that the pass asks for.
         let time = |mut command: Command, is_charged: &dyn Fn(&str) -> bool, column: fn(Vec<f64>) -> Option<f64>| {
             command.args(["-disable-output", "-time-passes", &format!("-passes={name}{params}")]).arg(&input);
-            let mut once = |_| {
+            let mut once = || {
                 let report = String::from_utf8(output(&mut command)?.stderr)?;
                 let numbers = |line: &str| line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
-                Ok(report.lines().filter(|line| is_charged(line)).filter_map(|line| column(numbers(line))).sum())
+                anyhow::Ok(
+                    report.lines().filter(|line| is_charged(line)).filter_map(|line| column(numbers(line))).sum(),
+                )
             };
-            (0..RUNS).map(&mut once).collect::<Result<_>>().map(median)
+            let mut times: Vec<f64> = Vec::new();
+            while times.len() < RUNS && times.iter().sum::<f64>() < ENOUGH_SECONDS {
+                times.push(once()?);
+            }
+            anyhow::Ok(median(times))
         };
         let is_llvm_row =
             |line: &str| line.ends_with(llvm_name) || (line.ends_with("Analysis") && !line.contains("Verifier"));

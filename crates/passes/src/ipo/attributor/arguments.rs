@@ -7,8 +7,8 @@ use inbounds_analysis::pointer::{
     declared_align, dereferenceable_bytes, null_is_valid, strip_constant_offset, underlying_object,
 };
 use inbounds_ir::{
-    Align, Attachments, Attr, AttrKind, AttrList, AttrSet, CallSig, Captures, Function, GlobalId, Inst, Module, Opcode,
-    Value,
+    Align, Attachments, Attr, AttrKind, AttrList, AttrSet, AttrSetData, CallSig, Captures, Function, GlobalId, Inst,
+    Module, Opcode, Value,
 };
 use rayon::prelude::*;
 
@@ -42,6 +42,21 @@ impl Facts {
                 .map_or(0, |offset| dereferenceable_bytes(m, f, base).saturating_sub(offset));
         }
         facts
+    }
+
+    /// What is left after attributes that turn a value which does not fit them into poison.
+    fn through(self, set: &AttrSetData) -> Facts {
+        use AttrKind::{NoFpClass, NonNull, Range};
+        let fits = (self.is_non_null || !set.has(NonNull))
+            && set.align() <= Some(self.align)
+            && !set.has(Range)
+            && !set.has(NoFpClass);
+        if fits { self } else { Facts { is_defined: false, bytes: 0, ..self } }
+    }
+
+    fn of_argument(m: &Module, f: &Function, call: Inst, index: usize) -> Facts {
+        let sets = f.as_call(m, call).into_iter().flat_map(|call| call.param_attrs(index));
+        sets.fold(Facts::of(m, f, f.call_args(call)[index], call), Facts::through)
     }
 
     fn shared_with(self, other: Facts) -> Facts {
@@ -126,8 +141,12 @@ pub fn from_own_code(m: &Module, f: &Function) -> AttrList {
             .filter_map(|inst| Some((f.matching::<1>(inst.into(), Opcode::Ret)?[0], inst)))
     };
     // The object may be gone once the function has returned.
-    let result =
-        returns().map(|(value, ret)| Facts { bytes: 0, ..Facts::of(m, f, value, ret) }).reduce(Facts::shared_with);
+    let result = returns()
+        .map(|(value, ret)| Facts {
+            bytes: 0,
+            ..Facts::of(m, f, value, ret).through(m.result_attrs(m.function_info(f.id()).attrs))
+        })
+        .reduce(Facts::shared_with);
     let is_fresh = |value: Value| {
         let is_allocation =
             value.as_inst().and_then(|inst| f.as_call(m, inst)).is_some_and(|call| call.result_has(AttrKind::NoAlias));
@@ -154,9 +173,8 @@ pub fn from_callers(m: &Module, program: &Program, id: GlobalId) -> AttrList {
         for index in 0..body(m, id).arg_count() {
             let passes_own =
                 |&(f, call): &(&Function, Inst)| f.id() == id && f.call_args(call)[index] == Value::arg(index);
-            let mut all = sites()
-                .filter(|site| !passes_own(site))
-                .map(|(f, call)| Facts::of(m, f, f.call_args(call)[index], call));
+            let mut all =
+                sites().filter(|site| !passes_own(site)).map(|(f, call)| Facts::of_argument(m, f, call, index));
             let Some(first) = all.next() else { continue };
             let Some(facts) = all.try_fold(first, |shared, facts| {
                 Some(shared.shared_with(facts)).filter(|&shared| shared != Facts::default())
@@ -192,10 +210,9 @@ pub fn annotate_calls(m: &mut Module, settings: &Settings, log: &mut Log) {
         let call = f.as_call(m, inst).filter(|call| call.intrinsic.is_none())?;
         call.target.filter(|&target| settings.annotates_declarations || m.body(target).is_some())?;
         let attrs = m.edit_attr_list(call.sig.attrs, |sets| {
-            for (index, &arg) in
-                call.args.iter().enumerate().filter(|&(index, _)| !call.param_has(index, AttrKind::ByVal))
-            {
-                *sets.param_mut(index) = Facts { bytes: 0, ..Facts::of(m, f, arg, inst) }.add_to(m, sets.param(index));
+            for index in (0..call.args.len()).filter(|&index| !call.param_has(index, AttrKind::ByVal)) {
+                *sets.param_mut(index) =
+                    Facts { bytes: 0, ..Facts::of_argument(m, f, inst, index) }.add_to(m, sets.param(index));
             }
         });
         (attrs != call.sig.attrs).then(|| (inst, m.intern_call_sig(CallSig { attrs, ..call.sig.clone() })))
