@@ -68,3 +68,21 @@ define i32 @unknown_offset_gives_no_value() {
   %value = load i32, ptr @table
   ret i32 %value
 }
+
+@own = internal thread_local global i32 0
+@published = internal global ptr null
+
+define void @publish() {
+  store ptr @own, ptr @published
+  ret void
+}
+
+; The pointer may lead to another thread's copy.
+; CHECK-LABEL: @each_thread_has_its_own(
+; CHECK: ret i32 %value
+define i32 @each_thread_has_its_own() {
+  store i32 1, ptr @own
+  %pointer = load ptr, ptr @published
+  %value = load i32, ptr %pointer
+  ret i32 %value
+}

@@ -43,8 +43,11 @@ fn moved_pointer(m: &Module, base: Value, offset: i64, is_inbounds: bool) -> Val
     let size =
         global.filter(|global| global.as_variable().is_some()).and_then(|global| m.store_size(global.value_type));
     let is_inside = size.is_some_and(|size| u64::try_from(offset).is_ok_and(|offset| offset <= size));
-    let operation =
-        Operation::gep(Type::I8, ty).with_flags(if is_inside || (is_inbounds && offset > 0) { Flags::INBOUNDS | Flags::NUW } else { Flags::empty() });
+    let operation = Operation::gep(Type::I8, ty).with_flags(if is_inside || (is_inbounds && offset > 0) {
+        Flags::INBOUNDS | Flags::NUW
+    } else {
+        Flags::empty()
+    });
     m.const_expr(ConstExpr { operation, operands: [base, m.int(Type::int(width), offset)].into(), in_range: None })
 }
 

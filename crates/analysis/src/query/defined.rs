@@ -50,7 +50,10 @@ impl Query<'_> {
         let by_definition = value.as_inst().is_some_and(|inst| match self.f.opcode(inst) {
             Opcode::Freeze | Opcode::Alloca => true,
             Opcode::Load => self.f.attachment(self.m, inst, Sym::NOUNDEF).is_some(),
-            Opcode::Phi => self.all_incoming(inst, |inner, value| inner.excludes(value, feared)),
+            Opcode::Phi => {
+                !(feared.poison && self.can_create_poison(inst, true))
+                    && self.all_incoming(inst, |inner, value| inner.excludes(value, feared))
+            }
             _ => {
                 self.is_computation(inst)
                     && !(feared.poison && self.can_create_poison(inst, true))
@@ -106,6 +109,7 @@ impl Query<'_> {
             Opcode::ShuffleVector => !crate::fold::is_well_defined(self.m, operands[2]),
             Opcode::FpToSi | Opcode::FpToUi | Opcode::AddrSpaceCast => true,
             Opcode::Phi => false,
+            Opcode::Call if self.restricts_an_argument(inst) => true,
             Opcode::Call => match self.as_intrinsic(inst.into()) {
                 _ if self
                     .attributes(inst.into())
@@ -120,6 +124,16 @@ impl Query<'_> {
             },
             opcode => !opcode.is_pure(),
         }
+    }
+
+    /// Whether a call turns some values of an argument into poison. An immediate is checked by the verifier.
+    fn restricts_an_argument(self, inst: Inst) -> bool {
+        let restricts = |set: &inbounds_ir::AttrSetData| {
+            (set.has(AttrKind::Range) || set.has(AttrKind::NoFpClass)) && !set.has(AttrKind::ImmArg)
+        };
+        self.f
+            .as_call(self.m, inst)
+            .is_some_and(|call| (0..call.args.len()).flat_map(|index| call.param_attrs(index)).any(restricts))
     }
 
     /// Whether an instruction is poison whenever its operand `index` is, lane by lane.

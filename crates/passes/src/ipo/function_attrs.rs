@@ -15,7 +15,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let is_opaque =
         [AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&kind| m.function_attrs(declared).has(kind));
     if m.has_exact_definition(f.id()) && !is_opaque {
-        cx.state.info.attrs = deduced(m, f, &cx.dom(f), declared);
+        cx.state.info.attrs =
+            deduced(m, f, &cx.dom(f), declared, cx.callees.is_none_or(|callees| callees.is_recursive(f.id())));
         cx.count("functions given attributes", usize::from(cx.state.info.attrs != declared));
     }
 }
@@ -34,7 +35,7 @@ pub fn best_case(m: &Module, f: &Function, declared: AttrList) -> AttrList {
 }
 
 /// `declared`, with what the body shows.
-pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList) -> AttrList {
+pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList, is_on_cycle: bool) -> AttrList {
     use AttrKind::{MustProgress, NoFree, NoRecurse, NoReturn, NoSync, NoUnwind, Returned, WillReturn};
     let old = m.function_attrs(declared);
     let effectful: Vec<Inst> =
@@ -56,7 +57,7 @@ pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList) -> A
         ),
         (NoFree, none(&|inst| may_free(m, f, inst) && !is_self_call(inst))),
         (NoSync, none(&|inst| may_synchronize(m, f, inst) && !is_self_call(inst))),
-        (NoRecurse, none(&|inst| may_reenter(m, f, inst))),
+        (NoRecurse, !is_on_cycle && none(&|inst| may_reenter(m, f, inst))),
         (NoReturn, returns.is_empty()),
         (
             WillReturn,

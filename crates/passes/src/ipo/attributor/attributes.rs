@@ -18,15 +18,19 @@ pub fn deduce(m: &mut Module, program: &Program, log: &mut Log) {
     for cycle in &program.cycles {
         let members: Vec<GlobalId> = cycle.iter().copied().filter(|&id| is_transparent(m, id)).collect();
         if !program.is_recursive(cycle[0]) || !settle_cycle(m, program, &members) {
-            members.iter().for_each(|&id| m.function_info_mut(id).attrs = from_body(m, id, m.function_info(id).attrs));
+            members
+                .iter()
+                .for_each(|&id| m.function_info_mut(id).attrs = from_body(m, program, id, m.function_info(id).attrs));
         }
         members.iter().for_each(|&id| m.function_info_mut(id).attrs = arguments::from_own_code(m, body(m, id)));
     }
     for id in program.functions().rev().filter(|&id| program.is_closed(id) && !program.callers(id).is_empty()) {
         let mut attrs = arguments::from_callers(m, program, id);
-        // Only a function that is entered again could lead back here.
-        let never_reenters =
-            |site: &(GlobalId, _)| m.function_attrs(m.function_info(site.0).attrs).has(AttrKind::NoRecurse);
+        // Any way back here leads through its one caller, which is not entered again.
+        let caller = program.callers(id)[0].0;
+        let never_reenters = |site: &(GlobalId, _)| {
+            site.0 == caller && m.function_attrs(m.function_info(caller).attrs).has(AttrKind::NoRecurse)
+        };
         if !program.is_recursive(id) && program.callers(id).iter().all(never_reenters) {
             attrs = m.edit_attr_list(attrs, |sets| {
                 sets.function = m.with_attrs(sets.function, [Attr::Flag(AttrKind::NoRecurse)])
@@ -40,8 +44,8 @@ pub fn deduce(m: &mut Module, program: &Program, log: &mut Log) {
     );
 }
 
-fn from_body(m: &Module, id: GlobalId, declared: AttrList) -> AttrList {
-    deduced(m, body(m, id), &DomTree::new(body(m, id)), declared)
+fn from_body(m: &Module, program: &Program, id: GlobalId, declared: AttrList) -> AttrList {
+    deduced(m, body(m, id), &DomTree::new(body(m, id)), declared, program.is_recursive(id))
 }
 
 /// Assumes the best of all members, and takes back what their bodies contradict. False, with nothing changed, if that
@@ -60,7 +64,7 @@ fn settle_cycle(m: &mut Module, program: &Program, members: &[GlobalId]) -> bool
         };
         budget = left;
         declared.entry(id).and_modify(|entry| entry.1 = false);
-        let mut attrs = from_body(m, id, declared[&id].0);
+        let mut attrs = from_body(m, program, id, declared[&id].0);
         // Members could go on vouching for each other's `willreturn` after its first ground has been taken back.
         if !m.function_attrs(declared[&id].0).has(AttrKind::WillReturn) {
             attrs =

@@ -10,7 +10,7 @@ use inbounds_analysis::call_graph::globals_in_constant;
 use inbounds_analysis::effects::{MemoryTransfer, is_hint, is_unordered};
 use inbounds_analysis::pointer::Gep;
 use inbounds_ir::{
-    Access, AttrKind, Call, Captures, Function, GlobalId, Inst, MemoryKind, Module, Opcode, Type, Value,
+    Access, AttrKind, Call, Captures, Function, GlobalId, Inst, MemoryKind, Module, Opcode, ThreadLocal, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -217,7 +217,10 @@ impl Solver<'_> {
     fn add_objects(&mut self) {
         let m = self.m;
         for &id in m.globals().iter().filter(|&&id| {
-            m.global(id).linkage.is_local() && m.global(id).section.is_empty() && m.definitive_initializer(id).is_some()
+            m.global(id).linkage.is_local()
+                && m.global(id).section.is_empty()
+                && m.global(id).thread_local == ThreadLocal::No
+                && m.definitive_initializer(id).is_some()
         }) {
             let object = self.add_object(Origin::Variable(id));
             self.found.variables.insert(id, object);

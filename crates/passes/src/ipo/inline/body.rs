@@ -193,7 +193,9 @@ impl<'a> Inliner<'a> {
             self.define(inst, value);
             return self.copy_records_alone(f, inst);
         }
-        if let Some(target) = operands.first().and_then(|&tested| target_for(m, callee, inst, tested)) {
+        if self.summary.is_reducible
+            && let Some(target) = operands.first().and_then(|&tested| target_for(m, callee, inst, tested))
+        {
             self.blocks[block.index()].only_target = Some(target);
             (operation, operands) = (Operation::void(Opcode::Br), smallvec::smallvec![target.into()]);
         }

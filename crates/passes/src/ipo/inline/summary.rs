@@ -9,6 +9,8 @@ pub struct Summary {
     pub order: Vec<Block>,
     /// The place of each block in that order. An unreachable one comes first.
     pub rank: Vec<u32>,
+    /// Whether each cycle has one way in. Only then does a block that none before it leads to stay unreached.
+    pub is_reducible: bool,
     pub has_pads: bool,
     pub has_funclets: bool,
     pub has_dynamic_slots: bool,
@@ -39,11 +41,16 @@ impl Summary {
             return None;
         }
         let is_noalias = |&index: &usize| m.param_attrs(info.attrs, index).has(NoAlias) && f.is_used(Value::arg(index));
-        let (order, mut rank) = (DomTree::new(f).reverse_postorder().to_vec(), vec![0; f.block_capacity()]);
+        let dom = DomTree::new(f);
+        let (order, mut rank) = (dom.reverse_postorder().to_vec(), vec![0; f.block_capacity()]);
         (1..).zip(&order).for_each(|(place, block)| rank[block.index()] = place);
+        let is_in_order =
+            |block: Block, next: Block| rank[next.index()] > rank[block.index()] || dom.dominates(next, block);
+        let is_reducible = order.iter().all(|&block| f.successors(block).all(|next| is_in_order(block, next)));
         let mut summary = Summary {
             order,
             rank,
+            is_reducible,
             has_pads: false,
             has_funclets: false,
             has_dynamic_slots: false,

@@ -3,7 +3,7 @@
 use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
 use inbounds_analysis::effects::{is_unordered, may_unwind, may_write};
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
-use inbounds_ir::{Access, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{Access, Attachments, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,11 +30,14 @@ struct Scope {
     block: Block,
     writes: usize,
     undo: usize,
+    last_cycle: usize,
 }
 
 pub struct MemoryState {
     /// The writes that may have happened on the way here. `None` stands for any number of unknown ones.
     writes: Vec<Option<Inst>>,
+    /// How many of those had happened when the last loop was entered, its own included.
+    last_cycle: usize,
     known: FxHashMap<Key, Known>,
     /// The part of `listed_writes` that holds each block's first writes, once it is asked for.
     block_writes: Vec<Option<std::ops::Range<u32>>>,
@@ -58,6 +61,7 @@ impl MemoryState {
     pub fn new(f: &Function) -> MemoryState {
         MemoryState {
             writes: Vec::new(),
+            last_cycle: 0,
             known: FxHashMap::with_capacity_and_hasher(f.inst_count().min(256) / 4, Default::default()),
             block_writes: vec![None; f.block_capacity()],
             listed_writes: Vec::new(),
@@ -73,6 +77,7 @@ impl MemoryState {
         let parent = dom.parent(block);
         while let Some(scope) = self.scopes.pop_if(|scope| Some(scope.block) != parent) {
             self.writes.truncate(scope.writes);
+            self.last_cycle = scope.last_cycle;
             for (key, old) in self.undo.drain(scope.undo..).rev() {
                 match old {
                     Some(old) => self.known.insert(key, old),
@@ -80,7 +85,12 @@ impl MemoryState {
                 };
             }
         }
-        self.scopes.push(Scope { block, writes: self.writes.len(), undo: self.undo.len() });
+        self.scopes.push(Scope {
+            block,
+            writes: self.writes.len(),
+            undo: self.undo.len(),
+            last_cycle: self.last_cycle,
+        });
         self.unseen.clear();
         if let Some(parent) = parent.filter(|_| !f.has_one_use(block))
             && (self.known.is_empty() || self.add_writes_between(m, f, parent, block).is_none())
@@ -103,7 +113,7 @@ impl MemoryState {
             let Some(&block) = region.get(next) else { break };
             (current, next) = (block, next + 1);
         }
-        for block in region {
+        for &block in &region {
             let writes = self.block_writes[block.index()].get_or_insert_with(|| {
                 let first = self.listed_writes.len();
                 self.listed_writes.extend(f.insts(block).filter(|&inst| clobbers(m, f, inst)).take(WRITE_BUDGET + 1));
@@ -112,6 +122,9 @@ impl MemoryState {
             // A list that was cut short is beyond the budget of any search.
             self.writes
                 .extend(self.listed_writes[writes.start as usize..writes.end as usize].iter().copied().map(Some));
+        }
+        if region.contains(&to) {
+            self.last_cycle = self.writes.len();
         }
         Some(())
     }
@@ -161,7 +174,10 @@ impl MemoryState {
         let mut location = Location::of_access(m, f, inst);
         // A store may change the type that the memory has, so its tag says nothing about the time before it.
         if !is_load {
-            location.tags = f.attachments(known.access);
+            location.tags = Attachments::NONE;
+        } else if known.time < self.last_cycle {
+            // An alias scope holds within one turn of a loop only.
+            location.tags = m.map_attachments(location.tags, |kind, node| (kind == Sym::TBAA).then_some(node));
         }
         let changes =
             |write: Inst| f.is_live(write) && self.aliases.access(m, f, write, &location).contains(Access::WRITE);

@@ -48,6 +48,13 @@ fn first_unreachable(m: &Module, f: &Function, inst: Inst) -> Option<Inst> {
             let pointer = f.operand(inst, usize::from(f.opcode(inst) == Opcode::Store));
             (is_invalid(pointer) && !f.operation(inst).is_volatile()).then_some(inst)
         }
+        Opcode::Ret
+            if f.insts_above(inst)
+                .take(2)
+                .any(|above| f.opcode(above) == Opcode::Call && f.operation(above).tail() == TailKind::MustTail) =>
+        {
+            None
+        }
         Opcode::Ret => {
             let has = |kind| m.result_attrs(m.function_info(f.id()).attrs).has(kind);
             f.operands(inst).first().filter(|&&result| breaks_promise(result, &has)).map(|_| inst)
