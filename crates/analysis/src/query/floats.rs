@@ -206,7 +206,9 @@ impl Query<'_> {
                 } else {
                     arithmetic(Opcode::FMul, x, self.operand_classes(args[1]))
                 };
+                // The product is not rounded first, so a sum just below zero can underflow.
                 arithmetic(Opcode::FAdd, product, self.operand_classes(args[2]))
+                    .with_if(Classes::BELOW_ZERO, Classes::NEG_ZERO)
             }
             MinNum | MaxNum | MinimumNum | MaximumNum | Minimum | Maximum => {
                 let y = self.operand_classes(args[1]);

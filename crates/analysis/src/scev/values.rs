@@ -1,6 +1,6 @@
 //! From instructions to expressions.
 
-use inbounds_ir::{AttrKind, Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
+use inbounds_ir::{Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 
 use super::expr::{Affine, Operands};
 use super::{Evolution, Expr, Kind};
@@ -225,7 +225,7 @@ impl Evolution<'_> {
     fn call(&mut self, inst: Inst, width: u32) -> Option<Expr> {
         let call = self.f.as_call(self.m, inst)?;
         let Some(intrinsic) = call.intrinsic else {
-            let returned = call.args[(0..call.args.len()).find(|&index| call.param_has(index, AttrKind::Returned))?];
+            let returned = call.returned_argument()?;
             return (self.f.type_of(self.m, returned) == self.f.result_type(inst)).then(|| self.of(returned))?;
         };
         let kind = match intrinsic {

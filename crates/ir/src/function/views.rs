@@ -196,6 +196,13 @@ impl<'a> Call<'a> {
         access
     }
 
+    /// The argument that is also the result. The callee has its own copy of a `byval` one.
+    pub fn returned_argument(&self) -> Option<Value> {
+        let is_returned =
+            |&index: &usize| self.param_has(index, AttrKind::Returned) && !self.param_has(index, AttrKind::ByVal);
+        (0..self.args.len()).find(is_returned).map(|index| self.args[index])
+    }
+
     pub fn param_captures(&self, index: usize) -> Captures {
         if self.param_has(index, AttrKind::ByVal) {
             return Captures::NONE;

@@ -22,11 +22,7 @@ impl Combiner<'_> {
         let call =
             self.f.as_call(self.m, inst).filter(|call| call.sig.bundles.is_empty() && !self.is_must_tail(inst))?;
         let Some(intrinsic) = call.intrinsic else {
-            let returned = (0..call.args.len())
-                .find(|&index| call.param_has(index, AttrKind::Returned) && !call.param_has(index, AttrKind::ByVal));
-            let same = returned
-                .map(|index| call.args[index])
-                .filter(|&arg| self.f.is_used(inst) && self.ty(arg) == self.ty(inst));
+            let same = call.returned_argument().filter(|&arg| self.f.is_used(inst) && self.ty(arg) == self.ty(inst));
             return same.or_else(|| self.library_call(inst));
         };
         match intrinsic {
