@@ -69,7 +69,7 @@ fn gdb_shows_variables_and_inlined_frames() {
     fs::write(folder.join("in.c"), source).unwrap();
     front_end(folder, &["-g", "in.c"]);
     link(folder, &optimize(folder, &[]), "-O2");
-    let session = run(
+    let transcript = run(
         folder,
         "gdb",
         &[
@@ -88,6 +88,6 @@ fn gdb_shows_variables_and_inlined_frames() {
         ],
     );
     for expected in ["inlined into frame 1", "{x = 3, y = 4}", "= 10"] {
-        assert!(session.contains(expected), "{session}");
+        assert!(transcript.contains(expected), "{transcript}");
     }
 }
