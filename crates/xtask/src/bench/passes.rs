@@ -23,12 +23,14 @@ pub fn run(bench: &Bench) -> Result<()> {
     let whole =
         SQLITE.modules(bench)?.into_iter().find(|path| path.ends_with("sqlite3.ll")).context("no sqlite3.ll")?;
     let input = bench.scratch.join("sqlite-ssa.ll");
-    output(llvm("opt").args(["-S", "-passes=sroa,simplifycfg"]).arg(whole).arg("-o").arg(&input))?;
+    output(llvm("opt").args(["-S", "-passes=sroa,simplifycfg"]).arg(&whole).arg("-o").arg(&input))?;
     println!("\n| Pass | LLVM s | inbounds s | Share |\n|---|---|---|---|");
     for (name, params, llvm_name) in PASSES {
+        // The attributor runs ahead of a pipeline, so it gets the front end's module.
+        let input = if *name == "attributor" { &whole } else { &input };
         // Both sides are charged for the analyses that the pass asks for.
         let time = |mut command: Command, is_charged: &dyn Fn(&str) -> bool, column: fn(Vec<f64>) -> Option<f64>| {
-            command.args(["-disable-output", "-time-passes", &format!("-passes={name}{params}")]).arg(&input);
+            command.args(["-disable-output", "-time-passes", &format!("-passes={name}{params}")]).arg(input);
             let mut once = || {
                 let report = String::from_utf8(output(&mut command)?.stderr)?;
                 let numbers = |line: &str| line.split_whitespace().filter_map(|word| word.parse().ok()).collect();

@@ -8,8 +8,9 @@ use inbounds_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{frees, holders};
-use super::points_to::{Origin, PointsTo, Targets};
+use super::points_to::{Origin, PointsTo};
 use super::program::{Program, Site, body, edit_body, may_change};
+use super::targets::Targets;
 use crate::context::Log;
 use crate::edit::Builder;
 use crate::edit::branches::remove_unwind_edge;

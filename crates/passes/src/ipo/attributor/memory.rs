@@ -1,13 +1,17 @@
 //! What follows from knowing every access to an object: loads with one possible value, and stores that nothing reads.
 
+use std::cell::LazyCell;
+use std::ops::Deref;
+
 use inbounds_analysis::allocation::{Allocation, freed_pointer};
 use inbounds_analysis::effects::is_unordered;
 use inbounds_analysis::fold;
 use inbounds_ir::{Access, Attr, AttrKind, Captures, DomTree, Function, Inst, Module, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::points_to::{ACCESS_LIMIT, Origin, PointsTo, Targets};
+use super::points_to::{ACCESS_LIMIT, Origin, PointsTo};
 use super::program::{Program, Site, body, edit_body, may_change};
+use super::targets::Targets;
 use super::values::is_shareable;
 use crate::context::Log;
 use crate::edit::cleanup::erase_with_operands;
@@ -129,7 +133,14 @@ impl Memory<'_> {
         })
     }
 
-    fn loaded_constant(&mut self, f: &Function, dom: &DomTree, load: Inst, pointer: Value, ty: Type) -> Option<Value> {
+    fn loaded_constant(
+        &mut self,
+        f: &Function,
+        dom: &impl Deref<Target = DomTree>,
+        load: Inst,
+        pointer: Value,
+        ty: Type,
+    ) -> Option<Value> {
         let (m, size) = (self.m, self.m.store_size(ty).filter(|&size| size <= ACCESS_LIMIT)?);
         let mut values = Vec::new();
         for (object, offset) in self.private_targets(f, pointer, Access::WRITE)?.known {
@@ -181,7 +192,7 @@ pub fn forward_and_erase(m: &mut Module, program: &Program, points_to: &PointsTo
     for f in program.functions().filter(|&id| may_change(m, id)).map(|id| body(m, id)) {
         let promises_stores = (0..f.arg_count())
             .any(|index| m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Initializes));
-        let dom = DomTree::new(f);
+        let dom = LazyCell::new(|| DomTree::new(f));
         let edit = |inst: Inst| match (f.opcode(inst), accessed(m, f, inst)?) {
             (Opcode::Load, (pointer, ty)) => Some((inst, Some(memory.loaded_constant(f, &dom, inst, pointer, ty)?))),
             (_, (pointer, ty)) => {
@@ -232,7 +243,14 @@ pub fn frees(m: &Module, points_to: &PointsTo) -> FxHashMap<usize, Vec<(Site, Ta
 
 /// Describes the parameters that are only ever stored in their own function's stack slots.
 pub fn describe_parameters(m: &mut Module, points_to: &PointsTo, log: &mut Log) {
-    let (holders, touches, frees) = (holders(points_to), touches(m, points_to), frees(m, points_to));
+    let holders = holders(points_to);
+    let is_candidate = |(object, holders): (&super::points_to::Object, &Vec<_>)| {
+        matches!(object.origin, Origin::Parameter(..)) && !object.escapes && !holders.is_empty()
+    };
+    if !points_to.objects.iter().zip(&holders).any(is_candidate) {
+        return;
+    }
+    let (touches, frees) = (touches(m, points_to), frees(m, points_to));
     for (index, object) in points_to.objects.iter().enumerate() {
         let Origin::Parameter(id, param) = object.origin else { continue };
         let attrs = m.function_info(id).attrs;

@@ -10,51 +10,88 @@ mod memory;
 mod points_to;
 mod program;
 mod signatures;
+mod targets;
 mod values;
 
-use inbounds_ir::{GlobalId, Module};
+use inbounds_ir::{AttrKind, Call, GlobalId, Module, Opcode};
 
 use self::points_to::PointsTo;
-use self::program::Program;
+use self::program::{Program, body};
 use crate::context::Log;
 use crate::manager;
 use crate::pipeline::{Params, Pipeline};
 
 /// Each round carries a fact through one more level of memory or of privatized arguments.
 const ROUNDS: usize = 3;
+/// Another round is worth its time if the last changed at least one instruction in this many.
+const YIELD: usize = 100;
+/// Below this many instructions, rounds take no time to speak of.
+const SMALL_MODULE: usize = 20_000;
 const CLEAN_UP: &str = "function(sroa,early-cse,simplifycfg,adce)";
 
 pub fn run(m: &mut Module, params: &Params, log: &mut Log) {
-    let clean_up = Pipeline::parse(CLEAN_UP).expect("a valid pipeline");
-    let mut cleaned = vec![None; m.global_capacity()];
-    for round in 0..=ROUNDS {
+    let mut cleaner = Cleaner {
+        pipeline: Pipeline::parse(CLEAN_UP).expect("a valid pipeline"),
+        left_as: vec![None; m.global_capacity()],
+    };
+    super::global_dce::remove_internal_functions(m, log);
+    cleaner.clean(m, log);
+    let mut program = Program::new(m);
+    attributes::deduce(m, &program, log);
+    for round in 0..ROUNDS {
+        let (before, size) = (log.total(), program.functions().map(|id| body(m, id).inst_count()).sum::<usize>());
+        values::propagate(m, &program, log);
+        program = Program::new(m);
+        let points_to = PointsTo::solve(m, &program);
+        memory::describe_parameters(m, &points_to, log);
+        let moves = heap::plan(m, &program, &points_to, round == 0, log);
+        memory::forward_and_erase(m, &program, &points_to, log);
+        heap::move_to_stack(m, moves);
+        signatures::rewrite(m, &Program::new(m), log);
+        let changes = (log.total() - before) as usize;
+
+        cleaner.clean(m, log);
         super::global_dce::remove_internal_functions(m, log);
-        let program = Program::new(m);
+        program = Program::new(m);
         attributes::deduce(m, &program, log);
-        let before = log.total();
-        if round < ROUNDS {
-            values::propagate(m, &program, log);
-            let program = Program::new(m);
-            let points_to = PointsTo::solve(m, &program);
-            memory::describe_parameters(m, &points_to, log);
-            let moves = heap::plan(m, &program, &points_to, round == 0, log);
-            memory::forward_and_erase(m, &program, &points_to, log);
-            heap::move_to_stack(m, moves);
-            signatures::rewrite(m, &Program::new(m), log);
-        }
-        let version = |m: &Module, id: GlobalId| m.body(id).map(|body| (body.version(), m.function_info(id).attrs));
-        let changed: Vec<GlobalId> =
-            m.definitions().filter(|&id| round < ROUNDS && cleaned[id.index()] != version(m, id)).collect();
-        if changed.is_empty() && log.total() == before {
+        if log.total() == before || (changes * YIELD < size && size > SMALL_MODULE) {
             break;
         }
-        // The callers of a function gain from its attributes too.
-        let callers = changed.iter().flat_map(|&id| program.callers(id).iter().map(|site| site.0));
-        let mut stale: Vec<GlobalId> = changed.iter().copied().chain(callers).collect();
-        stale.sort_unstable_by_key(|id| id.index());
-        stale.dedup();
-        log.absorb(manager::run_on(m, &clean_up, &stale));
-        stale.into_iter().for_each(|id| cleaned[id.index()] = version(m, id));
     }
     arguments::annotate_calls(m, &params.settings, log);
+}
+
+struct Cleaner {
+    pipeline: Pipeline,
+    /// Each function's version, and the number of its callees' promises, when it was last cleaned.
+    left_as: Vec<Option<(u64, u64)>>,
+}
+
+impl Cleaner {
+    /// What the function passes could make use of. A callee matters once it cannot return, unwind or write.
+    fn state(m: &Module, id: GlobalId) -> Option<(u64, u64)> {
+        let f = body(m, id);
+        let promises = |call: Call| {
+            [
+                call.has(AttrKind::NoReturn),
+                call.has(AttrKind::NoUnwind) && call.has(AttrKind::WillReturn),
+                !call.memory().writes(),
+            ]
+        };
+        let needs_no_pad = |inst| {
+            f.opcode(inst) == Opcode::Invoke && f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::NoUnwind))
+        };
+        let count = |inst| {
+            f.as_call(m, inst)
+                .map_or(0, |call| promises(call).into_iter().chain([needs_no_pad(inst)]).map(u64::from).sum())
+        };
+        Some((f.version(), f.insts_by_id().map(count).sum()))
+    }
+
+    fn clean(&mut self, m: &mut Module, log: &mut Log) {
+        let stale: Vec<GlobalId> =
+            m.definitions().filter(|&id| self.left_as[id.index()] != Self::state(m, id)).collect();
+        log.absorb(manager::run_on(m, &self.pipeline, &stale));
+        stale.into_iter().for_each(|id| self.left_as[id.index()] = Self::state(m, id));
+    }
 }

@@ -13,13 +13,10 @@ use inbounds_ir::{
     Access, AttrKind, Call, Captures, Function, GlobalId, Inst, MemoryKind, Module, Opcode, ThreadLocal, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::program::{Program, Site, body, is_transparent};
+use super::targets::{TARGET_LIMIT, Target, TargetTable, Targets, UNKNOWN};
 
-/// The most targets of one pointer, and the most offsets into one object among them.
-const TARGET_LIMIT: usize = 8;
-const OFFSET_LIMIT: usize = 3;
 /// Longer accesses count as being at an unknown offset.
 pub const ACCESS_LIMIT: u64 = 64;
 
@@ -42,17 +39,6 @@ pub struct Object {
     pub cells: Vec<usize>,
 }
 
-/// An object, and the offset if that is known.
-pub type Target = (usize, Option<i64>);
-
-#[derive(Clone, Default)]
-pub struct Targets {
-    pub known: SmallVec<[Target; 2]>,
-    pub unknown: bool,
-    /// There were too many, so each that arrives escapes.
-    is_saturated: bool,
-}
-
 /// One pointer-sized part of an object, and the pointers that may be stored there.
 #[derive(Default)]
 pub struct Cell {
@@ -66,55 +52,13 @@ pub struct PointsTo {
     pub objects: Vec<Object>,
     pub cells: Vec<Cell>,
     cell_index: FxHashMap<(usize, i64), usize>,
-    /// For pointer values, with [`Value::NONE`] for a function's result.
-    values: FxHashMap<(GlobalId, Value), Targets>,
+    values: TargetTable,
     variables: FxHashMap<GlobalId, usize>,
     null_is_valid: bool,
 }
 
-const UNKNOWN: Targets = Targets { known: SmallVec::new_const(), unknown: true, is_saturated: false };
-
 fn cell_size(m: &Module) -> i64 {
     m.layout.pointer_bits(0).div_ceil(8).into()
-}
-
-impl Targets {
-    fn only(object: usize) -> Targets {
-        Targets { known: smallvec::smallvec![(object, Some(0))], ..Targets::default() }
-    }
-
-    fn moved(mut self, distance: Option<i64>) -> Targets {
-        // Larger offsets could wrap in a narrow address space.
-        let step =
-            |offset: Option<i64>| offset?.checked_add(distance?).filter(|offset| i16::try_from(offset >> 8).is_ok());
-        self.known.iter_mut().for_each(|target| target.1 = step(target.1));
-        self
-    }
-
-    /// Returns whether anything was new. Objects that no longer fit are added to `lost`.
-    fn absorb(&mut self, other: &Targets, lost: &mut Vec<usize>) -> bool {
-        let mut changed = other.unknown && !std::mem::replace(&mut self.unknown, true);
-        for &(object, offset) in &other.known {
-            if self.is_saturated {
-                lost.push(object);
-            } else if !self.known.contains(&(object, offset)) && !self.known.contains(&(object, None)) {
-                changed = true;
-                let offset =
-                    offset.filter(|_| self.known.iter().filter(|target| target.0 == object).count() < OFFSET_LIMIT);
-                self.known.retain(|target| offset.is_some() || target.0 != object);
-                self.known.push((object, offset));
-                if self.known.len() > TARGET_LIMIT {
-                    lost.extend(self.known.drain(..).map(|target| target.0));
-                    (self.unknown, self.is_saturated) = (true, true);
-                }
-            }
-        }
-        changed
-    }
-
-    pub fn has(&self, object: usize) -> bool {
-        self.known.iter().any(|target| target.0 == object)
-    }
 }
 
 impl PointsTo {
@@ -125,7 +69,7 @@ impl PointsTo {
             objects: Vec::new(),
             cells: Vec::new(),
             cell_index: FxHashMap::default(),
-            values: FxHashMap::default(),
+            values: TargetTable::new(m),
             variables: FxHashMap::default(),
             null_is_valid,
         };
@@ -133,22 +77,26 @@ impl PointsTo {
             m,
             program,
             found,
-            pending: Worklist::default(),
+            pending: Worklist::new(m),
             escaping: Vec::new(),
             registered: FxHashSet::default(),
         };
         solver.add_objects();
+        // Callers come first, so a parameter has most of its targets before anything depends on them.
         for f in program.functions().rev().map(|id| body(m, id)) {
-            f.all_insts().for_each(|inst| solver.visit(f, inst));
-            solver.drain();
+            for inst in f.all_insts() {
+                solver.pending.open(f, inst);
+                solver.visit(f, inst);
+            }
         }
+        solver.drain();
         solver.found
     }
 
     /// For the result of a function, `value` is [`Value::NONE`].
     pub fn targets(&self, m: &Module, f: &Function, value: Value) -> Targets {
         if !value.is_constant() {
-            return self.values.get(&(f.id(), value)).cloned().unwrap_or_default();
+            return self.values.get(f, value).clone();
         }
         if value.is_undef_or_poison() || (value.is_zero() && m.constant_type(value) == Type::PTR && !self.null_is_valid)
         {
@@ -174,19 +122,29 @@ impl PointsTo {
 }
 
 /// Instructions to look at again, each listed once.
-#[derive(Default)]
 struct Worklist {
     sites: VecDeque<Site>,
-    listed: FxHashSet<Site>,
+    /// For each function's instructions. One that the first sweep has not reached counts as listed.
+    is_listed: Vec<Vec<bool>>,
 }
 
 impl Worklist {
+    fn new(m: &Module) -> Worklist {
+        let flags = |index| vec![true; m.body(GlobalId::from_index(index)).map_or(0, Function::inst_capacity)];
+        Worklist { sites: VecDeque::new(), is_listed: (0..m.global_capacity()).map(flags).collect() }
+    }
+
+    fn open(&mut self, f: &Function, inst: Inst) {
+        self.is_listed[f.id().index()][inst.index()] = false;
+    }
+
     fn extend(&mut self, sites: impl Iterator<Item = Site>) {
-        self.sites.extend(sites.filter(|&site| self.listed.insert(site)));
+        self.sites
+            .extend(sites.filter(|(id, inst)| !std::mem::replace(&mut self.is_listed[id.index()][inst.index()], true)));
     }
 
     fn pop(&mut self) -> Option<Site> {
-        self.sites.pop_front().inspect(|site| _ = self.listed.remove(site))
+        self.sites.pop_front().inspect(|(id, inst)| self.is_listed[id.index()][inst.index()] = false)
     }
 }
 
@@ -240,7 +198,7 @@ impl Solver<'_> {
                     true => Targets::only(self.add_object(Origin::Parameter(f.id(), index))),
                     false => UNKNOWN,
                 };
-                self.found.values.insert((f.id(), Value::arg(index)), targets);
+                self.found.values.add(f, Value::arg(index), &targets, &mut self.escaping);
             }
             for inst in f.insts_by_id() {
                 let origin = if f.opcode(inst) == Opcode::Alloca {
@@ -249,7 +207,7 @@ impl Solver<'_> {
                     Allocation::of(m, f, inst).map(|_| Origin::Heap((f.id(), inst)))
                 };
                 if let Some(object) = origin.map(|origin| self.add_object(origin)) {
-                    self.found.values.insert((f.id(), inst.into()), Targets::only(object));
+                    self.found.values.add(f, inst.into(), &Targets::only(object), &mut self.escaping);
                 }
             }
         }
@@ -287,19 +245,12 @@ impl Solver<'_> {
         if value.is_constant() {
             self.lose_constant(value);
         } else if f.type_of(self.m, value).is_ptr() {
-            self.escaping.extend(
-                self.found
-                    .values
-                    .get(&(f.id(), value))
-                    .into_iter()
-                    .flat_map(|targets| &targets.known)
-                    .map(|target| target.0),
-            );
+            self.escaping.extend(self.found.values.get(f, value).known.iter().map(|target| target.0));
         }
     }
 
     fn flow(&mut self, f: &Function, value: Value, targets: &Targets) {
-        if !self.found.values.entry((f.id(), value)).or_default().absorb(targets, &mut self.escaping) {
+        if !self.found.values.add(f, value, targets, &mut self.escaping) {
             return;
         }
         if value.is_none() {
@@ -430,7 +381,7 @@ impl Solver<'_> {
 
     fn visit_load(&mut self, f: &Function, load: Inst) -> Targets {
         let places = self.targets(f, f.operand(load, 0));
-        let mut result = Targets { unknown: places.unknown, ..Targets::default() };
+        let mut result = if places.unknown { UNKNOWN } else { Targets::default() };
         for &place in &places.known {
             match self.touch(place, f.result_type(load), Access::READ).map(|cell| &mut self.found.cells[cell]) {
                 Some(cell) => {

@@ -1,7 +1,7 @@
 //! Who calls whom.
 
 use inbounds_analysis::call_graph::{components, globals_in_constant};
-use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module};
+use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Value};
 
 /// A call, and the function that it is in.
 pub type Site = (GlobalId, Inst);
@@ -23,6 +23,11 @@ pub fn may_change(m: &Module, id: GlobalId) -> bool {
 /// Whether callers may rely on what the body does.
 pub fn is_transparent(m: &Module, id: GlobalId) -> bool {
     m.has_exact_definition(id) && may_change(m, id)
+}
+
+/// The place of an argument or an instruction in a table whose place 0 is for the function's result.
+pub fn slot(f: &Function, value: Value) -> Option<usize> {
+    Some(1 + value.as_inst().map(|inst| f.arg_count() + inst.index()).or(value.as_arg())?)
 }
 
 pub fn body(m: &Module, id: GlobalId) -> &Function {

@@ -8,7 +8,7 @@ use inbounds_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use super::program::{Program, body, edit_body, is_transparent, may_change};
+use super::program::{Program, body, edit_body, is_transparent, may_change, slot};
 use crate::context::Log;
 use crate::edit::branches::{cut_off, target_for};
 use crate::edit::cleanup::erase_if_dead;
@@ -36,10 +36,6 @@ struct Frame {
 }
 
 const RESULT: usize = 0;
-
-fn slot(f: &Function, value: Value) -> Option<usize> {
-    Some(1 + value.as_inst().map(|inst| f.arg_count() + inst.index()).or(value.as_arg())?)
-}
 
 struct Solver<'a> {
     m: &'a Module,
@@ -105,9 +101,7 @@ fn rewrite(m: &Module, f: &mut Function, frame: &Frame, log: &mut Log) {
             .as_inst()
             .filter(|&inst| f.is_live(inst))
             .and_then(|inst| Some((f.as_call(m, inst)?, f.operation(inst).tail())));
-        let returned = call.and_then(|(call, _)| {
-            (0..call.args.len()).find(|&index| call.param_has(index, AttrKind::Returned)).map(|index| call.args[index])
-        });
+        let returned = call.and_then(|(call, _)| call.returned_argument());
         let replacement = match slot(f, value).map(|slot| frame.states[slot]) {
             Some(State::Constant(constant, _)) => Some(constant),
             _ => returned.filter(|&arg| f.type_of(m, arg) == f.type_of(m, value) && arg != value),
