@@ -68,7 +68,7 @@ pub(super) fn gep(m: &Module, operation: &Operation, operands: &[Value]) -> Opti
     };
     let (base, inner) = split_constant(m, gep.base);
     let mut chain = std::iter::successors(Some(gep), |step| Gep::of_constant(m, step.base));
-    let is_inbounds = base.as_global().is_some() && chain.all(|step| step.flags.contains(Flags::INBOUNDS));
+    let is_inbounds = chain.all(|step| step.flags.contains(Flags::INBOUNDS));
     Some(moved_pointer(m, base, wrap(inner.wrapping_add(offset), width), is_inbounds))
 }
 
