@@ -19,13 +19,11 @@ struct Cache {
     free: [Cell<*mut u8>; CLASSES],
     /// What is left of the newest chunk.
     unused: Cell<(*mut u8, usize)>,
-    /// Chunks start small, since most runs are, and grow to a huge page.
-    chunk_size: Cell<usize>,
 }
 
 thread_local! {
     static CACHE: Cache = const {
-        Cache { free: [const { Cell::new(null_mut()) }; CLASSES], unused: Cell::new((null_mut(), 0)), chunk_size: Cell::new(LARGEST_BLOCK) }
+        Cache { free: [const { Cell::new(null_mut()) }; CLASSES], unused: Cell::new((null_mut(), 0)) }
     };
 }
 
@@ -56,8 +54,8 @@ impl Cache {
     fn carve(&self, size: usize) -> *mut u8 {
         let (mut start, mut left) = self.unused.get();
         if left < size {
-            left = (2 * self.chunk_size.get()).min(HUGE_PAGE);
-            self.chunk_size.set(left);
+            // A short run stays within the first chunk, and is spared clearing a huge page.
+            left = if start.is_null() { 2 * LARGEST_BLOCK } else { HUGE_PAGE };
             // SAFETY: the size is not zero, and the alignment is a power of two.
             start = advised(
                 unsafe {

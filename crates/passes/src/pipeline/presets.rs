@@ -27,7 +27,7 @@ impl Level {
                  cgscc(
                      lower-expect, sroa, early-cse, simplifycfg,
                      inline, sroa, early-cse, simplifycfg,
-                     inline, sroa, early-cse, instcombine, simplifycfg, adce,
+                     inline, sroa, instcombine, simplifycfg, adce,
                      function-attrs
                  ),
                  elim-avail-extern,
