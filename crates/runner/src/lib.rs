@@ -21,6 +21,8 @@ use anyhow::{Context, Result};
 
 use execute::Executor;
 pub use junit::junit_xml;
+#[cfg(unix)]
+pub use shell::resident::{RESIDENT_FLAG, reside};
 pub use suite::{Suite, Test, discover};
 
 /// Replaces the contents of a file.

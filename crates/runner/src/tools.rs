@@ -23,6 +23,8 @@ pub struct Tools {
     folders: Option<OsString>,
     /// The `PATH` of tests, on which scripts that they start find the same tools.
     pub search_path: OsString,
+    #[cfg(unix)]
+    pub residents: crate::shell::resident::Residents,
 }
 
 impl Tools {
@@ -42,7 +44,13 @@ impl Tools {
         let all = folders.iter().cloned().chain([links]).chain(std::env::split_paths(&inherited));
         let search_path = std::env::join_paths(all).context("a folder of tools cannot be put on PATH")?;
         let folders = (!folders.is_empty()).then(|| std::env::join_paths(folders)).transpose()?;
-        Ok(Self { executable: executable.to_owned(), folders, search_path })
+        Ok(Self {
+            executable: executable.to_owned(),
+            folders,
+            search_path,
+            #[cfg(unix)]
+            residents: Default::default(),
+        })
     }
 
     pub fn find(&self, name: &str, search_path: Option<&OsString>, folder: &Path) -> Option<Program> {

@@ -2,10 +2,13 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use inbounds_ir::{Module, VerifyError};
 use inbounds_text::Options;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::files;
 
@@ -26,9 +29,20 @@ impl std::error::Error for Located {}
 
 /// Runs `work` in a pool of so many threads, or of one for each core.
 pub fn with_threads<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let count = count.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
-    pool.context("cannot start threads")?.install(work)
+    /// The pool of the last command, which a resident's next one mostly wants too.
+    static LAST: Mutex<Option<(Option<NonZeroUsize>, ThreadPool)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let pool = match last.take().filter(|(asked, _)| *asked == count) {
+        Some((_, pool)) => pool,
+        None => {
+            // The test runner keeps every core busy already.
+            let is_resident = super::IS_RESIDENT.load(Ordering::Relaxed);
+            let cores = || std::thread::available_parallelism().ok().filter(|_| !is_resident);
+            let builder = ThreadPoolBuilder::new().num_threads(count.or_else(cores).map_or(1, NonZeroUsize::get));
+            builder.stack_size(STACK_BYTES).build().context("cannot start threads")?
+        }
+    };
+    last.insert((count, pool)).1.install(work)
 }
 
 /// Debug information that is invalid is dropped with a warning, as LLVM does.

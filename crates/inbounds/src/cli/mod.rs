@@ -12,6 +12,7 @@ mod validate;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
@@ -61,7 +62,31 @@ fn linked_subcommand(program: &Path) -> Option<&'static str> {
     LLVM_TOOLS.iter().find(|(tool, _)| *tool == name).map(|(_, subcommand)| *subcommand)
 }
 
+/// Whether the process runs further commands after this one, for `inbounds test`.
+static IS_RESIDENT: AtomicBool = AtomicBool::new(false);
+
+#[cfg(unix)]
+fn reside() -> ExitCode {
+    IS_RESIDENT.store(true, Ordering::Relaxed);
+    let result = inbounds_runner::reside(|args| {
+        let code = run([vec!["inbounds".into()], args].concat());
+        (0..=u8::MAX).find(|&number| ExitCode::from(number) == code).unwrap_or(u8::MAX)
+    });
+    result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// Skips the teardown of something large when the process is about to end, which frees everything at once.
+fn abandon<T>(value: T) {
+    if !IS_RESIDENT.load(Ordering::Relaxed) {
+        std::mem::forget(value);
+    }
+}
+
 pub fn run(mut args: Vec<OsString>) -> ExitCode {
+    #[cfg(unix)]
+    if args.len() == 2 && args[1] == inbounds_runner::RESIDENT_FLAG {
+        return reside();
+    }
     if let Some(subcommand) = args.first().and_then(|program| linked_subcommand(Path::new(program))) {
         args.splice(..1, ["inbounds".into(), subcommand.into()]);
     }

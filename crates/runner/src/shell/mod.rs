@@ -3,6 +3,8 @@
 mod builtins;
 mod diff;
 mod process;
+#[cfg(unix)]
+pub mod resident;
 mod split_file;
 mod syntax;
 
@@ -38,6 +40,8 @@ pub struct Shell<'a> {
 
 enum Job<'scope> {
     Process(Child),
+    #[cfg(unix)]
+    Resident(resident::Resident),
     Builtin(ScopedJoinHandle<'scope, Status>),
     Finished(Status),
 }
@@ -102,11 +106,13 @@ impl<'a> Shell<'a> {
                 jobs.push((index, job, negations));
             }
             // Processes go first: the pipes of built-in commands close only when those have ended or been killed.
-            jobs.sort_by_key(|(_, job, _)| !matches!(job, Job::Process(_)));
+            jobs.sort_by_key(|(_, job, _)| matches!(job, Job::Builtin(_)));
             let mut failures = Vec::new();
             for (index, job, negations) in jobs {
                 let status = match job {
                     Job::Process(child) => self.deadline.wait(child)?,
+                    #[cfg(unix)]
+                    Job::Resident(resident) => self.tools.residents.wait(resident, self.deadline),
                     Job::Builtin(thread) => thread.join().unwrap_or(Status::Crashed),
                     Job::Finished(status) => status,
                 };
@@ -196,6 +202,14 @@ impl<'a> Shell<'a> {
                 let invocation = Invocation { name, args, folder, input, output, errors, deadline: self.deadline };
                 let run = move || invocation.run(builtin);
                 Ok(if is_alone { Job::Finished(run()) } else { Job::Builtin(scope.spawn(run)) })
+            }
+            #[cfg(unix)]
+            Some(Program::External { path, subcommand: Some(subcommand) }) => {
+                let start = |mut resident: resident::Resident| {
+                    resident.start(&self.folder, subcommand, args, [input, output, errors]).map(|()| resident)
+                };
+                let resident = self.tools.residents.take(&path, environment).and_then(start);
+                Ok(Job::Resident(resident.with_context(|| format!("cannot run '{name}'"))?))
             }
             Some(Program::External { path, subcommand }) => {
                 let mut command = Command::new(path);

@@ -137,8 +137,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     if args.stats {
         report_counters(outcome);
     }
-    // The process is about to end, which frees everything at once.
-    std::mem::forget(module);
+    super::abandon(module);
     Ok(())
 }
 
