@@ -22,11 +22,6 @@ pub(super) fn split_constant(m: &Module, mut pointer: Value) -> (Value, i64) {
     (pointer, total)
 }
 
-/// `base` moved by `offset` bytes, with the flags that can be shown to hold.
-pub fn offset_pointer(m: &Module, base: Value, offset: i64) -> Value {
-    moved_pointer(m, base, offset, false)
-}
-
 fn moved_pointer(m: &Module, base: Value, offset: i64, is_inbounds: bool) -> Value {
     let ty = m.constant_type(base);
     let width = m.index_width(ty);

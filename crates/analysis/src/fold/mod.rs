@@ -12,7 +12,7 @@ mod structure;
 pub use float::float_binary;
 use inbounds_ir::{Module, Opcode, Operation, Type, Value};
 pub use int::int_binary;
-pub use memory::{constant_string, load, load_at, offset_pointer};
+pub use memory::{constant_string, load, load_at};
 use smallvec::SmallVec;
 
 /// Integers wider than this are left alone, since arithmetic on them takes long.

@@ -25,9 +25,6 @@ const STEPS_PER_PROGRAM: u64 = 5_000_000;
 pub struct Options<'a> {
     /// Checks only the function of this name, whatever its linkage.
     pub only: Option<&'a [u8]>,
-    /// Leaves out each function that is the same in both modules, even though its callees may not be. The modules must
-    /// share their context for this to have any effect.
-    pub skip_unchanged: bool,
     /// Checks internal functions on any input. That is wrong after a pass that has looked at their callers.
     pub internal: bool,
     /// The runs for a function that has too many inputs to try them all.
@@ -37,7 +34,7 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Options { only: None, skip_unchanged: false, internal: false, samples: 400, seed: 0 }
+        Options { only: None, internal: false, samples: 400, seed: 0 }
     }
 }
 
@@ -109,9 +106,6 @@ pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<Funct
     };
     let check = |old: &&Function| {
         let new = counterpart(before, after, old.id()).and_then(|id| after.body(id));
-        if options.skip_unchanged && new.is_some_and(|new| is_unchanged(before, old, after, new)) {
-            return None;
-        }
         let verdict = match new {
             Some(new) if is_hidden(old, new) => {
                 Verdict::Skipped("it is internal, so only its callers are checked".into())
@@ -124,10 +118,6 @@ pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<Funct
     functions.par_iter().filter_map(check).collect()
 }
 
-fn shares_context(before: &Module, after: &Module) -> bool {
-    std::sync::Arc::ptr_eq(before.context(), after.context())
-}
-
 /// Globals without names are paired in order, as long as both modules have equally many.
 fn counterpart(before: &Module, after: &Module, id: GlobalId) -> Option<GlobalId> {
     if !before.name(id).is_empty() {
@@ -136,17 +126,6 @@ fn counterpart(before: &Module, after: &Module, id: GlobalId) -> Option<GlobalId
     let unnamed = |module: &Module| module.definitions().filter(|&id| module.name(id).is_empty()).collect::<Vec<_>>();
     let (old, new) = (unnamed(before), unnamed(after));
     old.iter().position(|&other| other == id).filter(|_| old.len() == new.len()).map(|index| new[index])
-}
-
-fn is_unchanged(before: &Module, old: &Function, after: &Module, new: &Function) -> bool {
-    let is_same = |inst| {
-        (old.operation(inst), old.operands(inst), old.attachments(inst), old.block_of(inst))
-            == (new.operation(inst), new.operands(inst), new.attachments(inst), new.block_of(inst))
-    };
-    shares_context(before, after)
-        && before.function_info(old.id()).attrs == after.function_info(new.id()).attrs
-        && old.all_insts().eq(new.all_insts())
-        && old.all_insts().all(is_same)
 }
 
 /// Whether two types have the same values, though they may belong to two contexts.

@@ -126,6 +126,11 @@ impl AttrSetData {
         self.int(AttrKind::Memory).map_or(MemoryEffects::ANY, |bits| MemoryEffects(bits as u16))
     }
 
+    /// Whether the callee gets memory of its own in the place of what the pointer points to.
+    pub fn passes_copy(&self) -> bool {
+        self.has(AttrKind::ByVal) || self.has(AttrKind::InAlloca) || self.has(AttrKind::Preallocated)
+    }
+
     pub fn captures(&self) -> Captures {
         self.int(AttrKind::Captures).map_or(Captures::ALL, Captures::from_bits)
     }

@@ -70,6 +70,21 @@ impl Function {
         (self.block_operand(invoke, count - 2), self.block_operand(invoke, count - 1))
     }
 
+    #[inline]
+    pub fn is_must_tail(&self, inst: Inst) -> bool {
+        self.opcode(inst) == Opcode::Call && self.operation(inst).tail() == crate::TailKind::MustTail
+    }
+
+    /// The place of an argument or an instruction in a table of [`Function::value_capacity`] entries.
+    #[inline]
+    pub fn value_index(&self, value: Value) -> Option<usize> {
+        value.as_inst().map(|inst| self.arg_count() + inst.index()).or(value.as_arg())
+    }
+
+    pub fn value_capacity(&self) -> usize {
+        self.arg_count() + self.inst_capacity()
+    }
+
     /// The intrinsic that an instruction calls.
     #[inline]
     pub fn intrinsic(&self, module: &Module, inst: Inst) -> Option<Intrinsic> {

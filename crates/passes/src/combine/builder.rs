@@ -2,9 +2,7 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::is_removable;
-use inbounds_ir::{
-    CallSig, Constant, Flags, Inst, Int, IntPredicate, Intrinsic, Opcode, Operation, TailKind, Type, Value,
-};
+use inbounds_ir::{CallSig, Constant, Flags, Inst, Int, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -84,10 +82,6 @@ impl Combiner<'_> {
     #[inline]
     pub(super) fn sole(&self, value: Value) -> Option<Inst> {
         value.as_inst().filter(|&inst| self.f.has_one_use(inst))
-    }
-
-    pub(super) fn is_must_tail(&self, inst: Inst) -> bool {
-        self.f.opcode(inst) == Opcode::Call && self.f.operation(inst).tail() == TailKind::MustTail
     }
 
     /// How many instructions go, `root` included, if it is replaced by something that uses only `kept`.

@@ -20,7 +20,7 @@ impl Combiner<'_> {
     pub(super) fn call(&mut self, inst: Inst) -> Option<Value> {
         use Intrinsic::*;
         let call =
-            self.f.as_call(self.m, inst).filter(|call| call.sig.bundles.is_empty() && !self.is_must_tail(inst))?;
+            self.f.as_call(self.m, inst).filter(|call| call.sig.bundles.is_empty() && !self.f.is_must_tail(inst))?;
         let Some(intrinsic) = call.intrinsic else {
             let same = call.returned_argument().filter(|&arg| self.f.is_used(inst) && self.ty(arg) == self.ty(inst));
             return same.or_else(|| self.library_call(inst));

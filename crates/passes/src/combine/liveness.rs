@@ -75,7 +75,7 @@ impl Combiner<'_> {
         for &inst in insts.iter().rev() {
             let (opcode, ty) = (self.f.opcode(inst), self.f.result_type(inst));
             let is_pinned =
-                opcode.is_terminator() || opcode.is_eh_pad() || ty == Type::TOKEN || self.is_must_tail(inst);
+                opcode.is_terminator() || opcode.is_eh_pad() || ty == Type::TOKEN || self.f.is_must_tail(inst);
             if !is_pinned && opcode != Opcode::Alloca {
                 if self.f.is_used(inst) {
                     self.revisit_users(inst);

@@ -108,7 +108,7 @@ impl Combiner<'_> {
     fn visit(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
         if self.f.is_used(inst)
-            && !self.is_must_tail(inst)
+            && !self.f.is_must_tail(inst)
             && let Some(value) = self.q().simplify_inst(inst)
         {
             return Some(value);

@@ -76,9 +76,8 @@ pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList, is_o
             *sets.param_mut(index) = pointer_attrs(m, f, index, sets.param(index), effects);
         }
         let is_free = |index: usize| {
-            let is_copied = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SRet]
-                .iter()
-                .any(|&kind| m.attrs(sets.param(index)).has(kind));
+            let attrs = m.attrs(sets.param(index));
+            let is_copied = attrs.passes_copy() || attrs.has(AttrKind::SRet);
             !is_copied && sets.params.iter().all(|&set| !m.attrs(set).has(Returned))
         };
         if let Some(index) = returned.filter(|&index| is_free(index)) {

@@ -39,6 +39,9 @@ impl Task {
         let (Action::Function(run) | Action::BottomUp(run)) = pass.info.action else { return false };
         let (version, attrs, start) = (self.body.version(), self.state.info.attrs, is_timed.then(Instant::now));
         self.state.log.pass = pass.info.name;
+        if pass.params.settings.keeps_remarks {
+            self.state.log.remarks.get_or_insert_default();
+        }
         run(&mut self.body, &mut PassContext { m, params: &pass.params, callees, state: &mut self.state });
         self.times.extend(start.map(|start| (pass.info.name, start.elapsed())));
         self.last_seen.retain(|seen| seen.0 != pass.info.name);

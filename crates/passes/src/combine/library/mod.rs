@@ -73,7 +73,7 @@ impl<'a> Combiner<'a> {
             && call.sig.bundles.is_empty()
             && (!call.has(AttrKind::NoBuiltin) || call.function_attrs()[0].has(AttrKind::Builtin))
             && !call.has(AttrKind::StrictFp)
-            && !self.is_must_tail(inst)
+            && !self.f.is_must_tail(inst)
             && !self.is_forbidden(name);
         is_library.then_some(name)
     }

@@ -2,9 +2,7 @@
 
 use inbounds_analysis::allocation::{Allocation, freed_pointer};
 use inbounds_analysis::pointer::strip_constant_offset;
-use inbounds_ir::{
-    Align, AttrKind, Block, DomTree, Function, GlobalId, Inst, Intrinsic, Module, Opcode, TailKind, Type, Value,
-};
+use inbounds_ir::{Align, AttrKind, Block, DomTree, Function, GlobalId, Inst, Intrinsic, Module, Opcode, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{frees, holders};
@@ -54,10 +52,8 @@ impl Frame {
             reach = f.successors(block).map(|next| dom.rpo_index(next)).fold(reach, usize::min);
             in_cycle.extend((reach <= index).then_some(block));
         }
-        let is_unusual = |inst| {
-            f.as_call(m, inst)
-                .is_some_and(|call| call.has(AttrKind::ReturnsTwice) || f.operation(inst).tail() == TailKind::MustTail)
-        };
+        let is_unusual =
+            |inst| f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::ReturnsTwice) || f.is_must_tail(inst));
         let has_unusual_calls = f.insts_by_id().any(is_unusual);
         let is_allocator = |inst| Allocation::of(m, f, inst).is_some() || freed_pointer(m, f, inst).is_some();
         let runs_alone =

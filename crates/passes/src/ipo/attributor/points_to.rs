@@ -188,12 +188,7 @@ impl Solver<'_> {
             for index in (0..f.arg_count()).filter(|&index| f.type_of(m, Value::arg(index)).is_ptr()) {
                 let attrs = m.param_attrs(m.function_info(f.id()).attrs, index);
                 let targets = match is_transparent(m, f.id()) {
-                    _ if [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated]
-                        .iter()
-                        .any(|&kind| attrs.has(kind)) =>
-                    {
-                        UNKNOWN
-                    }
+                    _ if attrs.passes_copy() => UNKNOWN,
                     true if self.program.is_closed(f.id()) => continue,
                     true => Targets::only(self.add_object(Origin::Parameter(f.id(), index))),
                     false => UNKNOWN,
@@ -423,9 +418,7 @@ impl Solver<'_> {
         let callee = call.target.filter(|&id| self.program.is_closed(id)).map(|id| body(m, id));
         let is_volatile = MemoryTransfer::of(m, f, inst).is_some_and(|transfer| transfer.is_volatile);
         for (index, &arg) in call.args.iter().enumerate() {
-            let is_copied = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated]
-                .iter()
-                .any(|&kind| call.param_has(index, kind));
+            let is_copied = call.param_attrs(index).iter().any(|set| set.passes_copy());
             let targets = if f.type_of(m, arg).is_ptr() { self.targets(f, arg) } else { Targets::default() };
             match callee.filter(|callee| index < callee.arg_count() && !is_copied && f.type_of(m, arg).is_ptr()) {
                 Some(callee) => self.flow(callee, Value::arg(index), &targets),

@@ -27,7 +27,7 @@ pub fn is_transparent(m: &Module, id: GlobalId) -> bool {
 
 /// The place of an argument or an instruction in a table whose place 0 is for the function's result.
 pub fn slot(f: &Function, value: Value) -> Option<usize> {
-    Some(1 + value.as_inst().map(|inst| f.arg_count() + inst.index()).or(value.as_arg())?)
+    Some(1 + f.value_index(value)?)
 }
 
 pub fn body(m: &Module, id: GlobalId) -> &Function {

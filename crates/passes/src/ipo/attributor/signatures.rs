@@ -3,7 +3,7 @@
 use inbounds_analysis::effects::may_write;
 use inbounds_analysis::pointer::{Gep, is_dereferenceable};
 use inbounds_ir::{
-    Align, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, Module, Opcode, Operation, TailKind, Type, Value,
+    Align, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, Module, Opcode, Operation, Type, Value,
 };
 
 use super::arguments::prologue;
@@ -64,8 +64,6 @@ pub fn rewrite(m: &mut Module, program: &Program, log: &mut Log) {
 fn is_rewritable(m: &Module, program: &Program, id: GlobalId) -> bool {
     use AttrKind::*;
     let (f, attrs) = (body(m, id), m.function_info(id).attrs);
-    let is_must_tail =
-        |f: &Function, inst| f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::MustTail;
     let is_special = |index| {
         [InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync, Nest, AllocAlign, AllocPtr]
             .iter()
@@ -76,12 +74,12 @@ fn is_rewritable(m: &Module, program: &Program, id: GlobalId) -> bool {
         may_change(m, caller)
             && f.is_live(call)
             && f.opcode(call) != Opcode::CallBr
-            && !is_must_tail(f, call)
+            && !f.is_must_tail(call)
             && !f.as_call(m, call).is_some_and(|call| call.has(AllocSize))
     };
     !m.signature(m.global(id).value_type).variadic
         && !(0..f.arg_count()).any(is_special)
-        && !f.insts_by_id().any(|inst| is_must_tail(f, inst))
+        && !f.insts_by_id().any(|inst| f.is_must_tail(inst))
         && program.callers(id).iter().all(is_plain_call)
 }
 

@@ -240,9 +240,7 @@ impl Solver<'_> {
             Some((call, callee)) => {
                 if self.program.is_closed(callee.id()) {
                     for index in 0..callee.arg_count() {
-                        let is_copied = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated]
-                            .iter()
-                            .any(|&kind| call.param_has(index, kind));
+                        let is_copied = call.param_attrs(index).iter().any(|set| set.passes_copy());
                         self.merge(
                             callee,
                             Value::arg(index),

@@ -102,12 +102,8 @@ impl<'a> Inliner<'a> {
         Builder { m: self.m, f, position: self.position, location: self.call_location }
     }
 
-    fn slot(&self, value: Value) -> Option<usize> {
-        value.as_inst().map(|inst| self.callee.arg_count() + inst.index()).or(value.as_arg())
-    }
-
     fn mapped(&self, value: Value) -> Value {
-        self.slot(value).map_or(value, |slot| self.values[slot])
+        self.callee.value_index(value).map_or(value, |slot| self.values[slot])
     }
 
     fn define(&mut self, inst: Inst, value: Value) {

@@ -154,7 +154,7 @@ pub fn judge(
 
 impl Estimate<'_> {
     fn lookup(&self, value: Value) -> Known {
-        match value.as_inst().map(|inst| self.callee.arg_count() + inst.index()).or(value.as_arg()) {
+        match self.callee.value_index(value) {
             Some(slot) => self.known.get(slot).copied().unwrap_or(Known::Nothing),
             None if value.is_constant() => Known::Constant(value),
             None => Known::Nothing,

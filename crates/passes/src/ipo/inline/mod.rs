@@ -10,7 +10,7 @@ mod unwind;
 
 use inbounds_analysis::effects::is_dead;
 use inbounds_analysis::pointer::{is_static_alloca, underlying_object};
-use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, TailKind, Value};
+use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, Value};
 use rustc_hash::FxHashMap;
 pub use summary::Summary;
 
@@ -153,7 +153,7 @@ impl Candidate<'_> {
             && f.opcode(f.first_non_phi(f.invoke_targets(inst).1)) != Opcode::LandingPad;
         let fits_site = call.sig.convention == m.function_info(callee.id()).convention
             && call.sig.bundles.len() == usize::from(in_funclet)
-            && !(f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::MustTail)
+            && !f.is_must_tail(inst)
             && !(summary.has_pads && (in_funclet || unwinds_to_funclet))
             && !(summary.has_funclets && f.opcode(inst) == Opcode::Invoke)
             && (0..call.args.len()).all(|index| {

@@ -2,7 +2,7 @@
 
 use inbounds_analysis::alias::PointerUses;
 use inbounds_analysis::pointer::is_static_alloca;
-use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Module, Opcode, TailKind, Value};
+use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Module, Opcode, Value};
 
 pub struct Summary {
     /// The reachable blocks, in reverse postorder.
@@ -77,11 +77,7 @@ impl Summary {
                 call.intrinsic,
                 Some(Intrinsic::VaStart | Intrinsic::LocalEscape | Intrinsic::BranchFunnel | Intrinsic::Deoptimize)
             );
-            if needs_own_frame
-                || call.target == Some(f.id())
-                || call.has(ReturnsTwice)
-                || f.operation(inst).tail() == TailKind::MustTail
-            {
+            if needs_own_frame || call.target == Some(f.id()) || call.has(ReturnsTwice) || f.is_must_tail(inst) {
                 return None;
             }
             summary.must_stay_unique |= call.has(NoDuplicate);

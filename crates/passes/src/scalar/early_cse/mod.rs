@@ -25,7 +25,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         m,
         dom: &dom,
         computed: HashTable::with_capacity(f.inst_count() / 2),
-        constants: vec![(Value::NONE, f.entry()); f.arg_count() + f.inst_capacity()],
+        constants: vec![(Value::NONE, f.entry()); f.value_capacity()],
         memory: MemoryState::new(f),
         is_shallow: cx.params.in_preset,
         reused: 0,
@@ -59,10 +59,6 @@ struct Walk<'a> {
     simplified: usize,
 }
 
-fn slot_of(f: &Function, value: Value) -> Option<usize> {
-    value.as_inst().map(|inst| f.arg_count() + inst.index()).or(value.as_arg())
-}
-
 /// An instruction without its flags, and with the operands of a commutative one in one order.
 fn canonical(f: &Function, inst: Inst) -> (Operation, [Value; 2], &[Value]) {
     let (operation, operands) = (f.operation(inst).with_flags(Flags::empty()), f.operands(inst));
@@ -93,7 +89,7 @@ impl Walk<'_> {
     }
 
     fn learn(&mut self, f: &Function, value: Value, constant: Value, block: Block, depth: u32) {
-        let Some(slot) = slot_of(f, value) else { return };
+        let Some(slot) = f.value_index(value) else { return };
         self.constants[slot] = (constant, block);
         let (Some(holds), Some(depth), query) = (constant.as_bool(), depth.checked_sub(1), Query::new(self.m, f))
         else {
@@ -113,7 +109,7 @@ impl Walk<'_> {
 
     fn apply_constants(&self, f: &mut Function, inst: Inst, block: Block) {
         for index in 0..f.operands(inst).len() {
-            if let Some((constant, from)) = slot_of(f, f.operand(inst, index)).map(|slot| self.constants[slot])
+            if let Some((constant, from)) = f.value_index(f.operand(inst, index)).map(|slot| self.constants[slot])
                 && !constant.is_none()
                 && self.dom.dominates(from, block)
             {
@@ -129,7 +125,7 @@ impl Walk<'_> {
         }
         let query = Query::new(m, f).with_dom(self.dom);
         if f.is_used(inst)
-            && !is_must_tail(f, inst)
+            && !f.is_must_tail(inst)
             && let Some(value) =
                 if self.is_shallow && opcode != Opcode::Phi { query.shallow() } else { query }.simplify_inst(inst)
         {
@@ -174,7 +170,7 @@ impl Walk<'_> {
             || call.result_has(AttrKind::NoAlias);
         // A coroutine may go on in another thread, where the same call gives another answer.
         let may_migrate = m.function_attrs(m.function_info(f.id()).attrs).has(AttrKind::PresplitCoroutine);
-        if is_unique || may_migrate || is_must_tail(f, inst) || f.result_type(inst) == inbounds_ir::Type::TOKEN {
+        if is_unique || may_migrate || f.is_must_tail(inst) || f.result_type(inst) == inbounds_ir::Type::TOKEN {
             return None;
         }
         let earlier = self.find_equal(f, inst, block);
@@ -216,8 +212,4 @@ impl Walk<'_> {
             entry.1 = new;
         }
     }
-}
-
-fn is_must_tail(f: &Function, inst: Inst) -> bool {
-    f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == inbounds_ir::TailKind::MustTail
 }

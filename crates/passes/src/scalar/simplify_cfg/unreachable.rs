@@ -2,7 +2,7 @@
 
 use inbounds_analysis::effects::always_continues;
 use inbounds_analysis::pointer::null_is_valid;
-use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, TailKind, Value};
+use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, Value};
 
 use super::Simplifier;
 use crate::edit::branches::{cut_off, is_last_before_terminator};
@@ -48,13 +48,7 @@ fn first_unreachable(m: &Module, f: &Function, inst: Inst) -> Option<Inst> {
             let pointer = f.operand(inst, usize::from(f.opcode(inst) == Opcode::Store));
             (is_invalid(pointer) && !f.operation(inst).is_volatile()).then_some(inst)
         }
-        Opcode::Ret
-            if f.insts_above(inst)
-                .take(2)
-                .any(|above| f.opcode(above) == Opcode::Call && f.operation(above).tail() == TailKind::MustTail) =>
-        {
-            None
-        }
+        Opcode::Ret if f.insts_above(inst).take(2).any(|above| f.is_must_tail(above)) => None,
         Opcode::Ret => {
             let has = |kind| m.result_attrs(m.function_info(f.id()).attrs).has(kind);
             f.operands(inst).first().filter(|&&result| breaks_promise(result, &has)).map(|_| inst)
@@ -69,7 +63,7 @@ fn first_unreachable(m: &Module, f: &Function, inst: Inst) -> Option<Inst> {
                 return Some(inst);
             }
             let next = f.next_inst(inst).filter(|&next| f.opcode(next) != Opcode::Unreachable);
-            next.filter(|_| call.has(AttrKind::NoReturn) && f.operation(inst).tail() != TailKind::MustTail)
+            next.filter(|_| call.has(AttrKind::NoReturn) && !f.is_must_tail(inst))
         }
         _ => None,
     }
