@@ -125,7 +125,7 @@ pub fn is_speculatable(m: &Module, f: &Function, inst: Inst) -> bool {
 }
 
 /// Whether a sanitizer would report a load that the source does not have.
-fn is_sanitized(m: &Module, f: &Function) -> bool {
+pub fn is_sanitized(m: &Module, f: &Function) -> bool {
     use AttrKind::*;
     let attrs = m.function_attrs(m.function_info(f.id()).attrs);
     [SanitizeAddress, SanitizeHwAddress, SanitizeThread, SanitizeMemory, SanitizeMemTag]

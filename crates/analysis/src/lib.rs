@@ -15,5 +15,6 @@ mod query;
 pub mod range;
 pub mod scev;
 mod simplify;
+pub mod target;
 
 pub use query::{Fact, Query};

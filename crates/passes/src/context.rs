@@ -75,11 +75,20 @@ pub struct FunctionState {
     /// The calls that the inliner has looked at, and how many of their operands were known then.
     pub judged_calls: FxHashMap<Inst, usize>,
     dom: Option<(u64, Arc<DomTree>)>,
+    /// The loops, with the version of the control flow that they describe.
+    pub nest: Option<(u64, Option<Arc<crate::loops::nest::Nest>>)>,
 }
 
 impl FunctionState {
     pub fn new(info: FunctionInfo) -> FunctionState {
-        FunctionState { info, log: Log::default(), merged_depth: 0, judged_calls: FxHashMap::default(), dom: None }
+        FunctionState {
+            info,
+            log: Log::default(),
+            merged_depth: 0,
+            judged_calls: FxHashMap::default(),
+            dom: None,
+            nest: None,
+        }
     }
 }
 

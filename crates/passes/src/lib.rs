@@ -11,6 +11,7 @@ mod memory;
 mod pipeline;
 mod print;
 mod scalar;
+mod vectorize;
 
 pub use context::Remark;
 pub use manager::{Observer, Outcome, PassRun, run};

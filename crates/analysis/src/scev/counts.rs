@@ -120,7 +120,8 @@ impl Evolution<'_> {
         self.m.function_attrs(self.m.function_info(self.f.id()).attrs).has(kind)
     }
 
-    fn must_progress(&self, of: Loop) -> bool {
+    /// Whether going round for ever without any effect is undefined behaviour.
+    pub fn must_progress(&self, of: Loop) -> bool {
         let m = self.m;
         let asks_for_progress = |field: &Field| {
             let name = field.as_node().and_then(|property| m.node(property).fields.first()?.as_str());

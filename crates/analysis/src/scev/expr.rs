@@ -131,7 +131,7 @@ impl Evolution<'_> {
         if let Kind::Constant(bits) = self.kind(expr) { Some(bits) } else { None }
     }
 
-    pub(super) fn as_signed(&self, expr: Expr) -> Option<i128> {
+    pub fn as_signed(&self, expr: Expr) -> Option<i128> {
         self.as_constant(expr).map(|bits| sign_extend(bits, self.width(expr)))
     }
 

@@ -1,5 +1,7 @@
 //! What the branches and assumptions ahead of a loop say about the values that it starts with.
 
+use std::rc::Rc;
+
 use inbounds_ir::{Block, Flags, IntPredicate, Intrinsic, Opcode, Value};
 
 use super::{Evolution, Expr, Kind};
@@ -20,7 +22,22 @@ pub(super) struct Guards {
 }
 
 impl Evolution<'_> {
-    pub(super) fn guards(&mut self, of: Loop) -> Guards {
+    /// Whether a comparison of invariant integers holds whenever a loop is entered.
+    pub fn holds_ahead_of(&mut self, of: Loop, predicate: IntPredicate, a: Expr, b: Expr) -> bool {
+        let guards = self.guards(of);
+        self.holds_on_entry(predicate, a, b, &guards)
+    }
+
+    pub(super) fn guards(&mut self, of: Loop) -> Rc<Guards> {
+        if let Some((_, guards)) = self.last_guards.as_ref().filter(|last| last.0 == of) {
+            return guards.clone();
+        }
+        let guards = Rc::new(self.find_guards(of));
+        self.last_guards = Some((of, guards.clone()));
+        guards
+    }
+
+    fn find_guards(&mut self, of: Loop) -> Guards {
         let q = self.query();
         let mut conditions = self.conditions_ahead_of(self.loops.header(of));
         conditions.truncate(CONDITION_LIMIT);

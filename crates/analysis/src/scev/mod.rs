@@ -44,6 +44,7 @@ pub struct Evolution<'a> {
     open_phis: u32,
     provisional: Vec<Value>,
     counts: Vec<counts::State>,
+    last_guards: Option<(crate::loops::Loop, std::rc::Rc<guards::Guards>)>,
     depth: u32,
 }
 
@@ -62,6 +63,7 @@ impl<'a> Evolution<'a> {
             open_phis: 0,
             provisional: Vec::new(),
             counts: vec![counts::State::Unasked; loops.count()],
+            last_guards: None,
             depth: 0,
         }
     }

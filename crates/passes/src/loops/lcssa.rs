@@ -1,9 +1,10 @@
 //! Loop-closed SSA form: outside its loop, a value is only used by phis of the loop's exit blocks.
 
-use inbounds_analysis::loops::Loops;
-use inbounds_ir::{Block, Function, Inst, Opcode, Type, Use, Value};
+use inbounds_analysis::loops::{Loop, Loops};
+use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Type, Use, Value};
 use smallvec::SmallVec;
 
+use super::nest::Nest;
 use crate::context::PassContext;
 use crate::edit::ssa::SsaBuilder;
 
@@ -11,7 +12,33 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let (m, dom) = (cx.m, cx.dom(f));
     let loops = Loops::new(f, &dom);
     let outermost = loops.all().filter(|&of| loops.parent(of).is_none());
-    let mut pending: Vec<Inst> = outermost.flat_map(|of| loops.blocks(of)).flat_map(|&block| f.insts(block)).collect();
+    let blocks: Vec<Block> = outermost.flat_map(|of| loops.blocks(of)).copied().collect();
+    let added = close(m, f, &dom, &loops, &blocks, |_| true);
+    cx.count("phis added", added);
+}
+
+/// Closes some loops of a nest, each of which comes ahead of those inside it.
+pub(super) fn close_loops(m: &Module, f: &mut Function, nest: &Nest, chosen: impl Iterator<Item = Loop>) {
+    let (mut blocks, mut is_chosen) = (Vec::new(), vec![false; nest.loops.count()]);
+    for of in chosen {
+        if !is_chosen[of.index()] {
+            blocks.extend(nest.loops.blocks(of));
+            nest.loops.nest(of).for_each(|inner| is_chosen[inner.index()] = true);
+        }
+    }
+    close(m, f, &nest.dom, &nest.loops, &blocks, |block| nest.loops.of(block).is_some_and(|of| is_chosen[of.index()]));
+}
+
+/// Closes the values of `blocks`, and the new phis in blocks that `is_wanted`. Returns the number of those.
+pub(super) fn close(
+    m: &Module,
+    f: &mut Function,
+    dom: &DomTree,
+    loops: &Loops,
+    blocks: &[Block],
+    is_wanted: impl Fn(Block) -> bool,
+) -> usize {
+    let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| f.insts(block)).collect();
     let (mut exits, mut ssa, mut added) = (vec![None; loops.count()], None, 0);
     while let Some(inst) = pending.pop() {
         let (ty, Some(of)) = (f.result_type(inst), loops.of(f.block_of(inst))) else { continue };
@@ -29,7 +56,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
                 closing.push((exit, f.insert_phi(exit, ty, &[])));
             }
         }
-        let ssa = ssa.get_or_insert_with(|| SsaBuilder::new(m, f, &dom));
+        let ssa = ssa.get_or_insert_with(|| SsaBuilder::new(m, f, dom));
         ssa.start(ty, closing.iter().copied());
         for entry in outside {
             let value = ssa.value_at_end(f, f.use_block(entry));
@@ -45,12 +72,12 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         for phi in closing.iter().map(|entry| entry.1).chain(ssa.phis.iter().copied()) {
             if f.is_used(phi) {
                 f.derive_name(phi.into(), inst.into(), ".lcssa");
-                pending.push(phi);
+                pending.extend(is_wanted(f.block_of(phi)).then_some(phi));
                 added += 1;
             } else {
                 f.erase(phi);
             }
         }
     }
-    cx.count("phis added", added);
+    added
 }

@@ -1,4 +1,34 @@
 //! Passes over loops.
+//!
+//! Each pass plans for all loops of a function with one set of analyses, and then edits from the last loop to the
+//! first. A plan only names values that dominate its loop, so no edit takes away what a waiting plan needs.
 
+pub mod copy;
+pub mod deletion;
+pub mod detour;
+pub mod expand;
+pub mod hints;
+pub mod idiom;
+pub mod indvars;
 pub mod lcssa;
+pub mod licm;
+pub mod memory;
+pub mod nest;
+mod promote;
+pub mod rotate;
 pub mod simplify;
+pub mod unroll;
+pub mod unswitch;
+mod widen;
+
+use inbounds_ir::Function;
+
+use crate::context::PassContext;
+
+/// Unrolled code is full of new constants. A preset cleans up here, so that other functions do not pay for it.
+fn tidy(f: &mut Function, cx: &mut PassContext) {
+    use crate::scalar::{early_cse, simplify_cfg};
+    for pass in [simplify_cfg::run, crate::memory::sroa::run, early_cse::run, crate::combine::run] {
+        pass(f, cx);
+    }
+}

@@ -54,7 +54,7 @@ fn edges_into(f: &Function, block: Block, test: impl Fn(Block) -> bool) -> (Edge
 }
 
 /// Leads edges into `target` through a new block. Edges of exceptions and of computed jumps cannot be moved.
-fn redirect(m: &Module, f: &mut Function, target: Block, edges: &[Use], suffix: &str) -> Option<Block> {
+pub(super) fn redirect(m: &Module, f: &mut Function, target: Block, edges: &[Use], suffix: &str) -> Option<Block> {
     if f.is_eh_pad(target)
         || edges.iter().any(|edge| matches!(f.opcode(edge.user), Opcode::IndirectBr | Opcode::CallBr))
     {

@@ -31,7 +31,11 @@ impl Level {
                      function-attrs
                  ),
                  elim-avail-extern,
-                 function(lower-constant-intrinsics, simplifycfg),
+                 function(
+                     lower-constant-intrinsics,
+                     loop-rotate, licm, simple-loop-unswitch, indvars, loop-idiom, loop-deletion, loop-unroll-full,
+                     loop-vectorize, loop-unroll, simplifycfg
+                 ),
                  globaldce"
             }
         }

@@ -3,7 +3,7 @@
 use inbounds_ir::{Function, Module};
 
 use crate::context::{Log, PassContext};
-use crate::{combine, ipo, loops, lower, memory, print, scalar};
+use crate::{combine, ipo, loops, lower, memory, print, scalar, vectorize};
 
 pub type FunctionPass = fn(&mut Function, &mut PassContext);
 
@@ -72,15 +72,24 @@ pub static PASSES: &[PassInfo] = {
         pass("constraint-elimination", Function(scalar::constraints::run), "Decide comparisons by linear facts"),
         pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
+        pass("indvars", Function(loops::indvars::run), "Widen counters, and decide comparisons and exits by them"),
         pass("instcombine", Function(combine::run), "Rewrite groups of instructions into fewer").with(&["no-verify-fixpoint"]),
         pass("instsimplify", Function(scalar::inst_simplify::run), "Replace instructions by values that exist"),
         pass("lcssa", Function(loops::lcssa::run), "Let values leave their loops only through phis"),
+        pass("licm", Function(loops::licm::run), "Move invariant code out of loops, and keep memory in registers").with(&["allowspeculation", "no-allowspeculation"]),
+        pass("loop-deletion", Function(loops::deletion::run), "Remove loops that end and have no effect"),
+        pass("loop-idiom", Function(loops::idiom::run), "Turn loops that fill or copy arrays into memset and memcpy"),
+        pass("loop-rotate", Function(loops::rotate::run), "Move the test of a loop to its bottom").with(&["header-duplication", "no-prepare-for-lto"]),
         pass("loop-simplify", Function(loops::simplify::run), "Give loops a preheader, one back edge and exits of their own"),
+        pass("loop-unroll", Function(loops::unroll::run), "Unroll loops, fully or with a remainder").with(&["runtime", "no-runtime", "no-peeling"]),
+        pass("loop-unroll-full", Function(loops::unroll::fully), "Unroll small loops with a constant count"),
+        pass("loop-vectorize", Function(vectorize::run), "Run several turns of a counted loop in the lanes of vectors"),
         pass("lower-constant-intrinsics", Function(lower::constant_intrinsics::run), "Answer llvm.is.constant and llvm.objectsize"),
         pass("lower-expect", Function(lower::expect::run), "Turn llvm.expect into branch weights"),
         pass("mem2reg", Function(memory::mem2reg::run), "Promote scalar stack slots to values"),
         pass("print<loops>", Function(print::loops::run), "List the loops").required(),
         pass("print<scalar-evolution>", Function(print::scev::run), "Show closed forms of values, and counts of loops").required(),
+        pass("simple-loop-unswitch", Function(loops::unswitch::run), "Move invariant branches out of loops").with(&["trivial", "no-trivial", "nontrivial", "no-nontrivial"]),
         pass("simplifycfg", Function(scalar::simplify_cfg::run), "Merge, forward and remove blocks").with(SIMPLIFY_CFG_PARAMS),
         pass("sroa", Function(memory::sroa::run), "Split stack slots and promote their parts").with(&["modify-cfg", "preserve-cfg"]),
     ]

@@ -1,0 +1,123 @@
+//! Copying the instructions of a loop.
+
+use inbounds_analysis::effects::is_hint;
+use inbounds_analysis::fold;
+use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, RecordKind, Sym, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::edit::Position;
+
+/// Whether an instruction means the same when it exists twice, under other conditions.
+pub fn can_copy(m: &Module, f: &Function, inst: Inst) -> bool {
+    match f.opcode(inst) {
+        _ if f.result_type(inst) == Type::TOKEN => false,
+        Opcode::Call => {
+            f.as_call(m, inst).is_some_and(|call| !call.has(AttrKind::NoDuplicate) && !call.has(AttrKind::Convergent))
+        }
+        Opcode::Br | Opcode::CondBr | Opcode::Switch => f.address_label(f.block_of(inst)).is_none(),
+        opcode => !opcode.is_terminator() && !opcode.is_eh_pad() && opcode != Opcode::Alloca,
+    }
+}
+
+/// Roughly the number of machine instructions.
+pub fn size_of(m: &Module, f: &Function, inst: Inst) -> usize {
+    match f.opcode(inst) {
+        Opcode::Phi | Opcode::Br | Opcode::Trunc | Opcode::BitCast | Opcode::Freeze => 0,
+        Opcode::PtrToInt | Opcode::IntToPtr | Opcode::ExtractValue => 0,
+        Opcode::Gep => f.operands(inst)[1..].iter().filter(|index| !index.is_constant()).count().saturating_sub(1),
+        Opcode::Call if is_hint(m, f, inst) => 0,
+        Opcode::Call if f.intrinsic(m, inst).is_none() || f.result_type(inst).is_void() => f.operands(inst).len() + 1,
+        Opcode::Switch => f.operands(inst).len(),
+        _ => 1,
+    }
+}
+
+/// Alias scopes that are declared in a loop hold within one turn. Once turns lie side by side, they must go.
+pub fn forget_scopes(m: &Module, f: &mut Function, blocks: &[Block]) {
+    let insts = || blocks.iter().flat_map(|&block| f.insts(block));
+    if insts().any(|inst| f.intrinsic(m, inst) == Some(Intrinsic::NoAliasScopeDecl)) {
+        for inst in insts().collect::<Vec<_>>() {
+            f.set_attachment(m, inst, Sym::ALIAS_SCOPE, None);
+            f.set_attachment(m, inst, Sym::NOALIAS, None);
+        }
+    }
+}
+
+/// What stands for each value and block in a copy.
+#[derive(Default)]
+pub struct Copies(FxHashMap<Value, Value>);
+
+impl Copies {
+    pub fn get(&self, value: Value) -> Value {
+        if value.is_local() { self.0.get(&value).copied().unwrap_or(value) } else { value }
+    }
+
+    pub fn block(&self, block: Block) -> Block {
+        self.get(block.into()).as_block().unwrap_or(block)
+    }
+
+    pub fn set(&mut self, original: impl Into<Value>, copy: impl Into<Value>) {
+        self.0.insert(original.into(), copy.into());
+    }
+
+    /// Lets the phis of `header` stand for what the copy so far would pass them from `source`.
+    pub fn enter(&mut self, f: &Function, header: Block, source: Block) {
+        let passed = |phi| (Value::from(phi), self.get(f.incoming_value(phi, source)));
+        let values: SmallVec<[_; 8]> = f.phis(header).map(passed).collect();
+        self.0.extend(values);
+    }
+
+    /// Copies an instruction with its debug records, unless it folds to a constant.
+    pub fn copy_inst(&mut self, m: &Module, f: &mut Function, inst: Inst, position: Position) {
+        let operation = *f.operation(inst);
+        let operands: SmallVec<[Value; 8]> = f.operands(inst).iter().map(|&operand| self.get(operand)).collect();
+        let copy = position.add(f, operation, &operands);
+        f.set_location(copy, f.location(inst));
+        f.set_attachments(copy, f.attachments(inst));
+        let records = f.records(inst).map(|entry| entry.1).filter(|record| record.kind != RecordKind::Label);
+        for mut record in records.cloned().collect::<Vec<_>>() {
+            for value in record.operands_mut() {
+                let current = f.debug_stand_in(*value);
+                let is_gone = current.as_inst().is_some_and(|inst| !f.is_live(inst));
+                *value = if is_gone { m.poison(f.type_of(m, current)) } else { self.get(current) };
+            }
+            f.push_record(copy, record);
+        }
+        let is_constant = operation.opcode.is_pure() && operands.iter().all(|operand| operand.is_constant());
+        if let Some(constant) = is_constant.then(|| fold::operation(m, &operation, &operands)).flatten() {
+            f.erase(copy);
+            return self.set(inst, constant);
+        }
+        f.derive_name(copy.into(), inst.into(), "");
+        self.set(inst, copy);
+    }
+
+    /// Copies the blocks of an innermost loop, which are in reverse postorder. The phis of the header have their
+    /// stand-ins already, and the rest of it goes into `first`. The back edge leads to `next`.
+    pub fn copy_turn(&mut self, m: &Module, f: &mut Function, blocks: &[Block], first: Block, next: Block) {
+        let (header, following) = (blocks[0], f.next_block(first));
+        for &block in blocks {
+            let copy = if block == header { first } else { f.add_block(following) };
+            f.derive_name(copy.into(), block.into(), "");
+            self.set(block, copy);
+        }
+        for &block in blocks {
+            let copy = self.block(block);
+            for inst in f.insts(block).collect::<SmallVec<[Inst; 16]>>() {
+                if block != header || f.opcode(inst) != Opcode::Phi {
+                    self.copy_inst(m, f, inst, Position::End(copy));
+                }
+            }
+            for (index, target) in f.operands(f.terminator(block)).to_vec().into_iter().enumerate() {
+                match target.as_block() {
+                    Some(target) if target == header => f.set_operand(f.terminator(copy), index, next),
+                    Some(exit) if self.block(exit) == exit => {
+                        f.edit_phis(exit, |f, phi| f.add_incoming(phi, self.get(f.incoming_value(phi, block)), copy))
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}

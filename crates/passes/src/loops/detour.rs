@@ -1,0 +1,218 @@
+//! Faster loops that go ahead of a counted loop and do several of its turns at once. The original does what is left.
+//!
+//! ```text
+//! preheader -> checks -> stage -> stage -> remainder -> original loop -> exit
+//!     |          |         |        |        ^                            ^
+//!     +----------+---------|--------|--------+                            |
+//!                          +--------+-------------------------------------+
+//! ```
+
+use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Md, Module, Opcode, Operation, Sym, Type, Use, Value};
+use smallvec::SmallVec;
+
+use super::copy::Copies;
+use super::expand::{Formula, Translator};
+use super::nest::{Edges, Nest, Shape};
+use super::simplify::redirect;
+use crate::edit::Builder;
+
+pub type Values = SmallVec<[Value; 4]>;
+
+/// How many turns are sure to run to their end.
+pub struct Trips {
+    pub formula: Formula,
+    /// The exit, if those are all the turns. Otherwise the original loop has at least the start of one more to do.
+    pub exit: Option<Block>,
+    pub most: u128,
+}
+
+impl Trips {
+    /// `may_finish` says whether a stage will know all values that the code after the loop needs.
+    pub fn new(t: &mut Translator, may_finish: bool) -> Option<Trips> {
+        let (turns, exit) = (t.count()?, t.nest.exit_at_latch(t.f, t.shape).filter(|_| may_finish));
+        // A sum that wraps to zero leaves all turns to the original loop.
+        let width = t.scev.width(turns).max(t.m.index_width(Type::PTR)).max(16);
+        let turns = t.scev.resize(turns, width, false);
+        let trips = t.scev.plus(turns, exit.is_some().into());
+        let most = t.scev.counts(t.shape.of)?.constant_max?.saturating_add(exit.is_some().into());
+        Some(Trips { formula: t.formula(trips).filter(|_| width <= 64)?, exit, most })
+    }
+}
+
+pub struct Detour<'a> {
+    m: &'a Module,
+    shape: Shape,
+    pub phis: SmallVec<[Inst; 4]>,
+    /// What the phis would be after `done` turns.
+    pub state: Values,
+    pub done: Value,
+    pub trips: Value,
+    /// The block that leads on. It ends in a jump to `remainder`.
+    pub block: Block,
+    remainder: Block,
+    resumed: SmallVec<[Inst; 4]>,
+    exit: Option<Block>,
+    /// How many turns there are at least.
+    least: u64,
+}
+
+/// A new loop. Its blocks have their terminators, and `index` counts the turns of the original up to `end`.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    pub before: Block,
+    pub body: Block,
+    pub after: Block,
+    pub index: Value,
+    pub end: Value,
+    skipped_from: Option<Block>,
+}
+
+/// Gives the latch an exit block of its own, through whose phis all values leave the loop.
+fn close_exit(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, latch: Block) -> Option<Block> {
+    let exit = f.successors(latch).find(|&to| to != shape.header)?;
+    let edges: Edges = f.uses(exit).filter(|edge| f.block_of(edge.user) == latch).collect();
+    let own = redirect(m, f, exit, &edges, ".loopexit")?;
+    for inst in nest.insts(f, shape.of).collect::<Vec<_>>() {
+        let outside: SmallVec<[Use; 4]> =
+            f.uses(inst).filter(|entry| !nest.loops.contains(shape.of, f.block_of(entry.user))).collect();
+        if !outside.is_empty() {
+            let phi = f.insert_phi(own, f.result_type(inst), &[inst.into(), latch.into()]);
+            f.derive_name(phi.into(), inst.into(), ".lcssa");
+            outside.into_iter().for_each(|entry| f.set_use(entry, phi.into()));
+        }
+    }
+    Some(own)
+}
+
+impl<'a> Detour<'a> {
+    /// If `finishes`, the stages leave the loop when they have done all its turns.
+    pub fn open(
+        m: &'a Module,
+        f: &mut Function,
+        nest: &Nest,
+        shape: Shape,
+        trips: Value,
+        finishes: bool,
+    ) -> Detour<'a> {
+        let Shape { header, preheader, latch, .. } = shape;
+        let exit = latch.filter(|_| finishes).and_then(|latch| close_exit(m, f, nest, shape, latch));
+        let remainder = f.add_block(Some(header));
+        f.set_name(remainder.into(), b"remainder");
+        f.set_operand(f.terminator(preheader), 0, remainder);
+        let jump = f.append_jump(remainder, header);
+        f.set_location(jump, f.location(f.terminator(preheader)));
+        let phis: SmallVec<[Inst; 4]> = f.phis(header).collect();
+        let state: Values = phis.iter().map(|&phi| f.incoming_value(phi, preheader)).collect();
+        let resume = |(&phi, &start): (&Inst, &Value)| {
+            let resumed = f.insert_phi(remainder, f.result_type(phi), &[start, preheader.into()]);
+            f.derive_name(resumed.into(), phi.into(), ".resume");
+            resumed
+        };
+        let resumed = phis.iter().zip(&state).map(resume).collect();
+        let done = m.zero(f.type_of(m, trips));
+        Detour { m, shape, phis, state, done, trips, block: preheader, remainder, resumed, exit, least: 0 }
+    }
+
+    pub fn builder<'b>(&self, f: &'b mut Function, block: Block) -> Builder<'b>
+    where
+        'a: 'b,
+    {
+        let end = f.terminator(block);
+        Builder::before(self.m, f, end)
+    }
+
+    fn add_block(&self, f: &mut Function, name: &str, target: Block) -> Block {
+        let block = f.add_block(Some(self.remainder));
+        f.set_name(block.into(), name.as_bytes());
+        let jump = f.append_jump(block, target);
+        f.set_location(jump, f.location(f.terminator(self.remainder)));
+        block
+    }
+
+    fn branch(&self, f: &mut Function, from: Block, condition: Value, if_true: Block, if_false: Block) {
+        f.rewrite(f.terminator(from), Operation::void(Opcode::CondBr), &[condition, if_true.into(), if_false.into()]);
+    }
+
+    pub fn compare(&self, f: &mut Function, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        self.builder(f, self.block).value(Operation::icmp(predicate, Type::I1), &[left, right])
+    }
+
+    pub fn number(&self, f: &Function, number: u64) -> Value {
+        self.m.int(f.type_of(self.m, self.trips), number as i64)
+    }
+
+    /// Leaves all turns to the original loop on a condition. For use ahead of the stages.
+    pub fn bypass_if(&mut self, f: &mut Function, condition: Value) {
+        let next = self.add_block(f, "checked", self.remainder);
+        self.branch(f, self.block, condition, self.remainder, next);
+        f.copy_incoming(self.remainder, self.block, next);
+        self.block = next;
+    }
+
+    pub fn bypass_below(&mut self, f: &mut Function, least: u64) {
+        let is_short = self.compare(f, IntPredicate::Ult, self.trips, self.number(f, least));
+        self.bypass_if(f, is_short);
+        self.least = least;
+    }
+
+    /// Starts a loop that does `width` turns at once. That is a power of two, and less than any earlier one.
+    pub fn begin_stage(&mut self, f: &mut Function, width: u64, name: &str, properties: Md) -> Stage {
+        let (mask, step) = (self.number(f, width.wrapping_neg()), self.number(f, width));
+        let (from, ty) = (self.block, f.type_of(self.m, self.trips));
+        let end = self.builder(f, from).binary(Opcode::And, self.trips, mask);
+        let is_certain = self.done.is_zero() && width <= self.least;
+        let is_empty = (!is_certain).then(|| self.compare(f, IntPredicate::Eq, end, self.done));
+        let [before, body, after, next] =
+            ["start", "body", "end", "next"].map(|part| self.add_block(f, &format!("{name}.{part}"), self.remainder));
+        for (source, target) in [(from, before), (before, body), (after, next)] {
+            f.set_operand(f.terminator(source), 0, target);
+        }
+        is_empty.into_iter().for_each(|is_empty| self.branch(f, from, is_empty, next, before));
+        f.replace_incoming_block(self.remainder, from, next);
+        let index = f.insert_phi(body, ty, &[self.done, before.into()]);
+        f.set_name(index.into(), b"index");
+        let mut b = self.builder(f, body);
+        let following = b.inst(Operation::new(Opcode::Add, ty).with_flags(Flags::NUW), &[index.into(), step]);
+        let is_last = b.inst(Operation::icmp(IntPredicate::Eq, Type::I1), &[following.into(), end]);
+        f.add_incoming(index, following.into(), body);
+        self.branch(f, body, is_last.into(), after, body);
+        f.set_attachment(self.m, f.terminator(body), Sym::LOOP, Some(properties));
+        self.block = next;
+        Stage { before, body, after, index: index.into(), end, skipped_from: is_empty.map(|_| from) }
+    }
+
+    /// The instruction above which the work of a stage goes.
+    pub fn work_end(&self, f: &Function, stage: Stage) -> Inst {
+        f.insts_above(f.terminator(stage.body)).nth(1).expect("the step of the index")
+    }
+
+    /// `last` has the values of the last turn that the stage does.
+    pub fn end_stage(&mut self, f: &mut Function, stage: Stage, last: &Copies) {
+        let (latch, next) = (self.shape.latch.expect("one back edge"), self.block);
+        if let Some(exit) = self.exit {
+            let is_all = self
+                .builder(f, stage.after)
+                .value(Operation::icmp(IntPredicate::Eq, Type::I1), &[stage.end, self.trips]);
+            self.branch(f, stage.after, is_all, exit, next);
+            f.edit_phis(exit, |f, phi| f.add_incoming(phi, last.get(f.incoming_value(phi, latch)), stage.after));
+        }
+        for (index, &phi) in self.phis.iter().enumerate() {
+            let (old, mut new) = (self.state[index], last.get(f.incoming_value(phi, latch)));
+            if let Some(from) = stage.skipped_from {
+                new = f.insert_phi(next, f.result_type(phi), &[old, from.into(), new, stage.after.into()]).into();
+            }
+            self.state[index] = new;
+        }
+        self.done = stage.end;
+    }
+
+    pub fn close(self, f: &mut Function, properties: Md) {
+        let Shape { header, preheader, latch, .. } = self.shape;
+        for ((&phi, &resumed), &value) in self.phis.iter().zip(&self.resumed).zip(&self.state) {
+            f.set_operand(resumed, f.incoming_index(resumed, self.block).expect("a predecessor"), value);
+            f.set_operand(phi, f.incoming_index(phi, preheader).expect("a predecessor"), resumed);
+        }
+        f.replace_incoming_block(header, preheader, self.remainder);
+        latch.into_iter().for_each(|latch| f.set_attachment(self.m, f.terminator(latch), Sym::LOOP, Some(properties)));
+    }
+}

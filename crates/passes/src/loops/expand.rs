@@ -1,0 +1,241 @@
+//! From expressions of scalar evolution back to instructions. No instruction gets a flag.
+
+use inbounds_analysis::scev::{Evolution, Expr, Kind};
+use inbounds_ir::{Block, Function, Inst, Int, Intrinsic, Module, Opcode, Operation, Type, Value};
+use smallvec::SmallVec;
+
+use super::nest::{Nest, Shape};
+use crate::edit::Builder;
+
+/// An expression that has outlived its analysis, and can be computed ahead of a loop without trapping.
+#[derive(Clone, PartialEq)]
+pub enum Formula {
+    Value(Value),
+    Unary(Opcode, Type, Box<Formula>),
+    /// `Gep` adds bytes to a pointer.
+    Binary(Opcode, Box<[Formula; 2]>),
+    Extreme(Intrinsic, Box<[Formula; 2]>),
+    /// A start and a step in an enclosing loop.
+    Counter {
+        header: Block,
+        preheader: Block,
+        parts: Box<[Formula; 2]>,
+    },
+}
+
+/// Makes formulas for the preheader of one loop.
+pub struct Translator<'a, 'b> {
+    pub m: &'a Module,
+    pub f: &'a Function,
+    pub nest: &'a Nest,
+    pub scev: &'b mut Evolution<'a>,
+    pub shape: Shape,
+}
+
+/// A recurrence of the loop at hand whose step is the same on every turn.
+#[derive(Clone, Copy)]
+pub struct Progression {
+    pub start: Expr,
+    pub step: Expr,
+}
+
+impl Translator<'_, '_> {
+    /// How often the back edge is taken.
+    pub fn count(&mut self) -> Option<Expr> {
+        self.scev.counts(self.shape.of)?.exact
+    }
+
+    /// An invariant has a step of zero.
+    pub fn progression(&mut self, value: Value) -> Option<Progression> {
+        let (of, expr) = (self.shape.of, self.scev.of(value)?);
+        match (self.scev.kind(expr), &self.scev.node(expr).operands[..]) {
+            (Kind::Recurrence(own, _), &[start, step]) if own == of => Some(Progression { start, step }),
+            _ if self.scev.is_invariant(expr, of) => {
+                Some(Progression { start: expr, step: self.scev.constant(0, self.scev.width(expr)) })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn as_i64(&self, expr: Expr) -> Option<i64> {
+        self.scev.as_signed(expr)?.try_into().ok()
+    }
+
+    pub fn formula(&mut self, expr: Expr) -> Option<Formula> {
+        let expr = self.scev.seen_from(expr, Some(self.shape.of));
+        self.scev.is_invariant(expr, self.shape.of).then(|| self.translate(expr))?
+    }
+
+    fn constant(&self, bits: u128, like: Expr) -> Formula {
+        Formula::Value(self.m.const_int(Int::from_u128(self.scev.width(like), bits)))
+    }
+
+    fn translate(&self, expr: Expr) -> Option<Formula> {
+        let node = self.scev.node(expr);
+        let unary = |opcode| Some(Formula::Unary(opcode, node.ty, Box::new(self.translate(node.operands[0])?)));
+        let extreme = |intrinsic, is_sequential: bool| {
+            node.operands[1..].iter().try_fold(self.translate(node.operands[0])?, |so_far, &next| {
+                let next = self.translate(next)?;
+                let next = if is_sequential { Formula::Unary(Opcode::Freeze, node.ty, Box::new(next)) } else { next };
+                node.ty.is_int().then(|| Formula::Extreme(intrinsic, Box::new([next, so_far])))
+            })
+        };
+        match node.kind {
+            Kind::Constant(bits) => Some(self.constant(bits, expr)),
+            Kind::Unknown(value) => (!value.is_undef_or_poison()).then_some(Formula::Value(value)),
+            Kind::VScale => None,
+            Kind::Trunc => unary(Opcode::Trunc),
+            Kind::ZExt => unary(Opcode::ZExt),
+            Kind::SExt => unary(Opcode::SExt),
+            Kind::PtrToInt => unary(Opcode::PtrToInt),
+            Kind::Add => self.sum(&node.operands),
+            Kind::Mul => self.product(&node.operands),
+            Kind::UDiv => {
+                let divisor = self.scev.as_constant(node.operands[1]).filter(|&divisor| divisor != 0)?;
+                let (opcode, by) = match divisor.is_power_of_two() {
+                    true => (Opcode::LShr, divisor.ilog2().into()),
+                    false => (Opcode::UDiv, divisor),
+                };
+                Some(self.translate(node.operands[0])?.with(opcode, self.constant(by, expr)))
+            }
+            Kind::UMax => extreme(Intrinsic::UMax, false),
+            Kind::SMax => extreme(Intrinsic::SMax, false),
+            Kind::UMin => extreme(Intrinsic::UMin, false),
+            Kind::SMin => extreme(Intrinsic::SMin, false),
+            Kind::SequentialUMin => extreme(Intrinsic::UMin, true),
+            Kind::Recurrence(of, _) => {
+                let (loops, &[start, step]) = (&self.nest.loops, &node.operands[..]) else { return None };
+                let preheader = loops.preheader(self.f, of).filter(|_| loops.encloses(of, self.shape.of))?;
+                let header = Some(loops.header(of)).filter(|&header| !self.f.is_eh_pad(header))?;
+                Some(Formula::Counter {
+                    header,
+                    preheader,
+                    parts: Box::new([self.translate(start)?, self.translate(step)?]),
+                })
+            }
+        }
+    }
+
+    fn product(&self, factors: &[Expr]) -> Option<Formula> {
+        let (&last, rest) = factors.split_last()?;
+        rest.iter().rev().try_fold(self.translate(last)?, |product, &factor| {
+            Some(match self.scev.as_constant(factor).filter(|bits| bits.is_power_of_two()) {
+                Some(power) => product.with(Opcode::Shl, self.constant(power.ilog2().into(), factor)),
+                None => product.with(Opcode::Mul, self.translate(factor)?),
+            })
+        })
+    }
+
+    fn sum(&self, terms: &[Expr]) -> Option<Formula> {
+        let (mut base, mut sum, mut negated) = (None, None::<Formula>, Vec::new());
+        for &term in terms.iter().rev() {
+            let node = self.scev.node(term);
+            if node.ty.is_ptr() {
+                base = Some(self.translate(term)?);
+            } else if node.kind == Kind::Mul && self.scev.as_signed(node.operands[0]) == Some(-1) {
+                negated.push(self.product(&node.operands[1..])?);
+            } else {
+                let term = self.translate(term)?;
+                sum = Some(if let Some(sum) = sum { sum.with(Opcode::Add, term) } else { term });
+            }
+        }
+        let sum = sum.unwrap_or_else(|| self.constant(0, terms[0]));
+        let sum = negated.into_iter().fold(sum, |sum, term| sum.with(Opcode::Sub, term));
+        Some(if let Some(base) = base { base.with(Opcode::Gep, sum) } else { sum })
+    }
+}
+
+impl Formula {
+    fn with(self, opcode: Opcode, other: Formula) -> Formula {
+        Formula::Binary(opcode, Box::new([self, other]))
+    }
+
+    /// The number of instructions.
+    pub fn cost(&self) -> usize {
+        match self {
+            Formula::Value(_) => 0,
+            Formula::Unary(_, _, operand) => 1 + operand.cost(),
+            Formula::Binary(_, parts) | Formula::Extreme(_, parts) | Formula::Counter { parts, .. } => {
+                1 + parts[0].cost() + parts[1].cost()
+            }
+        }
+    }
+}
+
+/// `value + amount`, in bytes for a pointer.
+pub fn advance(b: &mut Builder, value: Value, amount: Value) -> Value {
+    match b.ty(value) {
+        ty if ty.is_ptr() => b.value(Operation::gep(Type::I8, ty), &[value, amount]),
+        _ => b.binary(Opcode::Add, value, amount),
+    }
+}
+
+/// Truncates an integer, or extends it with zeros.
+pub fn resize(b: &mut Builder, value: Value, ty: Type) -> Value {
+    b.cast(if b.ty(value).int_width() < ty.int_width() { Opcode::ZExt } else { Opcode::Trunc }, value, ty)
+}
+
+/// Computes formulas at the end of one block, each part once.
+pub struct Expander<'a> {
+    m: &'a Module,
+    block: Block,
+    known: Vec<(Formula, Value)>,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(m: &'a Module, block: Block) -> Expander<'a> {
+        Expander { m, block, known: Vec::new() }
+    }
+
+    /// Goes on in a block that the present one dominates.
+    pub fn move_to(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    pub fn builder<'b>(&self, f: &'b mut Function) -> Builder<'b>
+    where
+        'a: 'b,
+    {
+        let end = f.terminator(self.block);
+        Builder::before(self.m, f, end)
+    }
+
+    pub fn expand(&mut self, f: &mut Function, formula: &Formula) -> Value {
+        if let Some(found) = self.known.iter().find(|entry| entry.0 == *formula) {
+            return found.1;
+        }
+        let value = match formula {
+            Formula::Value(value) => return *value,
+            Formula::Unary(opcode, ty, operand) => {
+                let operand = self.expand(f, operand);
+                self.builder(f).value(Operation::new(*opcode, *ty), &[operand])
+            }
+            Formula::Binary(opcode, parts) => {
+                let ([left, right], mut b) = (parts.each_ref().map(|part| self.expand(f, part)), self.builder(f));
+                if *opcode == Opcode::Gep { advance(&mut b, left, right) } else { b.binary(*opcode, left, right) }
+            }
+            Formula::Extreme(intrinsic, parts) => {
+                let (parts, mut b) = (parts.each_ref().map(|part| self.expand(f, part)), self.builder(f));
+                b.intrinsic(*intrinsic, b.ty(parts[0]), &parts).into()
+            }
+            Formula::Counter { header, preheader, parts } => {
+                let mut outer = Expander::new(self.m, *preheader);
+                let [start, step] = parts.each_ref().map(|part| outer.expand(f, part));
+                self.counter(f, *header, *preheader, start, step).into()
+            }
+        };
+        self.known.push((formula.clone(), value));
+        value
+    }
+
+    fn counter(&self, f: &mut Function, header: Block, preheader: Block, start: Value, step: Value) -> Inst {
+        let (ty, top) = (f.type_of(self.m, start), f.first_non_phi(header));
+        let phi = f.insert_phi(header, ty, &[]);
+        let operation = if ty.is_ptr() { Operation::gep(Type::I8, ty) } else { Operation::new(Opcode::Add, ty) };
+        let next = f.insert(top, operation, &[phi.into(), step]);
+        for from in f.predecessors(header).collect::<SmallVec<[Block; 2]>>() {
+            f.add_incoming(phi, if from == preheader { start } else { next.into() }, from);
+        }
+        phi
+    }
+}

@@ -1,0 +1,120 @@
+//! `loop-idiom`: turns stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
+
+use inbounds_analysis::alias::AliasAnalysis;
+use inbounds_analysis::scev::Expr;
+use inbounds_ir::{Access, Align, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+
+use super::expand::{Expander, Formula, Translator};
+use super::memory::{LoopMemory, address_of};
+use super::nest::Nest;
+use crate::context::PassContext;
+use crate::edit::cleanup::erase_with_operands;
+
+enum Source {
+    Byte(Value),
+    Memory(Formula, Align),
+}
+
+struct Plan {
+    store: Inst,
+    destination: Formula,
+    source: Source,
+    len: Formula,
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let Some(nest) = Nest::of(f, cx) else { return };
+    let (m, mut aliases, mut plans) = (cx.m, AliasAnalysis::default(), Vec::new());
+    let mut scev = nest.evolution(m, f);
+    for shape in nest.innermost() {
+        let Some(latch) = shape.latch else { continue };
+        let is_candidate = |&inst: &Inst| {
+            f.opcode(inst) == Opcode::Store
+                && f.operation(inst).is_simple()
+                && f.attachment(m, inst, Sym::NONTEMPORAL).is_none()
+                && nest.dom.dominates(f.block_of(inst), latch)
+                && (f.defined_by(f.operand(inst, 0), Opcode::Load).is_some()
+                    || nest.is_invariant(f, shape.of, f.operand(inst, 0)))
+        };
+        let mut stores = nest.insts(f, shape.of).filter(is_candidate).peekable();
+        if nest.exit_at_latch(f, shape).is_some() && stores.peek().is_some() && nest.runs_through(m, f, shape.of) {
+            let (memory, t) =
+                (LoopMemory::new(m, f, &nest, shape.of), &mut Translator { m, f, nest: &nest, scev: &mut scev, shape });
+            plans.extend(stores.filter_map(|store| Some((shape, plan(t, &memory, &mut aliases, store)?))));
+        }
+    }
+    cx.count("stores replaced", plans.len());
+    for (shape, plan) in plans.iter().rev() {
+        let mut expander = Expander::new(m, shape.preheader);
+        let [to, len] = [&plan.destination, &plan.len].map(|formula| expander.expand(f, formula));
+        let align = f.operation(plan.store).align();
+        let call = match plan.source {
+            Source::Byte(byte) => {
+                let args = [to, byte, len, Value::FALSE];
+                expander.builder(f).intrinsic_with_aligns(Intrinsic::MemSet, Type::VOID, &args, &[align])
+            }
+            Source::Memory(ref from, from_align) => {
+                let from = expander.expand(f, from);
+                expander.builder(f).memcpy((to, align), (from, from_align), len)
+            }
+        };
+        f.set_location(call, f.location(plan.store));
+    }
+    plans.iter().for_each(|(_, plan)| _ = erase_with_operands(m, f, plan.store));
+}
+
+/// The function itself may be the library's, or be meant to do without that.
+fn may_call(m: &Module, f: &Function, name: &str) -> bool {
+    let attrs = m.function_attrs(m.function_info(f.id()).attrs);
+    !matches!(m.name(f.id()), b"memset" | b"memcpy" | b"memmove")
+        && attrs.string(Sym::NO_BUILTINS).is_none()
+        && attrs.string(m.sym(format!("no-builtin-{name}"))).is_none()
+}
+
+/// The one byte that a value consists of.
+fn repeated_byte(m: &Module, ty: Type, value: Value) -> Option<Value> {
+    if ty == Type::I8 {
+        return Some(value);
+    } else if value.is_zero() {
+        return Some(m.zero(Type::I8));
+    }
+    let bytes = m.as_splat_int(value).filter(|int| int.width().is_multiple_of(8))?.to_le_bytes();
+    bytes.iter().all(|&byte| byte == bytes[0]).then(|| m.int(Type::I8, bytes[0].into()))
+}
+
+/// The lowest address of an access that moves by `stride` on each turn.
+fn lowest_address(t: &mut Translator, access: Inst, stride: i64, turns: Expr) -> Option<Formula> {
+    let walk = t.progression(address_of(t.f, access)).filter(|walk| t.as_i64(walk.step) == Some(stride))?;
+    let lowest = if stride > 0 { walk.start } else { t.scev.after_turns(&[walk.start, walk.step], turns)? };
+    t.formula(lowest).filter(|_| t.scev.node(lowest).ty == Type::PTR)
+}
+
+fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, store: Inst) -> Option<Plan> {
+    let (m, f, value) = (t.m, t.f, t.f.operand(store, 0));
+    let ty = f.type_of(m, value);
+    let is_plain =
+        !ty.is_aggregate() && !ty.is_target() && m.scalar_type(ty).address_space().is_none_or(|space| space == 0);
+    let size = m.store_size(ty).filter(|&size| is_plain && size > 0 && m.bit_size(ty) == Some(8 * size))?;
+    let load = f.defined_by(value, Opcode::Load).filter(|_| !t.nest.is_invariant(f, t.shape.of, value));
+    let byte = if load.is_none() { Some(repeated_byte(m, ty, value)?) } else { None };
+    let step = t.progression(address_of(f, store))?.step;
+    let stride = t.as_i64(step).filter(|stride| stride.unsigned_abs() == size)?;
+    let mut is_disturbed = |access, ways, exempt| {
+        memory.touches((m, f), aliases, &memory.extent(m, f, access), ways, |inst| Some(inst) == exempt)
+    };
+    if is_disturbed(store, Access::READ_WRITE, Some(store))
+        || load.is_some_and(|load| !f.operation(load).is_simple() || is_disturbed(load, Access::WRITE, None))
+    {
+        return None;
+    }
+    let (turns, width) = (t.count().filter(|&turns| t.scev.as_constant(turns) != Some(0))?, t.scev.width(step));
+    let turns = t.scev.resize(turns, width, false);
+    let (trips, size) = (t.scev.plus(turns, 1), t.scev.constant(size.into(), width));
+    let len = t.scev.mul(trips, size);
+    let source = match load {
+        Some(load) => Source::Memory(lowest_address(t, load, stride, turns)?, f.operation(load).align()),
+        None => Source::Byte(byte?),
+    };
+    let plan = Plan { store, destination: lowest_address(t, store, stride, turns)?, source, len: t.formula(len)? };
+    may_call(m, f, if load.is_some() { "memcpy" } else { "memset" }).then_some(plan)
+}

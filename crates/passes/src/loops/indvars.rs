@@ -1,0 +1,161 @@
+//! `indvars`: simplifies counters, and the comparisons and exits that depend on them.
+
+use inbounds_analysis::scev::{Expr, Kind};
+use inbounds_ir::{Flags, Function, Inst, IntPredicate, Opcode, Value};
+
+use super::deletion::{has_no_effect, last_value};
+use super::expand::{Expander, Formula, Translator};
+use super::nest::Nest;
+use super::widen::widen_counters;
+use crate::context::PassContext;
+use crate::edit::cleanup::erase_if_dead;
+
+/// The most users of a counter that are looked at.
+const USER_LIMIT: usize = 32;
+
+enum Edit {
+    AddFlags(Inst, Flags),
+    Decide(Inst, bool),
+    /// The branch stays in the loop, which it does on this condition.
+    Stay(Inst, bool),
+    SetPredicate(Inst, IntPredicate),
+    UseAfterLoop(Inst, Formula),
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let Some(nest) = Nest::of(f, cx) else { return };
+    let (m, mut plans) = (cx.m, Vec::new());
+    let mut scev = nest.evolution(m, f);
+    for &shape in nest.shapes.iter().filter(|&&shape| nest.has_counter(f, shape)) {
+        let (t, mut edits) = (&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, Vec::new());
+        simplify_users(t, &mut edits);
+        simplify_exits(t, &mut edits);
+        // In a preset, `loop-deletion` replaces the results for which that pays.
+        if !cx.params.in_preset {
+            replace_results(t, &mut edits);
+        }
+        plans.push((shape, edits));
+    }
+    let mut unused = Vec::<Value>::new();
+    for (shape, edits) in plans.iter().rev() {
+        let mut expander = Expander::new(m, shape.preheader);
+        for edit in edits {
+            match *edit {
+                Edit::AddFlags(inst, flags) => f.set_flags(inst, f.operation(inst).flags | flags),
+                Edit::SetPredicate(test, predicate) => {
+                    f.set_operation(test, f.operation(test).with_predicate(predicate).with_flags(Flags::empty()))
+                }
+                Edit::Decide(test, holds) => {
+                    f.replace_uses(test, Value::bool(holds));
+                    unused.push(test.into());
+                }
+                Edit::Stay(branch, condition) => {
+                    unused.push(f.operand(branch, 0));
+                    f.set_operand(branch, 0, Value::bool(condition));
+                }
+                Edit::UseAfterLoop(inst, ref formula) => {
+                    let value = expander.expand(f, formula);
+                    f.replace_uses_if(inst.into(), value, |f, entry| {
+                        !nest.loops.contains(shape.of, f.block_of(entry.user))
+                    });
+                    unused.push(inst.into());
+                }
+            }
+        }
+    }
+    cx.count("values replaced", unused.len());
+    unused.into_iter().for_each(|value| _ = erase_if_dead(m, f, value));
+    let widened = plans.iter().rev().map(|plan| widen_counters(m, f, &nest, plan.0)).sum();
+    cx.count("counters widened", widened);
+}
+
+/// Decides comparisons of counters, and finds the flags that let narrow ones be widened.
+fn simplify_users(t: &mut Translator, edits: &mut Vec<Edit>) {
+    let (f, nest, shape) = (t.f, t.nest, t.shape);
+    let is_extended = |inst| f.users(inst).any(|user| matches!(f.opcode(user), Opcode::ZExt | Opcode::SExt));
+    for phi in f.phis(shape.header).filter(|&phi| f.result_type(phi).is_int()) {
+        let Some((next, _)) = nest.step_of(f, shape, phi) else { continue };
+        let users = f.users(phi).chain(f.users(next)).take(USER_LIMIT);
+        let users = users.filter(|&user| nest.loops.contains(shape.of, f.block_of(user)));
+        let is_index = is_extended(phi) || users.clone().any(is_extended);
+        for user in users {
+            let operation = f.operation(user);
+            match operation.opcode {
+                Opcode::ICmp if !decides_back_edge(t, user) => {
+                    let Some([left, right]) = operands(t, user) else { continue };
+                    let predicates = [(operation.predicate(), true), (operation.predicate().inverse(), false)];
+                    let known = predicates.into_iter().find(|entry| t.scev.always_holds(entry.0, left, right));
+                    edits.extend(known.map(|entry| Edit::Decide(user, entry.1)));
+                }
+                Opcode::Add | Opcode::Sub | Opcode::Mul
+                    if is_index && !operation.flags.contains(Flags::NSW) && (user == next || is_extended(user)) =>
+                {
+                    let Some([left, right]) = operands(t, user) else { continue };
+                    edits.push(Edit::AddFlags(user, t.scev.range(left).no_wrap(operation.opcode, t.scev.range(right))));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn operands(t: &mut Translator, inst: Inst) -> Option<[Expr; 2]> {
+    Some([t.scev.of(t.f.operand(inst, 0))?, t.scev.of(t.f.operand(inst, 1))?])
+}
+
+fn decides_back_edge(t: &Translator, test: Inst) -> bool {
+    t.f.single_use(test).is_some_and(|entry| Some(entry.user) == t.shape.latch.map(|latch| t.f.terminator(latch)))
+}
+
+/// Removes the exits that another one always comes ahead of, and lets a counter that meets its bound exactly be tested
+/// for equality, which leaves the code generator free to count in another way.
+fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
+    let (f, nest, of) = (t.f, t.nest, t.shape.of);
+    let Some(latch) = t.shape.latch else { return };
+    let is_ordered =
+        |block| f.cond_branch(block).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|test| !test.0.is_equality());
+    if !is_ordered(latch) && nest.exit_edges(f, of).nth(1).is_none() {
+        return;
+    }
+    let Some(counts) = t.scev.counts(of) else { return };
+    for (index, exit) in counts.exits.iter().enumerate() {
+        let Some(((condition, if_true, _), own)) = f.cond_branch(exit.exiting).zip(exit.exact) else { continue };
+        let stays_if = nest.loops.contains(of, if_true);
+        let is_preceded = counts.exits.iter().enumerate().any(|(other_index, other)| {
+            let Some(most) = other.symbolic_max.filter(|_| other_index != index) else { return false };
+            let width = t.scev.width(own).max(t.scev.width(most));
+            let [most, own] = [most, own].map(|count| t.scev.resize(count, width, false));
+            t.scev.holds_ahead_of(
+                of,
+                if other_index < index { IntPredicate::Ule } else { IntPredicate::Ult },
+                most,
+                own,
+            )
+        });
+        if is_preceded {
+            edits.push(Edit::Stay(f.terminator(exit.exiting), stays_if));
+        } else if let Some(test) = f.defined_by(condition, Opcode::ICmp)
+            && decides_back_edge(t, test)
+            && is_ordered(latch)
+            && let Some([counter, bound]) = operands(t, test)
+            && matches!(t.scev.kind(counter), Kind::Recurrence(own, _) if own == of)
+            && t.scev.node(bound).ty.is_int()
+            && t.scev.is_invariant(bound, of)
+            && let &[start, step] = &t.scev.node(counter).operands[..]
+            && t.as_i64(step) == Some(1)
+            && t.scev.sub(bound, start) == own
+        {
+            edits.push(Edit::SetPredicate(test, if stays_if { IntPredicate::Ne } else { IntPredicate::Eq }));
+        }
+    }
+}
+
+/// Computes results ahead of the loop if that is free, or if it may leave the loop with nothing to do.
+fn replace_results(t: &mut Translator, edits: &mut Vec<Edit>) {
+    let (f, nest, of) = (t.f, t.nest, t.shape.of);
+    let may_go = has_no_effect(t.m, f, nest, of);
+    for inst in nest.insts(f, of).filter(|&inst| nest.escapes(f, of, inst)) {
+        let formula = last_value(t, inst).filter(|formula| may_go || formula.cost() == 0);
+        edits.extend(formula.map(|formula| Edit::UseAfterLoop(inst, formula)));
+    }
+}

@@ -1,0 +1,158 @@
+//! `licm`: moves invariant instructions ahead of their loops, and those that only later code needs behind them.
+
+use inbounds_analysis::alias::{AliasAnalysis, is_constant_memory};
+use inbounds_analysis::effects::{always_continues, is_hint, is_removable, is_speculatable, memory_access};
+use inbounds_ir::{Access, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type};
+
+use super::memory::LoopMemory;
+use super::nest::{Nest, Shape};
+use super::promote::Promoter;
+use crate::context::PassContext;
+use crate::edit::cleanup::drop_conditional_promises;
+use crate::edit::debug_info::without_line;
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let Some(nest) = Nest::of(f, cx) else { return };
+    let (m, mut aliases, speculates) = (cx.m, AliasAnalysis::default(), !cx.params.has("no-allowspeculation"));
+    let (mut hoisted, mut sunk) = (0, 0);
+    for &shape in nest.shapes.iter().rev() {
+        hoisted += Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates }.run(f);
+        sunk += sink(f, &nest, shape);
+    }
+    cx.count("instructions hoisted", hoisted);
+    cx.count("instructions sunk", sunk);
+    let mut promoter = Promoter::new(m, &nest, aliases);
+    nest.shapes.iter().for_each(|&shape| promoter.promote_in(f, shape));
+    promoter.finish(f, cx);
+}
+
+/// The blocks of a loop that are in no loop inside it, in reverse postorder.
+fn own_blocks(nest: &Nest, shape: Shape) -> &[Block] {
+    let blocks = nest.loops.blocks(shape.of);
+    &blocks[..blocks.partition_point(|&block| nest.loops.of(block) == Some(shape.of))]
+}
+
+/// Knows which instructions are sure to run once their loop is entered.
+pub(super) struct FirstTurn {
+    last_common: Block,
+    /// The first instruction, in reverse postorder, that may leave the loop, end the turn or never end.
+    barrier: Inst,
+}
+
+impl FirstTurn {
+    pub fn new(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> FirstTurn {
+        let Nest { dom, loops, .. } = nest;
+        let goes_on = |from, to| loops.of(to) == Some(shape.of) && dom.rpo_index(to) > dom.rpo_index(from);
+        let barrier = own_blocks(nest, shape).iter().find_map(|&block| {
+            let leaves = || (!f.successors(block).all(|to| goes_on(block, to))).then(|| f.terminator(block));
+            f.insts(block).find(|&inst| !always_continues(m, f, inst)).or_else(leaves)
+        });
+        let latches = f.predecessors(shape.header).filter(|&from| loops.contains(shape.of, from));
+        let last_common = latches.reduce(|a, b| dom.common_dominator(a, b));
+        FirstTurn {
+            last_common: last_common.unwrap_or(shape.header),
+            barrier: barrier.unwrap_or(f.terminator(shape.header)),
+        }
+    }
+
+    pub fn runs(&self, f: &Function, nest: &Nest, inst: Inst) -> bool {
+        let (block, last) = (f.block_of(inst), f.block_of(self.barrier));
+        let is_early = if block == last {
+            f.comes_before(inst, self.barrier)
+        } else {
+            nest.dom.rpo_index(block) < nest.dom.rpo_index(last)
+        };
+        is_early && nest.dom.dominates(block, self.last_common)
+    }
+}
+
+struct Hoister<'a> {
+    m: &'a Module,
+    nest: &'a Nest,
+    shape: Shape,
+    aliases: &'a mut AliasAnalysis,
+    memory: Option<LoopMemory>,
+    speculates: bool,
+}
+
+impl Hoister<'_> {
+    fn run(&mut self, f: &mut Function) -> usize {
+        let (m, nest, shape) = (self.m, self.nest, self.shape);
+        let (first_turn, mut count) = (FirstTurn::new(m, f, nest, shape), 0);
+        for &block in own_blocks(nest, shape) {
+            let mut next = Some(f.first_non_phi(block));
+            while let Some(inst) = next {
+                next = f.next_inst(inst);
+                let opcode = f.opcode(inst);
+                if !(opcode.is_pure() || matches!(opcode, Opcode::Load | Opcode::Call))
+                    || !f.operands(inst).iter().all(|&operand| nest.is_invariant(f, shape.of, operand))
+                    || inst == first_turn.barrier
+                {
+                    continue;
+                }
+                let is_certain = first_turn.runs(f, nest, inst);
+                if !(is_certain || (self.speculates && is_speculatable(m, f, inst))) || !self.keeps_its_result(f, inst)
+                {
+                    continue;
+                }
+                f.move_before(inst, f.terminator(shape.preheader));
+                if is_certain {
+                    let location = f.location(inst).filter(|_| opcode == Opcode::Call);
+                    f.set_location(inst, location.map(|location| without_line(m, location)));
+                } else {
+                    drop_conditional_promises(m, f, inst);
+                }
+                count += 1;
+            }
+        }
+        count
+    }
+
+    /// For an instruction with invariant operands: whether it has no effect, and the same result on every turn.
+    fn keeps_its_result(&mut self, f: &Function, inst: Inst) -> bool {
+        let m = self.m;
+        if f.opcode(inst).is_pure() {
+            return true;
+        }
+        let is_anchored = f.as_call(m, inst).is_some_and(|call| {
+            call.has(AttrKind::Convergent)
+                || !call.sig.bundles.is_empty()
+                || memory_access(m, f, inst).contains(Access::WRITE)
+        });
+        if is_anchored || !is_removable(m, f, inst) || is_hint(m, f, inst) || f.result_type(inst) == Type::TOKEN {
+            return false;
+        } else if memory_access(m, f, inst).is_empty() || f.attachment(m, inst, Sym::INVARIANT_LOAD).is_some() {
+            return true;
+        }
+        let memory = self.memory.get_or_insert_with(|| LoopMemory::new(m, f, self.nest, self.shape.of));
+        if f.opcode(inst) == Opcode::Call {
+            return memory.writers.is_empty();
+        }
+        let location = memory.location(m, f, inst);
+        is_constant_memory(m, f, location.pointer.base)
+            || !memory.touches((m, f), self.aliases, &location, Access::WRITE, |_| false)
+    }
+}
+
+/// An instruction dominates its users, so its operands still have the same values there.
+fn sink(f: &mut Function, nest: &Nest, shape: Shape) -> usize {
+    let (loops, mut count) = (&nest.loops, 0);
+    for &block in own_blocks(nest, shape).iter().rev() {
+        let mut previous = f.last_inst(block);
+        while let Some(inst) = previous {
+            previous = f.previous_inst(inst);
+            let Some(user) = f.users(inst).next().filter(|_| f.opcode(inst).is_pure()) else { continue };
+            let target = f.block_of(user);
+            if !loops.contains(shape.of, target)
+                && nest.dom.is_reachable(target)
+                && loops.of(target).is_none_or(|outer| loops.encloses(outer, shape.of))
+                && f.users(inst).all(|user| f.block_of(user) == target && f.opcode(user) != Opcode::Phi)
+                && !f.is_eh_pad(target)
+            {
+                f.move_before(inst, f.first_non_phi(target));
+                count += 1;
+            }
+        }
+    }
+    count
+}

@@ -1,0 +1,166 @@
+//! The loops of a function as the loop passes share them.
+
+use std::sync::Arc;
+
+use inbounds_analysis::effects::always_continues;
+use inbounds_analysis::loops::{Loop, Loops};
+use inbounds_analysis::scev::Evolution;
+use inbounds_ir::{AttrKind, Block, DomTree, Function, Inst, Module, Opcode, Use, Value};
+use smallvec::SmallVec;
+
+use super::simplify::redirect;
+use crate::context::PassContext;
+use crate::edit::cleanup::erase_unreachable_blocks;
+use crate::pipeline::Level;
+
+/// A loop with more levels inside it is left alone, so that no pass visits a block more often than this.
+const HEIGHT_LIMIT: u32 = 8;
+
+pub struct Nest {
+    pub dom: Arc<DomTree>,
+    pub loops: Loops,
+    /// The loops that have a preheader and are not too high, each ahead of those inside it.
+    pub shapes: Vec<Shape>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub of: Loop,
+    pub header: Block,
+    pub preheader: Block,
+    /// The source of the back edge, if there is only one.
+    pub latch: Option<Block>,
+    pub is_innermost: bool,
+}
+
+pub type Edges = SmallVec<[Use; 4]>;
+
+/// Every cycle has an edge that goes up in the order of the blocks.
+fn has_upward_edge(f: &Function) -> bool {
+    let mut is_above = SmallVec::<[bool; 128]>::from_elem(false, f.block_capacity());
+    f.blocks().any(|block| {
+        is_above[block.index()] = true;
+        f.successors(block).any(|to| is_above[to.index()])
+    })
+}
+
+impl Nest {
+    /// Erases unreachable blocks, gives the loops preheaders, and is kept until blocks or edges change. `None` if there is no loop.
+    pub fn of(f: &mut Function, cx: &mut PassContext) -> Option<Arc<Nest>> {
+        if cx.state.nest.as_ref().is_none_or(|cached| cached.0 != f.cfg_version()) {
+            let nest = has_upward_edge(f).then(|| Arc::new(Nest::new(f, cx))).filter(|nest| !nest.shapes.is_empty());
+            cx.state.nest = Some((f.cfg_version(), nest));
+        }
+        cx.state.nest.as_ref()?.1.clone()
+    }
+
+    fn new(f: &mut Function, cx: &mut PassContext) -> Nest {
+        let mut dom = cx.dom(f);
+        // They could jump into the middle of a loop.
+        let unreachable: Vec<Block> = f.blocks().filter(|&block| !dom.is_reachable(block)).collect();
+        erase_unreachable_blocks(cx.m, f, &unreachable);
+        let (mut loops, version) = (Loops::new(f, &dom), f.cfg_version());
+        for of in loops.all() {
+            let header = loops.header(of);
+            let entering: Edges = f.uses(header).filter(|edge| !loops.contains(of, f.block_of(edge.user))).collect();
+            if !matches!(entering[..], [only] if f.opcode(only.user) == Opcode::Br) {
+                redirect(cx.m, f, header, &entering, ".preheader");
+            }
+        }
+        if f.cfg_version() != version {
+            dom = cx.dom(f);
+            loops = Loops::new(f, &dom);
+        }
+        let mut heights = vec![1; loops.count()];
+        for of in loops.all().rev() {
+            if let Some(parent) = loops.parent(of) {
+                heights[parent.index()] = heights[parent.index()].max(heights[of.index()] + 1);
+            }
+        }
+        let shape = |of: Loop| {
+            let (header, height) = (loops.header(of), heights[of.index()]);
+            let preheader = loops.preheader(f, of).filter(|_| height <= HEIGHT_LIMIT)?;
+            let latch = loops.latch(f, of).filter(|_| f.uses(header).nth(2).is_none());
+            Some(Shape { of, header, preheader, latch, is_innermost: height == 1 })
+        };
+        let shapes = loops.all().filter_map(shape).collect();
+        Nest { dom, loops, shapes }
+    }
+
+    pub fn evolution<'a>(&'a self, m: &'a Module, f: &'a Function) -> Evolution<'a> {
+        Evolution::new(m, f, &self.dom, &self.loops)
+    }
+
+    pub fn innermost(&self) -> impl DoubleEndedIterator<Item = Shape> {
+        self.shapes.iter().copied().filter(|shape| shape.is_innermost)
+    }
+
+    pub fn insts<'a>(&'a self, f: &'a Function, of: Loop) -> impl Iterator<Item = Inst> + Clone + 'a {
+        self.loops.blocks(of).iter().flat_map(|&block| f.insts(block))
+    }
+
+    pub fn is_invariant(&self, f: &Function, of: Loop, value: Value) -> bool {
+        !self.loops.defines(f, of, value)
+    }
+
+    /// The edges that leave a loop, each with its target.
+    pub fn exit_edges<'a>(&'a self, f: &'a Function, of: Loop) -> impl Iterator<Item = (Block, Block)> + 'a {
+        let edges = self.loops.blocks(of).iter().flat_map(|&from| f.successors(from).map(move |to| (from, to)));
+        edges.filter(move |edge| !self.loops.contains(of, edge.1))
+    }
+
+    /// The target of the only exit, if that is a conditional branch in the latch.
+    pub fn exit_at_latch(&self, f: &Function, shape: Shape) -> Option<Block> {
+        let mut edges = self.exit_edges(f, shape.of);
+        let (from, to) = edges.next()?;
+        (Some(from) == shape.latch && f.cond_branch(from).is_some() && edges.next().is_none()).then_some(to)
+    }
+
+    /// Whether an instruction outside the loop, a phi included, uses `inst`.
+    pub fn escapes(&self, f: &Function, of: Loop, inst: Inst) -> bool {
+        f.users(inst).any(|user| !self.loops.contains(of, f.block_of(user)))
+    }
+
+    /// Whether every cycle within the loop is a loop, and so is entered through a block that dominates it.
+    pub fn is_reducible(&self, f: &Function, of: Loop) -> bool {
+        let is_regular = |from, to| {
+            !self.loops.contains(of, to)
+                || self.dom.rpo_index(to) > self.dom.rpo_index(from)
+                || self.dom.dominates(to, from)
+        };
+        self.loops.blocks(of).iter().all(|&from| f.successors(from).all(|to| is_regular(from, to)))
+    }
+
+    /// Whether a turn of an innermost loop ends only by its branches.
+    pub fn runs_through(&self, m: &Module, f: &Function, of: Loop) -> bool {
+        self.insts(f, of).all(|inst| always_continues(m, f, inst)) && self.is_reducible(f, of)
+    }
+
+    /// The instruction that adds a fixed amount to a phi of the header for the next turn, and that amount.
+    pub fn step_of(&self, f: &Function, shape: Shape, phi: Inst) -> Option<(Inst, Value)> {
+        let next = f.incoming_value(phi, shape.latch?).as_inst()?;
+        let step = match (f.opcode(next), f.operands(next)) {
+            (Opcode::Add | Opcode::Sub | Opcode::Gep, &[own, step]) if own == phi => step,
+            (Opcode::Add, &[step, own]) if own == phi => step,
+            _ => return None,
+        };
+        self.is_invariant(f, shape.of, step).then_some((next, step))
+    }
+
+    /// A quick test that spares most loops without a count the cost of scalar evolution.
+    pub fn has_counter(&self, f: &Function, shape: Shape) -> bool {
+        f.phis(shape.header).any(|phi| self.step_of(f, shape, phi).is_some())
+    }
+}
+
+pub fn function_has(cx: &PassContext, kind: AttrKind) -> bool {
+    cx.m.function_attrs(cx.state.info.attrs).has(kind)
+}
+
+pub fn wants_least_code(cx: &PassContext) -> bool {
+    cx.params.level == Level::Oz || function_has(cx, AttrKind::MinSize)
+}
+
+pub fn wants_small_code(cx: &PassContext) -> bool {
+    wants_least_code(cx) || cx.params.level == Level::Os || function_has(cx, AttrKind::OptSize)
+}

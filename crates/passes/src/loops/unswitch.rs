@@ -1,0 +1,136 @@
+//! `simple-loop-unswitch`: moves branches on invariant conditions ahead of their loops.
+
+use inbounds_analysis::Query;
+use inbounds_analysis::effects::{is_hint, is_removable};
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+use smallvec::SmallVec;
+
+use super::copy::{Copies, can_copy, size_of};
+use super::hints::Hints;
+use super::lcssa::close_loops;
+use super::nest::{Nest, Shape, wants_small_code};
+use crate::context::PassContext;
+use crate::edit::Builder;
+use crate::edit::branches::fold_terminator;
+use crate::pipeline::Level;
+
+/// The largest loop that is duplicated, and how often the copies are looked at again.
+const SIZE_LIMIT: usize = 50;
+const ROUND_LIMIT: usize = 2;
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    if !cx.params.has("no-trivial") {
+        hoist_exits(f, cx);
+    }
+    if (cx.params.has("nontrivial") || cx.params.level == Level::O3) && !wants_small_code(cx) {
+        (0..ROUND_LIMIT).for_each(|_| duplicate_loops(f, cx));
+    }
+}
+
+fn invariant_condition(f: &Function, nest: &Nest, shape: Shape, block: Block) -> Option<Value> {
+    let (condition, if_true, if_false) = f.cond_branch(block)?;
+    (condition.is_local() && if_true != if_false && nest.is_invariant(f, shape.of, condition)).then_some(condition)
+}
+
+/// The blocks with invariant exits that the first turn reaches before it has had any effect, each with its successor
+/// in the loop.
+fn leading_exits(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> SmallVec<[(Block, Block); 2]> {
+    let (mut found, mut block) = (SmallVec::new(), shape.header);
+    loop {
+        let mut inside = f.successors(block).filter(|&to| nest.loops.contains(shape.of, to));
+        let Some(next) = inside.next().filter(|_| inside.next().is_none()) else { break };
+        let is_exit = invariant_condition(f, nest, shape, block).is_some();
+        let is_inert = |inst| inst == f.terminator(block) || is_removable(m, f, inst) || is_hint(m, f, inst);
+        if !(is_exit || f.jump_target(block).is_some()) || !f.insts(block).all(is_inert) {
+            break;
+        }
+        found.extend(is_exit.then_some((block, next)));
+        if nest.loops.of(next) != Some(shape.of) || nest.dom.rpo_index(next) <= nest.dom.rpo_index(block) {
+            break;
+        }
+        block = next;
+    }
+    found
+}
+
+fn hoist_exits(f: &mut Function, cx: &mut PassContext) {
+    let Some(nest) = Nest::of(f, cx) else { return };
+    let m = cx.m;
+    let plans = nest.shapes.iter().map(|&shape| (shape, leading_exits(m, f, &nest, shape)));
+    let plans: Vec<_> = plans.filter(|plan| !plan.1.is_empty()).collect();
+    close_loops(m, f, &nest, plans.iter().map(|plan| plan.0.of));
+    // Outer loops go first, since the blocks added ahead of a loop are not known to be in those around it.
+    for (Shape { of, header, mut preheader, .. }, exits) in plans {
+        for (block, next) in exits {
+            let branch = f.terminator(block);
+            let exit = f.successors(block).find(|&to| to != next).expect("two targets");
+            let mut copies = Copies::default();
+            copies.enter(f, header, preheader);
+            if !f.phis(exit).all(|phi| nest.is_invariant(f, of, copies.get(f.incoming_value(phi, block)))) {
+                break;
+            }
+            let guard = preheader;
+            preheader = f.split_off_tail(f.terminator(guard));
+            f.derive_name(preheader.into(), guard.into(), ".split");
+            let operands = [0, 1, 2]
+                .map(|index| f.operand(branch, index))
+                .map(|to| if to.as_block() == Some(next) { preheader.into() } else { to });
+            let test = f.append(guard, Operation::void(Opcode::CondBr), &operands);
+            f.set_location(test, f.location(branch));
+            f.set_attachment(m, test, Sym::PROF, f.attachment(m, branch, Sym::PROF));
+            f.edit_phis(exit, |f, phi| f.add_incoming(phi, copies.get(f.incoming_value(phi, block)), guard));
+            fold_terminator(m, f, block, Some(next));
+            cx.count("exits hoisted", 1);
+        }
+    }
+}
+
+fn duplicate_loops(f: &mut Function, cx: &mut PassContext) {
+    let Some(nest) = Nest::of(f, cx) else { return };
+    let m = cx.m;
+    let plan = |shape: Shape| {
+        let blocks = nest.loops.blocks(shape.of);
+        let block = *blocks.iter().find(|&&block| invariant_condition(f, &nest, shape, block).is_some())?;
+        let hints = Hints::of(m, f, shape.latch?);
+        let is_worthwhile = !hints.has("unswitch.nontrivial.disable")
+            && !hints.only_forced()
+            && nest.insts(f, shape.of).all(|inst| can_copy(m, f, inst))
+            && nest.insts(f, shape.of).map(|inst| size_of(m, f, inst)).sum::<usize>() <= SIZE_LIMIT
+            && nest.is_reducible(f, shape.of);
+        is_worthwhile.then_some((shape, block))
+    };
+    let plans: Vec<(Shape, Block)> = nest.innermost().filter_map(plan).collect();
+    close_loops(m, f, &nest, plans.iter().map(|plan| plan.0.of));
+    plans.iter().rev().for_each(|&(shape, block)| duplicate(m, f, &nest, shape, f.operand(f.terminator(block), 0)));
+    cx.count("loops duplicated", plans.len());
+}
+
+/// The copy runs if `condition` holds, and the original if it does not.
+fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition: Value) {
+    let Shape { header, preheader, .. } = shape;
+    let (blocks, mut copies) = (nest.loops.blocks(shape.of), Copies::default());
+    let first = f.add_block(Some(header));
+    let phis: SmallVec<[Inst; 8]> = f.phis(header).collect();
+    for &phi in phis.iter().rev() {
+        let copy = f.insert_phi(first, f.result_type(phi), &[]);
+        f.derive_name(copy.into(), phi.into(), "");
+        copies.set(phi, copy);
+    }
+    copies.copy_turn(m, f, blocks, first, first);
+    for phi in phis {
+        let operands: SmallVec<[Value; 4]> = f.operands(phi).iter().map(|&operand| copies.get(operand)).collect();
+        f.push_operands(copies.get(phi.into()).as_inst().expect("a phi"), &operands);
+    }
+    // The loop might never have reached the branch.
+    let jump = f.terminator(preheader);
+    let tested = match Query::new(m, f).is_well_defined(condition) {
+        true => condition,
+        false => Builder::before(m, f, jump).inst(Operation::new(Opcode::Freeze, Type::I1), &[condition]).into(),
+    };
+    f.rewrite(jump, Operation::void(Opcode::CondBr), &[tested, first.into(), header.into()]);
+    for (block, holds) in blocks.iter().flat_map(|&block| [(copies.block(block), true), (block, false)]) {
+        if let Some((_, if_true, if_false)) = f.cond_branch(block).filter(|branch| branch.0 == condition) {
+            fold_terminator(m, f, block, Some(if holds { if_true } else { if_false }));
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Whether the accesses of several turns may be grouped, so that each runs for all those turns before the next does.
+
+use inbounds_analysis::alias::AliasAnalysis;
+use inbounds_analysis::scev::Expr;
+use inbounds_ir::{Function, IntPredicate, Opcode, Operation, Type, Value};
+
+use super::Refusal;
+use super::body::{Access, Body};
+use crate::edit::Builder;
+use crate::loops::expand::{Expander, Formula, Translator, advance, resize};
+use crate::loops::memory::LoopMemory;
+
+/// The most pairs of address ranges that are compared at run time.
+const CHECK_LIMIT: usize = 10;
+/// Accesses that are further apart are treated as unrelated.
+const OFFSET_LIMIT: i64 = 1 << 32;
+/// A load waits for a store that is fewer bytes back and covers only a part of it.
+const FORWARDING_DISTANCE: i64 = 256;
+
+/// Accesses that move together, at constant distances from the first.
+struct Group {
+    start: Expr,
+    address: Formula,
+    stride: i64,
+    /// The bytes that the first turn touches.
+    low: i64,
+    high: i64,
+}
+
+/// Two groups that may overlap.
+struct Check {
+    groups: [usize; 2],
+    meetings: Vec<Meeting>,
+}
+
+/// An access of each group, one of which is a store.
+struct Meeting {
+    /// The offset of the access in the second group, less that of the one in the first.
+    gap: i64,
+    /// Of the earlier and of the later access.
+    sizes: [i64; 2],
+    second_is_later: bool,
+}
+
+#[derive(Default)]
+pub struct Dependences {
+    groups: Vec<Group>,
+    /// The group of each access, and its offset there.
+    pub places: Vec<(usize, i64)>,
+    checks: Vec<Check>,
+    /// The most turns that may run at once.
+    pub most_turns: u64,
+    /// The most lanes with which loads get whole vectors from the stores of earlier turns.
+    pub most_lanes: u64,
+}
+
+/// The distances from an earlier access to a later one, ends included, at which the later one touches what the earlier
+/// one does up to `turns - 1` turns on.
+fn conflicts(stride: i64, [earlier_size, later_size]: [i64; 2], turns: i64) -> (i64, i64) {
+    let (near, far) = (stride, stride * (turns - 1));
+    (near.min(far) - later_size + 1, near.max(far) + earlier_size - 1)
+}
+
+impl Dependences {
+    pub fn new(t: &mut Translator, aliases: &mut AliasAnalysis, body: &Body) -> Result<Dependences, Refusal> {
+        let (m, f) = (t.m, t.f);
+        let mut found = Dependences { most_turns: u64::MAX, most_lanes: u64::MAX, ..Dependences::default() };
+        body.accesses.iter().for_each(|access| found.place(t, access));
+        if !body.accesses.iter().any(|access| access.is_store) {
+            return Ok(found);
+        }
+        let memory = LoopMemory::new(m, f, t.nest, t.shape.of);
+        let extents: Vec<_> = body.accesses.iter().map(|access| memory.extent(m, f, access.inst)).collect();
+        for (second, later) in body.accesses.iter().enumerate() {
+            for (first, earlier) in
+                body.accesses[..second].iter().enumerate().filter(|entry| entry.1.is_store || later.is_store)
+            {
+                let ((own, from), (other, to)) = (found.places[first], found.places[second]);
+                if own == other {
+                    found.limit_by_distance(earlier, later, to - from)?;
+                } else if aliases.may_alias(m, f, &extents[first], &extents[second]) {
+                    let meeting = match own < other {
+                        true => Meeting { gap: to - from, sizes: [earlier.size, later.size], second_is_later: true },
+                        false => Meeting { gap: from - to, sizes: [earlier.size, later.size], second_is_later: false },
+                    };
+                    found.check([own.min(other), own.max(other)]).meetings.push(meeting);
+                }
+            }
+        }
+        if found.checks.len() > CHECK_LIMIT {
+            Err("too many pointers would have to be compared at run time")
+        } else {
+            Ok(found)
+        }
+    }
+
+    fn place(&mut self, t: &mut Translator, access: &Access) {
+        let mut offset_in = |group: &Group| {
+            let (own, other) = (t.scev.as_integer(access.start)?, t.scev.as_integer(group.start)?);
+            let distance = t.scev.sub(own, other);
+            t.as_i64(distance).filter(|offset| (-OFFSET_LIMIT..OFFSET_LIMIT).contains(offset))
+        };
+        let mut alike = self.groups.iter().enumerate().filter(|entry| entry.1.stride == access.stride);
+        let (index, offset) =
+            alike.find_map(|(index, group)| Some((index, offset_in(group)?))).unwrap_or((self.groups.len(), 0));
+        if index == self.groups.len() {
+            self.groups.push(Group {
+                start: access.start,
+                address: access.address.clone(),
+                stride: access.stride,
+                low: 0,
+                high: 0,
+            });
+        }
+        let group = &mut self.groups[index];
+        (group.low, group.high) = (group.low.min(offset), group.high.max(offset + access.size));
+        self.places.push((index, offset));
+    }
+
+    fn check(&mut self, groups: [usize; 2]) -> &mut Check {
+        let index = self.checks.iter().position(|check| check.groups == groups).unwrap_or_else(|| {
+            self.checks.push(Check { groups, meetings: Vec::new() });
+            self.checks.len() - 1
+        });
+        &mut self.checks[index]
+    }
+
+    fn limit_by_distance(&mut self, earlier: &Access, later: &Access, distance: i64) -> Result<(), Refusal> {
+        let stride = earlier.stride;
+        // Members of an array of records never meet.
+        let within = distance.rem_euclid(stride.abs());
+        if within >= earlier.size && within + later.size <= stride.abs() {
+            return Ok(());
+        }
+        let is_safe = |turns: i64| {
+            let (least, most) = conflicts(stride, [earlier.size, later.size], turns);
+            !(least..=most).contains(&distance)
+        };
+        let most_turns = (1..=10).map(|log| 1 << log).take_while(|&turns| is_safe(turns)).last();
+        self.most_turns =
+            self.most_turns.min(most_turns.ok_or("a turn depends on memory that the one before it accesses")? as u64);
+        let ahead = distance * stride.signum();
+        let reads_back = if earlier.is_store { !later.is_store && ahead < 0 } else { ahead > 0 };
+        if reads_back && ahead.abs() < FORWARDING_DISTANCE {
+            self.most_lanes = self.most_lanes.min(1 << (ahead.abs() / stride.abs()).max(1).trailing_zeros());
+        }
+        Ok(())
+    }
+
+    pub fn check_count(&self) -> usize {
+        self.checks.len()
+    }
+
+    /// The address of each group on the first turn.
+    pub fn addresses(&self) -> impl Iterator<Item = &Formula> {
+        self.groups.iter().map(|group| &group.address)
+    }
+
+    /// Whether any two groups are too close for `turns` at once, in a loop of at least one and `trips` turns.
+    pub fn emit_checks(&self, f: &mut Function, expander: &mut Expander, trips: Value, turns: u64) -> Option<Value> {
+        let mut any = None;
+        for check in &self.checks {
+            let groups = check.groups.map(|index| &self.groups[index]);
+            let starts = groups.map(|group| expander.expand(f, &group.address));
+            let b = &mut expander.builder(f);
+            let fails = match groups[0].stride == groups[1].stride {
+                true => are_near(b, check, groups[0].stride, starts, turns),
+                false => overlap(b, groups, starts, trips),
+            };
+            any = Some(any.map_or(fails, |any| b.binary(Opcode::Or, any, fails)));
+        }
+        any
+    }
+}
+
+fn below(b: &mut Builder, left: Value, right: Value) -> Value {
+    b.value(Operation::icmp(IntPredicate::Ult, Type::I1), &[left, right])
+}
+
+fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], turns: u64) -> Value {
+    let bad_distances = check.meetings.iter().map(|meeting| {
+        let (least, most) = conflicts(stride, meeting.sizes, turns as i64);
+        let (least, most) = if meeting.second_is_later { (least, most) } else { (-most, -least) };
+        (least - meeting.gap, most - meeting.gap)
+    });
+    let (least, most) = bad_distances.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).expect("a meeting");
+    let (m, ty) = (b.m, Type::int(b.m.layout.pointer_bits(0)));
+    let [first, second] = starts.map(|start| b.cast(Opcode::PtrToInt, start, ty));
+    let distance = b.binary(Opcode::Sub, second, first);
+    let shifted = b.binary(Opcode::Add, distance, m.int(ty, -least));
+    below(b, shifted, m.int(ty, most - least + 1))
+}
+
+fn overlap(b: &mut Builder, groups: [&Group; 2], starts: [Value; 2], trips: Value) -> Value {
+    let (m, ty) = (b.m, Type::int(b.m.index_width(Type::PTR)));
+    let trips = resize(b, trips, ty);
+    let [first, second] = [0, 1].map(|index| {
+        let (&Group { stride, low, high, .. }, start) = (groups[index], starts[index]);
+        let span = b.binary(Opcode::Mul, trips, m.int(ty, stride));
+        let (near, far) = if stride < 0 { (high, low) } else { (low, high) };
+        let last = b.binary(Opcode::Add, span, m.int(ty, far - stride));
+        let ends = [advance(b, start, m.int(ty, near)), advance(b, start, last)];
+        if stride < 0 { [ends[1], ends[0]] } else { ends }
+    });
+    let (one, other) = (below(b, first[0], second[1]), below(b, second[0], first[1]));
+    b.binary(Opcode::And, one, other)
+}

@@ -1,0 +1,334 @@
+//! Writing the vector loops.
+
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+use smallvec::SmallVec;
+
+use super::Plan;
+use super::body::{Access, Carried, Kind, Node};
+use crate::edit::{Builder, Position};
+use crate::loops::copy::Copies;
+use crate::loops::detour::{Detour, Stage, Values};
+use crate::loops::expand::{Expander, advance, resize};
+use crate::loops::hints::Hints;
+use crate::loops::nest::Nest;
+
+pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
+    let Plan { shape, body, trips, dependences, widths } = plan;
+    let latch = shape.latch.expect("one back edge");
+    let hints = Hints::of(m, f, latch);
+    let properties = || hints.with(&["isvectorized", "unroll.runtime.disable"]);
+    let mut expander = Expander::new(m, shape.preheader);
+    let mut count = expander.expand(f, &trips.formula);
+    let is_carried = |inst| f.phis(shape.header).any(|phi| f.incoming_value(phi, latch) == inst);
+    let finishes = trips.exit.is_some()
+        && nest.insts(f, shape.of).all(|inst| is_carried(inst) || !nest.escapes(f, shape.of, inst));
+    if trips.exit.is_some() && !finishes {
+        // The last turn is left to the original loop, which computes everything.
+        let mut b = expander.builder(f);
+        count = b.binary(Opcode::Add, count, m.int(b.ty(count), -1));
+    }
+    let mut detour = Detour::open(m, f, nest, *shape, count, finishes);
+    let turns = u64::from(widths.lanes * widths.parts);
+    detour.bypass_below(f, widths.epilogue_lanes.map_or(turns, u64::from));
+    expander.move_to(detour.block);
+    if let Some(may_overlap) = dependences.emit_checks(f, &mut expander, count, turns) {
+        detour.bypass_if(f, may_overlap);
+        expander.move_to(detour.block);
+    }
+    let bases: Values = dependences.addresses().map(|address| expander.expand(f, address)).collect();
+    let mut expand = |formula: Option<_>| formula.map_or(Value::NONE, |formula| expander.expand(f, formula));
+    let starts: Vec<Value> = body
+        .nodes
+        .iter()
+        .map(|node| expand(if let Kind::Counter(start, _) = &node.kind { Some(start) } else { None }))
+        .collect();
+    let steps: Values = body
+        .carried
+        .iter()
+        .map(|carried| expand(if let Carried::Induction(step) = carried { Some(step) } else { None }))
+        .collect();
+    let first_state = detour.state.clone();
+    for (lanes, parts) in
+        std::iter::once((widths.lanes, widths.parts)).chain(widths.epilogue_lanes.map(|lanes| (lanes, 1)))
+    {
+        let stage = detour.begin_stage(f, (lanes * parts).into(), "vector", properties());
+        let (work_end, location) = (detour.work_end(f, stage), f.location(f.terminator(latch)));
+        let b = Builder { m, f, position: Position::Before(work_end), location };
+        let addresses = vec![Value::NONE; bases.len()];
+        let mut writer = Writer {
+            b,
+            plan,
+            detour: &detour,
+            stage,
+            work_end,
+            lanes,
+            parts,
+            bases: &bases,
+            addresses,
+            values: Vec::new(),
+            partials: Vec::new(),
+        };
+        for (node, &start) in body.nodes.iter().zip(&starts) {
+            let values = writer.node(node, start);
+            writer.values.push(values);
+        }
+        let last = writer.finish(latch, &first_state, &steps);
+        detour.end_stage(f, stage, &last);
+    }
+    detour.close(f, properties());
+}
+
+struct Writer<'a, 'b> {
+    b: Builder<'a>,
+    plan: &'b Plan,
+    detour: &'b Detour<'b>,
+    stage: Stage,
+    work_end: Inst,
+    lanes: u32,
+    parts: u32,
+    /// The address of each group on the first turn, and on the first of those at hand.
+    bases: &'b [Value],
+    addresses: Vec<Value>,
+    /// The parts of each node.
+    values: Vec<Values>,
+    /// The phis of partial results, with the index of the scalar phi.
+    partials: Vec<(usize, Values)>,
+}
+
+impl Writer<'_, '_> {
+    fn vector(&self, ty: Type) -> Type {
+        self.b.m.vector_type(ty, self.lanes, false)
+    }
+
+    fn within<T>(&mut self, block: Block, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.b.position = Position::Before(self.b.f.terminator(block));
+        let result = work(self);
+        self.b.position = Position::Before(self.work_end);
+        result
+    }
+
+    /// Nothing in the body is simplified, since its phis are incomplete for a time.
+    fn add(&mut self, opcode: Opcode, ty: Type, operands: &[Value]) -> Value {
+        self.b.inst(Operation::new(opcode, ty), operands).into()
+    }
+
+    fn lane_constants(&self, ty: Type, number: impl Fn(i64) -> i64) -> Value {
+        let members: SmallVec<[Value; 16]> =
+            (0..self.lanes.into()).map(|lane| self.b.m.int(ty, number(lane))).collect();
+        self.b.m.aggregate(self.vector(ty), &members)
+    }
+
+    fn shuffle(&mut self, first: Value, second: Option<Value>, source: impl Fn(i64) -> i64) -> Value {
+        let (ty, mask) = (self.b.ty(first), self.lane_constants(Type::I32, source));
+        self.add(Opcode::ShuffleVector, ty, &[first, second.unwrap_or(self.b.m.poison(ty)), mask])
+    }
+
+    fn with_lane(&mut self, vector: Value, lane: u32, value: Value) -> Value {
+        self.add(Opcode::InsertElement, self.b.ty(vector), &[vector, value, self.b.m.int(Type::I64, lane.into())])
+    }
+
+    fn lane(&mut self, vector: Value, lane: u32) -> Value {
+        let m = self.b.m;
+        self.add(Opcode::ExtractElement, m.scalar_type(self.b.ty(vector)), &[vector, m.int(Type::I64, lane.into())])
+    }
+
+    fn splat(&mut self, value: Value) -> Value {
+        let (m, ty) = (self.b.m, self.vector(self.b.ty(value)));
+        if value.is_zero() || m.as_int(value).is_some() || m.as_float(value).is_some() {
+            return m.splat(ty, value);
+        }
+        let first = self.with_lane(m.poison(ty), 0, value);
+        self.shuffle(first, None, |_| 0)
+    }
+
+    fn phi(&mut self, start: Value) -> Inst {
+        let ty = self.b.ty(start);
+        self.b.f.insert_phi(self.stage.body, ty, &[start, self.stage.before.into()])
+    }
+
+    fn each_part(&mut self, mut make: impl FnMut(&mut Self, usize) -> Value) -> Values {
+        (0..self.parts as usize).map(|part| make(self, part)).collect()
+    }
+
+    fn node(&mut self, node: &Node, start: Value) -> Values {
+        let (m, ty, before) = (self.b.m, self.vector(node.ty), self.stage.before);
+        let inputs = |this: &Self, part: usize| -> Values {
+            node.inputs.iter().map(|&input| this.values[input][part]).collect()
+        };
+        match node.kind {
+            Kind::Invariant(value) => {
+                Values::from_elem(self.within(before, |this| this.splat(value)), self.parts as usize)
+            }
+            Kind::Counter(_, step) => self.counter(node.ty, start, step),
+            Kind::Partial(index) => {
+                let (start, Carried::Reduction(reduction, _)) =
+                    (self.detour.state[index], &self.plan.body.carried[index])
+                else {
+                    unreachable!("partial results belong to a reduction")
+                };
+                let identity = reduction.identity(m, node.ty);
+                let rest = self.within(before, |this| this.splat(identity.unwrap_or(start)));
+                let first = match identity {
+                    Some(identity) if identity != start => self.within(before, |this| this.with_lane(rest, 0, start)),
+                    _ => rest,
+                };
+                let phis = self.each_part(|this, part| this.phi(if part == 0 { first } else { rest }).into());
+                self.partials.push((index, phis.clone()));
+                phis
+            }
+            Kind::Delayed(index) => {
+                let (start, last) = (self.detour.state[index], self.lanes - 1);
+                let start = self.within(before, |this| this.with_lane(m.poison(ty), last, start));
+                let (phi, current) = (self.phi(start), self.values[node.inputs[0]].clone());
+                self.b.f.add_incoming(phi, current[current.len() - 1], self.stage.body);
+                self.each_part(|this, part| {
+                    let earlier = if part == 0 { phi.into() } else { current[part - 1] };
+                    this.shuffle(earlier, Some(current[part]), |lane| lane + i64::from(last))
+                })
+            }
+            Kind::Load(index) => self.each_part(|this, part| this.load(index, node.ty, part)),
+            Kind::Store(index) => {
+                (0..self.parts as usize).for_each(|part| self.store(index, inputs(self, part)[0], part));
+                Values::new()
+            }
+            Kind::Operation(operation) => {
+                let operation = operation.with_type(ty);
+                if node.inputs.iter().all(|&input| self.plan.body.invariant(input).is_some()) {
+                    let value = self.within(before, |this| this.b.inst(operation, &inputs(this, 0)));
+                    return Values::from_elem(value.into(), self.parts as usize);
+                }
+                self.each_part(|this, part| this.b.inst(operation, &inputs(this, part)).into())
+            }
+            Kind::Call(intrinsic, flags, last) => self.each_part(|this, part| {
+                let args: Values = inputs(this, part).into_iter().chain(last).collect();
+                let call = this.b.intrinsic(intrinsic, ty, &args);
+                this.b.f.set_flags(call, flags);
+                call.into()
+            }),
+        }
+    }
+
+    fn counter(&mut self, ty: Type, start: Value, step: i64) -> Values {
+        let (m, vector, lanes) = (self.b.m, self.vector(ty), i64::from(self.lanes));
+        let first = self.within(self.stage.before, |this| {
+            let done = resize(&mut this.b, this.detour.done, ty);
+            let passed = this.b.binary(Opcode::Mul, done, m.int(ty, step));
+            let start = this.b.binary(Opcode::Add, start, passed);
+            let (start, offsets) = (this.splat(start), this.lane_constants(ty, |lane| lane.wrapping_mul(step)));
+            this.b.binary(Opcode::Add, start, offsets)
+        });
+        let phi = self.phi(first);
+        let ahead = |this: &mut Self, parts: usize| match parts {
+            0 => phi.into(),
+            _ => this.add(
+                Opcode::Add,
+                vector,
+                &[phi.into(), m.splat(vector, m.int(ty, step.wrapping_mul(lanes * parts as i64)))],
+            ),
+        };
+        let (values, next) = (self.each_part(ahead), ahead(self, self.parts as usize));
+        self.b.f.add_incoming(phi, next, self.stage.body);
+        values
+    }
+
+    /// The address of an access, `turns` after the first turn at hand.
+    fn address(&mut self, index: usize, turns: u32) -> Value {
+        let (m, access, (group, offset)) =
+            (self.b.m, &self.plan.body.accesses[index], self.plan.dependences.places[index]);
+        let (gep, ty) = (Operation::gep(Type::I8, Type::PTR), self.b.ty(self.stage.index));
+        if self.addresses[group].is_none() {
+            let passed = match access.stride {
+                0 => m.zero(ty),
+                1 => self.stage.index,
+                stride => self.add(Opcode::Mul, ty, &[self.stage.index, m.int(ty, stride)]),
+            };
+            self.addresses[group] = self.b.inst(gep, &[self.bases[group], passed]).into();
+        }
+        match offset + access.stride * i64::from(turns) {
+            0 => self.addresses[group],
+            offset => self.b.inst(gep, &[self.addresses[group], m.int(ty, offset)]).into(),
+        }
+    }
+
+    fn describe(&mut self, inst: Inst, access: &Access) -> Value {
+        let (m, f) = (self.b.m, &mut *self.b.f);
+        f.set_location(inst, f.location(access.inst));
+        if !access.is_speculated {
+            f.set_attachment(m, inst, Sym::TBAA, f.attachment(m, access.inst, Sym::TBAA));
+        }
+        inst.into()
+    }
+
+    /// The address of the lowest lane of a contiguous access.
+    fn vector_address(&mut self, index: usize, part: usize) -> Value {
+        let is_backward = self.plan.body.accesses[index].stride < 0;
+        self.address(index, part as u32 * self.lanes + if is_backward { self.lanes - 1 } else { 0 })
+    }
+
+    fn in_memory_order(&mut self, access: &Access, vector: Value) -> Value {
+        let last = i64::from(self.lanes) - 1;
+        if access.stride < 0 { self.shuffle(vector, None, |lane| last - lane) } else { vector }
+    }
+
+    fn load(&mut self, index: usize, ty: Type, part: usize) -> Value {
+        let (access, vector) = (&self.plan.body.accesses[index], self.vector(ty));
+        let read = |this: &mut Self, ty, address| {
+            let load = this.b.load(ty, address, access.align);
+            this.describe(load, access)
+        };
+        if access.is_contiguous() {
+            let address = self.vector_address(index, part);
+            let loaded = read(self, vector, address);
+            return self.in_memory_order(access, loaded);
+        } else if access.stride == 0 {
+            let address = self.address(index, 0);
+            let loaded = read(self, ty, address);
+            return self.splat(loaded);
+        }
+        (0..self.lanes).fold(self.b.m.poison(vector), |so_far, lane| {
+            let address = self.address(index, part as u32 * self.lanes + lane);
+            let loaded = read(self, ty, address);
+            self.with_lane(so_far, lane, loaded)
+        })
+    }
+
+    fn store(&mut self, index: usize, vector: Value, part: usize) {
+        let access = &self.plan.body.accesses[index];
+        for lane in 0..if access.is_contiguous() { 1 } else { self.lanes } {
+            let (address, value) = match access.is_contiguous() {
+                true => (self.vector_address(index, part), self.in_memory_order(access, vector)),
+                false => (self.address(index, part as u32 * self.lanes + lane), self.lane(vector, lane)),
+            };
+            let store = self.b.store(value, address, access.align);
+            self.describe(store, access);
+        }
+    }
+
+    /// Closes the phis of reductions, and finds what the last turn passes to each phi of the original loop.
+    fn finish(mut self, latch: Block, first_state: &[Value], steps: &[Value]) -> Copies {
+        let (mut last, Stage { body, after, end, .. }) = (Copies::default(), self.stage);
+        for (index, phis) in std::mem::take(&mut self.partials) {
+            let Carried::Reduction(_, node) = self.plan.body.carried[index] else { continue };
+            for (phi, &next) in phis.iter().filter_map(|phi| phi.as_inst()).zip(&self.values[node]) {
+                self.b.f.add_incoming(phi, next, body);
+            }
+        }
+        self.b.position = Position::Before(self.b.f.terminator(after));
+        for (index, (&phi, carried)) in self.detour.phis.iter().zip(&self.plan.body.carried).enumerate() {
+            let (next, ty) = (self.b.f.incoming_value(phi, latch), self.b.f.result_type(phi));
+            let value = match *carried {
+                Carried::Induction(_) => {
+                    let step_type = self.b.ty(steps[index]);
+                    let turns = resize(&mut self.b, end, step_type);
+                    let passed = self.b.binary(Opcode::Mul, turns, steps[index]);
+                    advance(&mut self.b, first_state[index], passed)
+                }
+                Carried::Reduction(reduction, node) => reduction.finish(&mut self.b, ty, &self.values[node]),
+                Carried::Delay(node) if let Some(value) = self.plan.body.invariant(node) => value,
+                Carried::Delay(node) => self.lane(self.values[node][self.parts as usize - 1], self.lanes - 1),
+            };
+            last.set(next, value);
+        }
+        last
+    }
+}

@@ -1,0 +1,399 @@
+//! From the blocks of a loop to a [`Body`]. Only what a store or a carried value needs is taken over.
+
+use inbounds_analysis::Query;
+use inbounds_analysis::effects::{is_sanitized, is_speculatable};
+use inbounds_analysis::pointer::is_dereferenceable;
+use inbounds_analysis::scev::{self, Expr};
+use inbounds_ir::{Block, Flags, FloatKind, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Refusal;
+use super::body::{Access, Body, Carried, Inputs, Kind, Node, NodeId};
+use super::reduction::{Members, Reduction};
+use crate::loops::expand::Translator;
+use crate::loops::memory::address_of;
+use crate::loops::nest::{Nest, Shape};
+
+/// These also bound the depth of the recursion below.
+const INST_LIMIT: usize = 256;
+const BLOCK_LIMIT: usize = 24;
+const ACCESS_LIMIT: usize = 48;
+/// The largest distance in bytes between the accesses of two turns.
+const STRIDE_LIMIT: i64 = 1 << 16;
+
+const NO_VECTOR_FORM: Refusal = "an instruction has no vector form";
+
+/// Whether an intrinsic works lane by lane, and if so, whether its last argument stays scalar.
+fn lane_wise(intrinsic: Intrinsic) -> Option<bool> {
+    use Intrinsic::*;
+    match intrinsic {
+        Abs | Ctlz | Cttz => Some(true),
+        SMax | SMin | UMax | UMin | Ctpop | Bswap | BitReverse | Fshl | Fshr | SAddSat | UAddSat | SSubSat
+        | USubSat | FAbs | CopySign | Sqrt | Fma | FMulAdd | Floor | Ceil | Trunc | Rint | NearbyInt | RoundEven
+        | MinNum | MaxNum | Minimum | Maximum => Some(false),
+        _ => None,
+    }
+}
+
+fn fits_lane(ty: Type) -> bool {
+    matches!(ty.int_width(), Some(1 | 8 | 16 | 32 | 64))
+        || matches!(ty.float_kind(), Some(FloatKind::Single | FloatKind::Double))
+        || ty == Type::PTR
+}
+
+/// The checks that need no analysis.
+pub fn check_instructions(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Result<(), Refusal> {
+    for (index, inst) in nest.insts(f, shape.of).enumerate() {
+        match f.opcode(inst) {
+            _ if index >= INST_LIMIT => return Err("it is too large"),
+            Opcode::Load | Opcode::Store if !f.operation(inst).is_simple() => {
+                return Err("an access is volatile or atomic");
+            }
+            Opcode::Load | Opcode::Store | Opcode::Phi | Opcode::Br | Opcode::CondBr => {}
+            Opcode::Call => match f.intrinsic(m, inst) {
+                Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) => {}
+                Some(intrinsic) if lane_wise(intrinsic).is_some() || is_speculatable(m, f, inst) => {}
+                _ => return Err("it has a call with no vector form"),
+            },
+            opcode if opcode.is_terminator() => return Err("it has control flow other than branches"),
+            opcode if !opcode.is_pure() => return Err(NO_VECTOR_FORM),
+            _ => {}
+        }
+    }
+    match () {
+        _ if nest.loops.blocks(shape.of).len() > BLOCK_LIMIT => Err("it is too large"),
+        _ if !nest.is_reducible(f, shape.of) => Err("it has a cycle inside"),
+        _ if !nest.has_counter(f, shape) => Err("it has no counter"),
+        _ => Ok(()),
+    }
+}
+
+struct Lowering<'a, 'b, 'c> {
+    t: &'c mut Translator<'a, 'b>,
+    latch: Block,
+    body: Body,
+    phis: SmallVec<[Inst; 4]>,
+    /// The node of each value, or of its low bits, by their number. `None` while that is being found.
+    nodes: FxHashMap<(Value, Type), Option<NodeId>>,
+    masks: FxHashMap<Block, NodeId>,
+    accumulating: Members,
+    delayed: SmallVec<[Inst; 2]>,
+}
+
+pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
+    let (m, f, nest, shape) = (t.m, t.f, t.nest, t.shape);
+    let (latch, phis) = (shape.latch.expect("one back edge"), f.phis(shape.header).collect());
+    let (nodes, masks, accumulating, delayed) = Default::default();
+    let mut lowering = Lowering { t, latch, body: Body::default(), phis, nodes, masks, accumulating, delayed };
+    for (index, phi) in f.phis(shape.header).enumerate() {
+        let next = f.incoming_value(phi, latch);
+        let step = lowering.t.progression(phi.into()).and_then(|walk| lowering.t.formula(walk.step));
+        let carried = if let Some(step) = step {
+            Carried::Induction(step)
+        } else if let Some((reduction, members)) = Reduction::of(m, f, nest, shape, phi, next)? {
+            let node = lowering.push(f.result_type(phi), Kind::Partial(index), &[])?;
+            lowering.nodes.insert((phi.into(), f.result_type(phi)), Some(node));
+            lowering.accumulating.extend(members);
+            Carried::Reduction(reduction, node)
+        } else {
+            lowering.delayed.push(phi);
+            Carried::Delay(0)
+        };
+        lowering.body.carried.push(carried);
+    }
+    lowering.lower_accesses()?;
+    for (index, phi) in f.phis(shape.header).enumerate() {
+        if !matches!(lowering.body.carried[index], Carried::Induction(_)) {
+            let next = lowering.value(f.incoming_value(phi, latch))?;
+            if let Carried::Reduction(_, node) | Carried::Delay(node) = &mut lowering.body.carried[index] {
+                *node = next;
+            }
+        }
+    }
+    let has_work = lowering.body.accesses.iter().any(|access| access.is_store) || !lowering.accumulating.is_empty();
+    if has_work { Ok(lowering.body) } else { Err("it neither stores nor accumulates") }
+}
+
+impl Lowering<'_, '_, '_> {
+    fn push(&mut self, ty: Type, kind: Kind, inputs: &[NodeId]) -> Result<NodeId, Refusal> {
+        if !fits_lane(ty) {
+            return Err("a type does not fit the lanes of a vector");
+        }
+        self.body.nodes.push(Node { ty, kind, inputs: inputs.into() });
+        Ok(self.body.nodes.len() - 1)
+    }
+
+    fn operation(&mut self, opcode: Opcode, ty: Type, inputs: &[NodeId]) -> Result<NodeId, Refusal> {
+        self.push(ty, Kind::Operation(Operation::new(opcode, ty)), inputs)
+    }
+
+    fn always_runs(&self, block: Block) -> bool {
+        self.t.nest.dom.dominates(block, self.latch)
+    }
+
+    fn lower_accesses(&mut self) -> Result<(), Refusal> {
+        let (m, f, nest, of) = (self.t.m, self.t.f, self.t.nest, self.t.shape.of);
+        let mut found = Vec::new();
+        for inst in nest.insts(f, of).filter(|&inst| matches!(f.opcode(inst), Opcode::Load | Opcode::Store)) {
+            found.push(self.access(inst)?);
+        }
+        if found.len() > ACCESS_LIMIT {
+            return Err("it is too large");
+        }
+        for access in found.iter().filter(|access| access.is_speculated) {
+            let is_alike = |other: &&Access| {
+                (other.start, other.stride, other.size) == (access.start, access.stride, access.size)
+                    && other.align >= access.align
+                    && (other.is_store || !access.is_store)
+            };
+            let blocks: SmallVec<[Block; 4]> =
+                found.iter().filter(is_alike).map(|other| f.block_of(other.inst)).collect();
+            if !self.every_turn_passes(&blocks) && (access.is_store || !self.stays_in_object(access)) {
+                return Err("a conditional access is not safe on every turn");
+            }
+        }
+        for access in found {
+            let inst = access.inst;
+            if !access.is_store {
+                let node = self.push_access(f.result_type(inst), access, None)?;
+                self.nodes.insert((inst.into(), f.result_type(inst)), Some(node));
+                continue;
+            }
+            let (ty, mut stored) = (f.type_of(m, f.operand(inst, 0)), self.value(f.operand(inst, 0))?);
+            if let Some(mask) = self.mask(f.block_of(inst))? {
+                let old =
+                    self.push_access(ty, Access { is_store: false, address: access.address.clone(), ..access }, None)?;
+                stored = self.operation(Opcode::Select, ty, &[mask, stored, old])?;
+            }
+            self.push_access(ty, access, Some(stored))?;
+        }
+        Ok(())
+    }
+
+    fn push_access(&mut self, ty: Type, access: Access, stored: Option<NodeId>) -> Result<NodeId, Refusal> {
+        let index = self.body.accesses.len();
+        self.body.accesses.push(access);
+        self.push(ty, if stored.is_some() { Kind::Store(index) } else { Kind::Load(index) }, stored.as_slice())
+    }
+
+    fn access(&mut self, inst: Inst) -> Result<Access, Refusal> {
+        const IRREGULAR: Refusal = "an address does not move by a fixed step";
+        let (m, f) = (self.t.m, self.t.f);
+        let (is_store, pointer) = (f.opcode(inst) == Opcode::Store, address_of(f, inst));
+        let ty = if is_store { f.type_of(m, f.operand(inst, 0)) } else { f.result_type(inst) };
+        let size = m.store_size(ty).filter(|_| fits_lane(ty) && ty != Type::I1 && f.type_of(m, pointer) == Type::PTR);
+        let size = size.ok_or("a type does not fit the lanes of a vector")? as i64;
+        let walk = self.t.progression(pointer).ok_or(IRREGULAR)?;
+        let stride = self
+            .t
+            .as_i64(walk.step)
+            .filter(|stride| (-STRIDE_LIMIT..=STRIDE_LIMIT).contains(stride))
+            .ok_or(IRREGULAR)?;
+        if is_store && stride.abs() < size {
+            return Err("every turn stores to the same place");
+        }
+        let address = self.t.formula(walk.start).ok_or("the first address of an access cannot be computed")?;
+        let (align, is_speculated) = (f.operation(inst).align(), !self.always_runs(f.block_of(inst)));
+        Ok(Access { inst, is_store, size, align, start: walk.start, address, stride, is_speculated })
+    }
+
+    /// Whether no path leads from the header to the back edge around all of `blocks`.
+    fn every_turn_passes(&self, blocks: &[Block]) -> bool {
+        let (f, shape) = (self.t.f, self.t.shape);
+        let mut reached = SmallVec::<[Block; 8]>::new();
+        for &block in self.t.nest.loops.blocks(shape.of).iter().filter(|block| !blocks.contains(block)) {
+            if block == shape.header || f.predecessors(block).any(|from| reached.contains(&from)) {
+                reached.push(block);
+            }
+        }
+        !reached.contains(&self.latch)
+    }
+
+    /// Whether all addresses of a load lie in an object that can always be read.
+    fn stays_in_object(&mut self, access: &Access) -> bool {
+        let (m, f, scev) = (self.t.m, self.t.f, &mut *self.t.scev);
+        let most = scev
+            .counts(self.t.shape.of)
+            .and_then(|counts| i64::from(u32::try_from(counts.constant_max?).ok()?).checked_mul(access.stride));
+        let (base, offset): (Expr, _) = match (scev.kind(access.start), &scev.node(access.start).operands[..]) {
+            (scev::Kind::Add, &[offset, base]) => {
+                (base, scev.as_signed(offset).and_then(|offset| u32::try_from(offset).ok()))
+            }
+            _ => (access.start, Some(0)),
+        };
+        let (scev::Kind::Unknown(base), Some(offset), Some(span)) = (scev.kind(base), offset.map(i64::from), most)
+        else {
+            return false;
+        };
+        offset + span >= 0
+            && access.align.at_offset(offset as u64).at_offset(access.stride.unsigned_abs()) == access.align
+            && !is_sanitized(m, f)
+            && is_dereferenceable(m, f, base, (offset + span.max(0) + access.size) as u64, access.align)
+    }
+
+    /// The lanes in which a block runs. `None` for all.
+    fn mask(&mut self, block: Block) -> Result<Option<NodeId>, Refusal> {
+        if self.always_runs(block) {
+            return Ok(None);
+        } else if let Some(&mask) = self.masks.get(&block) {
+            return Ok(Some(mask));
+        }
+        let mut mask = None;
+        for from in self.t.f.predecessors(block) {
+            let Some(edge) = self.edge_mask(from, block)? else { return Ok(None) };
+            mask =
+                Some(if let Some(mask) = mask { self.operation(Opcode::Or, Type::I1, &[mask, edge])? } else { edge });
+        }
+        self.masks.extend(mask.map(|mask| (block, mask)));
+        Ok(mask)
+    }
+
+    /// No vector turn takes an exit.
+    fn edge_mask(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Refusal> {
+        let (f, loops, of) = (self.t.f, &self.t.nest.loops, self.t.shape.of);
+        let mask = self.mask(from)?;
+        let branch = f.cond_branch(from).filter(|branch| branch.1 != branch.2 && !loops.is_exiting(f, of, from));
+        let Some((condition, if_true, _)) = branch else { return Ok(mask) };
+        let mut taken = self.value(condition)?;
+        if if_true != to {
+            let ones = self.value(Value::TRUE)?;
+            taken = self.operation(Opcode::Xor, Type::I1, &[taken, ones])?;
+        }
+        // Unlike `and`, a select hides the poison of lanes that do not reach the branch.
+        let Some(mask) = mask else { return Ok(Some(taken)) };
+        let never = self.value(Value::FALSE)?;
+        self.operation(Opcode::Select, Type::I1, &[mask, taken, never]).map(Some)
+    }
+
+    fn value(&mut self, value: Value) -> Result<NodeId, Refusal> {
+        self.low_bits(value, self.t.f.type_of(self.t.m, value))
+    }
+
+    /// A value, truncated to `ty`.
+    fn low_bits(&mut self, value: Value, ty: Type) -> Result<NodeId, Refusal> {
+        let (m, f) = (self.t.m, self.t.f);
+        if let Some(&known) = self.nodes.get(&(value, ty)) {
+            return known.ok_or("a value depends on its own earlier turns");
+        }
+        self.nodes.insert((value, ty), None);
+        let inst = value.as_inst().filter(|_| !self.t.nest.is_invariant(f, self.t.shape.of, value));
+        let node = match inst {
+            _ if ty != f.type_of(m, value) => self.narrowed(value, inst, ty)?,
+            Some(inst) => self.inst(inst)?,
+            None => self.push(ty, Kind::Invariant(value), &[])?,
+        };
+        self.nodes.insert((value, ty), Some(node));
+        Ok(node)
+    }
+
+    fn counter(&mut self, value: Value, ty: Type) -> Option<NodeId> {
+        let (walk, width) = (self.t.progression(value)?, ty.int_width().filter(|&width| width > 1)?);
+        let start = self.t.scev.resize(walk.start, width, false);
+        let kind = Kind::Counter(self.t.formula(start)?, self.t.as_i64(walk.step)?);
+        self.push(ty, kind, &[]).ok()
+    }
+
+    /// Arithmetic that C has promoted to `int` goes back to narrow lanes, of which a vector has more.
+    fn narrowed(&mut self, value: Value, inst: Option<Inst>, ty: Type) -> Result<NodeId, Refusal> {
+        let (m, f, width) = (self.t.m, self.t.f, ty.int_width().unwrap_or(1));
+        if let Some(int) = m.as_int(value) {
+            return self.value(m.const_int(int.trunc(width)));
+        }
+        if let Some(inst) = inst.filter(|inst| width > 1 && !self.accumulating.contains(inst)) {
+            let (opcode, operands) = (f.opcode(inst), f.operands(inst));
+            let shift = operands
+                .get(1)
+                .and_then(|&amount| m.as_u64(amount))
+                .filter(|&amount| amount < 64)
+                .map(|amount| amount as u32);
+            match opcode {
+                Opcode::Phi if let Some(counter) = self.counter(value, ty) => return Ok(counter),
+                Opcode::ZExt | Opcode::SExt if f.type_of(m, operands[0]).int_width() < Some(width) => {
+                    let source = self.value(operands[0])?;
+                    return self.operation(opcode, ty, &[source]);
+                }
+                Opcode::ZExt | Opcode::SExt | Opcode::Trunc => return self.low_bits(operands[0], ty),
+                Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Shl
+                    if opcode != Opcode::Shl || shift.is_some_and(|shift| shift < width) =>
+                {
+                    let inputs = [self.low_bits(operands[0], ty)?, self.low_bits(operands[1], ty)?];
+                    return self.operation(opcode, ty, &inputs);
+                }
+                Opcode::Select => {
+                    let inputs =
+                        [self.value(operands[0])?, self.low_bits(operands[1], ty)?, self.low_bits(operands[2], ty)?];
+                    return self.operation(opcode, ty, &inputs);
+                }
+                Opcode::LShr | Opcode::AShr if let Some(shift) = shift => {
+                    let whole = f.result_type(inst).int_width().unwrap_or(0);
+                    let used = Query::new(m, f)
+                        .range(operands[0])
+                        .map_or(whole, |range| u128::BITS - range.umax.leading_zeros());
+                    let needed = (width + shift).min(used).max(width).max(shift + 1).next_power_of_two();
+                    if needed < whole {
+                        let between = Type::int(needed);
+                        let inputs = [self.low_bits(operands[0], between)?, self.low_bits(operands[1], between)?];
+                        let shifted = self.operation(Opcode::LShr, between, &inputs)?;
+                        return if between == ty { Ok(shifted) } else { self.operation(Opcode::Trunc, ty, &[shifted]) };
+                    }
+                }
+                _ => {}
+            }
+        }
+        let whole = self.value(value)?;
+        self.operation(Opcode::Trunc, ty, &[whole])
+    }
+
+    fn inst(&mut self, inst: Inst) -> Result<NodeId, Refusal> {
+        let (m, f) = (self.t.m, self.t.f);
+        let (mut operation, operands) = (*f.operation(inst), f.operands(inst));
+        if self.accumulating.contains(&inst) {
+            // Partial results may overflow where the whole does not.
+            operation.flags -= Flags::POISON_GENERATING - Flags::NNAN;
+        }
+        let ty = operation.ty;
+        let (kind, operands) = match operation.opcode {
+            Opcode::Phi => return self.phi(inst),
+            Opcode::Trunc => return self.low_bits(operands[0], ty),
+            Opcode::Load => return Err("a value of an earlier turn is needed before it is loaded"),
+            Opcode::Call => {
+                let intrinsic = f.intrinsic(m, inst).ok_or(NO_VECTOR_FORM)?;
+                let args = f.call_args(inst);
+                let (args, flag) = args.split_at(args.len() - usize::from(lane_wise(intrinsic).ok_or(NO_VECTOR_FORM)?));
+                (Kind::Call(intrinsic, operation.flags, flag.first().copied()), args)
+            }
+            opcode if opcode.is_int_division() && !is_speculatable(m, f, inst) => {
+                return Err("it divides by a variable");
+            }
+            Opcode::ICmp | Opcode::FCmp | Opcode::Select | Opcode::FNeg | Opcode::Freeze => {
+                (Kind::Operation(operation), operands)
+            }
+            opcode if opcode.is_binary() || opcode.is_cast() => (Kind::Operation(operation), operands),
+            _ => return Err(NO_VECTOR_FORM),
+        };
+        let inputs: Inputs = operands.iter().map(|&operand| self.value(operand)).collect::<Result<_, _>>()?;
+        self.push(ty, kind, &inputs)
+    }
+
+    fn phi(&mut self, phi: Inst) -> Result<NodeId, Refusal> {
+        let (f, ty, block) = (self.t.f, self.t.f.result_type(phi), self.t.f.block_of(phi));
+        if let Some(index) = self.phis.iter().position(|&other| other == phi) {
+            if !self.delayed.contains(&phi) {
+                return self.counter(phi.into(), ty).ok_or("a counter has no vector form");
+            }
+            let current = self.value(f.incoming_value(phi, self.latch))?;
+            return self.push(ty, Kind::Delayed(index), &[current]);
+        }
+        let mut blend = None;
+        for (value, from) in f.incoming(phi) {
+            let value = self.value(value)?;
+            let mask = if blend.is_some() { self.edge_mask(from, block)? } else { None };
+            blend = Some(match mask.zip(blend) {
+                Some((mask, other)) => self.operation(Opcode::Select, ty, &[mask, value, other])?,
+                None => value,
+            });
+        }
+        blend.ok_or(NO_VECTOR_FORM)
+    }
+}

@@ -1,0 +1,95 @@
+//! `loop-vectorize`: runs several turns of a counted innermost loop at once, one in each lane.
+//!
+//! A turn is first described as a `Body` without branches. That is checked for dependences, priced, and then emitted
+//! as one or two loops ahead of the original.
+
+mod body;
+mod cost;
+mod dependence;
+mod emit;
+mod lower;
+mod reduction;
+
+use inbounds_analysis::alias::AliasAnalysis;
+use inbounds_analysis::target::VectorUnit;
+use inbounds_ir::{AttrKind, Function};
+
+use self::body::Body;
+use self::cost::Widths;
+use self::dependence::Dependences;
+use crate::context::PassContext;
+use crate::loops::detour::Trips;
+use crate::loops::expand::Translator;
+use crate::loops::hints::Hints;
+use crate::loops::nest::{Nest, Shape, function_has, wants_small_code};
+use crate::pipeline::Level;
+
+/// Why a loop stays as it is.
+type Refusal = &'static str;
+
+struct Plan {
+    shape: Shape,
+    body: Body,
+    trips: Trips,
+    dependences: Dependences,
+    widths: Widths,
+}
+
+/// What the function and the level allow.
+#[derive(Clone, Copy)]
+struct Policy {
+    unit: Option<VectorUnit>,
+    only_forced: bool,
+    keeps_size: bool,
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext) {
+    let Some(nest) = Nest::of(f, cx) else { return };
+    let (m, mut aliases, mut plans) = (cx.m, AliasAnalysis::default(), Vec::new());
+    let policy = Policy {
+        unit: VectorUnit::of(m, m.function_attrs(cx.state.info.attrs))
+            .filter(|_| !function_has(cx, AttrKind::StrictFp)),
+        only_forced: cx.params.level == Level::O1,
+        keeps_size: wants_small_code(cx),
+    };
+    let mut scev = nest.evolution(m, f);
+    for shape in nest.innermost() {
+        let place = f.terminator(shape.latch.unwrap_or(shape.header));
+        match plan(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, &mut aliases, policy) {
+            Ok(plan) => {
+                let Widths { lanes, parts, .. } = plan.widths;
+                let message =
+                    format_args!("vectorized loop (vectorization width: {lanes}, interleaved count: {parts})");
+                cx.state.log.remark(m, f, place, true, message);
+                plans.push(plan);
+            }
+            Err(why) => cx.state.log.remark(m, f, place, false, format_args!("loop not vectorized: {why}")),
+        }
+    }
+    plans.iter().rev().for_each(|plan| emit::emit(m, f, &nest, plan));
+    cx.count("loops vectorized", plans.len());
+}
+
+fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Result<Plan, Refusal> {
+    let (m, f, nest, shape) = (t.m, t.f, t.nest, t.shape);
+    let hints = Hints::of(m, f, shape.latch.ok_or("it has several back edges")?);
+    let is_forced = hints.has("vectorize.enable") || hints.get("vectorize.width") > Some(1);
+    if hints.has("isvectorized") {
+        return Err("it is the result of vectorization");
+    } else if hints.get("vectorize.enable") == Some(0) || hints.get("vectorize.width") == Some(1) {
+        return Err("its metadata forbids that");
+    } else if (hints.only_forced() || policy.only_forced) && !is_forced {
+        return Err("only loops that ask for it are vectorized here");
+    }
+    let unit = policy.unit.ok_or("no vector registers are known to be available")?;
+    lower::check_instructions(m, f, nest, shape)?;
+    let body = lower::lower(t)?;
+    let trips = Trips::new(t, true).ok_or("its number of turns cannot be computed")?;
+    let dependences = Dependences::new(t, aliases, &body)?;
+    let constant_trips =
+        t.count().and_then(|turns| t.scev.as_constant(turns)).filter(|_| trips.exit.is_some()).map(|_| trips.most);
+    let request =
+        cost::Request { unit, hints, is_forced, keeps_size: policy.keeps_size, most: trips.most, constant_trips };
+    let widths = cost::choose(t, &body, &dependences, request)?;
+    Ok(Plan { shape, body, trips, dependences, widths })
+}
