@@ -1,6 +1,8 @@
 //! Calls that allocate and free memory, known by their attributes or as C's own functions.
 
-use inbounds_ir::{Align, AttrKind, Call, Function, Inst, Module, Opcode, Sym, Value};
+use inbounds_ir::{Align, AttrKind, Call, Function, Inst, Module, Opcode, Value};
+
+use crate::library::{allows_builtin, is_builtin};
 
 mod kind {
     pub const ALLOC: u64 = 1;
@@ -24,17 +26,10 @@ pub struct Allocation {
 fn library_call<'a>(m: &'a Module, f: &'a Function, inst: Inst) -> Option<(Call<'a>, u64, &'a [u8])> {
     let call = f
         .as_call(m, inst)
-        .filter(|call| call.intrinsic.is_none() && call.sig.bundles.is_empty() && f.opcode(inst) != Opcode::CallBr)?;
-    let id = call.target.filter(|&id| {
-        m.global(id).is_declaration() && (!call.has(AttrKind::NoBuiltin) || call.has(AttrKind::Builtin))
-    })?;
+        .filter(|call| call.intrinsic.is_none() && is_builtin(call) && f.opcode(inst) != Opcode::CallBr)?;
+    let id = call.target.filter(|&id| m.global(id).is_declaration())?;
     let kind = call.function_attrs().iter().find_map(|set| set.int(AttrKind::AllocKind));
-    let is_disowned = || {
-        let caller = m.function_attrs(m.function_info(f.id()).attrs);
-        caller.string(Sym::NO_BUILTINS).is_some()
-            || caller.string(m.sym([b"no-builtin-", m.name(id)].concat())).is_some()
-    };
-    let is_known = matches!(m.name(id), b"malloc" | b"calloc" | b"free") && !is_disowned();
+    let is_known = matches!(m.name(id), b"malloc" | b"calloc" | b"free") && allows_builtin(m, f, m.name(id));
     (is_known || kind.is_some()).then(|| (call, kind.unwrap_or(0), if is_known { m.name(id) } else { &[] }))
 }
 

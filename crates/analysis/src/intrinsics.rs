@@ -25,3 +25,14 @@ pub fn min_max_predicate(intrinsic: Intrinsic) -> Option<IntPredicate> {
         _ => return None,
     })
 }
+
+/// Whether the first two arguments may change places.
+pub fn is_commutative(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    min_max_predicate(intrinsic).is_some()
+        || checked_operation(intrinsic).is_some_and(|(opcode, _)| opcode.is_commutative())
+        || matches!(
+            intrinsic,
+            SAddSat | UAddSat | Fma | FMulAdd | MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum
+        )
+}

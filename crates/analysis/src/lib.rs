@@ -9,11 +9,15 @@ pub mod fold;
 pub mod interval;
 pub mod intrinsics;
 pub mod known_bits;
+pub mod library;
 pub mod loops;
+pub mod memory_ssa;
+pub mod paths;
 pub mod pointer;
 mod query;
 pub mod range;
 pub mod scev;
+pub mod sequence;
 mod simplify;
 pub mod target;
 

@@ -97,6 +97,11 @@ impl DomTree {
         self.nodes.get(block.index()).is_some_and(|node| node.start != NIL)
     }
 
+    /// Blocks from this index on are newer than the tree.
+    pub fn block_capacity(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// The immediate dominator.
     #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {

@@ -74,6 +74,8 @@ pub struct FunctionState {
     pub merged_depth: u32,
     /// The calls that the inliner has looked at, and how many of their operands were known then.
     pub judged_calls: FxHashMap<Inst, usize>,
+    /// How many tables have been made of the function's switches.
+    pub tables_made: u32,
     dom: Option<(u64, Arc<DomTree>)>,
     /// The loops, with the version of the control flow that they describe.
     pub nest: Option<(u64, Option<Arc<crate::loops::nest::Nest>>)>,
@@ -85,6 +87,7 @@ impl FunctionState {
             info,
             log: Log::default(),
             merged_depth: 0,
+            tables_made: 0,
             judged_calls: FxHashMap::default(),
             dom: None,
             nest: None,

@@ -1,6 +1,6 @@
 //! Whether a pointer can become known outside the values that are computed from it.
 
-use inbounds_ir::{Access, AttrKind, Function, Module, Opcode, Value};
+use inbounds_ir::{Access, AttrKind, Function, Inst, Module, Opcode, Value};
 use smallvec::SmallVec;
 
 /// How many uses one search looks at.
@@ -22,6 +22,11 @@ impl PointerUses {
         PointerUses { escapes: true, address_observed: true, returned: true, access: Access::READ_WRITE };
 
     pub fn of(m: &Module, f: &Function, pointer: Value) -> PointerUses {
+        Self::survey(m, f, pointer, &mut |_| false)
+    }
+
+    /// Goes on past each use through which the pointer escapes for as long as `tolerates` holds, and ignores those.
+    pub fn survey(m: &Module, f: &Function, pointer: Value, tolerates: &mut dyn FnMut(Inst) -> bool) -> PointerUses {
         let mut found = PointerUses::default();
         let mut derived: SmallVec<[Value; 16]> = smallvec::smallvec![pointer];
         let (mut next, mut budget) = (0, USE_BUDGET);
@@ -50,13 +55,16 @@ impl PointerUses {
                     Opcode::ICmp => found.address_observed = true,
                     Opcode::Ret => found.returned = true,
                     _ => {
-                        let Some(call) = f.as_call(m, user) else { return PointerUses::ANYTHING };
-                        if call.intrinsic == Some(inbounds_ir::Intrinsic::Assume) {
+                        let call = f.as_call(m, user);
+                        if call.is_some_and(|call| call.intrinsic == Some(inbounds_ir::Intrinsic::Assume)) {
                             continue;
                         }
-                        if !(1..=call.args.len()).contains(&index) {
+                        let Some(call) = call.filter(|call| (1..=call.args.len()).contains(&index)) else {
+                            if tolerates(user) {
+                                continue;
+                            }
                             return PointerUses::ANYTHING;
-                        }
+                        };
                         let captures = call.param_captures(index - 1);
                         let is_volatile =
                             crate::effects::MemoryTransfer::of(m, f, user).is_some_and(|transfer| transfer.is_volatile);
@@ -66,6 +74,9 @@ impl PointerUses {
                             || is_volatile
                             || (derives && !operation.ty.is_ptr())
                         {
+                            if tolerates(user) {
+                                continue;
+                            }
                             return PointerUses::ANYTHING;
                         }
                         found.address_observed |= !captures.other.is_empty();

@@ -2,15 +2,27 @@
 
 mod capture;
 mod metadata;
+mod offsets;
+
+use std::slice;
 
 pub use capture::PointerUses;
 use inbounds_ir::{
-    Access, Attachments, AttrKind, Function, GlobalKind, Inst, Intrinsic, MemoryKind, Module, Opcode, Value,
+    Access, AtomicOrdering, Attachments, AttrKind, DomTree, Function, GlobalKind, Inst, Intrinsic, MemoryKind, Module,
+    Opcode, Sym, Value,
 };
+pub use offsets::{distance, expand_index};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::effects::{MemoryTransfer, is_unordered, memory_access};
-use crate::pointer::{Decomposed, object_size, wrap};
+use crate::effects::{MemoryTransfer, memory_access};
+use crate::pointer::{Decomposed, object_size, underlying_object};
+use crate::sequence::Sequence;
+
+/// An object that escapes in more places than this counts as having escaped everywhere.
+const ESCAPE_LIMIT: usize = 12;
+/// How many values are looked at to find the objects that a phi or a `select` may point into.
+const ROOT_LIMIT: usize = 10;
 
 /// The bytes that an access may touch.
 #[derive(Clone, Debug)]
@@ -34,12 +46,36 @@ impl Location {
         };
         Location::new(m, f, pointer, m.store_size(ty), f.attachments(inst))
     }
+
+    /// The values that the address is computed from.
+    pub fn parts(&self) -> impl Iterator<Item = Value> {
+        std::iter::once(self.pointer.base).chain(self.pointer.terms.iter().map(|term| term.0))
+    }
+
+    /// For questions about other turns of a loop, in which an alias scope may be another.
+    pub fn drop_scopes(&mut self, m: &Module) {
+        if self.has_scopes(m) {
+            self.tags = m.map_attachments(self.tags, |kind, node| (kind == Sym::TBAA).then_some(node));
+        }
+    }
+
+    pub fn has_scopes(&self, m: &Module) -> bool {
+        m.attached(self.tags).iter().any(|entry| matches!(entry.0, Sym::ALIAS_SCOPE | Sym::NOALIAS))
+    }
+
+    /// Whether it means the same in every turn of any loop.
+    pub fn holds_across_turns(&self, m: &Module, f: &Function) -> bool {
+        !self.has_scopes(m) && self.parts().filter_map(Value::as_inst).all(|inst| f.block_of(inst) == f.entry())
+    }
 }
 
 /// Remembers which objects escape. Edits that let one escape anew call for a fresh analysis.
 #[derive(Default)]
 pub struct AliasAnalysis {
-    escapes: FxHashMap<Value, bool>,
+    /// The places where each object escapes. `None` if they are not known.
+    escapes: FxHashMap<Value, Option<SmallVec<[Inst; 4]>>>,
+    roots: FxHashMap<Value, Option<SmallVec<[Value; 4]>>>,
+    sequence: Option<Sequence>,
 }
 
 /// Whether the function holds the only pointer to the object at `base`, until it hands that out.
@@ -66,6 +102,18 @@ pub fn needs_escape(f: &Function, base: Value) -> bool {
     base.as_inst().is_some_and(|inst| matches!(f.opcode(inst), Opcode::Load | Opcode::IntToPtr))
 }
 
+/// Whether `base` is the result of a call that hands back no argument without also letting it escape.
+fn returns_only_escaped(m: &Module, f: &Function, base: Value) -> bool {
+    base.as_inst().and_then(|inst| f.as_call(m, inst)).is_some_and(|call| {
+        let may_hand_back = |index| {
+            let captures = call.param_captures(index);
+            !captures.other.intersects(inbounds_ir::Capture::PROVENANCE)
+                && (!captures.returned.is_empty() || call.param_has(index, AttrKind::Returned))
+        };
+        call.intrinsic.is_none() && !(0..call.args.len()).any(may_hand_back)
+    })
+}
+
 /// Whether nothing writes to the object at `base` while the function runs.
 pub fn is_constant_memory(m: &Module, f: &Function, base: Value) -> bool {
     if let Some(index) = base.as_arg() {
@@ -76,47 +124,127 @@ pub fn is_constant_memory(m: &Module, f: &Function, base: Value) -> bool {
 }
 
 impl AliasAnalysis {
+    /// An analysis that also knows that an object is private until it escapes. Instructions must keep their order.
+    pub fn in_sequence(f: &Function, dom: &DomTree) -> AliasAnalysis {
+        AliasAnalysis { sequence: Some(Sequence::new(f, dom)), ..AliasAnalysis::default() }
+    }
+
+    pub fn sequence(&self) -> Option<&Sequence> {
+        self.sequence.as_ref()
+    }
+
+    pub fn forget(&mut self) {
+        self.escapes.clear();
+        self.roots.clear();
+    }
+
     /// Whether only pointers that are visibly computed from `base` can reach its object.
     pub fn is_private(&mut self, m: &Module, f: &Function, base: Value) -> bool {
-        base.is_local()
-            && !*self
-                .escapes
-                .entry(base)
-                .or_insert_with(|| !is_local_object(m, f, base) || PointerUses::of(m, f, base).escapes)
+        self.is_private_at(m, f, base, None)
+    }
+
+    /// The same, up to the end of the instruction `at`.
+    pub fn is_private_at(&mut self, m: &Module, f: &Function, base: Value, at: Option<Inst>) -> bool {
+        if !base.is_local() || needs_escape(f, base) {
+            return false;
+        }
+        let limit = if self.sequence.is_some() { ESCAPE_LIMIT } else { 0 };
+        let places = self.escapes.entry(base).or_insert_with(|| {
+            let mut places = SmallVec::new();
+            let mut note = |place| {
+                places.push(place);
+                places.len() <= limit
+            };
+            (is_local_object(m, f, base) && !PointerUses::survey(m, f, base, &mut note).escapes).then_some(places)
+        });
+        let is_later = |&place: &Inst| {
+            at.zip(self.sequence.as_ref()).is_some_and(|(at, order)| place != at && !order.may_follow(f, place, at))
+        };
+        places.as_ref().is_some_and(|places| places.iter().all(is_later))
+    }
+
+    /// What a phi or a `select` of pointers may be computed from. `None` for any other value, or if that is too much.
+    fn roots(&mut self, m: &Module, f: &Function, base: Value) -> Option<SmallVec<[Value; 4]>> {
+        let choices = |value: Value| {
+            let inst = value.as_inst()?;
+            match f.opcode(inst) {
+                Opcode::Phi => Some(f.operands(inst).iter().step_by(2)),
+                Opcode::Select => Some(f.operands(inst)[1..].iter().step_by(1)),
+                _ => None,
+            }
+        };
+        choices(base).map(drop)?;
+        let search = || {
+            let mut seen: SmallVec<[Value; ROOT_LIMIT]> = smallvec::smallvec![base];
+            let mut next = 0;
+            while let Some(&value) = seen.get(next) {
+                next += 1;
+                for (count, &choice) in choices(value).into_iter().flatten().enumerate() {
+                    let object = underlying_object(m, f, choice);
+                    if !seen.contains(&object) {
+                        seen.push(object);
+                    }
+                    (count.max(seen.len()) < ROOT_LIMIT).then_some(())?;
+                }
+            }
+            Some(seen.into_iter().filter(|&value| choices(value).is_none()).collect())
+        };
+        self.roots.entry(base).or_insert_with(search).clone()
     }
 
     /// Equal values in the two locations are taken to be equal at run time, so they must be of one turn of any loop.
     pub fn may_alias(&mut self, m: &Module, f: &Function, a: &Location, b: &Location) -> bool {
         if a.pointer.base == b.pointer.base {
-            if let Some(overlaps) = offsets_overlap(a, b) {
+            if let Some(overlaps) = offsets::overlap(m, f, a, b) {
                 return overlaps;
             }
-        } else if self.excludes(m, f, a.pointer.base, b) || self.excludes(m, f, b.pointer.base, a) {
+            return !metadata::separates(m, a.tags, b.tags);
+        }
+        let [first, second] = [a, b].map(|location| (location.pointer.base, location.size));
+        if self.are_apart(m, f, first, second) || metadata::separates(m, a.tags, b.tags) {
             return false;
         }
-        !metadata::separates(m, a.tags, b.tags)
+        let [ours, theirs] = [first, second].map(|(base, _)| self.roots(m, f, base));
+        if ours.is_none() && theirs.is_none() {
+            return true;
+        }
+        let (ours, theirs) = (
+            ours.as_deref().unwrap_or(slice::from_ref(&first.0)),
+            theirs.as_deref().unwrap_or(slice::from_ref(&second.0)),
+        );
+        !ours.iter().all(|&one| theirs.iter().all(|&other| self.are_apart(m, f, (one, a.size), (other, b.size))))
     }
 
-    /// Whether the object at `base` cannot be the one that `other`, with another base, is in.
-    fn excludes(&mut self, m: &Module, f: &Function, base: Value, other: &Location) -> bool {
-        let other_base = other.pointer.base;
+    /// For two bases, each with the size of an access through it.
+    fn are_apart(&mut self, m: &Module, f: &Function, a: (Value, Option<u64>), b: (Value, Option<u64>)) -> bool {
+        a.0 != b.0 && (self.excludes(m, f, a.0, b) || self.excludes(m, f, b.0, a))
+    }
+
+    /// Whether the object at `base` cannot be the one that an access through another base is in.
+    fn excludes(&mut self, m: &Module, f: &Function, base: Value, (other, size): (Value, Option<u64>)) -> bool {
         if !is_identified_object(m, f, base) {
             return false;
         }
-        is_identified_object(m, f, other_base)
-            || (base.is_local() && other_base.as_arg().is_some())
-            || other.size.zip(object_size(m, f, base)).is_some_and(|(size, whole)| size > whole)
-            || (needs_escape(f, other_base) && self.is_private(m, f, base))
+        is_identified_object(m, f, other)
+            || (base.is_local() && other.as_arg().is_some())
+            || size.zip(object_size(m, f, base)).is_some_and(|(size, whole)| size > whole)
+            || ((needs_escape(f, other) || returns_only_escaped(m, f, other))
+                && self.is_private_at(m, f, base, other.as_inst()))
     }
 
     /// How an instruction may touch `location`.
     pub fn access(&mut self, m: &Module, f: &Function, inst: Inst, location: &Location) -> Access {
         let access = match f.opcode(inst) {
-            Opcode::Load | Opcode::Store if is_unordered(f.operation(inst)) => {
+            // Only an ordering that synchronizes says anything about other locations.
+            opcode @ (Opcode::Load | Opcode::Store) if f.operation(inst).ordering() <= AtomicOrdering::Monotonic => {
                 if !self.may_alias(m, f, &Location::of_access(m, f, inst), location) {
                     return Access::empty();
                 }
-                memory_access(m, f, inst)
+                match f.operation(inst).ordering() {
+                    AtomicOrdering::Monotonic => Access::READ_WRITE,
+                    _ if opcode == Opcode::Load => Access::READ,
+                    _ => Access::WRITE,
+                }
             }
             Opcode::Call | Opcode::Invoke => self.call_access(m, f, inst, location),
             _ => memory_access(m, f, inst),
@@ -126,7 +254,9 @@ impl AliasAnalysis {
 
     fn call_access(&mut self, m: &Module, f: &Function, inst: Inst, location: &Location) -> Access {
         let Some(call) = f.as_call(m, inst) else { return Access::READ_WRITE };
-        if !call.sig.bundles.is_empty()
+        if call.intrinsic == Some(Intrinsic::Guard) {
+            return Access::READ;
+        } else if !call.sig.bundles.is_empty()
             || call.intrinsic == Some(Intrinsic::StackRestore)
             || call.has(AttrKind::ReturnsTwice)
         {
@@ -135,9 +265,24 @@ impl AliasAnalysis {
         if metadata::separates(m, f.attachments(inst), location.tags) {
             return Access::empty();
         }
+        // A `tail` call touches none of the caller's stack slots, short of copying a `byval` argument.
+        if f.opcode(inst) == Opcode::Call
+            && f.operation(inst).tail() == inbounds_ir::TailKind::Tail
+            && call.intrinsic.is_none()
+            && f.defined_by(location.pointer.base, Opcode::Alloca).is_some()
+            && !(0..call.args.len()).any(|index| call.param_has(index, AttrKind::ByVal))
+        {
+            return Access::empty();
+        }
         let effects = call.memory();
-        let mut access = effects.get(MemoryKind::Other) | effects.get(MemoryKind::Errno);
-        if !access.is_empty() && self.is_private(m, f, location.pointer.base) && location.pointer.base != inst {
+        let mut access = effects.get(MemoryKind::Other);
+        if f.defined_by(location.pointer.base, Opcode::Alloca).is_none() {
+            access |= effects.get(MemoryKind::Errno);
+        }
+        if !access.is_empty()
+            && self.is_private_at(m, f, location.pointer.base, Some(inst))
+            && location.pointer.base != inst
+        {
             access = Access::empty();
         }
         let size = MemoryTransfer::of(m, f, inst).and_then(|transfer| m.as_u64(transfer.len));
@@ -156,16 +301,4 @@ impl AliasAnalysis {
         }
         access
     }
-}
-
-/// For two locations with one base. `None` if their distance is not a constant.
-fn offsets_overlap(a: &Location, b: &Location) -> Option<bool> {
-    let (first, second) = (&a.pointer, &b.pointer);
-    if first.terms.len() != second.terms.len() || !first.terms.iter().all(|term| second.terms.contains(term)) {
-        return None;
-    }
-    // Addresses wrap, so the distance is taken both ways round.
-    let width = first.width.min(64);
-    let distance = |from: i64, to: i64| wrap(to.wrapping_sub(from), width) as u64 & (u64::MAX >> (64 - width));
-    Some(distance(first.offset, second.offset) < a.size? || distance(second.offset, first.offset) < b.size?)
 }

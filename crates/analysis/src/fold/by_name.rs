@@ -61,7 +61,7 @@ fn fixed_product(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<Val
 }
 
 /// Computed by a software library in `double`, and only where that gives a normal number or zero.
-fn elementary(m: &Module, stem: &str, kind: FloatKind, args: &[Value]) -> Option<Value> {
+pub(crate) fn elementary(m: &Module, stem: &str, kind: FloatKind, args: &[Value]) -> Option<Value> {
     let number = |index: usize| {
         m.as_float(*args.get(index)?).filter(|float| kind.bits() <= 64 && !float.is_denormal()).map(Float::to_f64)
     };
@@ -84,6 +84,10 @@ fn elementary(m: &Module, stem: &str, kind: FloatKind, args: &[Value]) -> Option
         "log2" => libm::log2(x),
         "log10" => libm::log10(x),
         "pow" => libm::pow(x, number(1)?),
+        "atan2" => libm::atan2(x, number(1).filter(|&y| y != 0.0 || x != 0.0)?),
+        "fmod" => libm::fmod(x, number(1)?),
+        "remainder" => libm::remainder(x, number(1)?),
+        "sqrt" => libm::sqrt(x),
         "powi" => libm::pow(x, power()?.into()),
         "ldexp" => libm::ldexp(x, power()?),
         _ => return None,

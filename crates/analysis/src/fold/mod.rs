@@ -9,6 +9,7 @@ mod intrinsic;
 mod memory;
 mod structure;
 
+pub(crate) use by_name::elementary;
 pub use float::float_binary;
 use inbounds_ir::{Module, Opcode, Operation, Type, Value};
 pub use int::int_binary;

@@ -100,6 +100,9 @@ impl Query<'_> {
                 Opcode::Call if self.f.intrinsic(self.m, user) == Some(Intrinsic::Assume) => {
                     (self.f.operand(user, 1) == condition && self.assumption_applies(user, at)).then_some(true)
                 }
+                Opcode::Call if self.f.intrinsic(self.m, user) == Some(Intrinsic::Guard) => {
+                    (self.f.operand(user, 1) == condition && user != at && self.has_run(user, at)).then_some(true)
+                }
                 Opcode::Xor if self.as_not(user.into()).is_some() => {
                     self.truth_from_uses(user.into(), budget).map(|holds| !holds)
                 }

@@ -28,6 +28,7 @@ impl Query<'_> {
         match operation.opcode {
             Opcode::Phi => self.simplify_phi(inst),
             _ if operation.ty.is_void() => None,
+            Opcode::Call if let Some(result) = crate::library::folded_math(self.m, self.f, inst) => Some(result),
             _ => self.at(inst).simplify(operation, self.f.operands(inst)),
         }
         .filter(|&value| value != inst)

@@ -49,6 +49,7 @@ intrinsics! {
     LocalEscape = "localescape", LocalRecover = "localrecover", BranchFunnel = "icall.branch.funnel",
     Deoptimize = "experimental.deoptimize", Guard = "experimental.guard",
     WidenableCondition = "experimental.widenable.condition",
+    VectorInsert = "vector.insert", VectorExtract = "vector.extract",
     MaskedLoad = "masked.load", MaskedStore = "masked.store", MaskedGather = "masked.gather",
     MaskedScatter = "masked.scatter",
     ReduceAdd = "vector.reduce.add", ReduceMul = "vector.reduce.mul", ReduceAnd = "vector.reduce.and",

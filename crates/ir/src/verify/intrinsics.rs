@@ -146,7 +146,7 @@ pub fn check_call(
                 "llvm.experimental.deoptimize needs one \"deopt\" bundle, and its result must be returned"
             );
         }
-        Intrinsic::Other => check_by_name(m, f, inst, call)?,
+        Intrinsic::Other | Intrinsic::VectorInsert | Intrinsic::VectorExtract => check_by_name(m, f, inst, call)?,
         _ if (Intrinsic::ReduceAdd as u8..=Intrinsic::ReduceFMin as u8).contains(&(intrinsic as u8)) => {
             require!(
                 result.is_int() == (intrinsic as u8 <= Intrinsic::ReduceUMin as u8) && !result.is_ptr(),

@@ -35,7 +35,7 @@ impl Combiner<'_> {
             _ if let Some((opcode, flag)) = checked_operation(intrinsic) => self.checked_arithmetic(inst, opcode, flag),
             _ if self.ty(inst).is_void()
                 || !call.function_attrs()[1].has(AttrKind::Speculatable)
-                || intrinsic == Other =>
+                || matches!(intrinsic, Other | VectorInsert | VectorExtract) =>
             {
                 None
             }

@@ -93,3 +93,31 @@ pub fn never_unwinds(m: &Module, f: &Function, personality: Option<Value>, invok
 pub fn is_last_before_terminator(m: &Module, f: &Function, inst: Inst) -> bool {
     f.insts_below(inst).all(|below| f.opcode(below).is_terminator() || is_lifetime_marker(m, f, below))
 }
+
+/// Puts a new block on the one edge from `from` to `to`, which a branch or a switch makes.
+pub fn split_edge(f: &mut Function, from: Block, to: Block) -> Block {
+    let (terminator, middle) = (f.terminator(from), f.add_block(Some(to)));
+    let index = f.operands(terminator).iter().position(|&operand| operand == Value::from(to)).expect("an edge");
+    f.set_operand(terminator, index, middle);
+    f.replace_incoming_block(to, from, middle);
+    let jump = f.append_jump(middle, to);
+    f.set_location(jump, f.location(terminator));
+    middle
+}
+
+/// Removes the cases of a switch for which `is_kept` is false.
+pub fn retain_cases(m: &Module, f: &mut Function, switch: Inst, is_kept: &[bool]) {
+    let mut operands = f.operands(switch)[..2].to_vec();
+    for ((case, target), &is_kept) in f.cases(switch).collect::<Vec<_>>().into_iter().zip(is_kept) {
+        if is_kept { operands.extend([case, target.into()]) } else { f.remove_incoming(target, f.block_of(switch)) }
+    }
+    f.set_operands(switch, &operands);
+    let keep = |all: Vec<u64>| {
+        all.into_iter()
+            .zip([&true].into_iter().chain(is_kept))
+            .filter(|pair| *pair.1)
+            .map(|pair| pair.0)
+            .collect::<Vec<_>>()
+    };
+    set_weights(m, f, switch, weights(m, f, switch).map(keep).as_deref());
+}

@@ -61,6 +61,31 @@ impl<'a> Builder<'a> {
         if self.ty(value) == ty { value } else { self.value(Operation::new(opcode, ty), &[value]) }
     }
 
+    /// An integer, truncated or zero-extended.
+    pub fn resize(&mut self, value: Value, ty: Type) -> Value {
+        self.cast(if self.ty(value).int_width() > ty.int_width() { Opcode::Trunc } else { Opcode::ZExt }, value, ty)
+    }
+
+    /// Of two scalars.
+    pub fn compare(&mut self, predicate: inbounds_ir::IntPredicate, a: Value, b: Value) -> Value {
+        self.value(Operation::icmp(predicate, Type::I1), &[a, b])
+    }
+
+    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.value(Operation::new(Opcode::Select, self.ty(a)), &[condition, a, b])
+    }
+
+    /// The opposite of a condition, for the one user that this has.
+    pub fn negation(&mut self, condition: Value) -> Value {
+        match self.f.defined_by(condition, Opcode::ICmp).filter(|&test| self.f.has_one_use(test)) {
+            Some(test) => {
+                let (operation, operands) = (*self.f.operation(test), [0, 1].map(|index| self.f.operand(test, index)));
+                self.value(operation.with_predicate(operation.predicate().inverse()), &operands)
+            }
+            None => self.binary(Opcode::Xor, condition, Value::TRUE),
+        }
+    }
+
     /// An `inbounds` step of `offset` bytes.
     pub fn offset_pointer(&mut self, pointer: Value, offset: u64) -> Value {
         if offset == 0 {
@@ -105,6 +130,10 @@ impl<'a> Builder<'a> {
 
     pub fn memcpy(&mut self, to: (Value, Align), from: (Value, Align), len: Value) -> Inst {
         self.intrinsic_with_aligns(Intrinsic::MemCpy, Type::VOID, &[to.0, from.0, len, Value::FALSE], &[to.1, from.1])
+    }
+
+    pub fn memset(&mut self, to: (Value, Align), byte: Value, len: Value) -> Inst {
+        self.intrinsic_with_aligns(Intrinsic::MemSet, Type::VOID, &[to.0, byte, len, Value::FALSE], &[to.1])
     }
 
     /// A stack slot, put above the instruction `before` of the entry block.

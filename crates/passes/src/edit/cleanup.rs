@@ -49,6 +49,19 @@ pub fn merge_promises(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
     }
 }
 
+/// Prepares `kept` to run in the place of `dropped` too, which did the same on another path.
+pub fn merge_twins(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
+    f.set_flags(kept, f.operation(kept).flags & f.operation(dropped).flags);
+    let other = f.attachments(dropped);
+    let shared =
+        m.map_attachments(f.attachments(kept), |kind, node| (m.attachment(other, kind) == Some(node)).then_some(node));
+    f.set_attachments(kept, shared);
+    if f.location(kept) != f.location(dropped) {
+        let location = f.location(kept).or(f.location(dropped));
+        f.set_location(kept, location.map(|location| super::debug_info::without_line(m, location)));
+    }
+}
+
 /// Prepares an instruction to run where it did not before.
 pub fn drop_conditional_promises(m: &Module, f: &mut Function, inst: Inst) {
     f.set_attachments(

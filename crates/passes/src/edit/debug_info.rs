@@ -263,3 +263,19 @@ fn drop_overridden(f: &mut Function, inst: Inst) {
         .collect();
     overridden.into_iter().for_each(|id| drop(f.remove_record(id)));
 }
+
+/// Makes the variables unknown that an instruction's result describes, before that result changes its meaning.
+pub fn forget_value(m: &Module, f: &mut Function, inst: Inst) {
+    if !f.has_debug_records() {
+        return;
+    }
+    salvage(m, f);
+    let poison = m.poison(f.result_type(inst));
+    for id in f.insts_by_id().flat_map(|at| f.records(at)).map(|entry| entry.0).collect::<Vec<_>>() {
+        f.record_mut(id)
+            .into_iter()
+            .flat_map(|record| record.operands_mut())
+            .filter(|value| **value == inst)
+            .for_each(|value| *value = poison);
+    }
+}

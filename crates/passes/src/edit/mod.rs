@@ -4,6 +4,7 @@ pub mod branches;
 mod builder;
 pub mod cleanup;
 pub mod debug_info;
+pub mod repair;
 pub mod ssa;
 
 pub use builder::{Builder, Position};

@@ -1,7 +1,11 @@
 //! Passes that look across functions.
 
 pub mod attributor;
+pub mod const_merge;
+pub mod constants;
 pub mod function_attrs;
 pub mod global_dce;
 pub mod global_opt;
 pub mod inline;
+mod program;
+pub mod signatures;

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 pub use schedule::Callees;
 
 use self::task::Task;
+pub(crate) use self::task::settle;
 use crate::context::Log;
 use crate::ipo::inline::Summary;
 use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};

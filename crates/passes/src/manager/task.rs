@@ -31,7 +31,10 @@ impl Task {
         let is_allowed = pass.info.is_required
             || pass.info.name == "inline"
             || !m.function_attrs(self.state.info.attrs).has(AttrKind::OptNone);
-        is_allowed && !(pass.params.in_preset && self.last_seen.contains(&(pass.info.name, self.body.version())))
+        is_allowed
+            && !(pass.params.in_preset
+                && pass.params.is_plain()
+                && self.last_seen.contains(&(pass.info.name, self.body.version())))
     }
 
     /// Whether the pass changed anything.

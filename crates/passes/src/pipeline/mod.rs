@@ -31,6 +31,10 @@ pub struct Settings {
 }
 
 impl Params {
+    pub fn is_plain(&self) -> bool {
+        self.words.is_empty()
+    }
+
     pub fn has(&self, word: &str) -> bool {
         self.words.contains(&word)
     }

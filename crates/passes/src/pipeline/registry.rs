@@ -40,16 +40,20 @@ impl PassInfo {
     }
 }
 
-/// The `no-` forms of transforms that the pass does not have ask for what it does anyway.
+/// `no-forward-switch-cond` asks for what the pass does anyway.
 const SIMPLIFY_CFG_PARAMS: &[&str] = &[
     "keep-loops",
     "no-keep-loops",
     "speculate-blocks",
     "no-speculate-blocks",
     "no-forward-switch-cond",
+    "switch-range-to-icmp",
     "no-switch-range-to-icmp",
+    "switch-to-lookup",
     "no-switch-to-lookup",
+    "hoist-common-insts",
     "no-hoist-common-insts",
+    "sink-common-insts",
     "no-sink-common-insts",
 ];
 
@@ -59,9 +63,12 @@ pub static PASSES: &[PassInfo] = {
     &[
         pass("attributor", Module(ipo::attributor::run), "Deduce facts across functions, and simplify by them"),
         pass("attributor-cgscc", Module(ipo::attributor::run), "The same, also allowed inside cgscc(...)"),
+        pass("constmerge", Module(ipo::const_merge::run), "Merge equal constants whose addresses do not matter"),
+        pass("deadargelim", Module(ipo::signatures::remove_unused), "Remove unused parameters and results of internal functions"),
         pass("elim-avail-extern", Module(ipo::global_dce::drop_available_externally), "Turn available_externally definitions into declarations"),
         pass("globaldce", Module(ipo::global_dce::run), "Remove unreachable globals"),
         pass("globalopt", Module(ipo::global_opt::run), "Fold initializers, and mark globals constant or unnamed_addr"),
+        pass("ipsccp", Module(ipo::constants::across_functions), "Propagate constants and ranges across functions"),
         pass("verify", Verify, "Check that the module is valid").required(),
 
         pass("always-inline", BottomUp(ipo::inline::mandatory), "Inline the alwaysinline functions").required(),
@@ -70,11 +77,15 @@ pub static PASSES: &[PassInfo] = {
 
         pass("adce", Function(scalar::dead_code::unneeded), "Remove values that no effect or branch needs"),
         pass("constraint-elimination", Function(scalar::constraints::run), "Decide comparisons by linear facts"),
+        pass("correlated-propagation", Function(scalar::correlated::run), "Simplify by the ranges that values have along paths"),
         pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
+        pass("dse", Function(memory::dead_stores::run), "Remove writes that nothing reads"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
+        pass("gvn", Function(scalar::gvn::run), "Remove values and loads that are redundant on all paths, or all but one").with(&["pre", "no-pre", "load-pre", "no-load-pre"]),
         pass("indvars", Function(loops::indvars::run), "Widen counters, and decide comparisons and exits by them"),
         pass("instcombine", Function(combine::run), "Rewrite groups of instructions into fewer").with(&["no-verify-fixpoint"]),
         pass("instsimplify", Function(scalar::inst_simplify::run), "Replace instructions by values that exist"),
+        pass("jump-threading", Function(scalar::simplify_cfg::thread_jumps), "Copy a block for the edges on which its branch is known"),
         pass("lcssa", Function(loops::lcssa::run), "Let values leave their loops only through phis"),
         pass("licm", Function(loops::licm::run), "Move invariant code out of loops, and keep memory in registers").with(&["allowspeculation", "no-allowspeculation"]),
         pass("loop-deletion", Function(loops::deletion::run), "Remove loops that end and have no effect"),
@@ -87,10 +98,14 @@ pub static PASSES: &[PassInfo] = {
         pass("lower-constant-intrinsics", Function(lower::constant_intrinsics::run), "Answer llvm.is.constant and llvm.objectsize"),
         pass("lower-expect", Function(lower::expect::run), "Turn llvm.expect into branch weights"),
         pass("mem2reg", Function(memory::mem2reg::run), "Promote scalar stack slots to values"),
+        pass("memcpyopt", Function(memory::copies::run), "Bypass and merge block transfers"),
         pass("print<loops>", Function(print::loops::run), "List the loops").required(),
         pass("print<scalar-evolution>", Function(print::scev::run), "Show closed forms of values, and counts of loops").required(),
+        pass("reassociate", Function(scalar::reassociate::run), "Order the operands of sums and products"),
+        pass("sccp", Function(ipo::constants::within_function), "Propagate constants and ranges along the paths that can run"),
         pass("simple-loop-unswitch", Function(loops::unswitch::run), "Move invariant branches out of loops").with(&["trivial", "no-trivial", "nontrivial", "no-nontrivial"]),
         pass("simplifycfg", Function(scalar::simplify_cfg::run), "Merge, forward and remove blocks").with(SIMPLIFY_CFG_PARAMS),
         pass("sroa", Function(memory::sroa::run), "Split stack slots and promote their parts").with(&["modify-cfg", "preserve-cfg"]),
+        pass("tailcallelim", Function(scalar::tail_calls::run), "Mark tail calls, and turn recursion into loops"),
     ]
 };

@@ -5,9 +5,10 @@ mod output;
 mod strings;
 
 use inbounds_analysis::fold::constant_string;
+use inbounds_analysis::library::{allows_builtin, is_builtin};
 use inbounds_ir::{
     Align, AttrKind, CallSig, Flags, FunctionInfo, Global, GlobalKind, Inst, IntPredicate, Intrinsic, Linkage, Opcode,
-    Operation, Sym, Type, Value,
+    Operation, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -41,11 +42,6 @@ fn prototype(name: &[u8]) -> Option<&'static [u8]> {
 }
 
 impl<'a> Combiner<'a> {
-    fn is_forbidden(&self, name: &[u8]) -> bool {
-        let attrs = self.m.function_attrs(self.m.function_info(self.f.id()).attrs);
-        attrs.string(Sym::NO_BUILTINS).is_some() || attrs.string(self.m.sym([b"no-builtin-", name].concat())).is_some()
-    }
-
     fn size_type(&self) -> Type {
         Type::int(self.m.index_width(Type::PTR))
     }
@@ -70,11 +66,10 @@ impl<'a> Combiner<'a> {
             && !target.linkage.is_local()
             && call.target != Some(self.f.id())
             && call.sig.convention == 0
-            && call.sig.bundles.is_empty()
-            && (!call.has(AttrKind::NoBuiltin) || call.function_attrs()[0].has(AttrKind::Builtin))
+            && is_builtin(&call)
             && !call.has(AttrKind::StrictFp)
             && !self.f.is_must_tail(inst)
-            && !self.is_forbidden(name);
+            && allows_builtin(self.m, self.f, name);
         is_library.then_some(name)
     }
 
@@ -142,7 +137,7 @@ impl<'a> Combiner<'a> {
                 || global.linkage != Linkage::External
                 || global.as_function().is_none_or(|info| info.convention != 0)
         });
-        if is_taken || self.is_forbidden(name.as_bytes()) {
+        if is_taken || !allows_builtin(self.m, self.f, name.as_bytes()) {
             return None;
         }
         let callee = self

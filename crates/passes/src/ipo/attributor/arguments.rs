@@ -2,7 +2,6 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::{AliasAnalysis, Location, PointerUses, is_local_object};
-use inbounds_analysis::effects::always_continues;
 use inbounds_analysis::pointer::{
     declared_align, dereferenceable_bytes, null_is_valid, strip_constant_offset, underlying_object,
 };
@@ -12,12 +11,9 @@ use inbounds_ir::{
 };
 use rayon::prelude::*;
 
-use super::program::{Program, body, edit_body, may_change};
 use crate::context::Log;
+use crate::ipo::program::{Program, body, edit_body, may_change, prologue};
 use crate::pipeline::Settings;
-
-/// How many instructions from a function's start on are searched for accesses that are sure to happen.
-const PROLOGUE_LIMIT: usize = 256;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Facts {
@@ -86,18 +82,6 @@ impl Facts {
 fn keeps_memory(m: &Module, id: GlobalId) -> bool {
     let attrs = m.function_attrs(m.function_info(id).attrs);
     attrs.has(AttrKind::NoFree) && attrs.has(AttrKind::NoSync)
-}
-
-/// The instructions that run whenever the function does, as far as a short walk shows.
-pub fn prologue<'a>(m: &'a Module, f: &'a Function) -> impl Iterator<Item = Inst> + 'a {
-    let next = |&inst: &Inst| match f.next_inst(inst) {
-        Some(next) => always_continues(m, f, inst).then_some(next),
-        None => f
-            .jump_target(f.block_of(inst))
-            .filter(|&target| f.has_one_use(target))
-            .and_then(|target| f.first_inst(target)),
-    };
-    std::iter::successors(f.first_inst(f.entry()), next).take(PROLOGUE_LIMIT)
 }
 
 /// The function's attributes, with what its first accesses show of its parameters and its returns of its result.

@@ -8,15 +8,13 @@ mod attributes;
 mod heap;
 mod memory;
 mod points_to;
-mod program;
-mod signatures;
 mod targets;
-mod values;
 
 use inbounds_ir::{AttrKind, Call, GlobalId, Module, Opcode};
 
 use self::points_to::PointsTo;
-use self::program::{Program, body};
+use super::program::{Program, body};
+use super::{constants, signatures};
 use crate::context::Log;
 use crate::manager;
 use crate::pipeline::{Params, Pipeline};
@@ -40,14 +38,14 @@ pub fn run(m: &mut Module, params: &Params, log: &mut Log) {
     attributes::deduce(m, &program, log);
     for round in 0..ROUNDS {
         let (before, size) = (log.total(), program.functions().map(|id| body(m, id).inst_count()).sum::<usize>());
-        values::propagate(m, &program, log);
+        constants::propagate(m, &program, log);
         program = Program::new(m);
         let points_to = PointsTo::solve(m, &program);
         memory::describe_parameters(m, &points_to, log);
         let moves = heap::plan(m, &program, &points_to, round == 0, log);
         memory::forward_and_erase(m, &program, &points_to, log);
         heap::move_to_stack(m, moves);
-        signatures::rewrite(m, &Program::new(m), log);
+        signatures::rewrite(m, &Program::new(m), true, log);
         let changes = (log.total() - before) as usize;
 
         cleaner.clean(m, log);

@@ -14,8 +14,8 @@ use inbounds_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::program::{Program, Site, body, is_transparent};
 use super::targets::{TARGET_LIMIT, Target, TargetTable, Targets, UNKNOWN};
+use crate::ipo::program::{Program, Site, body, is_transparent};
 
 /// Longer accesses count as being at an unknown offset.
 pub const ACCESS_LIMIT: u64 = 64;

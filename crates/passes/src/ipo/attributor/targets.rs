@@ -3,7 +3,7 @@
 use inbounds_ir::{Function, Module, Value};
 use smallvec::SmallVec;
 
-use super::program::slot;
+use crate::ipo::program::slot;
 
 /// The most targets of one pointer, and the most offsets into one object among them.
 pub const TARGET_LIMIT: usize = 8;

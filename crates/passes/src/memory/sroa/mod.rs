@@ -1,6 +1,6 @@
 //! Scalar replacement of aggregates: cuts stack slots into the parts that are accessed, and promotes those.
 
-mod convert;
+mod merges;
 mod partition;
 mod prepare;
 mod rewrite;
@@ -9,6 +9,7 @@ mod slices;
 use inbounds_analysis::pointer::{alloca_size, is_static_alloca};
 use inbounds_ir::{Function, Inst, Module};
 
+use self::slices::Obstacle;
 use super::mem2reg::{Promoter, promoted_type, static_allocas};
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_if_dead;
@@ -18,6 +19,8 @@ use crate::edit::debug_info::Declares;
 const ROUND_LIMIT: usize = 12;
 /// How often, on average, a slot may be looked at in one round as its neighbours' copies are split.
 const VISITS_PER_SLOT: usize = 32;
+/// How often the uses of a slot are rewritten before it is split.
+const REWRITE_LIMIT: usize = 8;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
@@ -73,6 +76,21 @@ impl Splitter<'_> {
         self.pending.clear();
     }
 
+    /// Collects a slot's uses. `Some(false)` if some had to be rewritten, so that they must be collected anew.
+    fn prepare(&mut self, f: &mut Function, alloca: Inst, size: u64) -> Option<bool> {
+        let m = self.m;
+        if self.uses.collect(m, f, alloca, size).is_none() {
+            match self.uses.obstacle? {
+                Obstacle::VaryingOffset(gep) => merges::unfold_index(m, f, gep)?,
+                Obstacle::Overrun(access, inside) => prepare::shorten(m, f, access, inside)?,
+                Obstacle::ScalableAccess(access) => prepare::fix_length(m, f, access)?,
+            }
+            return Some(false);
+        }
+        let has_changed = prepare::simplify_uses(m, f, alloca, &self.uses, &mut self.pending)?;
+        (has_changed || self.uses.merges.is_empty()).then_some(!has_changed)
+    }
+
     /// `Some(false)` if the slot was put off for want of types.
     fn split(&mut self, f: &mut Function, alloca: Inst, needs_types: bool) -> Option<bool> {
         let m = self.m;
@@ -83,12 +101,7 @@ impl Splitter<'_> {
             return None;
         }
         let size = alloca_size(m, f, alloca)?;
-        self.uses.collect(m, f, alloca, size)?;
-        if prepare::simplify_uses(m, f, alloca, &self.uses, &mut self.pending)? {
-            self.uses
-                .collect(m, f, alloca, size)
-                .filter(|()| self.uses.merges.is_empty() && self.uses.self_copies.is_empty())?;
-        }
+        (0..REWRITE_LIMIT).map(|_| self.prepare(f, alloca, size)).find(|&is_ready| is_ready != Some(false))??;
         let slices = &self.uses.slices;
         if needs_types && slices.iter().all(|slice| slice.ty.is_none()) && slices.iter().any(|slice| slice.reads) {
             return Some(false);

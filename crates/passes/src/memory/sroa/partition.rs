@@ -2,8 +2,8 @@
 
 use inbounds_ir::{Inst, Module, Type, TypeKind};
 
-use super::convert::is_plain;
 use super::slices::Slice;
+use crate::memory::convert::is_plain;
 
 /// The widest integer that holds a part whose bytes are accessed in several ways.
 const WIDEST_INT_BYTES: u64 = 16;
@@ -143,7 +143,17 @@ fn value_type<'a>(
         vector.is_vector() && lane.is_some_and(|lane| partial.clone().all(|slice| is_lanes(lane, slice)))
     };
     let fits_int = size <= 8 || (size <= WIDEST_INT_BYTES && whole.clone().next().is_some());
-    whole.clone().find(has_whole_lanes).or_else(|| fits_int.then(as_int))
+    // A vector can also be held in lanes of the type that its parts are accessed in.
+    let in_other_lanes = || {
+        let lane = partial
+            .clone()
+            .find_map(|slice| slice.ty)
+            .filter(|_| whole.clone().any(Type::is_vector))
+            .map(|ty| m.scalar_type(ty))?;
+        let lane_size = m.store_size(lane).filter(|&lane_size| size.is_multiple_of(lane_size) && is_plain(m, lane))?;
+        Some(m.vector_type(lane, (size / lane_size) as u32, false)).filter(has_whole_lanes)
+    };
+    whole.clone().find(has_whole_lanes).or_else(in_other_lanes).or_else(|| fits_int.then(as_int))
 }
 
 /// The scalar that starts at `offset` in a type. Arrays of bytes stand for any type, so they say nothing.

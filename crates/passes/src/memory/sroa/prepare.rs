@@ -1,9 +1,10 @@
 //! Rewrites the uses of a slot that cannot be split as they are into simpler ones.
 
-use inbounds_analysis::effects::{MemoryTransfer, always_continues, may_write};
-use inbounds_analysis::pointer::{is_dereferenceable, underlying_object};
-use inbounds_ir::{Align, Block, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_analysis::effects::MemoryTransfer;
+use inbounds_analysis::pointer::underlying_object;
+use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
 
+use super::merges;
 use super::slices::SlotUses;
 use crate::edit::Builder;
 
@@ -11,8 +12,6 @@ use crate::edit::Builder;
 const LEAF_LIMIT: usize = 64;
 /// The longest copy within one slot that goes through a second one.
 const SELF_COPY_LIMIT: u64 = 128;
-/// How far below a phi its loads may stand.
-const LOAD_DISTANCE: usize = 32;
 
 /// Whether anything changed; `None` if the slot cannot be split. Other slots that gain from it join `pending`.
 pub fn simplify_uses(
@@ -26,18 +25,19 @@ pub fn simplify_uses(
     let is_short_and_apart = |&(copy, to, from): &(Inst, u64, u64)| {
         to == from || m.as_u64(f.operand(copy, 3)).is_some_and(|len| len <= SELF_COPY_LIMIT && len <= to.abs_diff(from))
     };
-    if !uses.self_copies.iter().all(is_short_and_apart) || !uses.merges.iter().all(|&merge| can_speculate(m, f, merge))
+    if !uses.self_copies.iter().all(is_short_and_apart)
+        || !uses.merges.iter().all(|&merge| merges::can_dissolve(m, f, merge))
     {
         return None;
     }
     for &merge in &uses.merges {
-        if f.is_live(merge) {
+        if f.is_live(merge) && merges::can_dissolve(m, f, merge) {
             let objects = f
                 .operands(merge)
                 .iter()
                 .filter_map(|&pointer| f.defined_by(underlying_object(m, f, pointer), Opcode::Alloca));
             pending.extend(objects.filter(|&other| other != alloca));
-            speculate_loads(m, f, merge);
+            merges::dissolve(m, f, merge);
         }
     }
     for &(copy, to, from) in &uses.self_copies {
@@ -57,53 +57,27 @@ pub fn simplify_uses(
     Some(f.version() != version && f.is_live(alloca))
 }
 
-/// Whether a merged pointer is only loaded from, and each of its sources can be loaded from instead.
-fn can_speculate(m: &Module, f: &Function, merge: Inst) -> bool {
-    f.users(merge).all(|load| {
-        let operation = f.operation(load);
-        let is_safe = |pointer: Value| {
-            m.store_size(operation.ty).is_some_and(|size| is_dereferenceable(m, f, pointer, size, operation.align()))
-        };
-        if operation.opcode != Opcode::Load || !operation.is_simple() {
-            return false;
-        }
-        if f.opcode(merge) == Opcode::Select {
-            return f.operands(merge)[1..].iter().all(|&pointer| is_safe(pointer));
-        }
-        let is_harmless =
-            |inst| f.opcode(inst) == Opcode::Phi || (!may_write(m, f, inst) && always_continues(m, f, inst));
-        let is_quiet_end =
-            |block: Block| matches!(f.opcode(f.terminator(block)), Opcode::Br | Opcode::CondBr | Opcode::Switch);
-        f.insts_below(merge).take(LOAD_DISTANCE).find(|&inst| inst == load || !is_harmless(inst)) == Some(load)
-            && f.incoming(merge)
-                .all(|(pointer, block)| is_quiet_end(block) && (f.jump_target(block).is_some() || is_safe(pointer)))
-    })
-}
-
-fn speculate_loads(m: &Module, f: &mut Function, merge: Inst) {
-    for load in f.users(merge).collect::<Vec<_>>() {
-        let (ty, align) = (f.result_type(load), f.operation(load).align());
-        let mut operands = f.operands(merge).to_vec();
-        let merged = if f.opcode(merge) == Opcode::Select {
-            let mut builder = Builder::before(m, f, load);
-            operands[1..].iter_mut().for_each(|pointer| *pointer = builder.load(ty, *pointer, align).into());
-            let select = builder.inst(Operation::new(Opcode::Select, ty), &operands);
-            f.set_attachment(m, select, Sym::PROF, f.attachment(m, merge, Sym::PROF));
-            select
-        } else {
-            // Several edges from one block must bring one value.
-            let mut loaded = rustc_hash::FxHashMap::default();
-            for (pair, (pointer, block)) in operands.chunks_exact_mut(2).zip(f.incoming(merge).collect::<Vec<_>>()) {
-                pair[0] = *loaded
-                    .entry(block)
-                    .or_insert_with(|| f.insert(f.terminator(block), Operation::load(ty, align), &[pointer]).into());
-            }
-            f.insert_phi(f.block_of(merge), ty, &operands)
-        };
-        f.take_name(merged, load);
-        f.replace_and_erase(load, merged);
+/// Shortens an integer access that runs past the end of its slot to the `size` bytes that are inside.
+pub fn shorten(m: &Module, f: &mut Function, access: Inst, size: u64) -> Option<()> {
+    let (operation, is_load) = (*f.operation(access), f.opcode(access) == Opcode::Load);
+    let whole = if is_load { operation.ty } else { f.type_of(m, f.operand(access, 0)) };
+    let cut = m.int(
+        whole,
+        if m.layout.big_endian { whole.int_width()? as i64 - 8 * size as i64 } else { whole.int_width().map(|_| 0)? },
+    );
+    let (part, first) = (Type::int(8 * size as u32), f.operand(access, 0));
+    let builder = &mut Builder::before(m, f, access);
+    if is_load {
+        let loaded = builder.inst(operation.with_type(part), &[first]).into();
+        let widened = builder.resize(loaded, whole);
+        let value = builder.binary(Opcode::Shl, widened, cut);
+        f.replace_and_erase(access, value);
+    } else {
+        let shifted = builder.binary(Opcode::LShr, first, cut);
+        let value = builder.resize(shifted, part);
+        f.set_operand(access, 0, value);
     }
-    f.erase(merge);
+    Some(())
 }
 
 /// Adds two copies that do the work of `copy`, and returns the slot between them.
@@ -177,4 +151,28 @@ fn erase_insertions(f: &mut Function, mut value: Value) {
         value = f.operand(inst, 0);
         f.erase(inst);
     }
+}
+
+/// Turns an access of a scalable vector into one of a fixed vector, in a function that runs with one `vscale` only.
+pub fn fix_length(m: &Module, f: &mut Function, access: Inst) -> Option<()> {
+    let range = m.function_attrs(m.function_info(f.id()).attrs).int(inbounds_ir::AttrKind::VScaleRange)?;
+    let vscale = Some(range as u32).filter(|&most| u64::from(most) == range >> 32)?;
+    let (operation, first, is_load) = (*f.operation(access), f.operand(access, 0), f.opcode(access) == Opcode::Load);
+    let ty = if is_load { operation.ty } else { f.type_of(m, first) };
+    let inbounds_ir::TypeKind::Vector { element, len, scalable: true } = m.kind(ty) else { return None };
+    let (element, len) = if element == Type::I1 && len % 8 == 0 { (Type::I8, len / 8) } else { (element, len) };
+    let (fixed, scalable) =
+        (m.vector_type(element, len.checked_mul(vscale)?, false), m.vector_type(element, len, true));
+    let (builder, start) = (&mut Builder::before(m, f, access), m.zero(Type::I64));
+    if is_load {
+        let loaded = builder.inst(operation.with_type(fixed), &[first]).into();
+        let widened = builder.intrinsic(Intrinsic::VectorInsert, scalable, &[m.poison(scalable), loaded, start]).into();
+        let value = builder.cast(Opcode::BitCast, widened, ty);
+        f.replace_and_erase(access, value);
+    } else {
+        let value = builder.cast(Opcode::BitCast, first, scalable);
+        let value = builder.intrinsic(Intrinsic::VectorExtract, fixed, &[value, start]);
+        f.set_operand(access, 0, value);
+    }
+    Some(())
 }

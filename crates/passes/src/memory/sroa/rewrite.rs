@@ -4,12 +4,12 @@ use inbounds_analysis::effects::MemoryTransfer;
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 
-use super::convert::{extract, insert, int_of_size, reinterpret, repeat_byte};
 use super::partition::{Partition, touched};
 use super::slices::{Slice, SlotUses};
 use crate::edit::Builder;
 use crate::edit::cleanup::replace_by_poison;
 use crate::edit::debug_info::Declares;
+use crate::memory::convert::{extract, insert, int_of_size, reinterpret, repeat_byte};
 
 /// Leaves `alloca` and the pointers that are derived from it unused. Slots that may split further join `pending`.
 pub fn rewrite(

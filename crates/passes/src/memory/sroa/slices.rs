@@ -16,6 +16,14 @@ pub struct Slice {
     pub is_pinned: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    VaryingOffset(Inst),
+    /// An access of which only so many bytes are inside the slot.
+    Overrun(Inst, u64),
+    ScalableAccess(Inst),
+}
+
 #[derive(Default)]
 pub struct SlotUses {
     pub slices: Vec<Slice>,
@@ -28,6 +36,8 @@ pub struct SlotUses {
     pub merges: Vec<Inst>,
     /// Copies from one place in the slot to another, with both offsets.
     pub self_copies: Vec<(Inst, u64, u64)>,
+    /// What stopped the search, if a rewrite may remove it.
+    pub obstacle: Option<Obstacle>,
     pending: Vec<(Inst, i64)>,
 }
 
@@ -38,6 +48,7 @@ impl SlotUses {
             list.clear();
         }
         self.slices.clear();
+        self.obstacle = None;
         self.self_copies.clear();
         self.pending.clear();
         self.pending.push((alloca, 0));
@@ -69,15 +80,24 @@ impl SlotUses {
             return Some(());
         }
         let (ty, len, reads) = match operation.opcode {
+            Opcode::Load | Opcode::Store
+                if operation.is_simple()
+                    && (operation.ty.is_scalable_vector() || f.type_of(m, f.operand(inst, 0)).is_scalable_vector()) =>
+            {
+                self.obstacle = Some(Obstacle::ScalableAccess(inst));
+                return None;
+            }
             Opcode::Load => (Some(operation.ty), m.store_size(operation.ty)?, true),
             Opcode::Store if index == 1 => {
                 let ty = f.type_of(m, f.operand(inst, 0));
                 (Some(ty), m.store_size(ty)?, false)
             }
-            Opcode::Gep | Opcode::BitCast if operation.ty.is_ptr() => {
+            Opcode::Gep | Opcode::BitCast | Opcode::AddrSpaceCast if operation.ty.is_ptr() => {
                 let is_gep = operation.opcode == Opcode::Gep;
                 let step = if is_gep {
-                    Gep::new(operation, f.operands(inst)).constant_offset(m, m.index_width(operation.ty))?
+                    let step = Gep::new(operation, f.operands(inst)).constant_offset(m, m.index_width(operation.ty));
+                    self.obstacle = step.is_none().then_some(Obstacle::VaryingOffset(inst));
+                    step?
                 } else {
                     0
                 };
@@ -92,15 +112,16 @@ impl SlotUses {
             _ => return None,
         };
         let is_pinned = ty.is_some() && !is_unordered(operation);
+        // The address space of a volatile access is part of what it does.
+        (!is_pinned || f.type_of(m, f.operand(inst, index)).address_space() == Some(m.layout.alloca_address_space))
+            .then_some(())?;
         match u64::try_from(offset).ok().filter(|&start| start < size && len > 0) {
-            Some(start) => self.slices.push(Slice {
-                start,
-                end: start.checked_add(len).filter(|&end| end <= size)?,
-                inst,
-                ty,
-                reads,
-                is_pinned,
-            }),
+            Some(start) if len > size - start => {
+                self.obstacle = (ty.is_some_and(Type::is_int) && operation.is_simple())
+                    .then_some(Obstacle::Overrun(inst, size - start));
+                return None;
+            }
+            Some(start) => self.slices.push(Slice { start, end: start + len, inst, ty, reads, is_pinned }),
             None if is_pinned => return None,
             None => self.void.push(inst),
         }

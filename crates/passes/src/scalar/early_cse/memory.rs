@@ -54,7 +54,10 @@ pub struct MemoryState {
 fn clobbers(m: &Module, f: &Function, inst: Inst) -> bool {
     use Intrinsic::*;
     may_write(m, f, inst)
-        && !matches!(f.intrinsic(m, inst), Some(Assume | NoAliasScopeDecl | SideEffect | PseudoProbe | LifetimeEnd))
+        && !matches!(
+            f.intrinsic(m, inst),
+            Some(Assume | NoAliasScopeDecl | SideEffect | PseudoProbe | LifetimeEnd | Guard)
+        )
 }
 
 impl MemoryState {
@@ -135,7 +138,7 @@ impl MemoryState {
         if is_clobber {
             self.writes.push(Some(inst));
         }
-        if is_clobber || access == Access::READ || may_unwind(m, f, inst) {
+        if (is_clobber && access != Access::WRITE) || access == Access::READ || may_unwind(m, f, inst) {
             self.unseen.clear();
         }
     }
@@ -144,8 +147,20 @@ impl MemoryState {
         self.call_times.insert(call, self.writes.len());
     }
 
-    pub fn is_unchanged_since(&self, call: Inst) -> bool {
-        self.call_times.get(&call) == Some(&self.writes.len())
+    /// Whether nothing that a call reads has been written since.
+    pub fn is_unchanged_since(&mut self, m: &Module, f: &Function, call: Inst) -> bool {
+        let since = self
+            .call_times
+            .get(&call)
+            .and_then(|&time| self.writes.get(time..).filter(|since| since.is_empty() || time >= self.last_cycle));
+        let misses = |write: &Option<Inst>| {
+            write
+                .filter(|&store| {
+                    f.is_live(store) && f.opcode(store) == Opcode::Store && is_unordered(f.operation(store))
+                })
+                .is_some_and(|store| self.aliases.access(m, f, call, &Location::of_access(m, f, store)).is_empty())
+        };
+        since.is_some_and(|since| since.len() <= WRITE_BUDGET && since.iter().all(misses))
     }
 
     fn remember(&mut self, key: Key, access: Inst) {
@@ -161,10 +176,10 @@ impl MemoryState {
         }
         let since = &self.writes[known.time..];
         let is_load = f.opcode(inst) == Opcode::Load;
+        let is_invariant = |access| f.attachment(m, access, Sym::INVARIANT_LOAD).is_some();
         if since.is_empty()
-            || (is_load
-                && (f.attachment(m, inst, Sym::INVARIANT_LOAD).is_some()
-                    || is_constant_memory(m, f, underlying_object(m, f, key.0))))
+            || is_invariant(known.access)
+            || (is_load && (is_invariant(inst) || is_constant_memory(m, f, underlying_object(m, f, key.0))))
         {
             return Some(known.access);
         }
@@ -176,8 +191,7 @@ impl MemoryState {
         if !is_load {
             location.tags = Attachments::NONE;
         } else if known.time < self.last_cycle {
-            // An alias scope holds within one turn of a loop only.
-            location.tags = m.map_attachments(location.tags, |kind, node| (kind == Sym::TBAA).then_some(node));
+            location.drop_scopes(m);
         }
         let changes =
             |write: Inst| f.is_live(write) && self.aliases.access(m, f, write, &location).contains(Access::WRITE);

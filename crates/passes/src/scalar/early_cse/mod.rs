@@ -1,25 +1,34 @@
 //! One walk down the dominator tree that simplifies instructions and reuses values, loads and known conditions.
 
+mod key;
 mod memory;
 
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use inbounds_analysis::Query;
-use inbounds_analysis::effects::{is_dead, memory_access};
+use inbounds_analysis::effects::{is_dead, is_quiet_constrained, memory_access};
 use inbounds_ir::{
-    Access, AttrKind, Block, DomTree, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Value,
+    Access, AttrKind, Block, DomTree, FloatPredicate, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Value,
 };
 use rustc_hash::FxBuildHasher;
 
+use self::key::Key;
 use self::memory::MemoryState;
 use crate::context::PassContext;
 use crate::edit::cleanup::{erase_with_operands, merge_promises};
 
 /// How deep `and`s and `or`s in a condition are taken apart.
 const CONDITION_DEPTH: u32 = 4;
+/// How many phis above a phi are compared with it.
+const TWIN_DISTANCE: usize = 16;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
+    number_values(f, cx, false);
+}
+
+/// `is_thorough` adds what `gvn` does: equal variables, equal phis, and the facts on the edges into a phi.
+pub fn number_values(f: &mut Function, cx: &mut PassContext, is_thorough: bool) {
     let (m, dom) = (cx.m, cx.dom(f));
     let mut walk = Walk {
         m,
@@ -28,6 +37,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         constants: vec![(Value::NONE, f.entry()); f.value_capacity()],
         memory: MemoryState::new(f),
         is_shallow: cx.params.in_preset,
+        is_thorough,
         reused: 0,
         simplified: 0,
     };
@@ -40,6 +50,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
             // Erasing takes dead operands along, and those of a phi may stand below it.
             next = walk.after(f, inst);
         }
+        if is_thorough {
+            walk.tell_successors(f, block);
+        }
     }
     cx.count("instructions reused", walk.reused);
     cx.count("instructions simplified", walk.simplified);
@@ -50,26 +63,14 @@ struct Walk<'a> {
     dom: &'a DomTree,
     /// An entry that does not dominate the current block never will again, so nothing needs to be undone.
     computed: HashTable<(u32, Inst)>,
-    /// For each argument and instruction, the constant that it is in the blocks which a block dominates.
+    /// For each argument and instruction, the constant or older value that it is in the blocks which a block dominates.
     constants: Vec<(Value, Block)>,
     memory: MemoryState,
     /// In a preset, `instcombine` does the costly simplifications.
     is_shallow: bool,
+    is_thorough: bool,
     reused: usize,
     simplified: usize,
-}
-
-/// An instruction without its flags, and with the operands of a commutative one in one order.
-fn canonical(f: &Function, inst: Inst) -> (Operation, [Value; 2], &[Value]) {
-    let (operation, operands) = (f.operation(inst).with_flags(Flags::empty()), f.operands(inst));
-    match *operands {
-        [a, b] if a.raw() > b.raw() && operation.opcode.is_commutative() => (operation, [b, a], &[]),
-        [a, b] if a.raw() > b.raw() && operation.opcode == Opcode::ICmp => {
-            (operation.with_predicate(operation.predicate().swapped()), [b, a], &[])
-        }
-        [a, b] => (operation, [a, b], &[]),
-        _ => (operation, [Value::NONE; 2], operands),
-    }
 }
 
 impl Walk<'_> {
@@ -101,19 +102,72 @@ impl Walk<'_> {
             self.learn(f, negated, Value::bool(!holds), block, depth);
         } else if let Some(fact) = query.as_fact(value, holds)
             && fact.predicate == IntPredicate::Eq
-            && self.m.as_int(fact.right).is_some()
         {
-            self.learn(f, fact.left, fact.right, block, 0);
+            // Equal pointers may differ in what they can access, but null can access nothing.
+            let ty = query.ty(fact.left);
+            let is_null =
+                ty.is_ptr() && fact.right.is_zero() && !inbounds_analysis::pointer::null_is_valid(self.m, f, ty);
+            if self.m.as_int(fact.right).is_some() || (self.is_thorough && is_null) {
+                self.learn(f, fact.left, fact.right, block, 0);
+            } else if self.is_thorough && ty.is_int() && fact.right.is_local() && fact.left != fact.right {
+                let is_left_older =
+                    fact.right.as_inst().is_some_and(|inst| self.dom.is_available_at(f, fact.left, inst))
+                        || fact.left.as_arg().is_some_and(|left| Some(left) < fact.right.as_arg());
+                let (newer, older) = if is_left_older { (fact.right, fact.left) } else { (fact.left, fact.right) };
+                self.learn(f, newer, older, block, 0);
+            }
+        } else if let Some([number, constant]) = f.matching(value, Opcode::FCmp).filter(|_| self.is_thorough)
+            && let Some(test) = value.as_inst()
+            && f.operation(test).float_predicate() == if holds { FloatPredicate::Oeq } else { FloatPredicate::Une }
+            && self.m.as_float(constant).is_some_and(|float| !float.is_zero() && !float.is_denormal())
+        {
+            self.learn(f, number, constant, block, 0);
         }
+    }
+
+    /// Applies what is known at the end of a block to the values that it hands to phis.
+    fn tell_successors(&self, f: &mut Function, block: Block) {
+        let branch = f.cond_branch(block).filter(|branch| branch.1 != branch.2);
+        for entry in f.phi_uses(block).collect::<Vec<_>>() {
+            let (phi, index) = (entry.user, f.operand_index(entry) - 1);
+            let value = f.operand(phi, index);
+            let on_edge = branch.and_then(|(condition, if_true, _)| {
+                let holds = f.block_of(phi) == if_true;
+                let fact =
+                    Query::new(self.m, f).as_fact(condition, holds).filter(|fact| fact.predicate == IntPredicate::Eq);
+                let equal = fact
+                    .filter(|fact| fact.left == value && self.m.as_int(fact.right).is_some())
+                    .map(|fact| fact.right);
+                (value == condition).then_some(Value::bool(holds)).or(equal)
+            });
+            if let Some(known) = on_edge.or_else(|| self.known_as(f, value, block)).filter(|&known| known != value) {
+                f.set_operand(phi, index, known);
+            }
+        }
+    }
+
+    #[inline]
+    fn known_as(&self, f: &Function, value: Value, block: Block) -> Option<Value> {
+        let (known, from) = self.constants[f.value_index(value)?];
+        (!known.is_none() && self.dom.dominates(from, block) && known.as_inst().is_none_or(|inst| f.is_live(inst)))
+            .then_some(known)
+    }
+
+    /// An earlier phi of the same block that takes the same values.
+    fn find_twin(&self, f: &Function, phi: Inst) -> Option<Value> {
+        let is_twin = |&other: &Inst| {
+            let agrees = |(value, above): (Value, Block)| {
+                [value, if value == phi { other.into() } else { value }].contains(&f.incoming_value(other, above))
+            };
+            f.operation(other) == f.operation(phi) && f.incoming(phi).all(agrees)
+        };
+        f.insts_above(phi).take(TWIN_DISTANCE).find(is_twin).map(Value::from)
     }
 
     fn apply_constants(&self, f: &mut Function, inst: Inst, block: Block) {
         for index in 0..f.operands(inst).len() {
-            if let Some((constant, from)) = f.value_index(f.operand(inst, index)).map(|slot| self.constants[slot])
-                && !constant.is_none()
-                && self.dom.dominates(from, block)
-            {
-                f.set_operand(inst, index, constant);
+            if let Some(known) = self.known_as(f, f.operand(inst, index), block) {
+                f.set_operand(inst, index, known);
             }
         }
     }
@@ -138,6 +192,7 @@ impl Walk<'_> {
         }
         let earlier = match opcode {
             _ if opcode.is_pure() => self.find_equal(f, inst, block).map(Value::from),
+            Opcode::Phi if self.is_thorough => self.find_twin(f, inst),
             Opcode::Phi | Opcode::Alloca | Opcode::Br | Opcode::CondBr | Opcode::Switch => None,
             Opcode::Load => self.memory.visit_load(m, f, inst),
             Opcode::Store => return self.reused += usize::from(self.memory.visit_store(m, f, inst)),
@@ -157,13 +212,17 @@ impl Walk<'_> {
 
     fn visit_other(&mut self, f: &Function, inst: Inst, block: Block) -> Option<Value> {
         let (m, access) = (self.m, memory_access(self.m, f, inst));
-        if f.intrinsic(m, inst) == Some(Intrinsic::Assume) {
-            self.learn(f, f.operand(inst, 1), Value::TRUE, block, CONDITION_DEPTH);
+        match f.intrinsic(m, inst) {
+            Some(Intrinsic::Assume | Intrinsic::Guard) => {
+                self.learn(f, f.operand(inst, 1), Value::TRUE, block, CONDITION_DEPTH)
+            }
+            Some(Intrinsic::Other) if is_quiet_constrained(m, f, inst, true) => {
+                return self.find_equal(f, inst, block).map(Value::from);
+            }
+            _ => {}
         }
         self.memory.note(m, f, inst, access);
-        let call = f
-            .as_call(m, inst)
-            .filter(|_| !access.contains(Access::WRITE) && f.opcode(inst) == Opcode::Call && f.is_used(inst))?;
+        let call = f.as_call(m, inst).filter(|_| !access.contains(Access::WRITE) && f.opcode(inst) == Opcode::Call)?;
         let is_unique = call.has(AttrKind::Convergent)
             || call.has(AttrKind::StrictFp)
             || call.has(AttrKind::NoMerge)
@@ -174,7 +233,7 @@ impl Walk<'_> {
             return None;
         }
         let earlier = self.find_equal(f, inst, block);
-        if access.is_empty() || earlier.is_some_and(|earlier| self.memory.is_unchanged_since(earlier)) {
+        if access.is_empty() || earlier.is_some_and(|earlier| self.memory.is_unchanged_since(m, f, earlier)) {
             return earlier.map(Value::from);
         }
         self.memory.mark(inst);
@@ -182,8 +241,8 @@ impl Walk<'_> {
         None
     }
 
-    fn hash(f: &Function, inst: Inst) -> u32 {
-        let hash = FxBuildHasher.hash_one(canonical(f, inst));
+    fn hash(key: &Key) -> u32 {
+        let hash = FxBuildHasher.hash_one(key);
         (hash ^ hash >> 32) as u32
     }
 
@@ -193,8 +252,9 @@ impl Walk<'_> {
 
     /// A dominating instruction that does the same. If there is none, `inst` is remembered.
     fn find_equal(&mut self, f: &Function, inst: Inst, block: Block) -> Option<Inst> {
-        let (hash, key) = (Self::hash(f, inst), canonical(f, inst));
-        let is_same = |entry: &(u32, Inst)| entry.0 == hash && canonical(f, entry.1) == key;
+        let key = Key::of(self.m, f, inst);
+        let hash = Self::hash(&key);
+        let is_same = |entry: &(u32, Inst)| entry.0 == hash && Key::of(self.m, f, entry.1) == key;
         let entry = self
             .computed
             .entry(Self::spread(hash), is_same, |entry| Self::spread(entry.0))
@@ -208,7 +268,9 @@ impl Walk<'_> {
     }
 
     fn replace_entry(&mut self, f: &Function, old: Inst, new: Inst) {
-        if let Some(entry) = self.computed.find_mut(Self::spread(Self::hash(f, old)), |entry| entry.1 == old) {
+        if let Some(entry) =
+            self.computed.find_mut(Self::spread(Self::hash(&Key::of(self.m, f, old))), |entry| entry.1 == old)
+        {
             entry.1 = new;
         }
     }

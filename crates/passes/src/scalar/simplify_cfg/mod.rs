@@ -1,7 +1,11 @@
 //! Simplifies the control-flow graph.
 
+mod chains;
+mod common;
+mod duplicate;
 mod forward;
 mod speculate;
+mod tables;
 mod terminators;
 mod thread;
 mod unreachable;
@@ -10,34 +14,81 @@ use inbounds_analysis::Query;
 use inbounds_ir::{Block, Function, Module, Opcode, Value};
 
 use crate::context::PassContext;
+use crate::edit::branches::{fold_terminator, target_for};
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_block, erase_unreachable_blocks};
 
 /// How often a block may be simplified in a row, and the function be swept, before the pass gives up.
 const SWEEP_LIMIT: usize = 64;
 /// Blocks with more phis than this are not searched for equal ones.
 const PHI_PAIR_LIMIT: usize = 24;
+/// The work that jump threading may do for each instruction.
+const COPY_BUDGET: usize = 8;
 
 struct Simplifier<'a> {
     m: &'a Module,
     personality: Option<Value>,
     keeps_loops: bool,
     speculates: bool,
+    hoists: bool,
+    sinks: bool,
+    tests_ranges: bool,
+    builds_tables: bool,
+    in_preset: bool,
+    /// How much more work jump threading may do. It is 0 where that is not wanted.
+    copy_budget: usize,
+    tables_made: &'a mut u32,
     is_loop_header: Vec<bool>,
     /// Blocks whose neighbourhood has changed since they were last looked at.
     is_dirty: Vec<bool>,
     pending: Vec<Block>,
 }
 
+/// `simplifycfg`
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let blocks_before = f.blocks().count();
+    simplify(f, cx, false);
+}
+
+/// `jump-threading`. In a preset, it does all that `simplifycfg` does too.
+pub fn thread_jumps(f: &mut Function, cx: &mut PassContext) {
+    simplify(f, cx, true);
+}
+
+/// Follows the branches on constants, erases what that cuts off, and joins the blocks that are left in a row.
+pub fn fold_constant_branches(m: &Module, f: &mut Function) {
+    let mut tables_made = 0;
+    let mut simplifier = Simplifier::new(m, f, &mut tables_made);
+    for block in f.blocks().collect::<Vec<_>>() {
+        let terminator = f.terminator(block);
+        let target =
+            |tested| target_for(m, f, terminator, tested).or_else(|| simplifier.addressed_target(f, block, tested)?);
+        if let Some(target) = f.operands(terminator).first().copied().and_then(target) {
+            fold_terminator(m, f, block, Some(target));
+        }
+    }
+    for block in simplifier.prune(f).into_iter().rev() {
+        while f.has_block(block) && simplifier.absorb_successor(f, block) {}
+    }
+}
+
+fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
+    let (blocks_before, params) = (f.blocks().count(), cx.params);
+    let is_small = params.level == crate::Level::Oz
+        || cx.m.function_attrs(cx.state.info.attrs).has(inbounds_ir::AttrKind::MinSize);
+    let is_full = !threads || params.in_preset;
+    if is_full {
+        common::merge_exits(cx.m, f);
+    }
     let mut simplifier = Simplifier {
-        m: cx.m,
         personality: cx.state.info.personality,
-        keeps_loops: !cx.params.has("no-keep-loops"),
-        speculates: !cx.params.has("no-speculate-blocks"),
-        is_loop_header: Vec::new(),
-        is_dirty: vec![true; f.block_capacity()],
-        pending: Vec::new(),
+        keeps_loops: !params.has("no-keep-loops"),
+        speculates: is_full && !params.has("no-speculate-blocks"),
+        hoists: params.has("hoist-common-insts"),
+        sinks: params.has("sink-common-insts"),
+        tests_ranges: params.has("switch-range-to-icmp") || params.in_preset,
+        builds_tables: params.has("switch-to-lookup"),
+        in_preset: params.in_preset,
+        copy_budget: if threads && !is_small { COPY_BUDGET * f.inst_count() + 1000 } else { 0 },
+        ..Simplifier::new(cx.m, f, &mut cx.state.tables_made)
     };
     unreachable::cut_after_dead_ends(cx.m, f);
     for _ in 0..SWEEP_LIMIT {
@@ -55,7 +106,34 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
 }
 
-impl Simplifier<'_> {
+impl<'a> Simplifier<'a> {
+    /// One with none of the optional transforms.
+    fn new(m: &'a Module, f: &Function, tables_made: &'a mut u32) -> Simplifier<'a> {
+        Simplifier {
+            m,
+            personality: None,
+            keeps_loops: true,
+            speculates: false,
+            hoists: false,
+            sinks: false,
+            tests_ranges: false,
+            builds_tables: false,
+            in_preset: false,
+            copy_budget: 0,
+            tables_made,
+            is_loop_header: Vec::new(),
+            is_dirty: vec![true; f.block_capacity()],
+            pending: Vec::new(),
+        }
+    }
+
+    fn new_block(&mut self, f: &mut Function, before: Option<Block>) -> Block {
+        let block = f.add_block(before);
+        self.is_dirty.resize(f.block_capacity(), true);
+        self.is_loop_header.resize(f.block_capacity(), false);
+        block
+    }
+
     /// Erases the unreachable blocks, finds the loop headers, and returns the other blocks in postorder.
     fn prune(&mut self, f: &mut Function) -> Vec<Block> {
         const OPEN: u8 = 1;
@@ -105,7 +183,12 @@ impl Simplifier<'_> {
             while self.absorb_successor(f, block) {}
             let changed = self.simplify_terminator(f, block)
                 || self.thread_known_edges(f, block)
+                || self.drop_undefined_edge(f, block)
+                || self.hoist_common(f, block)
+                || self.sink_common(f, block)
                 || (self.speculates && self.speculate(f, block))
+                || self.join_tests(f, block)
+                || self.thread_by_copy(f, block)
                 || self.forward_empty_block(f, block);
             if !changed {
                 return;

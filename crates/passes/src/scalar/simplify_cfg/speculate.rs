@@ -1,13 +1,13 @@
 //! Turning short, harmless sides of a branch into `select`s.
 
-use inbounds_analysis::effects::is_speculatable;
-use inbounds_ir::{Block, Flags, Function, Inst, Opcode, Operation, Sym, Type, Value};
+use inbounds_analysis::effects::{is_speculatable, may_write};
+use inbounds_ir::{Block, Flags, Function, Inst, Intrinsic, Opcode, Operation, Sym, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
 use crate::edit::Builder;
 use crate::edit::branches::{fold_terminator, weights};
-use crate::edit::cleanup::drop_conditional_promises;
+use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
 use crate::edit::debug_info::move_records_as_unknown;
 
 /// What the instructions of both sides and the new `select`s may cost together.
@@ -43,7 +43,15 @@ impl Simplifier<'_> {
             .collect();
         let is_predictable =
             matches!(weights(m, f, branch).as_deref(), Some(&[a, b]) if a.max(b) > a.min(b) * PREDICTABLE_RATIO);
-        let mut cost = hoisted.iter().map(|&inst| self.cost(f, inst)).sum::<Option<usize>>()?;
+        let store = hoisted
+            .last()
+            .filter(|_| sources.contains(&block))
+            .and_then(|&last| Some((last, self.value_kept_by(f, last, branch)?)));
+        let is_assumption = |inst: Inst| f.intrinsic(m, inst) == Some(Intrinsic::Assume);
+        let price = |&inst: &Inst| {
+            if is_assumption(inst) || store.is_some_and(|store| store.0 == inst) { Some(1) } else { self.cost(f, inst) }
+        };
+        let mut cost = hoisted.iter().map(price).sum::<Option<usize>>()?;
         let mut choices: SmallVec<[(Inst, [Value; 2]); 4]> = SmallVec::new();
         for phi in f.phis(join) {
             let values = sources.map(|source| f.incoming_value(phi, source));
@@ -57,9 +65,23 @@ impl Simplifier<'_> {
             let first = f.insertion_point(join)?;
             f.insts(side).collect::<Vec<_>>().into_iter().for_each(|inst| move_records_as_unknown(m, f, inst, first));
         }
-        for inst in hoisted {
+        let mut dropped: SmallVec<[Value; 2]> = SmallVec::new();
+        for &inst in &hoisted {
             f.move_before(inst, branch);
             drop_conditional_promises(m, f, inst);
+        }
+        if let Some((store, old)) = store {
+            let new = f.operand(store, 0);
+            let (a, b) = if sources[0] == block { (old, new) } else { (new, old) };
+            let value = Builder::before(m, f, store).select(condition, a, b);
+            f.set_operand(store, 0, value);
+        }
+        for inst in hoisted {
+            if f.is_live(inst) && f.intrinsic(m, inst) == Some(Intrinsic::Assume) {
+                let assumed = f.operand(inst, 1);
+                f.erase(inst);
+                dropped.push(assumed);
+            }
         }
         let hints = m.map_attachments(f.attachments(branch), |kind, node| {
             matches!(kind, Sym::PROF | Sym::UNPREDICTABLE).then_some(node)
@@ -80,11 +102,24 @@ impl Simplifier<'_> {
         self.lose_edges(f, block);
         self.touch(f, join);
         fold_terminator(m, f, block, Some(if sources[1] == block { if_false } else { if_true }));
+        dropped.into_iter().for_each(|assumed| _ = erase_if_dead(m, f, assumed));
         Some(())
     }
 
+    /// What the place that `store` writes holds at `branch`, if a store just above shows that writing it is harmless.
+    fn value_kept_by(&self, f: &Function, store: Inst, branch: Inst) -> Option<Value> {
+        let operation =
+            Some(f.operation(store)).filter(|operation| operation.opcode == Opcode::Store && operation.is_simple())?;
+        let mut above = f.insts_above(branch).take(SIDE_LIMIT);
+        let earlier =
+            above.find(|&inst| may_write(self.m, f, inst)).filter(|&earlier| f.operation(earlier) == operation)?;
+        let [old, new] = [earlier, store].map(|store| f.operand(store, 0));
+        (f.operand(earlier, 1) == f.operand(store, 1) && f.type_of(self.m, old) == f.type_of(self.m, new))
+            .then_some(old)
+    }
+
     /// `None` for an instruction that must stay behind its branch.
-    fn cost(&self, f: &Function, inst: Inst) -> Option<usize> {
+    pub(super) fn cost(&self, f: &Function, inst: Inst) -> Option<usize> {
         let operation = f.operation(inst);
         if !is_speculatable(self.m, f, inst) || operation.ty == Type::TOKEN {
             return None;

@@ -8,7 +8,7 @@ use super::Simplifier;
 use super::unreachable::is_dead_end;
 use crate::edit::Builder;
 use crate::edit::branches::{
-    fold_terminator, never_unwinds, remove_unwind_edge, set_weights, swap_arms, target_for, weights,
+    fold_terminator, never_unwinds, remove_unwind_edge, retain_cases, set_weights, swap_arms, target_for, weights,
 };
 use crate::edit::cleanup::erase_if_dead;
 
@@ -28,6 +28,7 @@ impl Simplifier<'_> {
             return true;
         }
         match f.opcode(terminator) {
+            Opcode::Switch | Opcode::IndirectBr if self.branch_on_choice(f, block).is_some() => true,
             Opcode::Switch => self.simplify_switch(f, terminator),
             Opcode::CondBr => {
                 let condition = f.operand(terminator, 0);
@@ -43,6 +44,34 @@ impl Simplifier<'_> {
         }
     }
 
+    /// A switch or an `indirectbr` on a choice between two constants is a branch on that choice.
+    fn branch_on_choice(&mut self, f: &mut Function, block: Block) -> Option<()> {
+        let (m, terminator) = (self.m, f.terminator(block));
+        let choice = f.operand(terminator, 0);
+        let [condition, a, b] = f.matching(choice, Opcode::Select)?;
+        let target = |arm: Value| target_for(m, f, terminator, arm).or_else(|| self.addressed_target(f, block, arm)?);
+        let targets = [target(a)?, target(b)?];
+        self.lose_edges(f, block);
+        targets.iter().for_each(|&target| f.copy_incoming(target, block, block));
+        f.successors(block).collect::<Vec<_>>().into_iter().for_each(|target| f.remove_incoming(target, block));
+        // An undefined condition picks one arm, while a branch on it is undefined behaviour.
+        let condition = if a == b { Value::TRUE } else { condition };
+        f.rewrite(terminator, Operation::void(Opcode::CondBr), &[condition, targets[0].into(), targets[1].into()]);
+        set_weights(m, f, terminator, None);
+        erase_if_dead(m, f, choice);
+        Some(())
+    }
+
+    /// Where an `indirectbr` goes for a constant address: `Some(None)` if that is none of its targets.
+    pub(super) fn addressed_target(&self, f: &Function, block: Block, address: Value) -> Option<Option<Block>> {
+        let Constant::BlockAddress { function, label } =
+            self.m.constant(address).filter(|_| f.opcode(f.terminator(block)) == Opcode::IndirectBr)?
+        else {
+            return None;
+        };
+        Some(f.successors(block).find(|&target| function == f.id() && f.address_label(target) == Some(label)))
+    }
+
     /// The one target that can be taken, if there is at most one.
     fn only_target(&self, f: &Function, block: Block) -> Option<Option<Block>> {
         let (m, terminator) = (self.m, f.terminator(block));
@@ -50,12 +79,8 @@ impl Simplifier<'_> {
         if tested.is_undef_or_poison() {
             return Some(None);
         }
-        if let Some(Constant::BlockAddress { function, label }) =
-            m.constant(tested).filter(|_| f.opcode(terminator) == Opcode::IndirectBr)
-        {
-            return Some(
-                f.successors(block).find(|&target| function == f.id() && f.address_label(target) == Some(label)),
-            );
+        if let Some(target) = self.addressed_target(f, block, tested) {
+            return Some(target);
         }
         if let Some(target) = target_for(m, f, terminator, self.implied_value(f, block, tested).unwrap_or(tested)) {
             return Some(Some(target));
@@ -75,9 +100,12 @@ impl Simplifier<'_> {
     fn simplify_switch(&mut self, f: &mut Function, switch: Inst) -> bool {
         let (m, block, default) = (self.m, f.block_of(switch), f.block_operand(switch, 1));
         let tested = f.operand(switch, 0);
-        let range = Query::new(m, f).range(tested);
+        let query = Query::new(m, f).at(switch);
+        let (range, bits) = (query.range(tested), query.known_bits(tested));
         let is_possible = |case: Value| {
-            range.zip(m.as_int(case).and_then(|case| case.to_u128())).is_none_or(|(range, case)| range.contains(case))
+            range.zip(m.as_int(case).and_then(|case| case.to_u128())).is_none_or(|(range, case)| {
+                range.contains(case) && bits.is_none_or(|bits| case & bits.zeros == 0 && !case & bits.ones == 0)
+            })
         };
         let is_needed =
             |&(case, target): &(Value, Block)| target != default && !is_dead_end(f, target) && is_possible(case);
@@ -85,19 +113,9 @@ impl Simplifier<'_> {
         let cases: Vec<(Value, Block)> = f.cases(switch).collect();
         if needed.contains(&false) {
             self.lose_edges(f, block);
-            let mut operands = vec![tested, default.into()];
-            for (&(case, target), &is_needed) in cases.iter().zip(&needed) {
-                if is_needed { operands.extend([case, target.into()]) } else { f.remove_incoming(target, block) }
-            }
-            f.set_operands(switch, &operands);
-            let kept = weights(m, f, switch).map(|all| {
-                all.into_iter()
-                    .zip([&true].into_iter().chain(&needed))
-                    .filter(|pair| *pair.1)
-                    .map(|pair| pair.0)
-                    .collect::<Vec<_>>()
-            });
-            set_weights(m, f, switch, kept.as_deref());
+            retain_cases(m, f, switch, &needed);
+            return true;
+        } else if self.merge_equal_arms(f, switch) || self.replace_switch(f, switch) {
             return true;
         }
         let is_covered = range.is_some_and(|range| range.umax - range.umin < cases.len() as u128);

@@ -8,6 +8,9 @@ use super::Simplifier;
 use crate::edit::branches::{cut_off, is_last_before_terminator};
 use crate::edit::cleanup::replace_by_poison;
 
+/// How far below a phi, and among how many of its entries, a use that must fail is looked for.
+const USE_DISTANCE: usize = 16;
+
 /// Whether entering the block is undefined behaviour.
 pub fn is_dead_end(f: &Function, block: Block) -> bool {
     f.first_inst(block).is_some_and(|first| f.opcode(first) == Opcode::Unreachable)
@@ -38,40 +41,53 @@ fn breaks_promise(value: Value, has: &dyn Fn(AttrKind) -> bool) -> bool {
     (value.is_undef_or_poison() || (value.is_zero() && has(AttrKind::NonNull))) && has(AttrKind::NoUndef)
 }
 
-/// The first instruction that cannot run, if `inst` is sure to fail or never to return.
-fn first_unreachable(m: &Module, f: &Function, inst: Inst) -> Option<Inst> {
+/// The first instruction that cannot run, if `inst` is sure to fail or never to return. Its operands are as `seen` says.
+#[inline]
+fn first_unreachable(m: &Module, f: &Function, inst: Inst, seen: impl Fn(Value) -> Value) -> Option<Inst> {
     let is_invalid = |pointer: Value| {
         pointer.is_undef_or_poison() || (pointer.is_zero() && !null_is_valid(m, f, f.type_of(m, pointer)))
     };
     match f.opcode(inst) {
         Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
-            let pointer = f.operand(inst, usize::from(f.opcode(inst) == Opcode::Store));
+            let pointer = seen(f.operand(inst, usize::from(f.opcode(inst) == Opcode::Store)));
             (is_invalid(pointer) && !f.operation(inst).is_volatile()).then_some(inst)
         }
         Opcode::Ret if f.insts_above(inst).take(2).any(|above| f.is_must_tail(above)) => None,
         Opcode::Ret => {
             let has = |kind| m.result_attrs(m.function_info(f.id()).attrs).has(kind);
-            f.operands(inst).first().filter(|&&result| breaks_promise(result, &has)).map(|_| inst)
+            f.operands(inst).first().filter(|&&result| breaks_promise(seen(result), &has)).map(|_| inst)
         }
+        opcode if opcode.is_int_division() => inbounds_analysis::fold::has_bad_divisor(
+            m,
+            Some(seen(f.operand(inst, 1))).filter(|divisor| divisor.is_constant())?,
+        )
+        .then_some(inst),
         Opcode::Call => {
             let call = f.as_call(m, inst)?;
-            if (0..call.args.len()).any(|index| breaks_promise(call.args[index], &|kind| call.param_has(index, kind))) {
+            if (0..call.args.len())
+                .any(|index| breaks_promise(seen(call.args[index]), &|kind| call.param_has(index, kind)))
+            {
                 return Some(inst);
             }
             let is_false = |condition: Value| condition == Value::FALSE || condition.is_undef_or_poison();
-            if is_invalid(call.callee) || (call.intrinsic == Some(Intrinsic::Assume) && is_false(call.args[0])) {
+            if is_invalid(seen(call.callee))
+                || (call.intrinsic == Some(Intrinsic::Assume) && is_false(seen(call.args[0])))
+            {
                 return Some(inst);
             }
             let next = f.next_inst(inst).filter(|&next| f.opcode(next) != Opcode::Unreachable);
-            next.filter(|_| call.has(AttrKind::NoReturn) && !f.is_must_tail(inst))
+            let always_leaves = call.intrinsic == Some(Intrinsic::Guard) && call.args[0] == Value::FALSE;
+            next.filter(|_| (always_leaves || call.has(AttrKind::NoReturn)) && !f.is_must_tail(inst))
         }
         _ => None,
     }
 }
 
 pub fn cut_after_dead_ends(m: &Module, f: &mut Function) {
-    let cuts: Vec<Inst> =
-        f.blocks().filter_map(|block| f.insts(block).find_map(|inst| first_unreachable(m, f, inst))).collect();
+    let cuts: Vec<Inst> = f
+        .blocks()
+        .filter_map(|block| f.insts(block).find_map(|inst| first_unreachable(m, f, inst, |operand| operand)))
+        .collect();
     for first in cuts {
         if f.is_live(first) {
             cut_off(m, f, first);
@@ -80,6 +96,42 @@ pub fn cut_after_dead_ends(m: &Module, f: &mut Function) {
 }
 
 impl Simplifier<'_> {
+    /// Cuts an edge that brings a phi a constant on which its block is sure to fail.
+    pub(super) fn drop_undefined_edge(&mut self, f: &mut Function, block: Block) -> bool {
+        let m = self.m;
+        let fails = |phi: Inst, constant: Value| {
+            let seen = |operand: Value| if operand == phi { constant } else { operand };
+            let mut below = f.insts_below(phi).take(USE_DISTANCE);
+            let end =
+                below.find(|&inst| first_unreachable(m, f, inst, seen) == Some(inst) || !always_continues(m, f, inst));
+            end.is_some_and(|inst| first_unreachable(m, f, inst, seen) == Some(inst))
+        };
+        let doomed = f.phis(block).find_map(|phi| {
+            let is_used_here = f
+                .users(phi)
+                .take(4)
+                .any(|user| f.block_of(user) == block && !matches!(f.opcode(user), Opcode::Phi | Opcode::ICmp));
+            let suspects = f
+                .incoming(phi)
+                .take(if is_used_here { USE_DISTANCE } else { 0 })
+                .filter(|entry| entry.0.is_zero() || entry.0.is_undef_or_poison());
+            let is_plain =
+                |above: Block| matches!(f.opcode(f.terminator(above)), Opcode::Br | Opcode::CondBr | Opcode::Switch);
+            suspects.take(2).find(|&(constant, above)| is_plain(above) && fails(phi, constant)).map(|entry| entry.1)
+        });
+        let Some(above) = doomed else { return false };
+        let (terminator, dead_end) = (f.terminator(above), self.new_block(f, Some(block)));
+        f.append(dead_end, inbounds_ir::Operation::void(Opcode::Unreachable), &[]);
+        for index in 0..f.operands(terminator).len() {
+            if f.operand(terminator, index) == Value::from(block) {
+                f.set_operand(terminator, index, dead_end);
+                f.remove_incoming(block, above);
+            }
+        }
+        self.is_dirty[above.index()] = true;
+        true
+    }
+
     /// What is sure to lead to `unreachable` never runs either.
     pub(super) fn trim_before_unreachable(&mut self, f: &mut Function, terminator: Inst) -> bool {
         let version = f.version();

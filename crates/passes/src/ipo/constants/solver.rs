@@ -1,23 +1,22 @@
 //! Constants and ranges across functions, together with which blocks can run at all.
 
 use inbounds_analysis::call_graph::globals_in_constant;
+use inbounds_analysis::paths::Paths;
 use inbounds_analysis::range::Range;
-use inbounds_analysis::{Query, fold};
-use inbounds_ir::{
-    Attr, AttrKind, AttrSet, Block, Function, GlobalId, Inst, Int, Module, Opcode, TailKind, ThreadLocal, Value,
-};
+use inbounds_analysis::{Fact, Query, fold};
+use inbounds_ir::{Block, DomTree, Function, GlobalId, Inst, Module, Opcode, ThreadLocal, Value};
 use rustc_hash::FxHashSet;
 
-use super::program::{Program, body, edit_body, is_transparent, may_change, slot};
-use crate::context::Log;
-use crate::edit::branches::{cut_off, target_for};
-use crate::edit::cleanup::erase_if_dead;
+use crate::edit::branches::target_for;
+use crate::ipo::program::{Program, body, is_transparent, slot};
 
 /// How often a range may grow before it is given up, which ends the walk round a loop.
 const WIDENINGS: u8 = 6;
+/// How many blocks are searched for the conditions that decide a comparison.
+const PATH_BUDGET: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+pub enum State {
     /// No value has arrived yet.
     Unreached,
     /// `.1` says that undef has arrived too, for which the constant can stand but a range cannot.
@@ -28,98 +27,43 @@ enum State {
 }
 
 #[derive(Default)]
-struct Frame {
+pub struct Frame {
     /// For the result, the arguments and the instructions.
-    states: Vec<State>,
-    is_live: Vec<bool>,
+    pub states: Vec<State>,
+    pub is_live: Vec<bool>,
     live_edges: FxHashSet<(Block, Block)>,
 }
 
-const RESULT: usize = 0;
+pub const RESULT: usize = 0;
 
-struct Solver<'a> {
+/// What is solved: a whole program, or one function whose callees are unknown.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Program(&'a Program),
+    Function(&'a Function, &'a DomTree),
+}
+
+impl<'a> Scope<'a> {
+    fn index(self, id: GlobalId) -> usize {
+        if let Scope::Program(_) = self { id.index() } else { 0 }
+    }
+
+    fn body(self, m: &'a Module, id: GlobalId) -> &'a Function {
+        if let Scope::Function(f, _) = self { f } else { body(m, id) }
+    }
+
+    fn program(self) -> Option<&'a Program> {
+        if let Scope::Program(program) = self { Some(program) } else { None }
+    }
+}
+
+pub struct Solver<'a> {
     m: &'a Module,
-    program: &'a Program,
+    scope: Scope<'a>,
     frames: Vec<Frame>,
     ranges: Vec<Range>,
     changed: Vec<(GlobalId, Value)>,
     entered: Vec<(GlobalId, Block)>,
-}
-
-pub fn propagate(m: &mut Module, program: &Program, log: &mut Log) {
-    let frame = |index| {
-        m.body(GlobalId::from_index(index)).map_or_else(Frame::default, |f| Frame {
-            states: vec![State::Unreached; 1 + f.arg_count() + f.inst_capacity()],
-            is_live: vec![false; f.block_capacity()],
-            live_edges: FxHashSet::default(),
-        })
-    };
-    let frames = (0..m.global_capacity()).map(frame).collect();
-    let mut solver = Solver { m, program, frames, ranges: Vec::new(), changed: Vec::new(), entered: Vec::new() };
-    for f in program.functions().filter(|&id| !program.is_closed(id)).map(|id| body(m, id)) {
-        (0..f.arg_count()).for_each(|index| solver.merge(f, Value::arg(index), State::Any));
-        solver.enter(f, f.entry());
-    }
-    solver.solve();
-    let Solver { frames, ranges, .. } = solver;
-    for id in program
-        .functions()
-        .filter(|&id| may_change(m, id) && frames[id.index()].is_live[body(m, id).entry().index()])
-        .collect::<Vec<_>>()
-    {
-        let frame = &frames[id.index()];
-        let with_range = |set: AttrSet, state: State| match state {
-            State::Within(range, _) if !m.attrs(set).has(AttrKind::Range) => {
-                m.with_attrs(set, range_attr(ranges[range as usize]))
-            }
-            _ => set,
-        };
-        let attrs = m.edit_attr_list(m.function_info(id).attrs, |sets| {
-            (0..body(m, id).arg_count())
-                .for_each(|index| *sets.param_mut(index) = with_range(sets.param(index), frame.states[1 + index]));
-            if is_transparent(m, id) {
-                sets.result = with_range(sets.result, frame.states[RESULT]);
-            }
-        });
-        m.function_info_mut(id).attrs = attrs;
-        edit_body(m, id, |m, f| rewrite(m, f, frame, log));
-    }
-}
-
-fn range_attr(range: Range) -> Option<Attr> {
-    let is_unsigned_tighter = range.umax - range.umin <= range.smax.abs_diff(range.smin);
-    let (first, last) =
-        if is_unsigned_tighter { (range.umin, range.umax) } else { (range.smin as u128, range.smax as u128) };
-    let (low, end) = (Int::from_u128(range.width, first), Int::from_u128(range.width, last.wrapping_add(1)));
-    (low != end).then_some(Attr::Range(low, end))
-}
-
-fn rewrite(m: &Module, f: &mut Function, frame: &Frame, log: &mut Log) {
-    let values: Vec<Value> = (0..f.arg_count()).map(Value::arg).chain(f.insts_by_id().map(Value::from)).collect();
-    for value in values {
-        let call = value
-            .as_inst()
-            .filter(|&inst| f.is_live(inst))
-            .and_then(|inst| Some((f.as_call(m, inst)?, f.operation(inst).tail())));
-        let returned = call.and_then(|(call, _)| call.returned_argument());
-        let replacement = match slot(f, value).map(|slot| frame.states[slot]) {
-            Some(State::Constant(constant, _)) => Some(constant),
-            _ => returned.filter(|&arg| f.type_of(m, arg) == f.type_of(m, value) && arg != value),
-        };
-        if let Some(replacement) =
-            replacement.filter(|_| f.is_used(value) && call.is_none_or(|call| call.1 != TailKind::MustTail))
-        {
-            f.replace_uses(value, replacement);
-            erase_if_dead(m, f, value);
-            log.count("values replaced", 1);
-        }
-    }
-    for block in f.blocks().filter(|block| !frame.is_live[block.index()]).collect::<Vec<_>>() {
-        if let Some(first) = f.insertion_point(block).filter(|&first| f.opcode(first) != Opcode::Unreachable) {
-            cut_off(m, f, first);
-            log.count("dead blocks emptied", 1);
-        }
-    }
 }
 
 /// Whether a constant means the same on every thread.
@@ -131,19 +75,44 @@ pub fn is_shareable(m: &Module, constant: Value) -> bool {
     is_shareable
 }
 
-impl Solver<'_> {
-    fn solve(&mut self) {
-        let m = self.m;
+impl<'a> Solver<'a> {
+    /// A frame for each global, or the one of the function, and the ranges that their states refer to.
+    pub fn solve(m: &'a Module, scope: Scope<'a>) -> (Vec<Frame>, Vec<Range>) {
+        let frame = |f: &Function| Frame {
+            states: vec![State::Unreached; 1 + f.value_capacity()],
+            is_live: vec![false; f.block_capacity()],
+            live_edges: FxHashSet::default(),
+        };
+        let (frames, roots): (Vec<Frame>, Vec<&Function>) = match scope {
+            Scope::Function(f, _) => (vec![frame(f)], vec![f]),
+            Scope::Program(program) => (
+                (0..m.global_capacity())
+                    .map(|index| m.body(GlobalId::from_index(index)).map(frame).unwrap_or_default())
+                    .collect(),
+                program.functions().filter(|&id| !program.is_closed(id)).map(|id| body(m, id)).collect(),
+            ),
+        };
+        let mut solver = Solver { m, scope, frames, ranges: Vec::new(), changed: Vec::new(), entered: Vec::new() };
+        for f in roots {
+            (0..f.arg_count()).for_each(|index| solver.merge(f, Value::arg(index), State::Any));
+            solver.enter(f, f.entry());
+        }
+        solver.drain();
+        (solver.frames, solver.ranges)
+    }
+
+    fn drain(&mut self) {
+        let (m, scope) = (self.m, self.scope);
         loop {
             if let Some((id, value)) = self.changed.pop() {
-                let f = body(m, id);
-                if value.is_none() {
-                    self.program.callers(id).iter().for_each(|&(caller, call)| self.revisit(body(m, caller), call));
+                let f = scope.body(m, id);
+                if let Some(program) = scope.program().filter(|_| value.is_none()) {
+                    program.callers(id).iter().for_each(|&(caller, call)| self.revisit(scope.body(m, caller), call));
                 }
                 for entry in f.uses(value) {
                     match f.opcode(entry.user) {
                         Opcode::Phi
-                            if self.frames[id.index()]
+                            if self.frames[self.scope.index(id)]
                                 .live_edges
                                 .contains(&(f.use_block(entry), f.block_of(entry.user))) =>
                         {
@@ -153,7 +122,7 @@ impl Solver<'_> {
                     }
                 }
             } else if let Some((id, block)) = self.entered.pop() {
-                body(m, id).insts(block).for_each(|inst| self.revisit(body(m, id), inst));
+                scope.body(m, id).insts(block).for_each(|inst| self.revisit(scope.body(m, id), inst));
             } else {
                 return;
             }
@@ -161,13 +130,13 @@ impl Solver<'_> {
     }
 
     fn enter(&mut self, f: &Function, block: Block) {
-        if !std::mem::replace(&mut self.frames[f.id().index()].is_live[block.index()], true) {
+        if !std::mem::replace(&mut self.frames[self.scope.index(f.id())].is_live[block.index()], true) {
             self.entered.push((f.id(), block));
         }
     }
 
     fn take_edge(&mut self, f: &Function, from: Block, to: Block) {
-        if self.frames[f.id().index()].live_edges.insert((from, to)) {
+        if self.frames[self.scope.index(f.id())].live_edges.insert((from, to)) {
             f.phis(to).for_each(|phi| self.merge(f, phi.into(), self.state(f, f.incoming_value(phi, from))));
             self.enter(f, to);
         }
@@ -175,8 +144,10 @@ impl Solver<'_> {
 
     fn state(&self, f: &Function, value: Value) -> State {
         match slot(f, value) {
-            Some(slot) => self.frames[f.id().index()].states[slot],
-            None if value.is_constant() && is_shareable(self.m, value) => State::Constant(value, value.is_undef()),
+            Some(slot) => self.frames[self.scope.index(f.id())].states[slot],
+            None if value.is_constant() && (self.scope.program().is_none() || is_shareable(self.m, value)) => {
+                State::Constant(value, value.is_undef())
+            }
             None => State::Any,
         }
     }
@@ -203,7 +174,7 @@ impl Solver<'_> {
     /// Adds a possibility to a value, or to the function's result for [`Value::NONE`].
     fn merge(&mut self, f: &Function, value: Value, new: State) {
         let slot = slot(f, value).unwrap_or(RESULT);
-        let old = self.frames[f.id().index()].states[slot];
+        let old = self.frames[self.scope.index(f.id())].states[slot];
         let covers = |kept: Value, open: Value| {
             kept == open || open.is_poison() || (open.is_undef() && fold::is_well_defined(self.m, kept))
         };
@@ -223,22 +194,23 @@ impl Solver<'_> {
             },
         };
         if merged != old {
-            self.frames[f.id().index()].states[slot] = merged;
+            self.frames[self.scope.index(f.id())].states[slot] = merged;
             self.changed.push((f.id(), value));
         }
     }
 
     fn revisit(&mut self, f: &Function, inst: Inst) {
         let (m, block, opcode) = (self.m, f.block_of(inst), f.opcode(inst));
-        if !self.frames[f.id().index()].is_live[block.index()] || opcode == Opcode::Phi {
+        if !self.frames[self.scope.index(f.id())].is_live[block.index()] || opcode == Opcode::Phi {
             return;
         }
         if opcode.is_terminator() {
             self.visit_terminator(f, inst);
         }
-        let state = match f.as_call(m, inst).and_then(|call| Some((call, m.body(call.target?)?))) {
-            Some((call, callee)) => {
-                if self.program.is_closed(callee.id()) {
+        let state = match f.as_call(m, inst).and_then(|call| Some((self.scope.program()?, call, m.body(call.target?)?)))
+        {
+            Some((program, call, callee)) => {
+                if program.is_closed(callee.id()) {
                     for index in 0..callee.arg_count() {
                         let is_copied = call.param_attrs(index).iter().any(|set| set.passes_copy());
                         self.merge(
@@ -250,7 +222,7 @@ impl Solver<'_> {
                     self.enter(callee, callee.entry());
                 }
                 if is_transparent(m, callee.id()) {
-                    self.frames[callee.id().index()].states[RESULT]
+                    self.frames[self.scope.index(callee.id())].states[RESULT]
                 } else {
                     State::Any
                 }
@@ -271,10 +243,35 @@ impl Solver<'_> {
             (_, State::Constant(constant, _)) => target_for(self.m, f, inst, constant),
             _ => None,
         };
+        let range = self.range(tested).or_else(|| Query::new(self.m, f).shallow().range(*f.operands(inst).first()?));
         match only_target {
+            None if let Some(range) = range.filter(|_| f.opcode(inst) == Opcode::Switch) => {
+                let m = self.m;
+                let is_possible = |case: &(Value, Block)| {
+                    m.as_int(case.0).and_then(|case| case.to_u128()).is_none_or(|case| range.contains(case))
+                };
+                let possible =
+                    f.cases(inst).filter(is_possible).inspect(|case| self.take_edge(f, block, case.1)).count();
+                if possible as u128 <= (range.umax - range.umin).min(range.smax.abs_diff(range.smin)) {
+                    self.take_edge(f, block, f.block_operand(inst, 1));
+                }
+            }
             Some(target) => self.take_edge(f, block, target),
             None => f.successors(block).for_each(|target| self.take_edge(f, block, target)),
         }
+    }
+
+    /// The result of an operator that one constant operand settles.
+    fn absorbed(&self, operation: &inbounds_ir::Operation, states: &[State]) -> Option<State> {
+        states.iter().find_map(|&state| {
+            let State::Constant(constant, _) = state else { return None };
+            let settles = match operation.opcode {
+                Opcode::And | Opcode::Mul => constant.is_zero(),
+                Opcode::Or => self.m.as_splat_int(constant).is_some_and(|int| int.is_all_ones()),
+                _ => false,
+            };
+            settles.then_some(State::Constant(constant, false))
+        })
     }
 
     fn evaluate(&mut self, f: &Function, inst: Inst) -> State {
@@ -296,8 +293,29 @@ impl Solver<'_> {
             }
             return states[if holds == Some(true) { 1 } else { 2 }];
         }
-        let query = Query::new(m, f).shallow();
-        let range = |index: usize| self.range(states[index]).or_else(|| query.range(f.operand(inst, index)));
+        let query = match self.scope {
+            Scope::Function(_, dom) => Query::new(m, f).with_dom(dom).at(inst),
+            Scope::Program(_) => Query::new(m, f).shallow(),
+        };
+        let compared = || {
+            let (predicate, left, right) = f.as_icmp(inst.into())?;
+            let holds = Paths::new(query, PATH_BUDGET).decide_at(Fact { predicate, left, right }, inst)?;
+            Some(m.splat(operation.ty, Value::bool(holds)))
+        };
+        if let Some(constant) =
+            query.dom.and_then(|_| query.simplify_inst(inst).filter(|value| value.is_constant()).or_else(compared))
+        {
+            return self.state(f, constant);
+        }
+        let range = |index: usize| {
+            let (solved, known) = (self.range(states[index]), || query.range(f.operand(inst, index)));
+            solved
+                .map(|solved| query.dom.and_then(|_| known()).map_or(solved, |known| solved.both(known)))
+                .or_else(known)
+        };
+        if let Some(state) = self.absorbed(operation, &states) {
+            return state;
+        }
         let computed =
             query.width(inst.into()).filter(|_| operation.ty.is_int()).and_then(|width| match operation.opcode {
                 opcode if opcode.is_int_binary() => Some(range(0)?.binary(opcode, operation.flags, range(1)?)),
@@ -305,7 +323,14 @@ impl Solver<'_> {
                 Opcode::SExt => Some(range(0)?.sext(width)),
                 Opcode::Trunc => Some(range(0)?.trunc(width)),
                 Opcode::ICmp => Some(Range::exactly(range(0)?.compare(operation.predicate(), range(1)?)?.into(), 1)),
-                _ => query.range(inst.into()),
+                _ => match f.intrinsic(m, inst).and_then(inbounds_analysis::intrinsics::min_max_predicate) {
+                    Some(predicate) => {
+                        let (a, b) = (range(1)?, range(2)?);
+                        let wins = predicate.swapped().inverse();
+                        [a.assuming(wins, b), b.assuming(wins, a)].into_iter().flatten().reduce(Range::either)
+                    }
+                    None => query.range(inst.into()),
+                },
             });
         computed.map_or(State::Any, |range| self.within(range, 0))
     }

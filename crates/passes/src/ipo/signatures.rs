@@ -6,11 +6,11 @@ use inbounds_ir::{
     Align, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, Module, Opcode, Operation, Type, Value,
 };
 
-use super::arguments::prologue;
-use super::program::{Program, body, edit_body, may_change};
+use super::program::{Program, body, edit_body, may_change, prologue};
 use crate::context::Log;
 use crate::edit::Builder;
 use crate::edit::cleanup::clear_tail_marks;
+use crate::pipeline::Params;
 
 const FIELD_LIMIT: usize = 4;
 
@@ -38,14 +38,71 @@ impl Change {
     }
 }
 
-pub fn rewrite(m: &mut Module, program: &Program, log: &mut Log) {
+/// `deadargelim`: removes the unused parameters and results of internal functions.
+pub fn remove_unused(m: &mut Module, _: &Params, log: &mut Log) {
+    let program = Program::new(m);
+    for id in program.functions().rev().filter(|&id| program.is_closed(id)) {
+        let is_unused = |&(caller, call): &(GlobalId, Inst)| !body(m, caller).is_used(call);
+        if !m.signature(m.global(id).value_type).result.is_void()
+            && program.callers(id).iter().all(is_unused)
+            && is_rewritable(m, &program, id)
+        {
+            drop_result(m, &program, id);
+            log.count("unused results removed", 1);
+        }
+    }
+    rewrite(m, &program, false, log);
+}
+
+fn drop_result(m: &mut Module, program: &Program, id: GlobalId) {
+    let function_type = m.function_type(Type::VOID, &m.signature(m.global(id).value_type).params, false);
+    let without_result = |m: &Module, attrs| {
+        m.edit_attr_list(attrs, |sets| {
+            sets.result = Default::default();
+            sets.function = m.without_attrs(sets.function, &[AttrKind::AllocKind, AttrKind::AllocSize]);
+            sets.params.iter_mut().for_each(|set| *set = m.without_attrs(*set, &[AttrKind::Returned]));
+        })
+    };
+    for &(caller, call) in program.callers(id) {
+        edit_body(m, caller, |m, f| {
+            let sig = m.call_sig(f.operation(call).sig());
+            let sig = m.intern_call_sig(CallSig { function_type, attrs: without_result(m, sig.attrs), ..sig.clone() });
+            crate::edit::debug_info::forget_value(m, f, call);
+            f.set_operation(call, f.operation(call).with_sig(sig).with_type(Type::VOID).with_flags(Default::default()));
+            f.set_attachments(
+                call,
+                m.map_attachments(f.attachments(call), |kind, node| (kind == inbounds_ir::Sym::PROF).then_some(node)),
+            );
+            f.set_name(call.into(), b"");
+        });
+    }
+    edit_body(m, id, |m, f| {
+        for exit in f
+            .blocks()
+            .map(|block| f.terminator(block))
+            .filter(|&last| f.opcode(last) == Opcode::Ret)
+            .collect::<Vec<_>>()
+        {
+            // Calls stay, since the program's index still lists them.
+            let result = f.defined_by(f.operand(exit, 0), Opcode::Phi).filter(|&phi| f.has_one_use(phi));
+            f.set_operands(exit, &[]);
+            result.into_iter().for_each(|phi| f.erase(phi));
+        }
+        crate::edit::debug_info::salvage(m, f);
+    });
+    m.global_mut(id).value_type = function_type;
+    m.function_info_mut(id).attrs = without_result(m, m.function_info(id).attrs);
+}
+
+pub fn rewrite(m: &mut Module, program: &Program, passes_fields: bool, log: &mut Log) {
     let mut changed = Vec::new();
     for id in program.functions().filter(|&id| program.is_closed(id) && !program.callers(id).is_empty()) {
         if !is_rewritable(m, program, id) {
             continue;
         }
-        let changes: Vec<Change> =
-            (0..body(m, id).arg_count()).map(|index| plan(m, program, id, index).unwrap_or(Change::Keep)).collect();
+        let changes: Vec<Change> = (0..body(m, id).arg_count())
+            .map(|index| plan(m, program, id, index, passes_fields).unwrap_or(Change::Keep))
+            .collect();
         let fields = || changes.iter().filter_map(Change::fields);
         if fields().next().is_some() {
             log.count("dead arguments removed", fields().filter(|fields| fields.is_empty()).count());
@@ -83,12 +140,13 @@ fn is_rewritable(m: &Module, program: &Program, id: GlobalId) -> bool {
         && program.callers(id).iter().all(is_plain_call)
 }
 
-fn plan(m: &Module, program: &Program, id: GlobalId, index: usize) -> Option<Change> {
+fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields: bool) -> Option<Change> {
     let (f, arg) = (body(m, id), Value::arg(index));
     let attrs = m.param_attrs(m.function_info(id).attrs, index);
     if !f.is_used(arg) {
         return Some(Change::Load(Vec::new(), Vec::new()));
     }
+    passes_fields.then_some(())?;
     if let Some(ty) = attrs.ty(AttrKind::ByVal) {
         let count =
             if ty.is_aggregate() { m.member_count(ty).filter(|&count| count <= FIELD_LIMIT as u64)? } else { 1 };

@@ -1,7 +1,11 @@
 //! Who calls whom.
 
 use inbounds_analysis::call_graph::{components, globals_in_constant};
+use inbounds_analysis::effects::always_continues;
 use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Value};
+
+/// How many instructions from a function's start on are searched for accesses that are sure to happen.
+const PROLOGUE_LIMIT: usize = 256;
 
 /// A call, and the function that it is in.
 pub type Site = (GlobalId, Inst);
@@ -14,7 +18,7 @@ pub struct Program {
     is_recursive: Vec<bool>,
 }
 
-/// Whether the attributor may change a function.
+/// Whether a pass across functions may change a function.
 pub fn may_change(m: &Module, id: GlobalId) -> bool {
     let attrs = m.function_attrs(m.function_info(id).attrs);
     ![AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&kind| attrs.has(kind))
@@ -28,6 +32,18 @@ pub fn is_transparent(m: &Module, id: GlobalId) -> bool {
 /// The place of an argument or an instruction in a table whose place 0 is for the function's result.
 pub fn slot(f: &Function, value: Value) -> Option<usize> {
     Some(1 + f.value_index(value)?)
+}
+
+/// The instructions that run whenever the function does, as far as a short walk shows.
+pub fn prologue<'a>(m: &'a Module, f: &'a Function) -> impl Iterator<Item = Inst> + 'a {
+    let next = |&inst: &Inst| match f.next_inst(inst) {
+        Some(next) => always_continues(m, f, inst).then_some(next),
+        None => f
+            .jump_target(f.block_of(inst))
+            .filter(|&target| f.has_one_use(target))
+            .and_then(|target| f.first_inst(target)),
+    };
+    std::iter::successors(f.first_inst(f.entry()), next).take(PROLOGUE_LIMIT)
 }
 
 pub fn body(m: &Module, id: GlobalId) -> &Function {

@@ -61,7 +61,7 @@ fn shuffle(
     builder.value(Operation::new(Opcode::ShuffleVector, shaped(m.scalar_type(source))), &operands)
 }
 
-/// The value of type `ty` at `offset` in `whole`, which is an integer, a vector, or of the same size.
+/// The value of type `ty` at `offset` in `whole`. In a vector, it must be made of whole lanes.
 pub fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Value {
     let (m, whole_type) = (builder.m, builder.ty(whole));
     let size = size_of(m, ty);
@@ -76,6 +76,7 @@ pub fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Va
             _ => shuffle(builder, whole, None, (first..first + count).map(Some)),
         }
     } else {
+        let whole = reinterpret(builder, whole, int_of_size(size_of(m, whole_type)));
         let shifted = shift(builder, Opcode::LShr, whole, shift_amount(m, whole_type, offset, size));
         builder.cast(Opcode::Trunc, shifted, int_of_size(size))
     };

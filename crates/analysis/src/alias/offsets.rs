@@ -1,0 +1,91 @@
+//! How far apart two pointers with one base are.
+
+use inbounds_ir::{Flags, Function, Module, Opcode, Value};
+use smallvec::SmallVec;
+
+use super::Location;
+use crate::Query;
+use crate::pointer::{Decomposed, wrap};
+
+/// How many operations an index is taken apart through.
+const INDEX_DEPTH: usize = 5;
+
+type Terms = SmallVec<[(Value, i64); 4]>;
+
+/// `index × scale` as a simpler index, its scale and a constant, modulo `2^width`.
+pub fn expand_index(m: &Module, f: &Function, (mut index, mut scale): (Value, i64), width: u32) -> (Value, i64, i64) {
+    let mut constant = 0_i64;
+    for _ in 0..INDEX_DEPTH {
+        let Some(inst) = index.as_inst() else { break };
+        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        // A narrow index is sign-extended, which only arithmetic without signed overflow survives.
+        let is_exact = operation.ty.int_width() >= Some(width) || operation.flags.contains(Flags::NSW);
+        let amount = operands.get(1).and_then(|&amount| m.as_i64(amount));
+        match (operation.opcode, amount) {
+            (Opcode::SExt, _) => {}
+            (Opcode::ZExt, _) if operation.flags.contains(Flags::NNEG) => {}
+            (Opcode::Add, Some(amount)) if is_exact => constant = constant.wrapping_add(scale.wrapping_mul(amount)),
+            (Opcode::Or, Some(amount)) if operation.flags.contains(Flags::DISJOINT) => {
+                constant = constant.wrapping_add(scale.wrapping_mul(amount))
+            }
+            (Opcode::Mul, Some(amount)) if is_exact => scale = scale.wrapping_mul(amount),
+            (Opcode::Shl, Some(amount @ 0..63)) if is_exact => scale = scale.wrapping_mul(1 << amount),
+            _ => break,
+        }
+        index = operands[0];
+    }
+    match m.as_i64(index) {
+        Some(number) => (index, 0, constant.wrapping_add(scale.wrapping_mul(number))),
+        None => (index, scale, constant),
+    }
+}
+
+/// `to - from` as a constant and the terms that do not cancel.
+#[inline]
+fn difference(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) -> (i64, Terms) {
+    let (mut constant, mut terms) = (to.offset.wrapping_sub(from.offset), Terms::new());
+    if from.terms != to.terms {
+        let negated = from.terms.iter().map(|&(index, scale)| (index, scale.wrapping_neg()));
+        for term in negated.chain(to.terms.iter().copied()) {
+            let (index, scale, added) = expand_index(m, f, term, from.width);
+            constant = constant.wrapping_add(added);
+            match terms.iter_mut().find(|term| term.0 == index) {
+                Some(term) => term.1 = term.1.wrapping_add(scale),
+                None => terms.push((index, scale)),
+            }
+        }
+        terms.retain(|term| wrap(term.1, from.width.min(64)) != 0);
+    }
+    (wrap(constant, from.width.min(64)), terms)
+}
+
+/// `to - from` in bytes, if that is a constant.
+#[inline]
+pub fn distance(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) -> Option<i64> {
+    let (constant, terms) = (from.base == to.base).then(|| difference(m, f, from, to))?;
+    terms.is_empty().then_some(constant)
+}
+
+/// For two locations with one base. `None` if their offsets do not tell.
+pub fn overlap(m: &Module, f: &Function, a: &Location, b: &Location) -> Option<bool> {
+    let (a_size, b_size) = (a.size?, b.size?);
+    let (constant, terms) = difference(m, f, &a.pointer, &b.pointer);
+    // Addresses wrap, so the distance is known modulo a power of two, and is taken both ways round.
+    let bits = terms.iter().map(|term| term.1.trailing_zeros()).fold(a.pointer.width.min(64), u32::min);
+    let residue = |number: i64| number as u64 & u64::MAX.checked_shr(64 - bits).unwrap_or(0);
+    let may_overlap = residue(constant) < a_size || residue(constant.wrapping_neg()) < b_size;
+    if terms.is_empty() || !may_overlap {
+        return Some(may_overlap);
+    }
+    (lies_below(m, f, a, b) || lies_below(m, f, b, a)).then_some(false)
+}
+
+/// Whether `low` is at a fixed offset and ends before `high`, whose indices only move it up.
+fn lies_below(m: &Module, f: &Function, low: &Location, high: &Location) -> bool {
+    let end = low.size.and_then(|size| low.pointer.offset.checked_add_unsigned(size));
+    let moves_up = |&(index, scale): &(Value, i64)| scale > 0 && Query::new(m, f).is_non_negative(index);
+    low.pointer.terms.is_empty()
+        && (low.pointer.flags & high.pointer.flags).contains(Flags::INBOUNDS)
+        && end.is_some_and(|end| end <= high.pointer.offset)
+        && high.pointer.terms.iter().all(moves_up)
+}

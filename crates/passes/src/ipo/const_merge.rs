@@ -1,0 +1,69 @@
+//! `constmerge`: constants with the same contents, whose addresses do not matter, become one.
+
+use inbounds_analysis::call_graph::globals_in_constant;
+use inbounds_ir::{GlobalId, Module, Sym, ThreadLocal, UnnamedAddr, Value};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::Log;
+use crate::pipeline::Params;
+
+pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
+    // Only the uses that are operands of instructions are rewritten, so a constant with other uses has to stay.
+    let (mut is_pinned, mut seen) = (vec![false; m.global_capacity()], FxHashSet::default());
+    let bodies = m.globals().par_iter().filter_map(|&id| m.body(id));
+    let nested: Vec<Value> = bodies
+        .flat_map_iter(|f| {
+            f.insts_by_id().flat_map(|inst| f.operands(inst)).copied().filter(|operand| operand.may_have_parts())
+        })
+        .collect();
+    for constant in m.globals().iter().flat_map(|&id| m.global(id).operands()).chain(nested) {
+        globals_in_constant(m, constant, &mut seen, &mut |id| is_pinned[id.index()] = true);
+    }
+    let contents = |id: GlobalId| {
+        let global = m.global(id);
+        let variable = global.as_variable().filter(|variable| {
+            variable.is_constant && variable.sanitizer.is_empty() && variable.code_model.is_empty()
+        })?;
+        let is_plain = global.section.is_empty()
+            && global.partition.is_empty()
+            && global.comdat.is_none()
+            && global.thread_local == ThreadLocal::No;
+        let is_mergeable = global.linkage.is_local()
+            && global.unnamed_addr == UnnamedAddr::Global
+            && global.metadata.iter().all(|entry| entry.0 == Sym::DBG);
+        (is_plain && is_mergeable).then_some((m.definitive_initializer(id)?, global.address_space, variable.attrs))
+    };
+    let mut candidates: Vec<_> = m.globals().iter().filter_map(|&id| Some((id, contents(id)?))).collect();
+    candidates.sort_by_key(|candidate| !is_pinned[candidate.0.index()]);
+    let (mut kept, mut merged) = (FxHashMap::default(), Vec::<(GlobalId, GlobalId)>::new());
+    for (id, contents) in candidates {
+        let first = *kept.entry(contents).or_insert(id);
+        merged.extend((first != id && !is_pinned[id.index()]).then_some((id, first)));
+    }
+    if merged.is_empty() {
+        return;
+    }
+    let mut replacements = vec![Value::NONE; m.global_capacity()];
+    for &(id, first) in &merged {
+        let align = |id| m.global(id).align.or_else(|| m.preferred_align(m.global(id).value_type));
+        let (align, notes) = (align(id).max(align(first)), m.global(id).metadata.clone());
+        m.global_mut(first).align = align;
+        m.global_mut(first).metadata.extend(notes);
+        replacements[id.index()] = first.into();
+    }
+    for id in m.definitions().collect::<Vec<_>>() {
+        let Some(f) = m.body_mut(id) else { continue };
+        for inst in f.insts_by_id().collect::<Vec<_>>() {
+            for index in 0..f.operands(inst).len() {
+                if let Some(new) =
+                    f.operand(inst, index).as_global().map(|id| replacements[id.index()]).filter(|new| !new.is_none())
+                {
+                    f.set_operand(inst, index, new);
+                }
+            }
+        }
+    }
+    m.retain_globals(|id| replacements[id.index()].is_none());
+    log.count("constants merged", merged.len());
+}

@@ -1,0 +1,96 @@
+//! `sccp` and `ipsccp`: replace the values that are constant on all paths that can run, and remove the other paths.
+
+mod solver;
+
+use inbounds_analysis::range::Range;
+use inbounds_ir::{Attr, AttrKind, AttrSet, Function, Int, Module, Opcode, Value};
+
+pub use self::solver::is_shareable;
+use self::solver::{Frame, RESULT, Scope, Solver, State};
+use super::program::{Program, body, edit_body, is_transparent, may_change, slot};
+use crate::context::{Log, PassContext};
+use crate::edit::branches::cut_off;
+use crate::edit::cleanup::erase_if_dead;
+use crate::pipeline::Params;
+use crate::scalar::simplify_cfg::fold_constant_branches;
+
+/// `sccp`
+pub fn within_function(f: &mut Function, cx: &mut PassContext) {
+    let (frames, _) = Solver::solve(cx.m, Scope::Function(f, &cx.dom(f)));
+    rewrite(cx.m, f, &frames[0], &mut cx.state.log);
+    fold_constant_branches(cx.m, f);
+}
+
+/// `ipsccp`
+pub fn across_functions(m: &mut Module, _: &Params, log: &mut Log) {
+    let versions: Vec<_> = m.definitions().map(|id| (id, body(m, id).version())).collect();
+    propagate(m, &Program::new(m), log);
+    for (id, version) in versions {
+        if body(m, id).version() != version {
+            edit_body(m, id, |m, f| {
+                fold_constant_branches(m, f);
+                crate::manager::settle(m, f);
+            });
+        }
+    }
+}
+
+pub fn propagate(m: &mut Module, program: &Program, log: &mut Log) {
+    let (frames, ranges) = Solver::solve(m, Scope::Program(program));
+    for id in program
+        .functions()
+        .filter(|&id| may_change(m, id) && frames[id.index()].is_live[body(m, id).entry().index()])
+        .collect::<Vec<_>>()
+    {
+        let frame = &frames[id.index()];
+        let with_range = |set: AttrSet, state: State| match state {
+            State::Within(range, _) if !m.attrs(set).has(AttrKind::Range) => {
+                m.with_attrs(set, range_attr(ranges[range as usize]))
+            }
+            _ => set,
+        };
+        let attrs = m.edit_attr_list(m.function_info(id).attrs, |sets| {
+            (0..body(m, id).arg_count())
+                .for_each(|index| *sets.param_mut(index) = with_range(sets.param(index), frame.states[1 + index]));
+            if is_transparent(m, id) {
+                sets.result = with_range(sets.result, frame.states[RESULT]);
+            }
+        });
+        log.count("ranges declared", usize::from(attrs != m.function_info(id).attrs));
+        m.function_info_mut(id).attrs = attrs;
+        edit_body(m, id, |m, f| rewrite(m, f, frame, log));
+    }
+}
+
+fn range_attr(range: Range) -> Option<Attr> {
+    let is_unsigned_tighter = range.umax - range.umin <= range.smax.abs_diff(range.smin);
+    let (first, last) =
+        if is_unsigned_tighter { (range.umin, range.umax) } else { (range.smin as u128, range.smax as u128) };
+    let (low, end) = (Int::from_u128(range.width, first), Int::from_u128(range.width, last.wrapping_add(1)));
+    (low != end).then_some(Attr::Range(low, end))
+}
+
+fn rewrite(m: &Module, f: &mut Function, frame: &Frame, log: &mut Log) {
+    let values: Vec<Value> = (0..f.arg_count()).map(Value::arg).chain(f.insts_by_id().map(Value::from)).collect();
+    for value in values {
+        let call = value.as_inst().filter(|&inst| f.is_live(inst)).filter(|&inst| f.opcode(inst).is_call_like());
+        let returned = call.and_then(|call| f.as_call(m, call)?.returned_argument());
+        let replacement = match slot(f, value).map(|slot| frame.states[slot]) {
+            Some(State::Constant(constant, _)) => Some(constant),
+            _ => returned.filter(|&arg| f.type_of(m, arg) == f.type_of(m, value) && arg != value),
+        };
+        if let Some(replacement) =
+            replacement.filter(|_| f.is_used(value) && call.is_none_or(|call| !f.is_must_tail(call)))
+        {
+            f.replace_uses(value, replacement);
+            erase_if_dead(m, f, value);
+            log.count("values replaced", 1);
+        }
+    }
+    for block in f.blocks().filter(|block| !frame.is_live[block.index()]).collect::<Vec<_>>() {
+        if let Some(first) = f.insertion_point(block).filter(|&first| f.opcode(first) != Opcode::Unreachable) {
+            cut_off(m, f, first);
+            log.count("dead blocks emptied", 1);
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! What memory holds at an address: a walk up memory SSA to the accesses that tell.
+
+use inbounds_analysis::alias::{Location, distance, is_constant_memory};
+use inbounds_analysis::allocation::Allocation;
+use inbounds_analysis::effects::MemoryTransfer;
+use inbounds_analysis::fold;
+use inbounds_analysis::memory_ssa::{MemorySsa, Version};
+use inbounds_analysis::pointer::{Decomposed, strip_constant_offset};
+use inbounds_ir::{Access, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use smallvec::SmallVec;
+
+use super::convert::{extract, is_plain, repeat_byte};
+use crate::edit::Builder;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Constant(Value),
+    /// Part of the value of this load or store, from this byte on.
+    Accessed(Inst, u64),
+    /// What this `memset` wrote.
+    Filled(Inst),
+    /// It depends on the edge into the meeting with this index.
+    Met(usize),
+    Unknown,
+}
+
+/// A block where paths meet, and what each of them brings.
+pub struct Meeting {
+    pub block: Block,
+    location: Location,
+    pub edges: SmallVec<[(Block, Content); 2]>,
+}
+
+/// One search at a time, for the value of one type at one address.
+pub struct Search<'a> {
+    pub m: &'a Module,
+    pub dom: &'a DomTree,
+    pub memory: MemorySsa,
+    pub meetings: Vec<Meeting>,
+    /// How many accesses and edges, and how many meetings, one search may look at.
+    limits: (usize, usize),
+    steps: usize,
+    ty: Type,
+    is_atomic: bool,
+    never_changes: bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(m: &'a Module, dom: &'a DomTree, memory: MemorySsa, limits: (usize, usize)) -> Search<'a> {
+        let meetings = Vec::new();
+        Search { m, dom, memory, meetings, limits, steps: 0, ty: Type::VOID, is_atomic: false, never_changes: false }
+    }
+
+    /// What a load is about to read, or a store to overwrite. Meetings are found nearest first.
+    pub fn run(&mut self, f: &Function, access: Inst, location: Location) -> Content {
+        let m = self.m;
+        self.meetings.clear();
+        self.steps = self.limits.0;
+        self.ty = f.type_of(m, accessed_value(f, access));
+        self.is_atomic = !f.operation(access).is_simple();
+        self.never_changes = f.opcode(access) == Opcode::Load
+            && (is_constant_memory(m, f, location.pointer.base)
+                || f.attachment(m, access, Sym::INVARIANT_LOAD).is_some());
+        let content = self.walk(f, self.memory.before(access), location);
+        let mut next = 0;
+        while let Some(block) = self.meetings.get(next).map(|meeting| meeting.block) {
+            for above in f.predecessors(block) {
+                let content = if above.index() < self.dom.block_capacity() && !self.dom.is_reachable(above) {
+                    Content::Constant(m.poison(self.ty))
+                } else {
+                    let location = self.translate(f, &self.meetings[next].location, block, above);
+                    location.map_or(Content::Unknown, |location| self.walk(f, self.memory.at_end(above), location))
+                };
+                self.meetings[next].edges.push((above, content));
+            }
+            next += 1;
+            // With two unknown edges into the nearest meeting, nothing further up can help.
+            if next == 1 && self.meetings[0].edges.iter().filter(|edge| edge.1 == Content::Unknown).count() > 1 {
+                return Content::Unknown;
+            }
+        }
+        content
+    }
+
+    fn walk(&mut self, f: &Function, mut version: Version, location: Location) -> Content {
+        let (m, base) = (self.m, location.pointer.base);
+        if base.is_constant()
+            && location.pointer.terms.is_empty()
+            && let Some(id) = base.as_global().filter(|_| is_constant_memory(m, f, base))
+            && let Some(value) =
+                m.definitive_initializer(id).and_then(|all| fold::load_at(m, all, location.pointer.offset, self.ty))
+        {
+            return Content::Constant(value);
+        }
+        while self.steps > 0 {
+            self.steps -= 1;
+            match version {
+                Version::Entry if f.defined_by(base, Opcode::Alloca).is_some() => {
+                    return Content::Constant(m.undef(self.ty));
+                }
+                Version::Entry => break,
+                Version::Phi(block) => return self.meet(f, block, location),
+                Version::After(inst) => {
+                    if let Some(content) = f.is_live(inst).then(|| self.told_by(f, inst, &location)).flatten() {
+                        return content;
+                    } else if !self.never_changes && self.memory.touches(m, f, inst, &location, Access::WRITE) {
+                        break;
+                    }
+                    version = self.memory.before(inst);
+                }
+            }
+        }
+        Content::Unknown
+    }
+
+    /// Whether the edge is one by which a cycle repeats. A block that is newer than the tree is on none.
+    pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
+        self.dom.is_reachable(from) && self.dom.rpo_index(from) >= self.dom.rpo_index(to)
+    }
+
+    fn meet(&mut self, f: &Function, block: Block, mut location: Location) -> Content {
+        let m = self.m;
+        let Some(steps) = self.steps.checked_sub(f.predecessors(block).take(self.steps + 1).count()) else {
+            self.steps = 0;
+            return Content::Unknown;
+        };
+        self.steps = steps;
+        if location.has_scopes(m) && f.predecessors(block).any(|above| self.is_back_edge(above, block)) {
+            location.drop_scopes(m);
+        }
+        if let Some(index) = self.meetings.iter().position(|meeting| meeting.block == block) {
+            let known = &self.meetings[index].location;
+            let is_same = distance(m, f, &known.pointer, &location.pointer) == Some(0)
+                && (known.tags == location.tags || !known.has_scopes(m));
+            return if is_same { Content::Met(index) } else { Content::Unknown };
+        } else if self.meetings.len() == self.limits.1 {
+            return Content::Unknown;
+        }
+        self.meetings.push(Meeting { block, location, edges: SmallVec::new() });
+        Content::Met(self.meetings.len() - 1)
+    }
+
+    pub fn is_available_in(&self, f: &Function, value: Value, block: Block) -> bool {
+        value
+            .as_inst()
+            .is_none_or(|inst| self.dom.is_reachable(f.block_of(inst)) && self.dom.is_available_in(f, value, block))
+    }
+
+    /// The same address, in the values that are at hand at the end of `above`.
+    fn translate(&self, f: &Function, location: &Location, block: Block, above: Block) -> Option<Location> {
+        let (m, old) = (self.m, &location.pointer);
+        if location.parts().all(|part| self.is_available_in(f, part, block)) {
+            return Some(location.clone());
+        }
+        let incoming = |value: Value| match f.defined_by(value, Opcode::Phi).filter(|&phi| f.block_of(phi) == block) {
+            Some(phi) => Some(f.incoming_value(phi, above)),
+            None => self.is_available_in(f, value, block).then_some(value),
+        };
+        let mut pointer = Decomposed::new(m, f, incoming(old.base)?);
+        pointer.offset = pointer.offset.wrapping_add(old.offset);
+        pointer.flags = Default::default();
+        for &term in &old.terms {
+            let (index, scale, constant) = match incoming(term.0) {
+                Some(_) => (term.0, term.1, 0),
+                None => inbounds_analysis::alias::expand_index(m, f, term, old.width),
+            };
+            let index = incoming(index)?;
+            let fixed = m.as_i64(index);
+            pointer.offset = pointer.offset.wrapping_add(constant).wrapping_add(fixed.unwrap_or(0).wrapping_mul(scale));
+            pointer.terms.extend(fixed.is_none().then_some((index, scale)));
+        }
+        Some(Location { pointer, ..*location })
+    }
+
+    fn told_by(&mut self, f: &Function, inst: Inst, wanted: &Location) -> Option<Content> {
+        let (m, ty) = (self.m, self.ty);
+        let inside = |pointer: &Decomposed, size: u64| {
+            let offset = u64::try_from(distance(m, f, pointer, &wanted.pointer)?).ok()?;
+            (offset.checked_add(wanted.size?)? <= size).then_some(offset)
+        };
+        if let Some(own) = self.memory.location(m, f, inst) {
+            if own.pointer.base != wanted.pointer.base || (self.is_atomic && f.operation(inst).is_simple()) {
+                return None;
+            }
+            let value = accessed_value(f, inst);
+            let whole = f.type_of(m, value);
+            if whole == ty {
+                return (distance(m, f, &own.pointer, &wanted.pointer)? == 0).then_some(Content::Accessed(inst, 0));
+            }
+            let offset = inside(&own.pointer, own.size?)?;
+            if let Some(part) = value.is_constant().then(|| fold::load_at(m, value, offset as i64, ty)).flatten() {
+                return Some(Content::Constant(part));
+            }
+            // One poison byte makes a loaded scalar poison as a whole, so its other parts would be lost.
+            let loses_parts = f.opcode(inst) == Opcode::Load
+                && f.attachment(m, inst, Sym::NOUNDEF).is_none()
+                && m.store_size(m.scalar_type(whole)) > m.store_size(m.scalar_type(ty));
+            let lane = m.store_size(m.scalar_type(whole)).filter(|_| is_plain(m, m.scalar_type(whole)))?;
+            let fits =
+                !whole.is_vector() || (offset % lane == 0 && wanted.size? % lane == 0) || own.size == wanted.size;
+            return (is_plain(m, whole) && is_plain(m, ty) && fits && !loses_parts)
+                .then_some(Content::Accessed(inst, offset));
+        }
+        let base = wanted.pointer.base;
+        if base == inst {
+            let is_zeroed = Allocation::of(m, f, inst)?.is_zeroed;
+            return Some(Content::Constant(if is_zeroed && !ty.is_target() {
+                m.zero(ty)
+            } else {
+                (!is_zeroed).then(|| m.undef(ty))?
+            }));
+        } else if f.intrinsic(m, inst)? == Intrinsic::LifetimeStart {
+            return (f.call_args(inst)[0] == base).then(|| Content::Constant(m.undef(ty)));
+        }
+        let transfer = MemoryTransfer::of(m, f, inst).filter(|transfer| !transfer.is_volatile && !self.is_atomic)?;
+        let offset = inside(&Decomposed::new(m, f, transfer.destination), m.as_u64(transfer.len)?)?;
+        if !transfer.is_set() {
+            let (object, start) = strip_constant_offset(m, f, transfer.source);
+            let all = m.definitive_initializer(object.as_global().filter(|_| is_constant_memory(m, f, object))?)?;
+            return fold::load_at(m, all, start.checked_add_unsigned(offset)?, ty).map(Content::Constant);
+        } else if transfer.source.is_zero() && !ty.is_target() {
+            return Some(Content::Constant(m.zero(ty)));
+        }
+        is_plain(m, ty).then_some(Content::Filled(inst))
+    }
+
+    /// Whether every path into the meetings brings `wanted`.
+    pub fn is_always(&self, f: &Function, content: Content, wanted: Value) -> bool {
+        let agrees = |content: Content| match content {
+            Content::Constant(constant) => constant == wanted,
+            Content::Accessed(access, _) => accessed_value(f, access) == wanted,
+            Content::Met(_) => true,
+            Content::Filled(_) | Content::Unknown => false,
+        };
+        // Round a cycle, `wanted` may be the value of an earlier turn.
+        let is_stable = |meeting: &Meeting| self.is_available_in(f, wanted, meeting.block);
+        agrees(content)
+            && self.meetings.iter().all(|meeting| is_stable(meeting) && meeting.edges.iter().all(|edge| agrees(edge.1)))
+    }
+}
+
+/// The result of a load, or the value of a store.
+pub fn accessed_value(f: &Function, access: Inst) -> Value {
+    if f.opcode(access) == Opcode::Store { f.operand(access, 0) } else { access.into() }
+}
+
+/// The part of type `ty` that starts `offset` bytes into `whole`.
+pub fn part_of(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Value {
+    if builder.ty(whole) == ty { whole } else { extract(builder, whole, offset, ty) }
+}
+
+/// A value of type `ty` from what a `memset` wrote.
+pub fn filling(builder: &mut Builder, set: Inst, ty: Type) -> Value {
+    let byte = builder.f.call_args(set)[1];
+    repeat_byte(builder, byte, ty)
+}

@@ -1,0 +1,295 @@
+//! Replaces loads by what memory is known to hold, with phis where paths meet. If one path alone does not know, the
+//! load moves there.
+
+use inbounds_analysis::Query;
+use inbounds_analysis::alias::Location;
+use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_speculatable};
+use inbounds_analysis::memory_ssa::MemorySsa;
+use inbounds_analysis::pointer::underlying_object;
+use inbounds_ir::{AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::contents::{Content, Search, accessed_value, filling, part_of};
+use crate::context::PassContext;
+use crate::edit::Builder;
+use crate::edit::branches::split_edge;
+use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, merge_promises};
+
+/// How many accesses, and how many meetings of paths, the search for one load looks at.
+const LIMITS: (usize, usize) = (400, 48);
+const PRESET_LIMITS: (usize, usize) = (96, 12);
+/// How many instructions may stand between a meeting and a load that moves above it.
+const DISTANCE_LIMIT: usize = 64;
+/// How many instructions are copied to compute the address of a load that moves.
+const ADDRESS_DEPTH: u32 = 4;
+
+struct Eliminator<'a> {
+    search: Search<'a>,
+    /// The loads that are replaced. They stay until the end, since they still tell what memory holds.
+    replaced: FxHashMap<Inst, Value>,
+    moves_loads: bool,
+    moved: usize,
+}
+
+pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
+    let m = cx.m;
+    if !f.insts_by_id().any(|inst| f.opcode(inst) == Opcode::Load) {
+        return;
+    }
+    let dom = cx.dom(f);
+    let mut memory = MemorySsa::new(m, f, &dom);
+    let accesses = std::mem::take(&mut memory.accesses);
+    let mut census = cx.params.in_preset.then(|| Census::new(m, f, &mut memory, &accesses));
+    let attrs = m.function_attrs(cx.state.info.attrs);
+    let moves_loads = !cx.params.has("no-load-pre")
+        && ![AttrKind::SanitizeAddress, AttrKind::SanitizeHwAddress].iter().any(|&kind| attrs.has(kind));
+    let search = Search::new(m, &dom, memory, if cx.params.in_preset { PRESET_LIMITS } else { LIMITS });
+    let mut pass = Eliminator { search, replaced: FxHashMap::default(), moves_loads, moved: 0 };
+    let mut doomed = Vec::new();
+    for load in accesses {
+        if f.opcode(load) != Opcode::Load || !f.is_used(load) {
+            continue;
+        }
+        let Some(mut location) = pass.search.memory.location(m, f, load).cloned() else { continue };
+        let is_stale = location.parts().filter_map(Value::as_inst).any(|part| pass.replaced.contains_key(&part));
+        if is_stale {
+            location = pass.search.memory.refresh_location(m, f, load).clone();
+            census.iter_mut().for_each(|census| census.add(&location));
+        }
+        if census.as_ref().is_some_and(|census| !census.may_know(f, &location)) {
+            continue;
+        }
+        let content = pass.search.run(f, load, location);
+        if let Some(value) = pass.value_for(f, load, content) {
+            f.replace_uses(load, value);
+            pass.replaced.insert(load, value);
+            doomed.push(load);
+        }
+    }
+    cx.count("loads removed", doomed.len() - pass.moved);
+    cx.count("loads moved to the one path that needs them", pass.moved);
+    for load in doomed {
+        if f.is_live(load) {
+            erase_with_operands(m, f, load);
+        }
+    }
+}
+
+/// How often each place is accessed. A search is in vain for a load that has its place to itself.
+struct Census(FxHashMap<(Value, Option<i64>), u32>);
+
+impl Census {
+    fn new(m: &Module, f: &Function, memory: &mut MemorySsa, accesses: &[Inst]) -> Census {
+        let mut census = Census(FxHashMap::with_capacity_and_hasher(accesses.len(), Default::default()));
+        for &access in accesses {
+            if let Some(location) = memory.location(m, f, access) {
+                census.add(location);
+            } else if let Some(transfer) = MemoryTransfer::of(m, f, access).filter(|transfer| transfer.is_set()) {
+                census.0.insert((underlying_object(m, f, transfer.destination), Some(i64::MIN)), 1);
+            }
+        }
+        census
+    }
+
+    fn key(location: &Location) -> (Value, Option<i64>) {
+        (location.pointer.base, location.pointer.terms.is_empty().then_some(location.pointer.offset >> 3))
+    }
+
+    fn add(&mut self, location: &Location) {
+        *self.0.entry(Self::key(location)).or_default() += 1;
+    }
+
+    fn may_know(&self, f: &Function, location: &Location) -> bool {
+        let base = location.pointer.base;
+        self.0.get(&Self::key(location)) > Some(&1)
+            || f.defined_by(base, Opcode::Phi).is_some()
+            || self.0.contains_key(&(base, Some(i64::MIN)))
+    }
+}
+
+impl Eliminator<'_> {
+    fn value_for(&mut self, f: &mut Function, load: Inst, content: Content) -> Option<Value> {
+        let Content::Met(root) = content else { return self.build(f, load, content, load, &[]) };
+        // The nearest meeting counts as known, since its one unknown edge can be mended.
+        let mut is_known = vec![true; self.search.meetings.len()];
+        let knows = |is_known: &[bool], content| match content {
+            Content::Met(index) => is_known[index],
+            _ => content != Content::Unknown,
+        };
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for (index, meeting) in self.search.meetings.iter().enumerate().skip(1).rev() {
+                if is_known[index] && !meeting.edges.iter().all(|edge| knows(&is_known, edge.1)) {
+                    (is_known[index], has_changed) = (false, true);
+                }
+            }
+        }
+        let edges = &self.search.meetings[root].edges;
+        let unknown: SmallVec<[usize; 2]> =
+            (0..edges.len()).filter(|&index| !knows(&is_known, edges[index].1)).collect();
+        match unknown[..] {
+            [] => {}
+            [edge] if self.moves_loads => self.load_on_edge(f, load, edge)?,
+            _ => return None,
+        }
+        Some(self.build_phis(f, load))
+    }
+
+    /// Builds a phi for each meeting that the nearest one depends on, and keeps those that make a difference.
+    fn build_phis(&mut self, f: &mut Function, load: Inst) -> Value {
+        let (m, ty) = (self.search.m, f.result_type(load));
+        let mut phis: Vec<Option<Inst>> = vec![None; self.search.meetings.len()];
+        let mut order = vec![0];
+        phis[0] = Some(f.insert_phi(self.search.meetings[0].block, ty, &[]));
+        let mut next = 0;
+        while let Some(&index) = order.get(next) {
+            next += 1;
+            for (above, content) in self.search.meetings[index].edges.clone() {
+                if let Content::Met(other) = content
+                    && phis[other].is_none()
+                {
+                    phis[other] = Some(f.insert_phi(self.search.meetings[other].block, ty, &[]));
+                    order.push(other);
+                }
+                let phi = phis[index].expect("made when it was queued");
+                let twin = f.incoming_index(phi, above).map(|index| f.operand(phi, index));
+                let value = twin.or_else(|| self.build(f, load, content, f.terminator(above), &phis));
+                f.add_incoming(phi, value.expect("a known content"), above);
+            }
+        }
+        let mut result = Value::from(phis[0].expect("the nearest meeting"));
+        f.derive_name(result, load.into(), "");
+        f.set_location(phis[0].expect("the nearest meeting"), f.location(load));
+        f.replace_uses(load, result);
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for phi in order.iter().rev().filter_map(|&index| phis[index]) {
+                if let Some(value) = f.is_live(phi).then(|| self.stand_in(m, f, phi)).flatten() {
+                    f.replace_and_erase(phi, value);
+                    result = if result == phi { value } else { result };
+                    has_changed = true;
+                }
+            }
+        }
+        result
+    }
+
+    /// The one value that a phi has, or another phi that is the same.
+    fn stand_in(&self, m: &Module, f: &Function, phi: Inst) -> Option<Value> {
+        let block = f.block_of(phi);
+        let mut values = f.incoming(phi).map(|entry| entry.0).filter(|&value| value != phi && !value.is_poison());
+        let first = values.next().unwrap_or_else(|| m.poison(f.result_type(phi)));
+        if values.all(|value| value == first) {
+            return self.search.is_available_in(f, first, block).then_some(first);
+        }
+        let is_twin = |&other: &Inst| {
+            other != phi
+                && f.operation(other) == f.operation(phi)
+                && f.incoming(phi).all(|(value, above)| {
+                    f.incoming_value(other, above) == if value == phi { other.into() } else { value }
+                })
+        };
+        f.phis(block).take(16).find(is_twin).map(Value::from)
+    }
+
+    /// The value of a content, computed above `at` if need be.
+    fn build(
+        &mut self,
+        f: &mut Function,
+        load: Inst,
+        content: Content,
+        at: Inst,
+        phis: &[Option<Inst>],
+    ) -> Option<Value> {
+        let (m, ty): (_, Type) = (self.search.m, f.result_type(load));
+        Some(match content {
+            Content::Unknown => return None,
+            Content::Constant(constant) => constant,
+            Content::Met(index) => phis[index]?.into(),
+            Content::Filled(set) => filling(&mut Builder::before(m, f, at), set, ty),
+            Content::Accessed(access, offset) => {
+                let mut whole = accessed_value(f, access);
+                while let Some(&value) = whole.as_inst().and_then(|inst| self.replaced.get(&inst)) {
+                    whole = value;
+                }
+                if whole == access {
+                    merge_promises(m, f, access, load);
+                }
+                part_of(&mut Builder::before(m, f, at), whole, offset, ty)
+            }
+        })
+    }
+
+    /// Whether the load runs whenever `block` is entered.
+    fn is_anticipated(&self, f: &Function, load: Inst, block: Block) -> bool {
+        let step_up = |&inst: &Inst| {
+            let above = || {
+                f.single_predecessor(f.block_of(inst))
+                    .filter(|&above| f.block_of(inst) != block && f.jump_target(above).is_some())
+            };
+            f.previous_inst(inst).or_else(|| above().map(|above| f.terminator(above)))
+        };
+        let mut path = std::iter::successors(Some(load), step_up).take(DISTANCE_LIMIT);
+        let top = f.first_non_phi(block);
+        path.find(|&inst| inst == top || !always_continues(self.search.m, f, inst))
+            .is_some_and(|inst| inst == top && always_continues(self.search.m, f, inst))
+    }
+
+    /// Puts a copy of the load on the one edge into the nearest meeting that needs it.
+    fn load_on_edge(&mut self, f: &mut Function, load: Inst, edge: usize) -> Option<()> {
+        let (m, block) = (self.search.m, self.search.meetings[0].block);
+        let above = self.search.meetings[0].edges[edge].0;
+        let needs_block = f.jump_target(above).is_none();
+        let can_split = matches!(f.opcode(f.terminator(above)), Opcode::CondBr | Opcode::Switch)
+            && !self.search.is_back_edge(above, block)
+            && f.successors(above).filter(|&next| next == block).count() == 1;
+        let is_anticipated = self.is_anticipated(f, load, block);
+        let runs_with_meeting = is_anticipated || (f.block_of(load) == block && is_speculatable(m, f, load));
+        let pointer = f.operand(load, 0);
+        if (needs_block && !can_split) || !runs_with_meeting || !self.can_compute(f, pointer, block, ADDRESS_DEPTH) {
+            return None;
+        }
+        let home = if needs_block { split_edge(f, above, block) } else { above };
+        let at = f.terminator(home);
+        let pointer = self.compute(f, pointer, block, at);
+        let copy = f.insert(at, *f.operation(load), &[pointer]);
+        f.derive_name(copy.into(), load.into(), ".pre");
+        f.set_location(copy, f.location(load));
+        // A scope may begin below the meeting, and an access group belongs to one loop.
+        let is_kept = |kind| !matches!(kind, Sym::ALIAS_SCOPE | Sym::NOALIAS | Sym::ACCESS_GROUP);
+        f.set_attachments(copy, m.map_attachments(f.attachments(load), |kind, node| is_kept(kind).then_some(node)));
+        if !is_anticipated {
+            drop_conditional_promises(m, f, copy);
+        }
+        self.search.memory.add_read_at_end(m, f, copy, above);
+        self.search.meetings[0].edges[edge] = (home, Content::Accessed(copy, 0));
+        self.moved += 1;
+        Some(())
+    }
+
+    fn can_compute(&self, f: &Function, value: Value, block: Block, depth: u32) -> bool {
+        let Some(inst) = value.as_inst().filter(|_| !self.search.is_available_in(f, value, block)) else { return true };
+        match f.opcode(inst) {
+            Opcode::Phi => f.block_of(inst) == block,
+            Opcode::Gep | Opcode::SExt | Opcode::ZExt | Opcode::Add => {
+                depth > 0 && f.operands(inst).iter().all(|&operand| self.can_compute(f, operand, block, depth - 1))
+            }
+            _ => false,
+        }
+    }
+
+    /// What `value` will be once `block` is entered from the terminator `at`.
+    fn compute(&self, f: &mut Function, value: Value, block: Block, at: Inst) -> Value {
+        let Some(inst) = value.as_inst().filter(|_| !self.search.is_available_in(f, value, block)) else {
+            return value;
+        };
+        if f.opcode(inst) == Opcode::Phi {
+            return f.incoming_value(inst, f.block_of(at));
+        }
+        let (operation, mut operands) = (*f.operation(inst), SmallVec::<[Value; 4]>::from_slice(f.operands(inst)));
+        operands.iter_mut().for_each(|operand| *operand = self.compute(f, *operand, block, at));
+        let simplified = Query::new(self.search.m, f).shallow().simplify(&operation, &operands);
+        simplified.unwrap_or_else(|| f.insert(at, operation, &operands).into())
+    }
+}

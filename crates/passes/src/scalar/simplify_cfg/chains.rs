@@ -1,0 +1,207 @@
+//! Tests in a row: comparisons of one value become a switch, and branches with a common target become one.
+
+use inbounds_analysis::Query;
+use inbounds_analysis::effects::is_speculatable;
+use inbounds_analysis::interval::Interval;
+use inbounds_ir::{Block, Function, Inst, Int, IntPredicate, Module, Opcode, Operation, Sym, Type, Value};
+use smallvec::SmallVec;
+
+use super::Simplifier;
+use super::forward::{has_edge, is_block_local};
+use crate::edit::Builder;
+use crate::edit::branches::{set_weights, weights};
+use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
+use crate::edit::debug_info::move_records_as_unknown;
+
+/// The most cases that joining tests may give a switch.
+const CASE_LIMIT: usize = 128;
+/// The most values that one comparison is spelt out as.
+const SPAN_LIMIT: u128 = 8;
+/// How many comparisons are taken from one condition.
+const COMPARISON_LIMIT: usize = 32;
+/// How many instructions besides its condition a test may bring along when it moves up.
+const EXTRA_LIMIT: usize = 1;
+
+/// A terminator that picks its target by which constant a value is.
+struct Dispatch {
+    subject: Value,
+    default: Block,
+    cases: SmallVec<[(Value, Block); 4]>,
+}
+
+impl Dispatch {
+    fn of(m: &Module, f: &Function, block: Block) -> Option<Dispatch> {
+        let terminator = f.terminator(block);
+        if f.opcode(terminator) == Opcode::Switch {
+            let cases = (f.cases(terminator).len() <= CASE_LIMIT).then(|| f.cases(terminator).collect())?;
+            return Some(Dispatch {
+                subject: f.operand(terminator, 0),
+                default: f.block_operand(terminator, 1),
+                cases,
+            });
+        }
+        let (condition, if_true, if_false) = f.cond_branch(block).filter(|branch| f.has_one_use(branch.0))?;
+        let (predicate, subject, constant) =
+            f.as_icmp(condition).filter(|test| test.0.is_equality() && m.as_int(test.2).is_some())?;
+        let (target, default) = if predicate == IntPredicate::Eq { (if_true, if_false) } else { (if_false, if_true) };
+        Some(Dispatch { subject, default, cases: smallvec::smallvec![(constant, target)] })
+    }
+
+    fn targets(&self) -> impl Iterator<Item = Block> + Clone {
+        std::iter::once(self.default).chain(self.cases.iter().map(|case| case.1))
+    }
+
+    fn target_for(&self, constant: Value) -> Block {
+        self.cases.iter().find(|case| case.0 == constant).map_or(self.default, |case| case.1)
+    }
+
+    fn operands(&self) -> Vec<Value> {
+        let cases = self.cases.iter().flat_map(|&(constant, target)| [constant, target.into()]);
+        [self.subject, self.default.into()].into_iter().chain(cases).collect()
+    }
+}
+
+/// Whether `target`'s phis take the same from both blocks, if both lead there.
+fn phis_agree(f: &Function, target: Block, first: Block, second: Block) -> bool {
+    f.phis(target).next().is_none_or(|phi| !has_edge(f, first, phi))
+        || f.phis(target).all(|phi| f.incoming_value(phi, first) == f.incoming_value(phi, second))
+}
+
+impl Simplifier<'_> {
+    pub(super) fn join_tests(&mut self, f: &mut Function, block: Block) -> bool {
+        matches!(f.opcode(f.terminator(block)), Opcode::CondBr | Opcode::Switch)
+            && (self.absorb_dispatch(f, block).is_some()
+                || self.switch_on_comparisons(f, block).is_some()
+                || self.absorb_branch(f, block).is_some())
+    }
+
+    /// Gives a block the terminator `new`. Each of its targets is one of the block's own, or else one of `other`'s.
+    fn dispatch_anew(&mut self, f: &mut Function, block: Block, other: Block, new: &Dispatch) {
+        let (m, terminator) = (self.m, f.terminator(block));
+        let (condition, old) = (f.operand(terminator, 0), f.successors(block).collect::<SmallVec<[Block; 4]>>());
+        self.lose_edges(f, block);
+        new.targets()
+            .for_each(|target| f.copy_incoming(target, if old.contains(&target) { block } else { other }, block));
+        old.iter().for_each(|&target| f.remove_incoming(target, block));
+        f.rewrite(terminator, Operation::void(Opcode::Switch), &new.operands());
+        set_weights(m, f, terminator, None);
+        self.touch_successors(f, block);
+        erase_if_dead(m, f, condition);
+    }
+
+    /// Takes in a successor that does nothing but test the same value.
+    fn absorb_dispatch(&mut self, f: &mut Function, block: Block) -> Option<()> {
+        let (m, outer) = (self.m, Dispatch::of(self.m, f, block)?);
+        let is_bare = |next: Block| {
+            let (first, last) = (f.first_inst(next), f.terminator(next));
+            first == Some(last)
+                || first.is_some_and(|test| {
+                    f.next_inst(test) == Some(last)
+                        && f.opcode(test) == Opcode::ICmp
+                        && f.operands(last).first() == Some(&test.into())
+                })
+        };
+        let (next, inner) = outer.targets().find_map(|next| {
+            (next != block && !self.is_loop_header[next.index()] && is_bare(next)).then_some(())?;
+            let inner = Dispatch::of(m, f, next).filter(|inner| inner.subject == outer.subject)?;
+            // Weights tell more than a switch without them would.
+            let is_weighed =
+                [block, next].iter().any(|&block| f.attachment(m, f.terminator(block), Sym::PROF).is_some());
+            let fits = inner.targets().all(|target| target != next && phis_agree(f, target, block, next));
+            (fits && !(is_weighed && self.in_preset) && f.attachment(m, f.terminator(next), Sym::LOOP).is_none())
+                .then_some((next, inner))
+        })?;
+        let resolved = |&(constant, target): &(Value, Block)| {
+            (constant, if target == next { inner.target_for(constant) } else { target })
+        };
+        let mut new = Dispatch { cases: outer.cases.iter().map(resolved).collect(), ..outer };
+        if outer.default == next {
+            new.default = inner.default;
+            new.cases.extend(inner.cases.iter().filter(|case| outer.cases.iter().all(|own| own.0 != case.0)).copied());
+        }
+        (new.cases.len() <= CASE_LIMIT).then(|| self.dispatch_anew(f, block, next, &new))
+    }
+
+    /// A branch on whether a value is one of several constants becomes a switch.
+    fn switch_on_comparisons(&mut self, f: &mut Function, block: Block) -> Option<()> {
+        let (m, query) = (self.m, Query::new(self.m, f));
+        let (condition, if_true, if_false) = f.cond_branch(block).filter(|branch| f.has_one_use(branch.0))?;
+        // The outcome that each comparison brings about alone.
+        let decisive = [true, false].into_iter().find(|&holds| query.as_logic(condition, !holds).is_some())?;
+        let (mut pending, mut subject) = (SmallVec::<[Value; 8]>::from_elem(condition, 1), None);
+        let mut constants: SmallVec<[Value; 8]> = SmallVec::new();
+        for _ in 0..2 * COMPARISON_LIMIT {
+            let Some(part) = pending.pop() else { break };
+            if let Some(parts) = query.as_logic(part, !decisive) {
+                pending.extend(parts.into_iter().rev());
+                continue;
+            }
+            let (value, interval): (Value, Interval) = query.interval_of(query.as_fact(part, decisive)?)?;
+            let width = query
+                .ty(value)
+                .int_width()
+                .filter(|_| *subject.get_or_insert(value) == value && interval.span() < SPAN_LIMIT)?;
+            for constant in
+                (0..=interval.span()).map(|step| m.const_int(Int::from_u128(width, interval.first.wrapping_add(step))))
+            {
+                constants.extend((!constants.contains(&constant)).then_some(constant));
+            }
+        }
+        let (target, default) = if decisive { (if_true, if_false) } else { (if_false, if_true) };
+        let has_weights = f.attachment(m, f.terminator(block), Sym::PROF).is_some();
+        let subject = subject
+            .filter(|&subject| pending.is_empty() && !(has_weights && self.in_preset) && !subject.is_constant())?;
+        let new =
+            Dispatch { subject, default, cases: constants.into_iter().map(|constant| (constant, target)).collect() };
+        self.dispatch_anew(f, block, block, &new);
+        Some(())
+    }
+
+    /// Joins the branch of a successor that computes little and shares the block's other target.
+    fn absorb_branch(&mut self, f: &mut Function, block: Block) -> Option<()> {
+        let (m, branch) = (self.m, f.terminator(block));
+        let (outer, if_true, if_false) = f.cond_branch(block).filter(|_| self.speculates)?;
+        let (next, shared, (inner, inner_true, inner_false)) =
+            [(if_true, if_false), (if_false, if_true)].into_iter().find_map(|(next, shared)| {
+                let inner = f
+                    .cond_branch(next)
+                    .filter(|inner| (inner.1 == shared) != (inner.2 == shared) && inner.1 != next && inner.2 != next)?;
+                (f.has_one_use(next) && !f.has_phis(next) && f.address_label(next).is_none() && next != block)
+                    .then_some((next, shared, inner))
+            })?;
+        let moved: SmallVec<[Inst; 4]> =
+            f.insts(next).take(EXTRA_LIMIT + 3).filter(|&inst| inst != f.terminator(next)).collect();
+        let extras = moved.iter().filter(|&&inst| inner != inst).count();
+        let can_move = |&inst: &Inst| {
+            is_speculatable(m, f, inst)
+                && self.cost(f, inst).is_some_and(|cost| cost <= 1)
+                && (inner == inst || is_block_local(f, inst) || !self.in_preset)
+        };
+        let has_notes = [branch, f.terminator(next)]
+            .iter()
+            .any(|&inst| f.attachment(m, inst, Sym::LOOP).is_some() || weights(m, f, inst).is_some());
+        if extras > EXTRA_LIMIT || has_notes || !moved.iter().all(can_move) || !phis_agree(f, shared, block, next) {
+            return None;
+        }
+        let other = if inner_true == shared { inner_false } else { inner_true };
+        if let Some(first) = f.insertion_point(other).filter(|_| f.has_debug_records()) {
+            moved.iter().chain([&f.terminator(next)]).for_each(|&inst| move_records_as_unknown(m, f, inst, first));
+        }
+        for inst in moved {
+            f.move_before(inst, branch);
+            drop_conditional_promises(m, f, inst);
+        }
+        // The joined condition keeps the sense of the inner one.
+        let shares_on = inner_true == shared;
+        let builder = &mut Builder::before(m, f, branch);
+        let first = if (if_true == shared) == shares_on { outer } else { builder.negation(outer) };
+        let arms = if shares_on { [Value::TRUE, inner] } else { [inner, Value::FALSE] };
+        let joined = builder.value(Operation::new(Opcode::Select, Type::I1), &[first, arms[0], arms[1]]);
+        self.lose_edges(f, block);
+        f.copy_incoming(other, next, block);
+        f.set_operands(branch, &[joined, inner_true.into(), inner_false.into()]);
+        erase_if_dead(m, f, outer);
+        self.touch_successors(f, block);
+        Some(())
+    }
+}
