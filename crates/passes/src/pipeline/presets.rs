@@ -27,7 +27,7 @@ impl Level {
                  cgscc(
                      lower-expect, sroa, early-cse, simplifycfg,
                      inline, sroa, early-cse, simplifycfg,
-                     inline, sroa, instcombine, simplifycfg, adce,
+                     inline, memcpyopt, sroa, instcombine, jump-threading, gvn, dse, adce,
                      function-attrs
                  ),
                  elim-avail-extern,
