@@ -1,9 +1,11 @@
 //! Natural loops: the cycles that are entered through one block, their header.
 
-use inbounds_ir::{Block, DomTree, Function, Value};
+use inbounds_ir::{Block, DomTree, Function, Opcode, Value};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
+/// How many values of an exit's condition are looked at.
+const TEST_BUDGET: usize = 20;
 
 /// Loops are numbered so that each is directly followed by those inside it. Siblings are in reverse postorder.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -174,6 +176,34 @@ impl Loops {
 
     pub fn is_exiting(&self, f: &Function, of: Loop, block: Block) -> bool {
         f.successors(block).any(|to| !self.contains(of, to))
+    }
+
+    /// A guess at whether the branch of a block depends only on counters and invariants.
+    pub fn tests_counter(&self, f: &Function, of: Loop, block: Block) -> bool {
+        let Some((condition, ..)) = f.cond_branch(block) else { return false };
+        let mut pending = SmallVec::<[Value; 8]>::from_slice(&[condition]);
+        for _ in 0..TEST_BUDGET {
+            let Some(value) = pending.pop() else { return true };
+            let Some(inst) = value.as_inst().filter(|_| self.defines(f, of, value)) else { continue };
+            match f.opcode(inst) {
+                Opcode::Phi if f.operands(inst).len() == 2 => pending.push(f.operand(inst, 0)),
+                Opcode::Phi => {
+                    let steps = |next| {
+                        [Opcode::Add, Opcode::Sub, Opcode::Gep].into_iter().any(|opcode| {
+                            f.defined_by(next, opcode).is_some_and(|step| {
+                                f.operands(step).iter().filter(|&&operand| self.defines(f, of, operand)).count() == 1
+                            })
+                        })
+                    };
+                    if f.block_of(inst) != self.header(of) || !f.incoming(inst).take(2).any(|edge| steps(edge.0)) {
+                        return false;
+                    }
+                }
+                opcode if opcode.is_pure() => pending.extend_from_slice(f.operands(inst)),
+                _ => return false,
+            }
+        }
+        false
     }
 
     /// The blocks of the loop that have an edge out of it.

@@ -68,6 +68,9 @@ impl Evolution<'_> {
     }
 
     pub fn trailing_zeros(&self, expr: Expr) -> u32 {
+        if let Some(zeros) = self.zeros[expr.index()].get() {
+            return zeros;
+        }
         let (node, width) = (self.node(expr), self.width(expr));
         let parts = node.operands.iter().map(|&operand| self.trailing_zeros(operand));
         let zeros = match node.kind {
@@ -77,6 +80,7 @@ impl Evolution<'_> {
             Kind::Mul => parts.sum(),
             _ => parts.min().unwrap_or(0),
         };
+        self.zeros[expr.index()].set(Some(zeros.min(width)));
         zeros.min(width)
     }
 

@@ -78,6 +78,11 @@ impl Evolution<'_> {
         else {
             return Counts::default();
         };
+        let is_promising = |block| !self.is_hasty || loops.tests_counter(f, of, block);
+        let promising: Vec<bool> = exiting.iter().take(EXIT_LIMIT).map(|&block| is_promising(block)).collect();
+        if !promising.contains(&true) {
+            return Counts::default();
+        }
         // An exit whose branch never takes it does not count.
         let is_live = |block| {
             f.cond_branch(block).is_none_or(|(condition, if_true, if_false)| {
@@ -97,7 +102,7 @@ impl Evolution<'_> {
         let (mut counts, mut total) = (Counts::default(), None);
         for (index, block) in exiting.into_iter().enumerate() {
             let runs_once_a_turn =
-                index < EXIT_LIMIT && loops.of(block) == Some(of) && dom.dominates(block, last_common);
+                promising.get(index) == Some(&true) && loops.of(block) == Some(of) && dom.dominates(block, last_common);
             let mut limit =
                 if runs_once_a_turn && is_live(block) { self.limit_of_block(block, setting) } else { Limit::default() };
             limit.exact = limit.exact.filter(|&exact| self.is_small(exact) && self.is_invariant(exact, of));

@@ -91,6 +91,7 @@ impl Evolution<'_> {
             self.sizes
                 .push(operands.iter().fold(1, |size: u32, operand| size.saturating_add(self.sizes[operand.index()])));
             self.ranges.push(None);
+            self.zeros.push(None.into());
             self.nodes.push(node.clone());
             Expr(self.nodes.len() as u32 - 1)
         })

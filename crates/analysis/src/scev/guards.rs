@@ -13,6 +13,7 @@ use crate::range::Range;
 const BLOCK_LIMIT: usize = 16;
 const INST_LIMIT: usize = 48;
 const CONDITION_LIMIT: usize = 24;
+const HASTY_CONDITION_LIMIT: usize = 2;
 
 /// Comparisons of integers that hold whenever a loop is entered, and the ranges that follow.
 #[derive(Default)]
@@ -53,7 +54,7 @@ impl Evolution<'_> {
             }
         }
         // The second round lets a range flow to the facts that came before it.
-        for (predicate, left, right) in guards.facts.repeat(2) {
+        for (predicate, left, right) in guards.facts.repeat(if guards.facts.len() > 2 { 2 } else { 1 }) {
             let limit = self.guarded_range(right, &guards);
             if let Some(range) = self.guarded_range(left, &guards).assuming(predicate, limit) {
                 self.narrow(left, range, &mut guards);
@@ -66,14 +67,16 @@ impl Evolution<'_> {
         let (f, dom) = (self.f, self.dom);
         let mut conditions = Vec::new();
         for block in std::iter::successors(Some(header), |&block| dom.parent(block)).take(BLOCK_LIMIT) {
-            let Some(parent) = dom.parent(block) else { break };
+            let has_enough = self.is_hasty && conditions.len() >= HASTY_CONDITION_LIMIT;
+            let Some(parent) = dom.parent(block).filter(|_| !has_enough) else { break };
             if let Some((condition, if_true, if_false)) = f.cond_branch(parent)
                 && (if_true == block) != (if_false == block)
                 && dom.edge_dominates(f, parent, block, block)
             {
                 conditions.push((condition, if_true == block));
             }
-            let insts = f.insts_above(f.terminator(parent)).take(INST_LIMIT);
+            let insts =
+                f.insts_above(f.terminator(parent)).take(if self.is_hasty { INST_LIMIT / 8 } else { INST_LIMIT });
             let assumptions = insts.filter(|&inst| f.intrinsic(self.m, inst) == Some(Intrinsic::Assume));
             conditions.extend(assumptions.map(|inst| (f.operand(inst, 1), true)));
         }

@@ -45,6 +45,9 @@ pub struct Evolution<'a> {
     provisional: Vec<Value>,
     counts: Vec<counts::State>,
     last_guards: Option<(crate::loops::Loop, std::rc::Rc<guards::Guards>)>,
+    /// The trailing zeros of each expression, once they are known.
+    zeros: Vec<std::cell::Cell<Option<u32>>>,
+    is_hasty: bool,
     depth: u32,
 }
 
@@ -64,8 +67,15 @@ impl<'a> Evolution<'a> {
             provisional: Vec::new(),
             counts: vec![counts::State::Unasked; loops.count()],
             last_guards: None,
+            zeros: Vec::new(),
+            is_hasty: false,
             depth: 0,
         }
+    }
+
+    /// Looks only at the nearest guards, and counts only exits of the usual form. That takes a fraction of the time.
+    pub fn hasty(self, is_hasty: bool) -> Evolution<'a> {
+        Evolution { is_hasty, ..self }
     }
 
     fn query(&self) -> Query<'a> {

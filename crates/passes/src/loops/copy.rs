@@ -1,6 +1,7 @@
 //! Copying the instructions of a loop.
 
-use inbounds_analysis::effects::is_hint;
+use inbounds_analysis::Query;
+use inbounds_analysis::effects::{is_hint, is_removable};
 use inbounds_analysis::fold;
 use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, RecordKind, Sym, Type, Value};
 use rustc_hash::FxHashMap;
@@ -46,11 +47,15 @@ pub fn forget_scopes(m: &Module, f: &mut Function, blocks: &[Block]) {
 
 /// What stands for each value and block in a copy.
 #[derive(Default)]
-pub struct Copies(FxHashMap<Value, Value>);
+pub struct Copies {
+    values: FxHashMap<Value, Value>,
+    /// Only where no phi is waiting for operands.
+    pub simplifies: bool,
+}
 
 impl Copies {
     pub fn get(&self, value: Value) -> Value {
-        if value.is_local() { self.0.get(&value).copied().unwrap_or(value) } else { value }
+        if value.is_local() { self.values.get(&value).copied().unwrap_or(value) } else { value }
     }
 
     pub fn block(&self, block: Block) -> Block {
@@ -58,17 +63,17 @@ impl Copies {
     }
 
     pub fn set(&mut self, original: impl Into<Value>, copy: impl Into<Value>) {
-        self.0.insert(original.into(), copy.into());
+        self.values.insert(original.into(), copy.into());
     }
 
     /// Lets the phis of `header` stand for what the copy so far would pass them from `source`.
     pub fn enter(&mut self, f: &Function, header: Block, source: Block) {
         let passed = |phi| (Value::from(phi), self.get(f.incoming_value(phi, source)));
         let values: SmallVec<[_; 8]> = f.phis(header).map(passed).collect();
-        self.0.extend(values);
+        self.values.extend(values);
     }
 
-    /// Copies an instruction with its debug records, unless it folds to a constant.
+    /// Copies an instruction with its debug records, unless it folds.
     pub fn copy_inst(&mut self, m: &Module, f: &mut Function, inst: Inst, position: Position) {
         let operation = *f.operation(inst);
         let operands: SmallVec<[Value; 8]> = f.operands(inst).iter().map(|&operand| self.get(operand)).collect();
@@ -85,9 +90,18 @@ impl Copies {
             f.push_record(copy, record);
         }
         let is_constant = operation.opcode.is_pure() && operands.iter().all(|operand| operand.is_constant());
-        if let Some(constant) = is_constant.then(|| fold::operation(m, &operation, &operands)).flatten() {
+        let may_simplify = self.simplifies
+            && !operation.ty.is_void()
+            && operands.iter().any(|operand| operand.is_constant())
+            && is_removable(m, f, copy);
+        let simpler = match () {
+            _ if is_constant => fold::operation(m, &operation, &operands),
+            _ if may_simplify => Query::new(m, f).shallow().simplify_inst(copy),
+            _ => None,
+        };
+        if let Some(simpler) = simpler {
             f.erase(copy);
-            return self.set(inst, constant);
+            return self.set(inst, simpler);
         }
         f.derive_name(copy.into(), inst.into(), "");
         self.set(inst, copy);

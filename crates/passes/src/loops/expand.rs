@@ -47,7 +47,12 @@ impl Translator<'_, '_> {
 
     /// An invariant has a step of zero.
     pub fn progression(&mut self, value: Value) -> Option<Progression> {
-        let (of, expr) = (self.shape.of, self.scev.of(value)?);
+        let expr = self.scev.of(value)?;
+        self.progression_of(expr)
+    }
+
+    pub fn progression_of(&mut self, expr: Expr) -> Option<Progression> {
+        let of = self.shape.of;
         match (self.scev.kind(expr), &self.scev.node(expr).operands[..]) {
             (Kind::Recurrence(own, _), &[start, step]) if own == of => Some(Progression { start, step }),
             _ if self.scev.is_invariant(expr, of) => {

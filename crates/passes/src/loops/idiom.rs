@@ -37,7 +37,11 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
                     || nest.is_invariant(f, shape.of, f.operand(inst, 0)))
         };
         let mut stores = nest.insts(f, shape.of).filter(is_candidate).peekable();
-        if nest.exit_at_latch(f, shape).is_some() && stores.peek().is_some() && nest.runs_through(m, f, shape.of) {
+        if nest.exit_at_latch(f, shape).is_some()
+            && stores.peek().is_some()
+            && nest.may_be_counted(f, shape.of)
+            && nest.runs_through(m, f, shape.of)
+        {
             let (memory, t) =
                 (LoopMemory::new(m, f, &nest, shape.of), &mut Translator { m, f, nest: &nest, scev: &mut scev, shape });
             plans.extend(stores.filter_map(|store| Some((shape, plan(t, &memory, &mut aliases, store)?))));
@@ -97,8 +101,6 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
     let size = m.store_size(ty).filter(|&size| is_plain && size > 0 && m.bit_size(ty) == Some(8 * size))?;
     let load = f.defined_by(value, Opcode::Load).filter(|_| !t.nest.is_invariant(f, t.shape.of, value));
     let byte = if load.is_none() { Some(repeated_byte(m, ty, value)?) } else { None };
-    let step = t.progression(address_of(f, store))?.step;
-    let stride = t.as_i64(step).filter(|stride| stride.unsigned_abs() == size)?;
     let mut is_disturbed = |access, ways, exempt| {
         memory.touches((m, f), aliases, &memory.extent(m, f, access), ways, |inst| Some(inst) == exempt)
     };
@@ -107,6 +109,8 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
     {
         return None;
     }
+    let step = t.progression(address_of(f, store))?.step;
+    let stride = t.as_i64(step).filter(|stride| stride.unsigned_abs() == size)?;
     let (turns, width) = (t.count().filter(|&turns| t.scev.as_constant(turns) != Some(0))?, t.scev.width(step));
     let turns = t.scev.resize(turns, width, false);
     let (trips, size) = (t.scev.plus(turns, 1), t.scev.constant(size.into(), width));

@@ -81,7 +81,7 @@ fn simplify_users(t: &mut Translator, edits: &mut Vec<Edit>) {
         for user in users {
             let operation = f.operation(user);
             match operation.opcode {
-                Opcode::ICmp if !decides_back_edge(t, user) => {
+                Opcode::ICmp if !decides_back_edge(t, user) && (!nest.is_hasty || f.operand(user, 1).is_constant()) => {
                     let Some([left, right]) = operands(t, user) else { continue };
                     let predicates = [(operation.predicate(), true), (operation.predicate().inverse(), false)];
                     let known = predicates.into_iter().find(|entry| t.scev.always_holds(entry.0, left, right));
@@ -114,7 +114,9 @@ fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
     let Some(latch) = t.shape.latch else { return };
     let is_ordered =
         |block| f.cond_branch(block).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|test| !test.0.is_equality());
-    if !is_ordered(latch) && nest.exit_edges(f, of).nth(1).is_none() {
+    let counted =
+        || nest.loops.exiting_blocks(f, of).filter(|&block| !nest.is_hasty || nest.loops.tests_counter(f, of, block));
+    if counted().nth(1).is_none() && !(is_ordered(latch) && counted().next() == Some(latch)) {
         return;
     }
     let Some(counts) = t.scev.counts(of) else { return };

@@ -1,5 +1,7 @@
 //! What the instructions of a loop do to memory, over all its turns.
 
+use std::cell::OnceCell;
+
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::{is_unordered, memory_access};
 use inbounds_analysis::loops::Loop;
@@ -19,6 +21,8 @@ pub struct LoopMemory {
     pub writers: Vec<Inst>,
     /// The alias scopes that begin anew on each turn, and so say nothing about different turns.
     own_scopes: Vec<Field>,
+    /// For the writers and then the readers that are plain accesses: the location, and the extent of a walking pointer.
+    places: Vec<OnceCell<(Location, Option<Location>)>>,
 }
 
 /// The address of a load or a store.
@@ -55,7 +59,8 @@ fn source_of(m: &Module, f: &Function, pointer: Value) -> Value {
 
 impl LoopMemory {
     pub fn new(m: &Module, f: &Function, nest: &Nest, of: Loop) -> LoopMemory {
-        let mut memory = LoopMemory { readers: Vec::new(), writers: Vec::new(), own_scopes: Vec::new() };
+        let mut memory =
+            LoopMemory { readers: Vec::new(), writers: Vec::new(), own_scopes: Vec::new(), places: Vec::new() };
         for inst in nest.insts(f, of).filter(|&inst| !f.opcode(inst).is_pure()) {
             match (f.intrinsic(m, inst), memory_access(m, f, inst)) {
                 (Some(Intrinsic::NoAliasScopeDecl), _) => {
@@ -67,6 +72,9 @@ impl LoopMemory {
                 _ => {}
             }
         }
+        // A call is the likeliest to be in the way.
+        memory.writers.sort_by_key(|&inst| is_plain_access(f, inst));
+        memory.places.resize_with((memory.writers.len() + memory.readers.len()).min(2 * ACCESS_LIMIT), OnceCell::new);
         memory
     }
 
@@ -107,13 +115,18 @@ impl LoopMemory {
         if readers.len().max(self.writers.len()) > ACCESS_LIMIT {
             return true;
         }
-        self.writers.iter().chain(readers).any(|&inst| {
-            if !f.is_live(inst) || is_exempt(inst) || !aliases.access(m, f, inst, location).intersects(ways) {
+        self.writers.iter().chain(readers).zip(&self.places).any(|(&inst, place)| {
+            if is_exempt(inst) {
                 return false;
+            } else if !is_plain_access(f, inst) {
+                return aliases.access(m, f, inst, location).intersects(ways);
             }
-            let walks = is_plain_access(f, inst)
-                && f.defined_by(underlying_object(m, f, address_of(f, inst)), Opcode::Phi).is_some();
-            !walks || aliases.may_alias(m, f, &self.extent(m, f, inst), location)
+            let (own, extent) = place.get_or_init(|| {
+                let own = Location::of_access(m, f, inst);
+                let extent = f.defined_by(own.pointer.base, Opcode::Phi).map(|_| self.extent(m, f, inst));
+                (own, extent)
+            });
+            std::iter::once(own).chain(extent).all(|own| aliases.may_alias(m, f, own, location))
         })
     }
 }

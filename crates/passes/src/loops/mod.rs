@@ -20,15 +20,3 @@ pub mod simplify;
 pub mod unroll;
 pub mod unswitch;
 mod widen;
-
-use inbounds_ir::Function;
-
-use crate::context::PassContext;
-
-/// Unrolled code is full of new constants. A preset cleans up here, so that other functions do not pay for it.
-fn tidy(f: &mut Function, cx: &mut PassContext) {
-    use crate::scalar::{early_cse, simplify_cfg};
-    for pass in [simplify_cfg::run, crate::memory::sroa::run, early_cse::run, crate::combine::run] {
-        pass(f, cx);
-    }
-}

@@ -21,6 +21,8 @@ pub struct Nest {
     pub loops: Loops,
     /// The loops that have a preheader and are not too high, each ahead of those inside it.
     pub shapes: Vec<Shape>,
+    /// Whether time matters more than the last loop.
+    pub is_hasty: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -84,11 +86,11 @@ impl Nest {
             Some(Shape { of, header, preheader, latch, is_innermost: height == 1 })
         };
         let shapes = loops.all().filter_map(shape).collect();
-        Nest { dom, loops, shapes }
+        Nest { dom, loops, shapes, is_hasty: cx.params.in_preset }
     }
 
     pub fn evolution<'a>(&'a self, m: &'a Module, f: &'a Function) -> Evolution<'a> {
-        Evolution::new(m, f, &self.dom, &self.loops)
+        Evolution::new(m, f, &self.dom, &self.loops).hasty(self.is_hasty)
     }
 
     pub fn innermost(&self) -> impl DoubleEndedIterator<Item = Shape> {
@@ -148,6 +150,10 @@ impl Nest {
     }
 
     /// A quick test that spares most loops without a count the cost of scalar evolution.
+    pub fn may_be_counted(&self, f: &Function, of: Loop) -> bool {
+        !self.is_hasty || self.loops.exiting_blocks(f, of).all(|block| self.loops.tests_counter(f, of, block))
+    }
+
     pub fn has_counter(&self, f: &Function, shape: Shape) -> bool {
         f.phis(shape.header).any(|phi| self.step_of(f, shape, phi).is_some())
     }

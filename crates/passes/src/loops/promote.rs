@@ -98,8 +98,7 @@ impl<'a> Promoter<'a> {
         let (location, base) = (Location { tags, ..location.clone() }, location.pointer.base);
         let can_load = accesses.iter().any(|&inst| first_turn.runs(f, nest, inst))
             || (!is_sanitized(m, f) && is_dereferenceable(m, f, address, location.size?, align));
-        let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
-        if !can_load || memory.touches((m, f), &mut self.aliases, &location, Access::READ_WRITE, is_own) {
+        if !can_load {
             return None;
         }
         // A store that the program would not have made must be one that no other thread can notice.
@@ -113,8 +112,12 @@ impl<'a> Promoter<'a> {
             .is_some_and(|index| m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable));
         let is_private = (is_slot || is_writable_param) && self.aliases.is_private(m, f, base);
         let is_seen_in_time =
-            (is_slot && is_private) || nest.insts(f, shape.of).all(|inst| always_continues(m, f, inst));
-        ((is_stored_by_exits || is_private) && is_seen_in_time).then_some(tags)
+            || (is_slot && is_private) || nest.insts(f, shape.of).all(|inst| always_continues(m, f, inst));
+        let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
+        let is_safe = (is_stored_by_exits || is_private)
+            && is_seen_in_time()
+            && !memory.touches((m, f), &mut self.aliases, &location, Access::READ_WRITE, is_own);
+        is_safe.then_some(tags)
     }
 
     fn promote(&mut self, f: &mut Function, shape: Shape, accesses: &[Inst], tags: Attachments) {

@@ -1,5 +1,6 @@
 //! `loop-unroll-full` and `loop-unroll`: lay the turns of innermost loops side by side.
 
+use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -9,6 +10,7 @@ use super::detour::{Detour, Trips};
 use super::expand::{Expander, Translator};
 use super::hints::Hints;
 use super::lcssa::close_loops;
+use super::memory::{address_of, is_plain_access};
 use super::nest::{Nest, Shape, wants_small_code};
 use crate::context::PassContext;
 use crate::edit::branches::fold_terminator;
@@ -46,6 +48,7 @@ struct FullPlan {
     exits: SmallVec<[(Block, u128); 2]>,
 }
 
+/// Whether a loop around one that was unrolled may now be innermost.
 fn unroll_fully(f: &mut Function, cx: &mut PassContext, trip_limit: u64) -> bool {
     let Some(nest) = Nest::of(f, cx) else { return false };
     let size_limit = match cx.params.level {
@@ -57,13 +60,18 @@ fn unroll_fully(f: &mut Function, cx: &mut PassContext, trip_limit: u64) -> bool
     let plan =
         |shape| plan_fully(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, trip_limit, size_limit);
     let plans: Vec<FullPlan> = nest.innermost().filter_map(plan).collect();
+    let is_in_slot = |inst| {
+        is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, address_of(f, inst)), Opcode::Alloca).is_some()
+    };
+    let touches_slot = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(is_in_slot));
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.shape.of));
     plans.iter().rev().for_each(|plan| lay_out(m, f, &nest, plan));
     cx.count("loops unrolled fully", plans.len());
-    if cx.params.in_preset && !plans.is_empty() {
-        super::tidy(f, cx);
+    // Arrays on the stack may now have constant indices. A preset sees to that here, at no cost to other functions.
+    if cx.params.in_preset && touches_slot {
+        crate::memory::sroa::run(f, cx);
     }
-    !plans.is_empty()
+    plans.iter().any(|plan| nest.loops.parent(plan.shape.of).is_some())
 }
 
 fn is_forbidden(hints: Hints) -> bool {
@@ -92,36 +100,29 @@ fn constant_insts(f: &Function, nest: &Nest, shape: Shape) -> FxHashSet<Value> {
     known
 }
 
-/// A quick test for an exit that may have a constant count: one that compares with a constant, or compares pointers.
-fn may_have_fixed_count(f: &Function, nest: &Nest, shape: Shape) -> bool {
-    let has_fixed_start = |phi| {
-        let start = f.incoming_value(phi, shape.preheader);
-        start.is_constant() && f.result_type(phi).is_int()
+/// About how many turns there are, if an exit compares a counter with a bound at a constant distance from its start.
+fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<u64> {
+    let split = |value: Value| match f.matching(value, Opcode::Add) {
+        Some([base, offset]) if let Some(offset) = m.as_i64(offset) => (base, offset),
+        _ if let Some(number) = m.as_i64(value) => (Value::NONE, number),
+        _ => strip_constant_offset(m, f, value),
     };
-    let is_offset = |bound: Value| {
-        bound.as_inst().is_some_and(|inst| {
-            matches!(f.opcode(inst), Opcode::Add | Opcode::Gep)
-                && f.operands(inst).last().is_some_and(|last| last.is_constant())
-        })
+    let estimate = |block| {
+        let (_, counter, bound) = f.as_icmp(f.cond_branch(block)?.0)?;
+        let phi = f.defined_by(split(counter).0, Opcode::Phi).filter(|&phi| f.block_of(phi) == shape.header)?;
+        let [start, next, end] =
+            [f.incoming_value(phi, shape.preheader), f.incoming_value(phi, shape.latch?), bound].map(split);
+        (start.0 == end.0 && next.0 == phi).then(|| start.1.abs_diff(end.1).checked_div(next.1.unsigned_abs()))?
     };
-    nest.exit_edges(f, shape.of).any(|(from, _)| {
-        let Some((condition, ..)) = f.cond_branch(from) else { return false };
-        match f.as_icmp(condition) {
-            Some((_, _, bound)) if bound.is_constant() => {
-                f.phis(shape.header).any(has_fixed_start) || bound.may_have_parts()
-            }
-            Some((_, left, right)) => {
-                [left, right].into_iter().any(|side| nest.is_invariant(f, shape.of, side) && is_offset(side))
-            }
-            None => f.phis(shape.header).any(has_fixed_start),
-        }
-    })
+    nest.loops.exiting_blocks(f, shape.of).filter_map(estimate).min()
 }
 
 fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<FullPlan> {
     let (m, f, nest, shape) = (t.m, t.f, t.nest, t.shape);
     let hints = Hints::of(m, f, shape.latch?);
-    if is_forbidden(hints) || !may_have_fixed_count(f, nest, shape) {
+    let is_promising =
+        || estimated_trips(m, f, nest, shape).is_some_and(|trips| trips <= trip_limit.min(size_limit.max(2) as u64));
+    if is_forbidden(hints) || (nest.is_hasty && !is_forced(hints) && !is_promising()) {
         return None;
     }
     let counts = t.scev.counts(shape.of)?;
@@ -151,7 +152,8 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
     let (blocks, latch) = (nest.loops.blocks(shape.of), shape.latch.expect("one back edge"));
     forget_scopes(m, f, blocks);
     f.set_attachment(m, f.terminator(latch), Sym::LOOP, None);
-    let (mut copies, mut decided) = (Copies::default(), Vec::new());
+    let (mut copies, mut decided, mut laid) = (Copies::default(), Vec::new(), Vec::new());
+    copies.simplifies = true;
     let mut first = f.add_block(Some(shape.header));
     f.set_operand(f.terminator(shape.preheader), 0, first);
     for turn in 0..trips {
@@ -163,6 +165,7 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
             let index = f.successors(block).position(|to| nest.loops.contains(shape.of, to) != leaves);
             decided.extend(index.map(|index| (copies.block(block), index)));
         }
+        laid.extend(blocks.iter().map(|&block| copies.block(block)));
         first = next;
     }
     let end = f.append(first, Operation::void(Opcode::Unreachable), &[]);
@@ -171,6 +174,15 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
     for (block, index) in decided {
         let kept = f.successors(block).nth(index);
         fold_terminator(m, f, block, kept);
+    }
+    for &block in &laid {
+        if let Some(from) =
+            f.single_predecessor(block).filter(|&from| f.jump_target(from).is_some() && from != shape.preheader)
+        {
+            f.edit_phis(block, |f, phi| f.replace_and_erase(phi, f.operand(phi, 0)));
+            f.erase(f.terminator(from));
+            f.absorb_block(from, block);
+        }
     }
 }
 
@@ -181,7 +193,7 @@ fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
     let mut scev = nest.evolution(m, f);
     let plan = |shape: Shape| {
         let hints = Hints::of(m, f, shape.latch.filter(|&latch| latch == shape.header)?);
-        if is_forbidden(hints) || hints.has("unroll.runtime.disable") || !nest.has_counter(f, shape) {
+        if is_forbidden(hints) || hints.has("unroll.runtime.disable") || !nest.may_be_counted(f, shape.of) {
             return None;
         }
         let insts = f.insts(shape.header);

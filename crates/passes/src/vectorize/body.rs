@@ -45,6 +45,15 @@ pub struct Access {
     pub stride: i64,
     /// Whether it also runs on turns on which `inst` does not.
     pub is_speculated: bool,
+    pub record: Option<Record>,
+}
+
+/// An access to one member of an array of records, all of whose members are accessed in the same way. Whole vectors of
+/// records are then loaded or stored.
+#[derive(Clone, Copy)]
+pub struct Record {
+    pub member: u32,
+    pub members: u32,
 }
 
 /// What a phi of the header is.
@@ -54,10 +63,28 @@ pub enum Carried {
     /// With its value at the end of the turn.
     Reduction(Reduction, NodeId),
     Delay(NodeId),
+    /// The value of a progression on the last turn on which a condition held. The node has the number of that turn,
+    /// counted from one, or zero.
+    LastMatch {
+        start: Formula,
+        step: Formula,
+        node: NodeId,
+    },
+}
+
+/// An index of 32 bits that is taken not to wrap, which must be checked at run time.
+#[derive(PartialEq)]
+pub struct Index {
+    /// The first value, extended to 64 bits.
+    pub start: Formula,
+    pub step: i64,
+
+    pub is_signed: bool,
 }
 
 #[derive(Default)]
 pub struct Body {
+    pub indices: Vec<Index>,
     /// Each comes after its inputs, and accesses keep their order.
     pub nodes: Vec<Node>,
     pub accesses: Vec<Access>,

@@ -4,7 +4,7 @@ use inbounds_analysis::target::{Extension, VectorUnit};
 use inbounds_ir::{Function, Inst, Intrinsic, Module, Opcode, Type};
 
 use super::Refusal;
-use super::body::{Body, Carried, Kind, Node};
+use super::body::{Body, Kind, Node};
 use super::dependence::Dependences;
 use crate::loops::copy::size_of;
 use crate::loops::expand::Translator;
@@ -88,6 +88,9 @@ impl Pricing<'_> {
             Kind::Delayed(_) => 2 * registers,
             Kind::Load(index) | Kind::Store(index) => match &self.body.accesses[index] {
                 access if access.stride == 0 => 2,
+                access if access.record.is_some() => {
+                    registers * if access.size < 4 && !self.has(Extension::Sse4) { 12 / access.size as u32 } else { 2 }
+                }
                 access if !access.is_contiguous() => {
                     self.lanes * if access.size < 2 && !self.has(Extension::Sse4) { 3 } else { 2 }
                 }
@@ -231,8 +234,9 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let (scalar, vector) = (t.nest.insts(f, t.shape.of).map(|inst| scalar_cost(m, f, inst)).sum::<u32>(), price(lanes));
     // The scalar loop may yet be unrolled, so the counter and the branch count on neither side.
     let gain = (scalar.saturating_sub(3) * lanes).saturating_sub(vector - 2);
-    let accumulates = body.carried.iter().any(|carried| matches!(carried, Carried::Reduction(..)));
-    let overhead = 4 * dependences.check_count() as u32 + if accumulates { 2 * lanes.ilog2() } else { 0 };
+    let accumulates = body.nodes.iter().any(|node| matches!(node.kind, Kind::Partial(_)));
+    let checks = (dependences.check_count() + body.indices.len()) as u32;
+    let overhead = 4 * checks + if accumulates { 2 * lanes.ilog2() } else { 0 };
     if !is_forced {
         if 8 * gain < scalar * lanes || vector > BODY_COST_LIMIT {
             return Err("vectors would not be faster");
@@ -240,7 +244,7 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
             return Err("it has too few turns");
         }
         let is_whole = request.constant_trips.is_some_and(|trips| trips.is_multiple_of(lanes.into()));
-        if request.keeps_size && (!is_whole || dependences.check_count() > 0) {
+        if request.keeps_size && (!is_whole || checks > 0) {
             return Err("the code would grow, and the function is optimized for size");
         }
     }

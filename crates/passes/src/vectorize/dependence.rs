@@ -156,17 +156,35 @@ impl Dependences {
         self.groups.iter().map(|group| &group.address)
     }
 
-    /// Whether any two groups are too close for `turns` at once, in a loop of at least one and `trips` turns.
-    pub fn emit_checks(&self, f: &mut Function, expander: &mut Expander, trips: Value, turns: u64) -> Option<Value> {
+    /// Whether an index wraps, or any two groups are too close for `turns` at once, in a loop of at least one and `trips` turns.
+    pub fn emit_checks(
+        &self,
+        f: &mut Function,
+        expander: &mut Expander,
+        body: &Body,
+        trips: Value,
+        turns: u64,
+    ) -> Option<Value> {
         let mut any = None;
+        for index in &body.indices {
+            let start = expander.expand(f, &index.start);
+            let b = &mut expander.builder(f);
+            let fails = super::wrapping::wraps(b, index, start, trips);
+            any = Some(any.map_or(fails, |any| b.binary(Opcode::Or, any, fails)));
+        }
         for check in &self.checks {
             let groups = check.groups.map(|index| &self.groups[index]);
             let starts = groups.map(|group| expander.expand(f, &group.address));
             let b = &mut expander.builder(f);
-            let fails = match groups[0].stride == groups[1].stride {
-                true => are_near(b, check, groups[0].stride, starts, turns),
-                false => overlap(b, groups, starts, trips),
+            // The stores of a record change places with what lies between them, even within one turn.
+            let is_moved = |(access, place): (&Access, &(usize, i64))| {
+                access.is_store && access.record.is_some() && check.groups.contains(&place.0)
             };
+            let fails =
+                match groups[0].stride == groups[1].stride && !body.accesses.iter().zip(&self.places).any(is_moved) {
+                    true => are_near(b, check, groups[0].stride, starts, turns),
+                    false => overlap(b, groups, starts, trips),
+                };
             any = Some(any.map_or(fails, |any| b.binary(Opcode::Or, any, fails)));
         }
         any

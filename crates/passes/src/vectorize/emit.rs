@@ -1,10 +1,11 @@
 //! Writing the vector loops.
 
-use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
 use smallvec::SmallVec;
 
 use super::Plan;
-use super::body::{Access, Carried, Kind, Node};
+use super::body::{Access, Carried, Kind, Node, Record};
+use super::reduction::{Combination, Reduction};
 use crate::edit::{Builder, Position};
 use crate::loops::copy::Copies;
 use crate::loops::detour::{Detour, Stage, Values};
@@ -31,7 +32,7 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
     let turns = u64::from(widths.lanes * widths.parts);
     detour.bypass_below(f, widths.epilogue_lanes.map_or(turns, u64::from));
     expander.move_to(detour.block);
-    if let Some(may_overlap) = dependences.emit_checks(f, &mut expander, count, turns) {
+    if let Some(may_overlap) = dependences.emit_checks(f, &mut expander, body, count, turns) {
         detour.bypass_if(f, may_overlap);
         expander.move_to(detour.block);
     }
@@ -42,12 +43,12 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
         .iter()
         .map(|node| expand(if let Kind::Counter(start, _) = &node.kind { Some(start) } else { None }))
         .collect();
-    let steps: Values = body
-        .carried
-        .iter()
-        .map(|carried| expand(if let Carried::Induction(step) = carried { Some(step) } else { None }))
-        .collect();
-    let first_state = detour.state.clone();
+    let progression = |(carried, &first): (&Carried, &Value)| match carried {
+        Carried::Induction(step) => [first, expander.expand(f, step)],
+        Carried::LastMatch { start, step, .. } => [start, step].map(|formula| expander.expand(f, formula)),
+        _ => [Value::NONE; 2],
+    };
+    let progressions: Vec<[Value; 2]> = body.carried.iter().zip(&detour.state).map(progression).collect();
     for (lanes, parts) in
         std::iter::once((widths.lanes, widths.parts)).chain(widths.epilogue_lanes.map(|lanes| (lanes, 1)))
     {
@@ -67,12 +68,13 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
             addresses,
             values: Vec::new(),
             partials: Vec::new(),
+            waiting: Vec::new(),
         };
         for (node, &start) in body.nodes.iter().zip(&starts) {
             let values = writer.node(node, start);
             writer.values.push(values);
         }
-        let last = writer.finish(latch, &first_state, &steps);
+        let last = writer.finish(latch, &progressions);
         detour.end_stage(f, stage, &last);
     }
     detour.close(f, properties());
@@ -93,6 +95,8 @@ struct Writer<'a, 'b> {
     values: Vec<Values>,
     /// The phis of partial results, with the index of the scalar phi.
     partials: Vec<(usize, Values)>,
+    /// The stores that wait for the rest of their record, each with its values.
+    waiting: Vec<(usize, Values)>,
 }
 
 impl Writer<'_, '_> {
@@ -118,9 +122,20 @@ impl Writer<'_, '_> {
         self.b.m.aggregate(self.vector(ty), &members)
     }
 
-    fn shuffle(&mut self, first: Value, second: Option<Value>, source: impl Fn(i64) -> i64) -> Value {
-        let (ty, mask) = (self.b.ty(first), self.lane_constants(Type::I32, source));
-        self.add(Opcode::ShuffleVector, ty, &[first, second.unwrap_or(self.b.m.poison(ty)), mask])
+    /// A vector of `len` lanes, each from the place in `first` and `second` that `source` gives.
+    fn pick(&mut self, first: Value, second: Option<Value>, len: u32, source: impl Fn(u32) -> u32) -> Value {
+        let (m, ty) = (self.b.m, self.b.ty(first));
+        let sources: SmallVec<[Value; 16]> = (0..len).map(|lane| m.int(Type::I32, source(lane).into())).collect();
+        let mask = m.aggregate(m.vector_type(Type::I32, len, false), &sources);
+        self.add(
+            Opcode::ShuffleVector,
+            m.vector_type(m.scalar_type(ty), len, false),
+            &[first, second.unwrap_or(m.poison(ty)), mask],
+        )
+    }
+
+    fn shuffle(&mut self, first: Value, second: Option<Value>, source: impl Fn(u32) -> u32) -> Value {
+        self.pick(first, second, self.lanes, source)
     }
 
     fn with_lane(&mut self, vector: Value, lane: u32, value: Value) -> Value {
@@ -159,14 +174,15 @@ impl Writer<'_, '_> {
             Kind::Invariant(value) => {
                 Values::from_elem(self.within(before, |this| this.splat(value)), self.parts as usize)
             }
+            Kind::Counter(_, 0) => {
+                Values::from_elem(self.within(before, |this| this.splat(start)), self.parts as usize)
+            }
             Kind::Counter(_, step) => self.counter(node.ty, start, step),
             Kind::Partial(index) => {
-                let (start, Carried::Reduction(reduction, _)) =
-                    (self.detour.state[index], &self.plan.body.carried[index])
-                else {
-                    unreachable!("partial results belong to a reduction")
+                let (start, identity) = match self.plan.body.carried[index] {
+                    Carried::Reduction(reduction, _) => (self.detour.state[index], reduction.identity(m, node.ty)),
+                    _ => (m.zero(node.ty), None),
                 };
-                let identity = reduction.identity(m, node.ty);
                 let rest = self.within(before, |this| this.splat(identity.unwrap_or(start)));
                 let first = match identity {
                     Some(identity) if identity != start => self.within(before, |this| this.with_lane(rest, 0, start)),
@@ -183,10 +199,15 @@ impl Writer<'_, '_> {
                 self.b.f.add_incoming(phi, current[current.len() - 1], self.stage.body);
                 self.each_part(|this, part| {
                     let earlier = if part == 0 { phi.into() } else { current[part - 1] };
-                    this.shuffle(earlier, Some(current[part]), |lane| lane + i64::from(last))
+                    this.shuffle(earlier, Some(current[part]), |lane| lane + last)
                 })
             }
             Kind::Load(index) => self.each_part(|this, part| this.load(index, node.ty, part)),
+            Kind::Store(index) if let Some(record) = self.plan.body.accesses[index].record => {
+                self.waiting.push((index, self.values[node.inputs[0]].clone()));
+                self.store_records(index, record);
+                Values::new()
+            }
             Kind::Store(index) => {
                 (0..self.parts as usize).for_each(|part| self.store(index, inputs(self, part)[0], part));
                 Values::new()
@@ -266,7 +287,7 @@ impl Writer<'_, '_> {
     }
 
     fn in_memory_order(&mut self, access: &Access, vector: Value) -> Value {
-        let last = i64::from(self.lanes) - 1;
+        let last = self.lanes - 1;
         if access.stride < 0 { self.shuffle(vector, None, |lane| last - lane) } else { vector }
     }
 
@@ -280,6 +301,16 @@ impl Writer<'_, '_> {
             let address = self.vector_address(index, part);
             let loaded = read(self, vector, address);
             return self.in_memory_order(access, loaded);
+        } else if let Some(Record { member, members }) = access.record {
+            let (m, own) = (self.b.m, self.address(index, part as u32 * self.lanes));
+            let back = i64::from(member) * access.size;
+            let address = self.b.inst(Operation::gep(Type::I8, Type::PTR), &[own, m.int(Type::I64, -back)]);
+            let records = self.b.load(
+                m.vector_type(ty, self.lanes * members, false),
+                address.into(),
+                access.align.at_offset(back as u64),
+            );
+            return self.pick(records.into(), None, self.lanes, |lane| lane * members + member);
         } else if access.stride == 0 {
             let address = self.address(index, 0);
             let loaded = read(self, ty, address);
@@ -290,6 +321,33 @@ impl Writer<'_, '_> {
             let loaded = read(self, ty, address);
             self.with_lane(so_far, lane, loaded)
         })
+    }
+
+    /// Stores the record that an access is part of, if all its members are there.
+    fn store_records(&mut self, index: usize, Record { members, .. }: Record) {
+        let (accesses, places, lanes) = (&self.plan.body.accesses, &self.plan.dependences.places, self.lanes);
+        let base = |index: usize| {
+            (
+                places[index].0,
+                places[index].1
+                    - accesses[index].record.map_or(0, |record| record.member.into()) * accesses[index].size,
+            )
+        };
+        if self.waiting.iter().filter(|entry| base(entry.0) == base(index)).count() < members as usize {
+            return;
+        }
+        let mut own: Vec<_> = self.waiting.extract_if(.., |entry| base(entry.0) == base(index)).collect();
+        own.sort_by_key(|entry| places[entry.0].1);
+        for part in 0..self.parts as usize {
+            let mut pair = |pair: &[(usize, Values)]| {
+                self.pick(pair[0].1[part], pair.get(1).map(|entry| entry.1[part]), 2 * lanes, |lane| lane)
+            };
+            let pairs: Values = own.chunks(2).map(&mut pair).collect();
+            let records = self
+                .pick(pairs[0], pairs.get(1).copied(), lanes * members, |lane| lane % members * lanes + lane / members);
+            let address = self.address(own[0].0, part as u32 * lanes);
+            self.b.store(records, address, accesses[own[0].0].align);
+        }
     }
 
     fn store(&mut self, index: usize, vector: Value, part: usize) {
@@ -304,11 +362,20 @@ impl Writer<'_, '_> {
         }
     }
 
+    fn after_turns(&mut self, [start, step]: [Value; 2], turns: Value) -> Value {
+        let ty = self.b.ty(step);
+        let turns = resize(&mut self.b, turns, ty);
+        let passed = self.b.binary(Opcode::Mul, turns, step);
+        advance(&mut self.b, start, passed)
+    }
+
     /// Closes the phis of reductions, and finds what the last turn passes to each phi of the original loop.
-    fn finish(mut self, latch: Block, first_state: &[Value], steps: &[Value]) -> Copies {
+    fn finish(mut self, latch: Block, progressions: &[[Value; 2]]) -> Copies {
         let (mut last, Stage { body, after, end, .. }) = (Copies::default(), self.stage);
         for (index, phis) in std::mem::take(&mut self.partials) {
-            let Carried::Reduction(_, node) = self.plan.body.carried[index] else { continue };
+            let (Carried::Reduction(_, node) | Carried::LastMatch { node, .. }) = self.plan.body.carried[index] else {
+                continue;
+            };
             for (phi, &next) in phis.iter().filter_map(|phi| phi.as_inst()).zip(&self.values[node]) {
                 self.b.f.add_incoming(phi, next, body);
             }
@@ -317,11 +384,17 @@ impl Writer<'_, '_> {
         for (index, (&phi, carried)) in self.detour.phis.iter().zip(&self.plan.body.carried).enumerate() {
             let (next, ty) = (self.b.f.incoming_value(phi, latch), self.b.f.result_type(phi));
             let value = match *carried {
-                Carried::Induction(_) => {
-                    let step_type = self.b.ty(steps[index]);
-                    let turns = resize(&mut self.b, end, step_type);
-                    let passed = self.b.binary(Opcode::Mul, turns, steps[index]);
-                    advance(&mut self.b, first_state[index], passed)
+                Carried::Induction(_) => self.after_turns(progressions[index], end),
+                Carried::LastMatch { node, .. } => {
+                    let (latest, ty) = (
+                        Reduction { combination: Combination::Extreme(Intrinsic::UMax), flags: Flags::empty() },
+                        self.plan.body.nodes[node].ty,
+                    );
+                    let turn = latest.finish(&mut self.b, ty, &self.values[node]);
+                    let is_none = self.b.value(Operation::icmp(IntPredicate::Eq, Type::I1), &[turn, self.b.m.zero(ty)]);
+                    let turns = self.b.binary(Opcode::Add, turn, self.b.m.int(ty, -1));
+                    let found = self.after_turns(progressions[index], turns);
+                    self.add(Opcode::Select, self.b.ty(found), &[is_none, self.detour.state[index], found])
                 }
                 Carried::Reduction(reduction, node) => reduction.finish(&mut self.b, ty, &self.values[node]),
                 Carried::Delay(node) if let Some(value) = self.plan.body.invariant(node) => value,

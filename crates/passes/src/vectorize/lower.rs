@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 use super::Refusal;
 use super::body::{Access, Body, Carried, Inputs, Kind, Node, NodeId};
 use super::reduction::{Members, Reduction};
-use crate::loops::expand::Translator;
+use super::wrapping::assume_no_wrap;
+use crate::loops::expand::{Formula, Translator};
 use crate::loops::memory::address_of;
 use crate::loops::nest::{Nest, Shape};
 
@@ -64,7 +65,7 @@ pub fn check_instructions(m: &Module, f: &Function, nest: &Nest, shape: Shape) -
     match () {
         _ if nest.loops.blocks(shape.of).len() > BLOCK_LIMIT => Err("it is too large"),
         _ if !nest.is_reducible(f, shape.of) => Err("it has a cycle inside"),
-        _ if !nest.has_counter(f, shape) => Err("it has no counter"),
+        _ if !nest.may_be_counted(f, shape.of) => Err(super::UNCOUNTED),
         _ => Ok(()),
     }
 }
@@ -91,6 +92,8 @@ pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
         let step = lowering.t.progression(phi.into()).and_then(|walk| lowering.t.formula(walk.step));
         let carried = if let Some(step) = step {
             Carried::Induction(step)
+        } else if let Some((start, step)) = lowering.last_match(phi, next) {
+            Carried::LastMatch { start, step, node: 0 }
         } else if let Some((reduction, members)) = Reduction::of(m, f, nest, shape, phi, next)? {
             let node = lowering.push(f.result_type(phi), Kind::Partial(index), &[])?;
             lowering.nodes.insert((phi.into(), f.result_type(phi)), Some(node));
@@ -104,14 +107,22 @@ pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
     }
     lowering.lower_accesses()?;
     for (index, phi) in f.phis(shape.header).enumerate() {
-        if !matches!(lowering.body.carried[index], Carried::Induction(_)) {
-            let next = lowering.value(f.incoming_value(phi, latch))?;
-            if let Carried::Reduction(_, node) | Carried::Delay(node) = &mut lowering.body.carried[index] {
-                *node = next;
+        let next = f.incoming_value(phi, latch);
+        let found = match lowering.body.carried[index] {
+            Carried::Induction(_) => continue,
+            Carried::LastMatch { ref step, .. } => {
+                let is_fixed = matches!(step, Formula::Value(step) if step.is_zero());
+                lowering.matching_turn(index, next, is_fixed)?
             }
+            _ => lowering.value(next)?,
+        };
+        if let Carried::Reduction(_, node) | Carried::Delay(node) | Carried::LastMatch { node, .. } =
+            &mut lowering.body.carried[index]
+        {
+            *node = found;
         }
     }
-    let has_work = lowering.body.accesses.iter().any(|access| access.is_store) || !lowering.accumulating.is_empty();
+    let has_work = lowering.body.nodes.iter().any(|node| matches!(node.kind, Kind::Store(_) | Kind::Partial(_)));
     if has_work { Ok(lowering.body) } else { Err("it neither stores nor accumulates") }
 }
 
@@ -130,6 +141,35 @@ impl Lowering<'_, '_, '_> {
 
     fn always_runs(&self, block: Block) -> bool {
         self.t.nest.dom.dominates(block, self.latch)
+    }
+
+    /// The start and the step of what a phi takes on the turns on which a condition holds.
+    fn last_match(&mut self, phi: Inst, next: Value) -> Option<(Formula, Formula)> {
+        let (f, nest, of) = (self.t.f, self.t.nest, self.t.shape.of);
+        let [_, if_true, if_false] = f.matching(next, Opcode::Select)?;
+        let has_one_user =
+            |value: Value| f.users(value).filter(|&user| nest.loops.contains(of, f.block_of(user))).count() == 1;
+        let taken = if if_true == phi { if_false } else { Some(if_true).filter(|_| if_false == phi)? };
+        let walk = (has_one_user(phi.into()) && has_one_user(next)).then(|| self.t.progression(taken))??;
+        self.t.formula(walk.start).zip(self.t.formula(walk.step))
+    }
+
+    /// If the value that is taken `is_fixed`, any turn is as good as the last.
+    fn matching_turn(&mut self, index: usize, next: Value, is_fixed: bool) -> Result<NodeId, Refusal> {
+        let (m, f) = (self.t.m, self.t.f);
+        let [condition, if_true, _] = f.matching(next, Opcode::Select).expect("a select");
+        let most = self.t.scev.counts(self.t.shape.of).and_then(|counts| counts.constant_max);
+        let ty = match most {
+            _ if is_fixed => Type::I8,
+            Some(..0xffff_ffff) => Type::I32,
+            _ => Type::I64,
+        };
+        let turn = self.push(ty, Kind::Counter(Formula::Value(m.int(ty, 1)), (!is_fixed).into()), &[])?;
+        let (earlier, condition) = (self.push(ty, Kind::Partial(index), &[])?, self.value(condition)?);
+        // A later match would have replaced the poison of one lane.
+        let condition = self.operation(Opcode::Freeze, Type::I1, &[condition])?;
+        let arms = if if_true == self.phis[index] { [earlier, turn] } else { [turn, earlier] };
+        self.operation(Opcode::Select, ty, &[condition, arms[0], arms[1]])
     }
 
     fn lower_accesses(&mut self) -> Result<(), Refusal> {
@@ -184,7 +224,12 @@ impl Lowering<'_, '_, '_> {
         let ty = if is_store { f.type_of(m, f.operand(inst, 0)) } else { f.result_type(inst) };
         let size = m.store_size(ty).filter(|_| fits_lane(ty) && ty != Type::I1 && f.type_of(m, pointer) == Type::PTR);
         let size = size.ok_or("a type does not fit the lanes of a vector")? as i64;
-        let walk = self.t.progression(pointer).ok_or(IRREGULAR)?;
+        let walk = self.t.progression(pointer).or_else(|| {
+            let expr = self.t.scev.of(pointer)?;
+            let expr = assume_no_wrap(self.t, expr, &mut self.body.indices);
+            self.t.progression_of(expr)
+        });
+        let walk = walk.ok_or(IRREGULAR)?;
         let stride = self
             .t
             .as_i64(walk.step)
@@ -195,7 +240,7 @@ impl Lowering<'_, '_, '_> {
         }
         let address = self.t.formula(walk.start).ok_or("the first address of an access cannot be computed")?;
         let (align, is_speculated) = (f.operation(inst).align(), !self.always_runs(f.block_of(inst)));
-        Ok(Access { inst, is_store, size, align, start: walk.start, address, stride, is_speculated })
+        Ok(Access { inst, is_store, size, align, start: walk.start, address, stride, is_speculated, record: None })
     }
 
     /// Whether no path leads from the header to the back edge around all of `blocks`.

@@ -8,7 +8,9 @@ mod cost;
 mod dependence;
 mod emit;
 mod lower;
+mod records;
 mod reduction;
+mod wrapping;
 
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::target::VectorUnit;
@@ -26,6 +28,8 @@ use crate::pipeline::Level;
 
 /// Why a loop stays as it is.
 type Refusal = &'static str;
+
+const UNCOUNTED: Refusal = "its number of turns cannot be computed";
 
 struct Plan {
     shape: Shape,
@@ -83,9 +87,10 @@ fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Resu
     }
     let unit = policy.unit.ok_or("no vector registers are known to be available")?;
     lower::check_instructions(m, f, nest, shape)?;
-    let body = lower::lower(t)?;
-    let trips = Trips::new(t, true).ok_or("its number of turns cannot be computed")?;
+    let mut body = lower::lower(t)?;
+    let trips = Trips::new(t, true).ok_or(UNCOUNTED)?;
     let dependences = Dependences::new(t, aliases, &body)?;
+    records::find(&mut body, &dependences.places);
     let constant_trips =
         t.count().and_then(|turns| t.scev.as_constant(turns)).filter(|_| trips.exit.is_some()).map(|_| trips.most);
     let request =

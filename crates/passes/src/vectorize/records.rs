@@ -1,0 +1,45 @@
+//! Finds accesses that together cover an array of small records, such as pixels or complex numbers.
+
+use super::body::{Body, Kind, Record};
+
+const MEMBER_LIMIT: i64 = 4;
+
+/// `places` has the group of each access, and its offset there.
+pub fn find(body: &mut Body, places: &[(usize, i64)]) {
+    let is_access = |kind: &Kind| matches!(kind, Kind::Load(_) | Kind::Store(_));
+    let types: Vec<_> = body.nodes.iter().filter(|node| is_access(&node.kind)).map(|node| node.ty).collect();
+    for first in 0..body.accesses.len() {
+        let (accesses, (group, base)) = (&body.accesses, places[first]);
+        let (own, members) = (&accesses[first], accesses[first].stride / accesses[first].size);
+        let member_of = |index: usize| {
+            let (other, offset) = (&accesses[index], places[index].1 - base);
+            let fits = places[index].0 == group
+                && (other.is_store, types[index]) == (own.is_store, types[first])
+                && !other.is_speculated
+                && other.record.is_none()
+                && (0..own.stride).contains(&offset)
+                && offset % own.size == 0;
+            fits.then(|| (index, offset / own.size))
+        };
+        if !(2..=MEMBER_LIMIT).contains(&members) || own.stride % own.size != 0 {
+            continue;
+        }
+        let found: Vec<(usize, i64)> = (0..accesses.len()).filter_map(member_of).collect();
+        if !(0..members).all(|member| found.iter().any(|entry| entry.1 == member)) {
+            continue;
+        }
+        // The stores wait for the last of them. What lies between must be in another group, or be a member that is
+        // yet to be stored.
+        let can_wait = |index: usize| {
+            let is_ahead = |entry: &(usize, i64)| {
+                entry.0 >= index && places[entry.0].1 == places[index].1 && accesses[index].size == own.size
+            };
+            places[index].0 != group || found.iter().any(is_ahead)
+        };
+        if !own.is_store || (found.len() as i64 == members && (found[0].0..found[found.len() - 1].0).all(can_wait)) {
+            for (index, member) in found {
+                body.accesses[index].record = Some(Record { member: member as u32, members: members as u32 });
+            }
+        }
+    }
+}
