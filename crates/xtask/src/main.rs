@@ -1,7 +1,9 @@
 //! Development tasks: `cargo xtask --help`.
 
 mod bench;
+mod fuzz;
 mod prove;
+mod tools;
 
 use clap::Parser;
 
@@ -10,6 +12,8 @@ use clap::Parser;
 enum Task {
     /// Measure inbounds beside LLVM 22
     Bench(bench::Args),
+    /// Look for crashes and miscompiles with random input
+    Fuzz(fuzz::Args),
     /// Prove the integer peephole rules with Z3
     Prove(prove::Options),
 }
@@ -17,6 +21,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
+        Task::Fuzz(args) => fuzz::run(args),
         Task::Prove(options) => prove::run(&options),
     }
 }

@@ -1,12 +1,13 @@
 //! `cargo xtask bench`: measures inbounds beside LLVM 22.
 
+mod chart;
 mod passes;
 mod process;
 mod programs;
 mod runner;
 mod sources;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -31,6 +32,9 @@ pub struct Args {
     /// Leave out generating code and running the programs, which takes most of the time
     #[arg(long)]
     no_run: bool,
+    /// Draw the figures of the programs into this SVG file
+    #[arg(long, value_name = "FILE", conflicts_with = "no_run")]
+    chart: Option<PathBuf>,
 }
 
 struct Bench {
@@ -41,11 +45,8 @@ struct Bench {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
-    process::output(
-        Command::new(env!("CARGO")).args(["build", "--release", "--target-dir", "target"]).current_dir(&root),
-    )?;
-    let bench = Bench { scratch: root.join("target/bench"), inbounds: root.join("target/release/inbounds"), root };
+    let root = crate::tools::root()?;
+    let bench = Bench { scratch: root.join("target/bench"), inbounds: crate::tools::release_build(&root)?, root };
     let wants = |part| args.parts.is_empty() || args.parts.contains(&part);
     if wants(Part::Programs) {
         programs::run(&bench, &args)?;

@@ -4,9 +4,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::process::{median, output};
+use super::process::median;
 use super::sources::SQLITE;
 use super::{Bench, llvm};
+use crate::tools::output;
 
 const RUNS: usize = 5;
 /// A pass that takes this long is not run again.

@@ -1,6 +1,6 @@
 //! Running commands, and what they cost.
 
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -22,12 +22,6 @@ impl Cost {
             peak_megabytes: self.peak_megabytes.max(next.peak_megabytes),
         }
     }
-}
-
-pub fn output(command: &mut Command) -> Result<Output> {
-    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(output)
 }
 
 pub fn measure(command: &mut Command) -> Result<Cost> {

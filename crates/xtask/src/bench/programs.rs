@@ -6,48 +6,51 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::process::{Cost, measure, median, output};
+use super::process::{Cost, measure, median};
 use super::sources::{PROGRAMS, files_in};
-use super::{Args, Bench, llvm};
+use super::{Args, Bench, chart, llvm};
+use crate::tools::output;
 
 const RUNS: usize = 7;
 
 pub fn run(bench: &Bench, args: &Args) -> Result<()> {
     let pipeline = String::from_utf8(output(bench.inbounds("opt").args(["-O2", "-print-pipeline-passes"]))?.stdout)?;
-    let same_passes = format!("-passes={}", pipeline.trim().replace("instcombine", "instcombine<no-verify-fixpoint>"));
+    let pipeline = pipeline.trim().replace("instcombine", "instcombine<no-verify-fixpoint>");
+    let same_passes = format!("-passes={}", pipeline.replace("licm", "loop-mssa(licm)"));
     let with = |mut command: Command, args: &[&str]| {
         command.args(args);
         command
     };
-    let optimizers: [(&str, &dyn Fn() -> Command); 4] = [
-        ("opt -O2", &|| with(llvm("opt"), &["-O2"])),
-        ("opt, our passes", &|| with(llvm("opt"), &[&same_passes])),
-        ("inbounds, 1 thread", &|| with(bench.inbounds("opt"), &["-O2", "--threads=1"])),
-        ("inbounds", &|| with(bench.inbounds("opt"), &["-O2"])),
-    ];
     println!(
-        "| Program | Optimizer | CPU s | Wall s | Peak MB | Run time | Code size |\n|---|---|---|---|---|---|---|"
+        "| Program | opt -O2, CPU s | Same passes | inbounds | Times faster | Wall s, all cores | Peak MB, LLVM / ours | Run time | Code size |"
     );
+    println!("|---|---|---|---|---|---|---|---|---|");
+    let mut rows = Vec::new();
     for program in
         PROGRAMS.iter().filter(|program| args.only.is_empty() || args.only.iter().any(|name| name == program.name))
     {
         let inputs = program.modules(bench)?;
-        let folder = |index: usize| bench.scratch.join(program.name).join(index.to_string());
-        for (index, (name, optimizer)) in optimizers.iter().enumerate() {
-            let cost = optimize(optimizer, &inputs, &folder(index))?;
-            // Threads do not change the output, so the last row would repeat the one above.
-            let quality = if args.no_run || index == optimizers.len() - 1 {
-                " | ".to_owned()
-            } else {
-                compare(&link(&folder(index))?, &folder(0).join("program"))?
-            };
-            println!(
-                "| {} | {name} | {:.2} | {:.2} | {:.0} | {quality} |",
-                program.name, cost.cpu, cost.wall, cost.peak_megabytes
-            );
-        }
+        let [theirs, ours] = ["llvm", "inbounds"].map(|name| bench.scratch.join(program.name).join(name));
+        let reference = optimize(&|| with(llvm("opt"), &["-O2"]), &inputs, &theirs)?;
+        let peer = optimize(&|| with(llvm("opt"), &[&same_passes]), &inputs, &ours)?;
+        let single = optimize(&|| with(bench.inbounds("opt"), &["-O2", "--threads=1"]), &inputs, &ours)?;
+        let parallel = optimize(&|| with(bench.inbounds("opt"), &["-O2"]), &inputs, &ours)?;
+        let quality = (!args.no_run).then(|| compare(&link(&ours)?, &link(&theirs)?)).transpose()?;
+        let speed_up = reference.cpu / single.cpu;
+        println!(
+            "| {} | {:.2} | {:.2} | {:.3} | {speed_up:.1} | {:.3} | {:.0} / {:.0} | {} |",
+            program.name,
+            reference.cpu,
+            peer.cpu,
+            single.cpu,
+            parallel.wall,
+            reference.peak_megabytes,
+            single.peak_megabytes,
+            quality.map_or(" | ".to_owned(), |(run_time, size)| format!("{run_time:.2} | {size:.2}"))
+        );
+        rows.extend(quality.map(|(run_time, _)| chart::Row { name: program.name, speed_up, run_time }));
     }
-    Ok(())
+    args.chart.iter().try_for_each(|path| Ok(fs::write(path, chart::svg(&rows))?))
 }
 
 fn optimize(optimizer: &dyn Fn() -> Command, inputs: &[PathBuf], folder: &Path) -> Result<Cost> {
@@ -68,7 +71,7 @@ fn link(folder: &Path) -> Result<PathBuf> {
 }
 
 /// The run time and the code size, each over the reference's.
-fn compare(program: &Path, reference: &Path) -> Result<String> {
+fn compare(program: &Path, reference: &Path) -> Result<(f64, f64)> {
     let printed = |path| output(&mut Command::new(path)).map(|output| output.stdout);
     ensure!(
         printed(program)? == printed(reference)?,
@@ -78,7 +81,7 @@ fn compare(program: &Path, reference: &Path) -> Result<String> {
     );
     let ratio = |_| Ok(measure(&mut Command::new(program))?.cpu / measure(&mut Command::new(reference))?.cpu);
     let ratios = (0..RUNS).map(ratio).collect::<Result<_>>()?;
-    Ok(format!("{:.2} | {:.2}", median(ratios), text_size(program)? / text_size(reference)?))
+    Ok((median(ratios), text_size(program)? / text_size(reference)?))
 }
 
 fn text_size(program: &Path) -> Result<f64> {

@@ -4,8 +4,9 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::process::{measure, median, output};
+use super::process::{measure, median};
 use super::{Bench, llvm};
+use crate::tools::output;
 
 const TESTS: usize = 500;
 const FUNCTIONS: usize = 20;

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::process::output;
 use super::{Bench, llvm};
+use crate::tools::output;
 
 pub struct Program {
     pub name: &'static str,
@@ -19,10 +19,11 @@ pub struct Program {
 
 pub const SQLITE: Program =
     Program { name: "sqlite", driver: Some("sqlite.c"), library: Some(("libsqlite3-sys", "sqlite3", &["wasm"])) };
-pub const PROGRAMS: [Program; 5] = [
+pub const PROGRAMS: [Program; 6] = [
     Program { name: "zlib", driver: Some("zlib.c"), library: Some(("libz-sys", "src/zlib", &["gz"])) },
     Program { name: "lua", driver: Some("lua.c"), library: Some(("lua-src", "lua-5.4.9", &[])) },
     SQLITE,
+    Program { name: "numeric", driver: Some("numeric.c"), library: None },
     Program { name: "c++", driver: Some("routes.cpp"), library: None },
     Program { name: "rust", driver: None, library: None },
 ];
@@ -71,7 +72,7 @@ impl Program {
             return output(cargo(bench).args(["rustc", "--release", "--", &emit]).env("RUSTFLAGS", flags)).map(drop);
         };
         let mut clang = llvm("clang");
-        clang.args(["-O2", "-Xclang", "-disable-llvm-passes", "-fPIC", "-w", "-S", "-emit-llvm"]).current_dir(folder);
+        clang.args(crate::tools::UNOPTIMIZED).current_dir(folder);
         if let Some((name, inner, left_out)) = self.library {
             let sources = crate_folder(bench, name)?.join(inner);
             let is_wanted = |path: &PathBuf| {

@@ -1,0 +1,136 @@
+//! `cargo xtask fuzz`: looks for crashes, invalid output and miscompiles with random programs and damaged text.
+
+mod programs;
+mod text;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+
+use crate::tools;
+
+/// The exit code of `timeout` when the time has run out.
+const TIMED_OUT: i32 = 124;
+/// A damaged file takes a small part of the time that a program does.
+const TEXTS_PER_PROGRAM: u64 = 60;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Kind {
+    /// Csmith programs through -O2 and random pass orders, with and without -g
+    Programs,
+    /// Mutated IR through the reader, and if it is still valid through random passes under --validate
+    Text,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to try [default: all]
+    kinds: Vec<Kind>,
+    /// How long to go on
+    #[arg(long, default_value_t = 10.0)]
+    minutes: f64,
+    /// The first seed; a finding is repeated by its seed and --minutes=0 [default: from the clock]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// The folder of .ll files to mutate [default: tests]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// The program to test [default: a fresh release build]
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+}
+
+struct Fuzzer {
+    inbounds: PathBuf,
+    /// Holds the files of the current trial.
+    scratch: PathBuf,
+    findings: PathBuf,
+    passes: Vec<String>,
+    found: usize,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let root = tools::root()?;
+    let inbounds = args.binary.as_ref().map_or_else(|| tools::release_build(&root), |path| Ok(path.canonicalize()?))?;
+    let first = args.seed.unwrap_or(SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u64 % (1 << 31));
+    let (findings, scratch) = (root.join("target/fuzz"), tempfile::tempdir()?);
+    fs::create_dir_all(&findings)?;
+    let passes = transforms(&inbounds)?;
+    let mut fuzzer = Fuzzer { inbounds, scratch: scratch.path().to_owned(), findings, passes, found: 0 };
+    let corpus = text::corpus(&args.corpus.clone().unwrap_or_else(|| root.join("tests")))?;
+    let wants = |kind| args.kinds.is_empty() || args.kinds.contains(&kind);
+    let (start, mut programs, mut texts, mut valid_texts) = (Instant::now(), 0, 0, 0);
+    for seed in first.. {
+        if wants(Kind::Programs) {
+            programs += usize::from(programs::try_seed(&mut fuzzer, seed)?);
+        }
+        for index in 0..if wants(Kind::Text) { TEXTS_PER_PROGRAM } else { 0 } {
+            valid_texts += usize::from(text::try_seed(&mut fuzzer, &corpus, seed, index)?);
+            texts += 1;
+        }
+        if start.elapsed() >= Duration::try_from_secs_f64(60.0 * args.minutes)? {
+            println!("seeds {first} to {seed}: {programs} programs, {texts} mutated files ({valid_texts} still valid)");
+            break;
+        }
+    }
+    ensure!(fuzzer.found == 0, "{} findings are in {}", fuzzer.found, fuzzer.findings.display());
+    Ok(())
+}
+
+/// The passes that change code, as the program lists them.
+fn transforms(inbounds: &Path) -> Result<Vec<String>> {
+    let list = String::from_utf8(tools::output(Command::new(inbounds).args(["opt", "-print-passes"]))?.stdout)?;
+    let mut passes: Vec<String> = Vec::new();
+    for line in list.lines() {
+        let name = line.split_whitespace().next().unwrap_or_default();
+        if let Some((params, pass)) =
+            name.strip_prefix('<').and_then(|params| params.strip_suffix('>')).zip(passes.last())
+        {
+            let wanted: Vec<&str> = params.split(';').filter(|param| !param.starts_with("no-")).collect();
+            passes.extend((!wanted.is_empty()).then(|| format!("{pass}<{}>", wanted.join(";"))));
+        } else if line.starts_with("  ") && !name.contains('<') && !name.starts_with("dot-") {
+            passes.push(name.to_owned());
+        }
+    }
+    Ok(passes)
+}
+
+impl Fuzzer {
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>, seconds: u32, args: &[&str]) -> Result<Output> {
+        let mut command = Command::new("timeout");
+        command.arg(seconds.to_string()).arg(program).args(args).current_dir(&self.scratch);
+        command.output().context("cannot run timeout")
+    }
+
+    fn opt(&self, args: &[&str]) -> Result<Output> {
+        self.command(&self.inbounds, 60, &[&["opt", "-S", "--threads=1"], args].concat())
+    }
+
+    /// Each pass stands in an adaptor of its own, so that any order is a valid pipeline.
+    fn random_passes(&self, rng: &mut Rng, count: usize) -> String {
+        let passes = (0..count).map(|_| format!("module({})", self.passes[rng.usize(..self.passes.len())]));
+        passes.collect::<Vec<_>>().join(",")
+    }
+
+    /// Keeps the file that went wrong, with what it takes to see that again.
+    fn report(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
+        let kept = self.findings.join(format!("{name}.ll"));
+        fs::copy(self.scratch.join(input), &kept)?;
+        let quoted: Vec<String> = args.iter().map(|arg| format!("'{arg}'")).collect();
+        let text = format!("inbounds opt -S {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
+        fs::write(kept.with_extension("txt"), &text)?;
+        println!("{}", text.lines().take(4).collect::<Vec<_>>().join("\n  "));
+        self.found += 1;
+        Ok(())
+    }
+}
+
+fn describe(output: &Output) -> String {
+    let status =
+        if output.status.code() == Some(TIMED_OUT) { "timed out".to_owned() } else { output.status.to_string() };
+    format!("{status}: {}", String::from_utf8_lossy(&output.stderr))
+}
