@@ -15,7 +15,7 @@ impl Evolution<'_> {
         }
         let range = self.range_by(expr, &mut Self::range);
         // The range of a recurrence gets better once its loop is counted.
-        if !self.has_part(expr, &|kind| matches!(kind, Kind::Recurrence(of, _) if !self.is_counted(of))) {
+        if !self.has_part(expr, &|kind| matches!(kind, Kind::Recurrence(of, _) if !self.is_settled(of))) {
             self.ranges[expr.index()] = Some(range);
         }
         range

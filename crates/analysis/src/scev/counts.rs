@@ -44,10 +44,13 @@ impl Evolution<'_> {
     pub fn counts(&mut self, of: Loop) -> Option<Rc<Counts>> {
         match &self.counts[of.index()] {
             State::Counted(counts) => Some(counts.clone()),
+            State::Unasked if self.is_hasty && self.open_counts > 0 => None,
             // Deep in another question, there would be too little depth left for a good answer.
             State::Unasked if self.open_phis == 0 && self.depth < super::DEPTH_LIMIT / 2 => self.nested(|this| {
                 this.counts[of.index()] = State::Underway;
+                this.open_counts += 1;
                 let counts = Rc::new(this.count(of));
+                this.open_counts -= 1;
                 this.counts[of.index()] = State::Counted(counts.clone());
                 counts
             }),
@@ -55,8 +58,13 @@ impl Evolution<'_> {
         }
     }
 
-    pub(super) fn is_counted(&self, of: Loop) -> bool {
-        matches!(self.counts[of.index()], State::Counted(_))
+    /// Whether to keep what has been found without waiting for a count.
+    pub(super) fn is_settled(&self, of: Loop) -> bool {
+        match self.counts[of.index()] {
+            State::Counted(_) => true,
+            State::Underway => false,
+            State::Unasked => self.is_hasty && self.open_counts > 0,
+        }
     }
 
     /// A number that the runs of the header are a multiple of: their number, if that is a small constant.

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use inbounds_ir::{Flags, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Evolution, SIZE_LIMIT};
+use super::{Evolution, HASTY_SIZE_LIMIT, SIZE_LIMIT};
 use crate::known_bits::{low_mask, sign_extend};
 use crate::loops::Loop;
 
@@ -110,7 +110,7 @@ impl Evolution<'_> {
     }
 
     pub(super) fn is_small(&self, expr: Expr) -> bool {
-        self.sizes[expr.index()] <= SIZE_LIMIT
+        self.sizes[expr.index()] <= if self.is_hasty { HASTY_SIZE_LIMIT } else { SIZE_LIMIT }
     }
 
     /// For a pointer, the width of its offsets.

@@ -110,8 +110,13 @@ impl Evolution<'_> {
         }
     }
 
+    fn is_guarded(&self, expr: Expr, guards: &Guards) -> bool {
+        guards.ranges.iter().any(|entry| entry.0 == expr)
+            || self.node(expr).operands.iter().any(|&operand| self.is_guarded(operand, guards))
+    }
+
     pub(super) fn guarded_range(&mut self, expr: Expr, guards: &Guards) -> Range {
-        let range = if guards.ranges.is_empty() || self.node(expr).operands.is_empty() {
+        let range = if !self.node(expr).operands.iter().any(|&operand| self.is_guarded(operand, guards)) {
             self.range(expr)
         } else {
             self.range_by(expr, &mut |this, operand| this.guarded_range(operand, guards))

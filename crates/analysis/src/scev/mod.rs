@@ -29,6 +29,7 @@ use crate::range::Range;
 const DEPTH_LIMIT: u32 = 40;
 /// The most nodes, counted as a tree, in the expression of a value or a count. It bounds every walk.
 const SIZE_LIMIT: u32 = 256;
+const HASTY_SIZE_LIMIT: u32 = 32;
 
 pub struct Evolution<'a> {
     m: &'a Module,
@@ -48,6 +49,8 @@ pub struct Evolution<'a> {
     /// The trailing zeros of each expression, once they are known.
     zeros: Vec<std::cell::Cell<Option<u32>>>,
     is_hasty: bool,
+    /// How many loops are being counted.
+    open_counts: u32,
     depth: u32,
 }
 
@@ -69,11 +72,13 @@ impl<'a> Evolution<'a> {
             last_guards: None,
             zeros: Vec::new(),
             is_hasty: false,
+            open_counts: 0,
             depth: 0,
         }
     }
 
-    /// Looks only at the nearest guards, and counts only exits of the usual form. That takes a fraction of the time.
+    /// Looks only at the nearest guards, small expressions and exits of the usual form, and counts no loop for the sake
+    /// of another. That takes a fraction of the time.
     pub fn hasty(self, is_hasty: bool) -> Evolution<'a> {
         Evolution { is_hasty, ..self }
     }

@@ -77,18 +77,24 @@ fn simplify_users(t: &mut Translator, edits: &mut Vec<Edit>) {
         let Some((next, _)) = nest.step_of(f, shape, phi) else { continue };
         let users = f.users(phi).chain(f.users(next)).take(USER_LIMIT);
         let users = users.filter(|&user| nest.loops.contains(shape.of, f.block_of(user)));
+        let has_fixed_start = f.incoming_value(phi, shape.preheader).is_constant();
         let is_index = is_extended(phi) || users.clone().any(is_extended);
         for user in users {
             let operation = f.operation(user);
             match operation.opcode {
-                Opcode::ICmp if !decides_back_edge(t, user) && (!nest.is_hasty || f.operand(user, 1).is_constant()) => {
+                Opcode::ICmp
+                    if !decides_back_edge(t, user)
+                        && (!nest.is_hasty || (has_fixed_start && f.operand(user, 1).is_constant())) =>
+                {
                     let Some([left, right]) = operands(t, user) else { continue };
                     let predicates = [(operation.predicate(), true), (operation.predicate().inverse(), false)];
                     let known = predicates.into_iter().find(|entry| t.scev.always_holds(entry.0, left, right));
                     edits.extend(known.map(|entry| Edit::Decide(user, entry.1)));
                 }
                 Opcode::Add | Opcode::Sub | Opcode::Mul
-                    if is_index && !operation.flags.contains(Flags::NSW) && (user == next || is_extended(user)) =>
+                    if is_index
+                        && !operation.flags.intersects(Flags::NSW | Flags::NUW)
+                        && (user == next || is_extended(user)) =>
                 {
                     let Some([left, right]) = operands(t, user) else { continue };
                     edits.push(Edit::AddFlags(user, t.scev.range(left).no_wrap(operation.opcode, t.scev.range(right))));
@@ -112,11 +118,14 @@ fn decides_back_edge(t: &Translator, test: Inst) -> bool {
 fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
     let (f, nest, of) = (t.f, t.nest, t.shape.of);
     let Some(latch) = t.shape.latch else { return };
-    let is_ordered =
-        |block| f.cond_branch(block).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|test| !test.0.is_equality());
+    let may_meet_bound =
+        f.cond_branch(latch).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|(predicate, counter, bound)| {
+            let is_unit_step = f.matching(counter, Opcode::Add).is_some_and(|[_, step]| t.m.as_i64(step) == Some(1));
+            !predicate.is_equality() && (is_unit_step || !nest.is_hasty) && nest.is_invariant(f, of, bound)
+        });
     let counted =
         || nest.loops.exiting_blocks(f, of).filter(|&block| !nest.is_hasty || nest.loops.tests_counter(f, of, block));
-    if counted().nth(1).is_none() && !(is_ordered(latch) && counted().next() == Some(latch)) {
+    if counted().nth(1).is_none() && !(may_meet_bound && counted().next() == Some(latch)) {
         return;
     }
     let Some(counts) = t.scev.counts(of) else { return };
@@ -138,7 +147,7 @@ fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
             edits.push(Edit::Stay(f.terminator(exit.exiting), stays_if));
         } else if let Some(test) = f.defined_by(condition, Opcode::ICmp)
             && decides_back_edge(t, test)
-            && is_ordered(latch)
+            && may_meet_bound
             && let Some([counter, bound]) = operands(t, test)
             && matches!(t.scev.kind(counter), Kind::Recurrence(own, _) if own == of)
             && t.scev.node(bound).ty.is_int()

@@ -5,7 +5,7 @@
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::{always_continues, is_sanitized};
-use inbounds_analysis::pointer::is_dereferenceable;
+use inbounds_analysis::pointer::{is_dereferenceable, underlying_object};
 use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
 use smallvec::SmallVec;
 
@@ -53,6 +53,13 @@ impl<'a> Promoter<'a> {
             {
                 addresses.push(address);
             }
+        }
+        // Whoever catches an exception must find the value in memory.
+        if !addresses.is_empty() && !nest.insts(f, shape.of).all(|inst| always_continues(m, f, inst)) {
+            addresses.retain(|address| {
+                let base = underlying_object(m, f, *address);
+                f.defined_by(base, Opcode::Alloca).is_some() && self.aliases.is_private(m, f, base)
+            });
         }
         let can_leave = |(from, to): (Block, Block)| {
             !f.is_eh_pad(to) && matches!(f.opcode(f.terminator(from)), Opcode::CondBr | Opcode::Switch)
@@ -111,11 +118,9 @@ impl<'a> Promoter<'a> {
             .as_arg()
             .is_some_and(|index| m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable));
         let is_private = (is_slot || is_writable_param) && self.aliases.is_private(m, f, base);
-        let is_seen_in_time =
-            || (is_slot && is_private) || nest.insts(f, shape.of).all(|inst| always_continues(m, f, inst));
+
         let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
         let is_safe = (is_stored_by_exits || is_private)
-            && is_seen_in_time()
             && !memory.touches((m, f), &mut self.aliases, &location, Access::READ_WRITE, is_own);
         is_safe.then_some(tags)
     }
