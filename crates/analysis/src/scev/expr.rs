@@ -110,6 +110,10 @@ impl Evolution<'_> {
     }
 
     pub(super) fn is_small(&self, expr: Expr) -> bool {
+        self.sizes[expr.index()] <= SIZE_LIMIT
+    }
+
+    pub(super) fn fits_value(&self, expr: Expr) -> bool {
         self.sizes[expr.index()] <= if self.is_hasty { HASTY_SIZE_LIMIT } else { SIZE_LIMIT }
     }
 

@@ -13,7 +13,8 @@ use crate::range::Range;
 const BLOCK_LIMIT: usize = 16;
 const INST_LIMIT: usize = 48;
 const CONDITION_LIMIT: usize = 24;
-const HASTY_CONDITION_LIMIT: usize = 2;
+const HASTY_CONDITION_LIMIT: usize = 3;
+const ORIGIN_DEPTH: usize = 5;
 
 /// Comparisons of integers that hold whenever a loop is entered, and the ranges that follow.
 #[derive(Default)]
@@ -42,12 +43,16 @@ impl Evolution<'_> {
         let q = self.query();
         let mut conditions = self.conditions_ahead_of(self.loops.header(of));
         conditions.truncate(CONDITION_LIMIT);
+        let origins = self.is_hasty.then(|| self.origins_of_tests(of));
         let mut guards = Guards::default();
         for _ in 0..2 * CONDITION_LIMIT {
             let Some((condition, holds)) = conditions.pop() else { break };
             if let Some(parts) = q.as_logic(condition, holds) {
                 conditions.extend(parts.map(|part| (part, holds)));
             } else if let Some(fact) = q.as_fact(condition, holds)
+                && origins.as_ref().is_none_or(|origins| {
+                    [fact.left, fact.right].iter().any(|&side| origins.contains(&self.origin(side)))
+                })
                 && let Some((left, right)) = self.integer_of(fact.left).zip(self.integer_of(fact.right))
             {
                 guards.facts.extend([(fact.predicate, left, right), (fact.predicate.swapped(), right, left)]);
@@ -61,6 +66,31 @@ impl Evolution<'_> {
             }
         }
         guards
+    }
+
+    /// The value that is left once casts and operations with constants are taken away.
+    fn origin(&self, value: Value) -> Value {
+        let inner = |value: &Value| {
+            let inst = value.as_inst().filter(|&inst| self.f.opcode(inst).is_pure())?;
+            let (&first, rest) = self.f.operands(inst).split_first()?;
+            rest.iter().all(|operand| operand.is_constant()).then_some(first)
+        };
+        std::iter::successors(Some(value), inner).take(ORIGIN_DEPTH).last().unwrap_or(value)
+    }
+
+    /// Where the bounds of a loop's exits come from, and the starts of the counters that they test.
+    fn origins_of_tests(&self, of: Loop) -> Vec<Value> {
+        let (f, header) = (self.f, self.loops.header(of));
+        let tests = self.loops.exiting_blocks(f, of).filter_map(|block| f.as_icmp(f.cond_branch(block)?.0));
+        let mut origins: Vec<Value> =
+            tests.take(CONDITION_LIMIT).flat_map(|test| [test.1, test.2].map(|side| self.origin(side))).collect();
+        for index in 0..origins.len() {
+            if let Some(phi) = f.defined_by(origins[index], Opcode::Phi).filter(|&phi| f.block_of(phi) == header) {
+                origins.extend(f.incoming(phi).take(2).map(|edge| self.origin(edge.0)));
+            }
+        }
+        origins.retain(|origin| origin.is_local());
+        origins
     }
 
     fn conditions_ahead_of(&self, header: Block) -> Vec<(Value, bool)> {

@@ -21,7 +21,7 @@ impl Evolution<'_> {
             return None;
         }
         let Some(found) = self.nested(|this| this.analyse(value, width)) else { return Some(self.unknown(value)) };
-        let expr = found.filter(|&expr| self.is_small(expr)).unwrap_or_else(|| self.unknown(value));
+        let expr = found.filter(|&expr| self.fits_value(expr)).unwrap_or_else(|| self.unknown(value));
         if self.open_phis > 0 {
             self.provisional.push(value);
         }

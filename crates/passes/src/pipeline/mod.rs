@@ -151,6 +151,7 @@ impl Pipeline {
                     words => (find_pass(name)?, words),
                 };
                 if info.unit() < within
+                    && !info.is_for_loops
                     && !matches!(info.action, Action::Verify)
                     && !(within == Unit::CallGraph && name.ends_with("-cgscc"))
                 {

@@ -23,16 +23,22 @@ pub struct PassInfo {
     pub params: &'static [&'static str],
     /// Whether it runs on `optnone` functions, and past `-opt-bisect-limit`.
     pub is_required: bool,
+    /// Whether it may stand in `loop(...)`. It still runs on all loops of a function at once.
+    pub is_for_loops: bool,
     pub about: &'static str,
 }
 
 const fn pass(name: &'static str, action: Action, about: &'static str) -> PassInfo {
-    PassInfo { name, action, params: &[], is_required: false, about }
+    PassInfo { name, action, params: &[], is_required: false, is_for_loops: false, about }
 }
 
 impl PassInfo {
     const fn with(self, params: &'static [&'static str]) -> PassInfo {
         PassInfo { params, ..self }
+    }
+
+    const fn for_loops(self) -> PassInfo {
+        PassInfo { is_for_loops: true, ..self }
     }
 
     const fn required(self) -> PassInfo {
@@ -82,18 +88,18 @@ pub static PASSES: &[PassInfo] = {
         pass("dse", Function(memory::dead_stores::run), "Remove writes that nothing reads"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
         pass("gvn", Function(scalar::gvn::run), "Remove values and loads that are redundant on all paths, or all but one").with(&["pre", "no-pre", "load-pre", "no-load-pre"]),
-        pass("indvars", Function(loops::indvars::run), "Widen counters, and decide comparisons and exits by them"),
+        pass("indvars", Function(loops::indvars::run), "Widen counters, and decide comparisons and exits by them").for_loops(),
         pass("instcombine", Function(combine::run), "Rewrite groups of instructions into fewer").with(&["no-verify-fixpoint"]),
         pass("instsimplify", Function(scalar::inst_simplify::run), "Replace instructions by values that exist"),
         pass("jump-threading", Function(scalar::simplify_cfg::thread_jumps), "Copy a block for the edges on which its branch is known"),
         pass("lcssa", Function(loops::lcssa::run), "Let values leave their loops only through phis"),
-        pass("licm", Function(loops::licm::run), "Move invariant code out of loops, and keep memory in registers").with(&["allowspeculation", "no-allowspeculation"]),
-        pass("loop-deletion", Function(loops::deletion::run), "Remove loops that end and have no effect"),
-        pass("loop-idiom", Function(loops::idiom::run), "Turn loops that fill or copy arrays into memset and memcpy"),
-        pass("loop-rotate", Function(loops::rotate::run), "Move the test of a loop to its bottom").with(&["header-duplication", "no-prepare-for-lto"]),
+        pass("licm", Function(loops::licm::run), "Move invariant code out of loops, and keep memory in registers").with(&["allowspeculation", "no-allowspeculation"]).for_loops(),
+        pass("loop-deletion", Function(loops::deletion::run), "Remove loops that end and have no effect").for_loops(),
+        pass("loop-idiom", Function(loops::idiom::run), "Turn loops that fill or copy arrays into memset and memcpy").for_loops(),
+        pass("loop-rotate", Function(loops::rotate::run), "Move the test of a loop to its bottom").with(&["header-duplication", "no-prepare-for-lto"]).for_loops(),
         pass("loop-simplify", Function(loops::simplify::run), "Give loops a preheader, one back edge and exits of their own"),
         pass("loop-unroll", Function(loops::unroll::run), "Unroll loops, fully or with a remainder").with(&["runtime", "no-runtime", "no-peeling"]),
-        pass("loop-unroll-full", Function(loops::unroll::fully), "Unroll small loops with a constant count"),
+        pass("loop-unroll-full", Function(loops::unroll::fully), "Unroll small loops with a constant count").for_loops(),
         pass("loop-vectorize", Function(vectorize::run), "Run several turns of a counted loop in the lanes of vectors"),
         pass("lower-constant-intrinsics", Function(lower::constant_intrinsics::run), "Answer llvm.is.constant and llvm.objectsize"),
         pass("lower-expect", Function(lower::expect::run), "Turn llvm.expect into branch weights"),
@@ -103,7 +109,7 @@ pub static PASSES: &[PassInfo] = {
         pass("print<scalar-evolution>", Function(print::scev::run), "Show closed forms of values, and counts of loops").required(),
         pass("reassociate", Function(scalar::reassociate::run), "Order the operands of sums and products"),
         pass("sccp", Function(ipo::constants::within_function), "Propagate constants and ranges along the paths that can run"),
-        pass("simple-loop-unswitch", Function(loops::unswitch::run), "Move invariant branches out of loops").with(&["trivial", "no-trivial", "nontrivial", "no-nontrivial"]),
+        pass("simple-loop-unswitch", Function(loops::unswitch::run), "Move invariant branches out of loops").with(&["trivial", "no-trivial", "nontrivial", "no-nontrivial"]).for_loops(),
         pass("simplifycfg", Function(scalar::simplify_cfg::run), "Merge, forward and remove blocks").with(SIMPLIFY_CFG_PARAMS),
         pass("sroa", Function(memory::sroa::run), "Split stack slots and promote their parts").with(&["modify-cfg", "preserve-cfg"]),
         pass("tailcallelim", Function(scalar::tail_calls::run), "Mark tail calls, and turn recursion into loops"),

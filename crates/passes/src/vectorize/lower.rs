@@ -4,7 +4,9 @@ use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_sanitized, is_speculatable};
 use inbounds_analysis::pointer::is_dereferenceable;
 use inbounds_analysis::scev::{self, Expr};
-use inbounds_ir::{Block, Flags, FloatKind, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
+use inbounds_ir::{
+    Block, Flags, FloatKind, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -19,6 +21,7 @@ use crate::loops::nest::{Nest, Shape};
 /// These also bound the depth of the recursion below.
 const INST_LIMIT: usize = 256;
 const BLOCK_LIMIT: usize = 24;
+const CASE_LIMIT: usize = 8;
 const ACCESS_LIMIT: usize = 48;
 /// The largest distance in bytes between the accesses of two turns.
 const STRIDE_LIMIT: i64 = 1 << 16;
@@ -52,6 +55,8 @@ pub fn check_instructions(m: &Module, f: &Function, nest: &Nest, shape: Shape) -
                 return Err("an access is volatile or atomic");
             }
             Opcode::Load | Opcode::Store | Opcode::Phi | Opcode::Br | Opcode::CondBr => {}
+            Opcode::Switch
+                if f.cases(inst).len() <= CASE_LIMIT && !nest.loops.is_exiting(f, shape.of, f.block_of(inst)) => {}
             Opcode::Call => match f.intrinsic(m, inst) {
                 Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) => {}
                 Some(intrinsic) if lane_wise(intrinsic).is_some() || is_speculatable(m, f, inst) => {}
@@ -294,14 +299,29 @@ impl Lowering<'_, '_, '_> {
         Ok(mask)
     }
 
+    /// The lanes that a switch leads to a block, or for its default, those that it does not.
+    fn switch_test(&mut self, switch: Inst, to: Block) -> Result<(NodeId, bool), Refusal> {
+        let f = self.t.f;
+        let (tested, is_default, mut any) = (self.value(f.operand(switch, 0))?, f.block_operand(switch, 1) == to, None);
+        for (case, _) in f.cases(switch).filter(|case| (case.1 == to) != is_default) {
+            let inputs = [tested, self.value(case)?];
+            let hit = self.push(Type::I1, Kind::Operation(Operation::icmp(IntPredicate::Eq, Type::I1)), &inputs)?;
+            any = Some(if let Some(any) = any { self.operation(Opcode::Or, Type::I1, &[any, hit])? } else { hit });
+        }
+        Ok((any.map_or_else(|| self.value(Value::FALSE), Ok)?, is_default))
+    }
+
     /// No vector turn takes an exit.
     fn edge_mask(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Refusal> {
         let (f, loops, of) = (self.t.f, &self.t.nest.loops, self.t.shape.of);
         let mask = self.mask(from)?;
         let branch = f.cond_branch(from).filter(|branch| branch.1 != branch.2 && !loops.is_exiting(f, of, from));
-        let Some((condition, if_true, _)) = branch else { return Ok(mask) };
-        let mut taken = self.value(condition)?;
-        if if_true != to {
+        let (mut taken, is_inverted) = match branch {
+            Some((condition, if_true, _)) => (self.value(condition)?, if_true != to),
+            None if f.opcode(f.terminator(from)) == Opcode::Switch => self.switch_test(f.terminator(from), to)?,
+            None => return Ok(mask),
+        };
+        if is_inverted {
             let ones = self.value(Value::TRUE)?;
             taken = self.operation(Opcode::Xor, Type::I1, &[taken, ones])?;
         }
@@ -431,7 +451,8 @@ impl Lowering<'_, '_, '_> {
             return self.push(ty, Kind::Delayed(index), &[current]);
         }
         let mut blend = None;
-        for (value, from) in f.incoming(phi) {
+        let is_first = |index: usize, from| f.incoming(phi).take(index).all(|edge| edge.1 != from);
+        for (_, (value, from)) in f.incoming(phi).enumerate().filter(|(index, edge)| is_first(*index, edge.1)) {
             let value = self.value(value)?;
             let mask = if blend.is_some() { self.edge_mask(from, block)? } else { None };
             blend = Some(match mask.zip(blend) {
