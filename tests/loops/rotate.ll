@@ -6,8 +6,8 @@
 ; CHECK-NEXT: br i1 [[ENTERS]], label %body.preheader, label %out
 ; CHECK:      body:
 ; CHECK:      %next = add nuw i8 %i, 1
-; CHECK-NEXT: %more = icmp ult i8 %next, %n
-; CHECK-NEXT: br i1 %more, label %body, label %out, !llvm.loop
+; CHECK-NEXT: [[MORE:%.*]] = icmp ult i8 %next, %n
+; CHECK-NEXT: br i1 [[MORE]], label %body, label %out, !llvm.loop
 ; CHECK:      out:
 ; CHECK-NEXT: phi i8 [ %more.sum, %body ], [ 5, %entry ]
 define i8 @counted(i8 %n) {
