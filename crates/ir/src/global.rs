@@ -182,6 +182,17 @@ impl Global {
         self.metadata.iter().find(|entry| entry.0 == kind).map(|entry| entry.1)
     }
 
+    /// The places of [`Global::operands`].
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let operands = match &mut self.kind {
+            GlobalKind::Variable(variable) => [variable.initializer.as_mut(), None, None],
+            GlobalKind::Function(info) => [info.prefix.as_mut(), info.prologue.as_mut(), info.personality.as_mut()],
+            GlobalKind::Alias(target) | GlobalKind::IFunc(target) => [Some(target), None, None],
+            GlobalKind::Erased => [None, None, None],
+        };
+        operands.into_iter().flatten()
+    }
+
     /// The constants that the global refers to outside a function's body.
     pub fn operands(&self) -> impl Iterator<Item = Value> {
         let operands = match &self.kind {

@@ -64,6 +64,8 @@ struct PointerSpec {
 pub struct DataLayout {
     /// The layout as it was written; empty if the module has none.
     pub text: String,
+    /// If so, the rest is only a stand-in: pointers and aggregates have no size, and no type has a stride.
+    pub is_unknown: bool,
     pub big_endian: bool,
     pub alloca_address_space: u32,
     pub program_address_space: u32,
@@ -83,6 +85,7 @@ impl Default for DataLayout {
         let natural = |bits: u32| (bits, Aligns::both(Align::natural(u64::from(bits).div_ceil(8))));
         DataLayout {
             text: String::new(),
+            is_unknown: false,
             big_endian: false,
             alloca_address_space: 0,
             program_address_space: 0,
@@ -128,6 +131,11 @@ fn alignments(abi: Align, preferred: Option<&&str>) -> Result<Aligns, &'static s
 }
 
 impl DataLayout {
+    /// The layout of a module that may be compiled for any target.
+    pub fn unknown() -> DataLayout {
+        DataLayout { is_unknown: true, ..DataLayout::default() }
+    }
+
     pub fn parse(text: &str) -> Result<DataLayout, String> {
         let mut layout = DataLayout { text: text.to_owned(), ..DataLayout::default() };
         for item in text.split('-').filter(|_| !text.is_empty()) {
@@ -207,9 +215,9 @@ impl DataLayout {
         self.pointer(address_space).index_bits
     }
 
-    /// Whether pointers of this address space have no stable integer value.
+    /// Whether pointers of this address space have no stable integer value, or none of a known width.
     pub fn is_non_integral(&self, address_space: u32) -> bool {
-        self.non_integral.contains(&address_space)
+        self.is_unknown || self.non_integral.contains(&address_space)
     }
 
     pub fn is_native_int(&self, width: u32) -> bool {
@@ -244,8 +252,9 @@ impl Context {
         let fixed = |bits: u32, aligns| Some(Extent { bits: Some(bits.into()), aligns });
         if let Some(width) = ty.int_width() {
             fixed(width, self.layout.int_aligns(width))
-        } else if let Some(space) = ty.address_space() {
-            fixed(self.layout.pointer_bits(space), self.layout.pointer(space).aligns)
+        } else if ty.is_ptr() {
+            let spec = self.layout.pointer(self.pointer_space(ty));
+            Some(Extent { bits: (!self.layout.is_unknown).then_some(spec.bits.into()), aligns: spec.aligns })
         } else if let Some(kind) = ty.float_kind() {
             fixed(kind.bits(), exact_or_natural(&self.layout.floats, kind.bits().into()))
         } else if ty == Type::X86_AMX {
@@ -270,8 +279,12 @@ impl Context {
                 Extent { bits, aligns: self.extent(element)?.aligns }
             }
             TypeKind::Vector { element, len, scalable } => {
-                let bits = self.bit_size(element)? * u64::from(len);
-                Extent { bits: (!scalable).then_some(bits), aligns: exact_or_natural(&self.layout.vectors, bits) }
+                let lane = self.extent(element)?.bits;
+                let bits = lane.unwrap_or(self.layout.pointer_bits(0).into()) * u64::from(len);
+                Extent {
+                    bits: lane.and((!scalable).then_some(bits)),
+                    aligns: exact_or_natural(&self.layout.vectors, bits),
+                }
             }
             TypeKind::Struct(data) if !data.is_opaque() => {
                 let (mut size, mut align) = (Some(0), Align::ONE);
@@ -322,6 +335,9 @@ impl Context {
     /// The distance between the elements of an array of the type.
     #[inline]
     pub fn alloc_size(&self, ty: Type) -> Option<u64> {
+        if self.layout.is_unknown {
+            return None;
+        }
         if ty == Type::I8 {
             return Some(1);
         }
@@ -354,6 +370,7 @@ impl Context {
     /// The width of offsets for a pointer type, or for a vector of pointers.
     #[inline]
     pub fn index_width(&self, pointer: Type) -> u32 {
-        self.layout.index_bits(self.scalar_type(pointer).address_space().unwrap_or(0))
+        let scalar = self.scalar_type(pointer);
+        self.layout.index_bits(if scalar.is_ptr() { self.pointer_space(scalar) } else { 0 })
     }
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Context, DataLayout, Field, Function, FunctionInfo, Global, GlobalId, GlobalKind, Intrinsic, Md, Sym, Type, Value,
+    Context, DataLayout, Dialect, Field, Function, FunctionInfo, Global, GlobalId, GlobalKind, Intrinsic, Md, Sym,
+    Type, Value, Written,
 };
 
 /// Derefs to its [`Context`]. A function pass gets `&Module` and the one body that it may change.
@@ -24,6 +25,14 @@ pub struct Module {
     pub semantic_interposition: bool,
     /// Whether alias analysis must do without `!tbaa` and alias scopes.
     pub ignores_alias_metadata: bool,
+    /// The dialect in which the module will be written.
+    pub target: Dialect,
+    /// The dialect that the contents are in. Only readers and writers see any but the latest.
+    pub form: Dialect,
+    /// Whether there may be constant expressions that the latest release lacks.
+    pub has_retired_expressions: bool,
+    /// Present if the module was read with typed pointers.
+    pub written: Option<Arc<Written>>,
     globals: boxcar::Vec<Global>,
     order: Vec<GlobalId>,
     by_name: FxHashMap<Sym, GlobalId>,
@@ -44,6 +53,13 @@ impl std::ops::Deref for Module {
 /// The copy shares the context, so handles mean the same in both.
 impl Clone for Module {
     fn clone(&self) -> Module {
+        Module { bodies: self.bodies.clone(), ..self.without_bodies() }
+    }
+}
+
+impl Module {
+    /// A copy in which every body counts as lent out.
+    pub fn without_bodies(&self) -> Module {
         Module {
             context: self.context.clone(),
             id: self.id.clone(),
@@ -54,16 +70,18 @@ impl Clone for Module {
             custom_metadata_kinds: self.custom_metadata_kinds.clone(),
             semantic_interposition: self.semantic_interposition,
             ignores_alias_metadata: self.ignores_alias_metadata,
+            target: self.target,
+            form: self.form,
+            has_retired_expressions: self.has_retired_expressions,
+            written: self.written.clone(),
             globals: self.globals.clone(),
             order: self.order.clone(),
             by_name: self.by_name.clone(),
-            bodies: self.bodies.clone(),
+            bodies: Vec::new(),
             requested: Mutex::new(self.requested.lock().unwrap_or_else(PoisonError::into_inner).clone()),
         }
     }
-}
 
-impl Module {
     pub fn new(layout: DataLayout) -> Module {
         Module {
             context: Arc::new(Context::new(layout)),
@@ -75,6 +93,10 @@ impl Module {
             custom_metadata_kinds: Vec::new(),
             semantic_interposition: false,
             ignores_alias_metadata: false,
+            target: Dialect::LATEST,
+            form: Dialect::LATEST,
+            has_retired_expressions: false,
+            written: None,
             globals: boxcar::Vec::new(),
             order: Vec::new(),
             by_name: FxHashMap::default(),
@@ -85,6 +107,19 @@ impl Module {
 
     pub fn context(&self) -> &Arc<Context> {
         &self.context
+    }
+
+    /// Whether the module will be written with typed pointers. Addresses should then be built from structured
+    /// `getelementptr`s where there is a choice: the writer needs casts for offsets in bytes.
+    #[inline]
+    pub fn keeps_typed_pointers(&self) -> bool {
+        self.target.typed_pointers
+    }
+
+    /// The type of a pointer to `pointee`, which says only its address space unless the module is in a typed form.
+    #[inline]
+    pub fn pointer_to(&self, pointee: Type, address_space: u32) -> Type {
+        if self.form.typed_pointers { self.typed_pointer(pointee, address_space) } else { Type::ptr(address_space) }
     }
 
     /// All globals in the module's order. The printer groups them by kind.
@@ -229,7 +264,8 @@ impl Module {
         if let Some((ty, _)) = value.decode_small_int() {
             ty
         } else if let Some(id) = value.as_global() {
-            Type::ptr(self.global(id).address_space)
+            let global = self.global(id);
+            self.pointer_to(global.value_type, global.address_space)
         } else {
             self.stored_entry(value).map_or(Type::METADATA, |entry| entry.0)
         }

@@ -290,5 +290,7 @@ bitflags! {
         const INALLOCA = 1 << 3;
         const SWIFTERROR = 1 << 4;
         const UNWINDS_TO_BLOCK = 1 << 5;
+/// The text leaves the alignment to the target. Only a module in a typed form has this mark.
+const IMPLIED_ALIGN = 1 << 6;
     }
 }

@@ -131,6 +131,11 @@ impl Operation {
         self
     }
 
+    /// For a `getelementptr` or an `alloca`.
+    pub fn with_element_type(self, ty: Type) -> Operation {
+        Operation { reference: ty.0, ..self }
+    }
+
     pub fn with_tail(self, kind: TailKind) -> Operation {
         Operation { variant: kind as u8, ..self }
     }

@@ -19,6 +19,8 @@ const VECTOR: u32 = 6;
 const SCALABLE_VECTOR: u32 = 7;
 const FUNCTION: u32 = 8;
 const TARGET: u32 = 9;
+/// Set in a typed pointer, whose other bits index the table of types.
+const TYPED: u32 = 1 << 27;
 
 const FLOAT_KINDS: [FloatKind; 7] = {
     use FloatKind::*;
@@ -144,8 +146,10 @@ impl Type {
         self.is_int().then_some(self.payload())
     }
 
+    /// Of an opaque pointer. [`Context::pointer_space`] also takes typed ones.
     #[inline]
     pub fn address_space(self) -> Option<u32> {
+        debug_assert!(!self.is_typed_ptr());
         self.is_ptr().then_some(self.payload())
     }
 
@@ -167,6 +171,12 @@ impl Type {
     #[inline]
     pub fn is_ptr(self) -> bool {
         self.tag() == PTR
+    }
+
+    /// Typed pointers exist only between a reader or a writer and the `dialect` crate. No pass sees one.
+    #[inline]
+    pub fn is_typed_ptr(self) -> bool {
+        self.0 >> 27 == (PTR << 1 | 1)
     }
 
     #[inline]
@@ -223,7 +233,7 @@ impl Context {
         match ty.tag() {
             PRIMITIVE => [Void, Label, Metadata, Token, X86Amx][ty.payload() as usize],
             INT => Int(ty.payload()),
-            PTR => Ptr { address_space: ty.payload() },
+            PTR => Ptr { address_space: self.pointer_space(ty) },
             FLOAT => Float(FLOAT_KINDS[ty.payload() as usize]),
             _ => match &self.type_entry(ty).compound {
                 &Compound::Sequence { tag: ARRAY, element, len } => Array { element, len },
@@ -249,6 +259,30 @@ impl Context {
 
     pub fn vector_type(&self, element: Type, len: u32, scalable: bool) -> Type {
         self.sequence_type(if scalable { SCALABLE_VECTOR } else { VECTOR }, element, len.into())
+    }
+
+    pub fn typed_pointer(&self, pointee: Type, address_space: u32) -> Type {
+        Type(self.sequence_type(PTR, pointee, address_space.into()).0 | TYPED)
+    }
+
+    #[cold]
+    fn typed_pointer_parts(&self, ty: Type) -> (Type, u32) {
+        match self.types.get(ty.payload() & !TYPED).compound {
+            Compound::Sequence { element, len, .. } => (element, len as u32),
+            _ => unreachable!("a typed pointer is stored as a sequence"),
+        }
+    }
+
+    /// What a typed pointer points to.
+    #[inline]
+    pub fn pointee(&self, ty: Type) -> Option<Type> {
+        ty.is_typed_ptr().then(|| self.typed_pointer_parts(ty).0)
+    }
+
+    /// The address space of a type that is known to be a pointer, typed or not.
+    #[inline]
+    pub fn pointer_space(&self, ty: Type) -> u32 {
+        if ty.is_typed_ptr() { self.typed_pointer_parts(ty).1 } else { ty.payload() }
     }
 
     /// A literal struct.
@@ -289,7 +323,7 @@ impl Context {
         }
     }
 
-    /// The types that `ty` is directly made of.
+    /// The types that `ty` is directly made of. A pointee is not among them.
     pub fn type_parts(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> {
         let (first, rest): (_, &[Type]) = match self.kind(ty) {
             TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => (Some(element), &[]),

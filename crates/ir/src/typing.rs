@@ -27,7 +27,7 @@ pub fn is_valid_cast(module: &Module, opcode: Opcode, from: Type, to: Type) -> b
         let [(a_len, a_scalable), (b_len, b_scalable)] = shapes.map(|shape| shape.unwrap_or((1, false)));
         let total = |ty, len| scalar_bits(ty).map(|bits| bits * u64::from(len));
         let same_size = match a.is_ptr() {
-            true => a == b && a_len == b_len,
+            true => b.is_ptr() && module.pointer_space(a) == module.pointer_space(b) && a_len == b_len,
             false => total(a, a_len).is_some() && total(a, a_len) == total(b, b_len),
         };
         return (same_size && a_scalable == b_scalable) || (from == to && from.is_target());
@@ -42,7 +42,7 @@ pub fn is_valid_cast(module: &Module, opcode: Opcode, from: Type, to: Type) -> b
             FpToUi | FpToSi => a.is_float() && b.is_int(),
             PtrToInt | PtrToAddr => a.is_ptr() && b.is_int(),
             IntToPtr => a.is_int() && b.is_ptr(),
-            _ => a.is_ptr() && b.is_ptr() && a != b,
+            _ => a.is_ptr() && b.is_ptr() && module.pointer_space(a) != module.pointer_space(b),
         }
 }
 
@@ -75,6 +75,16 @@ impl GepWalk {
             true => Ok(GepWalk { indexed: source, is_first: true, result: base }),
             false => Err("the base of 'getelementptr' must be a pointer"),
         }
+    }
+
+    /// The type of the whole operation, after its last index.
+    #[inline]
+    pub fn finish(&self, module: &Module) -> Type {
+        if !module.form.typed_pointers {
+            return self.result;
+        }
+        let space = module.pointer_space(module.scalar_type(self.result));
+        module.with_scalar_type(self.result, module.typed_pointer(self.indexed, space))
     }
 
     #[inline]

@@ -27,6 +27,8 @@ pub const CONVENTIONS: &[(&str, u16)] = &[
     ("cheriot_compartmentcalleecc", 126), ("cheriot_librarycallcc", 127),
 ];
 
+pub const OLD_CONVENTIONS: &[(&str, u16)] = &[("webkit_jscc", 12), ("x86_64_win64cc", 79)];
+
 /// `riscv_vls_cc(N)`, for N from 32 to 65536 in powers of two.
 pub const RISCV_VLS_CONVENTIONS: std::ops::RangeInclusive<u16> = 112..=123;
 

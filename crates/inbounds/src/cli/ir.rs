@@ -47,10 +47,13 @@ pub fn with_threads<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() ->
 
 /// Debug information that is invalid is dropped with a warning, as LLVM does.
 pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Module> {
-    let (source, name) = (files::read(path)?, files::input_name(path));
+    parse_module(&files::read(path)?, &files::input_name(path), overrides, verifies)
+}
+
+pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: bool) -> Result<Module> {
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
-    let options = Options { name: &name, warn: Some(&warn), ..overrides };
-    let mut module = inbounds_text::parse(&source, &options).map_err(|error| Located(error.render(&name)))?;
+    let options = Options { name, warn: Some(&warn), ..overrides };
+    let mut module = inbounds_text::parse(source, &options).map_err(|error| Located(error.render(name)))?;
     let check = |module: &Module| verifies.then(|| inbounds_ir::verify(module).err()).flatten();
     let mut fault = check(&module);
     if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
@@ -64,11 +67,20 @@ pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Mo
     let Some(error) = fault else { return Ok(module) };
     let place = error
         .global
-        .and_then(|id| inbounds_text::locate(&source, &global_name(&module, id), error.instruction, &error.message));
+        .and_then(|id| inbounds_text::locate(source, &global_name(&module, id), error.instruction, &error.message));
     Err(Located(
-        place.map_or_else(|| format!("{name}: error: {}", describe(&module, &error)), |place| place.render(&name)),
+        place.map_or_else(|| format!("{name}: error: {}", describe(&module, &error)), |place| place.render(name)),
     )
     .into())
+}
+
+/// Makes a module ready for writing in its target dialect. `name` is that of its file.
+pub fn lower(module: &mut Module, name: &str) -> Result<()> {
+    let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
+    inbounds_dialect::lower(module, &warn).map_err(|error| {
+        let global = global_name(module, error.global);
+        Located(format!("{name}: error: in @{}: {error}", String::from_utf8_lossy(&global))).into()
+    })
 }
 
 /// The name without its `@`, or the number of an unnamed global.

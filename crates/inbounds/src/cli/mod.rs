@@ -99,7 +99,14 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         if let ("filecheck", Ok(preset)) = (&*name, std::env::var(filecheck::OPTIONS_VARIABLE)) {
             options.splice(..0, shlex::Shlex::new(&preset).map(OsString::from));
         }
-        args.extend(llvm_style::normalize(subcommand, options));
+        let options = llvm_style::normalize(subcommand, options);
+        match if name == "opt" { opt::legacy::modernize_command(subcommand, options) } else { Ok(options) } {
+            Ok(options) => args.extend(options),
+            Err(cause) => {
+                files::write_stderr(format!("inbounds opt: error: {cause}\n").as_bytes());
+                return ExitCode::FAILURE;
+            }
+        }
     }
     match parser.try_get_matches_from(args).and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
         Ok(command) => command.run().unwrap_or_else(|error| {

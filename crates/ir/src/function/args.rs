@@ -9,6 +9,10 @@ impl Function {
         Value::arg(self.args.len() - 1)
     }
 
+    pub fn set_arg_type(&mut self, index: usize, ty: Type) {
+        self.args[index].ty = ty;
+    }
+
     /// Keeps the arguments with these indices, in this order. The others must be unused.
     pub fn reorder_args(&mut self, module: &Module, order: &[usize]) {
         // Afterwards no erased instruction is left that could name an argument by its old index.

@@ -47,6 +47,9 @@ impl Function {
                 let copy = new.append(crate::Block::from_index(index), *self.operation(inst), &operands);
                 new.notes[copy.index()] = self.notes[inst.index()];
                 new.set_name(copy.into(), self.name(inst.into()));
+                if let Some(written) = self.written(inst) {
+                    new.set_written(copy, written.clone());
+                }
                 for (_, record) in self.records(inst) {
                     let mut record = record.clone();
                     for value in record.operands_mut() {

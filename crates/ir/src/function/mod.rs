@@ -13,7 +13,9 @@ pub use debug::{Assignment, DebugRecord, RecordId, RecordKind};
 pub use uses::Use;
 pub use views::Call;
 
-use crate::{Attachments, Block, GlobalId, Inst, Md, Module, Opcode, Operation, Sym, Type, Value};
+use std::sync::Arc;
+
+use crate::{Attachments, Block, GlobalId, Inst, Md, Module, Opcode, Operation, Sym, Type, Value, WrittenInst};
 
 /// The end of a linked list.
 const NIL: u32 = u32::MAX;
@@ -87,6 +89,8 @@ pub struct Function {
     last_block: u32,
     names: Vec<u8>,
     debug: debug::Records,
+    /// By instruction. Empty unless the function was read with typed pointers.
+    written: Vec<Option<Arc<WrittenInst>>>,
     live_insts: u32,
     version: u64,
     cfg_version: u64,
@@ -108,6 +112,7 @@ impl Function {
             last_block: NIL,
             names: Vec::new(),
             debug: debug::Records::default(),
+            written: Vec::new(),
             live_insts: 0,
             version: 0,
             cfg_version: 0,
@@ -282,6 +287,18 @@ impl Function {
 
     pub fn set_attachment(&mut self, module: &Module, inst: Inst, kind: Sym, node: Option<Md>) {
         self.set_attachments(inst, module.with_attachment(self.attachments(inst), kind, node));
+    }
+
+    /// How an instruction was written with typed pointers. Passes may have changed it since.
+    pub fn written(&self, inst: Inst) -> Option<&Arc<WrittenInst>> {
+        self.written.get(inst.index())?.as_ref()
+    }
+
+    pub fn set_written(&mut self, inst: Inst, written: Arc<WrittenInst>) {
+        if self.written.len() <= inst.index() {
+            self.written.resize(inst.index() + 1, None);
+        }
+        self.written[inst.index()] = Some(written);
     }
 
     /// What `blockaddress` constants call this block. Unlike its name and its id, that never changes.

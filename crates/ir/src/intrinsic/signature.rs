@@ -19,7 +19,7 @@ fn fits(context: &Context, pattern: &str, ty: Type, overloads: &[Type]) -> bool 
             "V" => ty.is_vector(),
             "P" => ty.is_ptr(),
             "A" => true,
-            "ptr" => ty == Type::PTR,
+            "ptr" => ty.is_ptr() && context.pointer_space(ty) == 0,
             "token" => ty == Type::TOKEN,
             "metadata" => ty == Type::METADATA,
             "double" => ty == Type::float(FloatKind::Double),
@@ -89,7 +89,10 @@ pub fn mangle(context: &Context, ty: Type, out: &mut Vec<u8>) {
         TypeKind::Float(FloatKind::BFloat) => out.extend(b"bf16"),
         TypeKind::Float(FloatKind::PpcDoubleDouble) => out.extend(b"ppcf128"),
         TypeKind::Float(kind) => numbered(out, "f", kind.bits().into()),
-        TypeKind::Ptr { address_space } => numbered(out, "p", address_space.into()),
+        TypeKind::Ptr { address_space } => {
+            numbered(out, "p", address_space.into());
+            context.pointee(ty).into_iter().for_each(|pointee| mangle(context, pointee, out));
+        }
         TypeKind::Array { element, len } => {
             numbered(out, "a", len);
             mangle(context, element, out);

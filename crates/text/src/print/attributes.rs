@@ -45,6 +45,8 @@ impl Writer<'_> {
             return;
         }
         match name_of(keywords::CONVENTIONS, convention) {
+            Some("win64cc") if self.before(5) => self.out.word("x86_64_win64cc"),
+            Some("ghccc") if self.before_3(6) => self.out.word("cc 10"),
             // LLVM writes a second space after these two.
             Some(name @ ("avr_intrcc" | "avr_signalcc")) => self.out.word(&format!("{name} ")),
             Some(name) => self.out.word(name),
@@ -76,10 +78,12 @@ impl Writer<'_> {
         }
     }
 
-    /// ` #N`, unless the set is empty.
+    /// ` #N`, unless the set is empty. Before 3.3, the attributes stood in its place.
     #[inline]
     pub fn group_reference(&mut self, set: AttrSet) {
-        if set != AttrSet::EMPTY
+        if set != AttrSet::EMPTY && self.before_3(3) {
+            self.param_attrs(set);
+        } else if set != AttrSet::EMPTY
             && let Some(&number) = self.survey.group_numbers.get(&set)
         {
             self.enclosed(" #", number, "");
@@ -93,14 +97,17 @@ impl Writer<'_> {
     }
 
     pub fn attr_run(&mut self, attrs: &[Attr], in_group: bool) {
+        if self.before(21) {
+            return self.old_attr_run(attrs, in_group);
+        }
         for (index, attr) in attrs.iter().enumerate() {
             self.out.text_if(index > 0, " ");
-            self.out.text(attr.kind().map_or("", AttrKind::name));
-            self.attr_argument(attr, in_group);
+            self.attr(attr, in_group);
         }
     }
 
-    fn attr_argument(&mut self, attr: &Attr, in_group: bool) {
+    pub fn attr(&mut self, attr: &Attr, in_group: bool) {
+        self.out.text(attr.kind().map_or("", AttrKind::name));
         match *attr {
             Attr::Flag(_) | Attr::Int(AttrKind::UwTable, 2) => {}
             Attr::Int(AttrKind::Align | AttrKind::AlignStack, bytes) if in_group => self.enclosed("=", bytes, ""),

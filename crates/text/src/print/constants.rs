@@ -25,11 +25,11 @@ impl Writer<'_> {
     }
 
     pub fn global_name(&mut self, id: GlobalId) {
-        let (module, survey) = (self.module, self.survey);
+        let (module, survey, poison) = (self.module, self.survey, self.poison_word());
         let spell = || {
             let mut out = Output::default();
             match (module.global(id), survey.global_numbers.get(&id)) {
-                (global, _) if global.is_erased() => out.text("poison"),
+                (global, _) if global.is_erased() => out.text(poison),
                 (_, number) => {
                     out.byte(b'@');
                     if let Some(&number) = number { out.number(number) } else { out.name(module.name(id)) }
@@ -74,7 +74,7 @@ impl Writer<'_> {
             Constant::Zero if ty == Type::TOKEN => self.out.text("none"),
             Constant::Zero => self.out.text("zeroinitializer"),
             Constant::Undef => self.out.text("undef"),
-            Constant::Poison => self.out.text("poison"),
+            Constant::Poison => self.out.text(self.poison_word()),
             Constant::Global(id) => self.global_name(id),
             Constant::Aggregate(members) => match self.module.kind(ty) {
                 TypeKind::Struct(data) => self.braced(data.is_packed(), members, Self::typed_constant),
@@ -134,6 +134,12 @@ impl Writer<'_> {
     pub fn shuffle_mask(&mut self, mask: Value) {
         let ty = self.module.constant_type(mask);
         match (self.module.constant(mask), self.module.member_count(ty)) {
+            (Some(Constant::Poison), _) if self.before(17) => self.typed_constant(self.module.undef(ty)),
+            (Some(Constant::Aggregate(lanes)), _) if self.before(17) => {
+                let undef = self.module.undef(Type::I32);
+                self.ty(ty);
+                self.constant_list(" <", lanes.iter().map(|&lane| if lane.is_poison() { undef } else { lane }), ">");
+            }
             (Some(Constant::Splat(lane)), Some(len)) if len <= MAX_REPEATED_LANES.into() => {
                 self.ty(ty);
                 self.constant_list(" <", std::iter::repeat_n(lane, len as usize), ">");
@@ -144,7 +150,8 @@ impl Writer<'_> {
 
     fn splat(&mut self, ty: Type, lane: Value) {
         let module = self.module;
-        let is_number = matches!(module.constant(lane), Some(Constant::Int(_) | Constant::Float(_)));
+        let is_number =
+            matches!(module.constant(lane), Some(Constant::Int(_) | Constant::Float(_))) && !self.before(20);
         match module.kind(ty) {
             TypeKind::Vector { scalable: true, .. } if !is_number => {
                 self.out.text("shufflevector (");
@@ -162,6 +169,9 @@ impl Writer<'_> {
             {
                 self.constant_list("<", std::iter::repeat_n(lane, len as usize), ">");
             }
+            TypeKind::Vector { len, .. } if self.before(18) => {
+                self.constant_list("<", std::iter::repeat_n(lane, len as usize), ">")
+            }
             _ => self.constant_list("splat (", std::iter::once(lane), ")"),
         }
     }
@@ -175,14 +185,20 @@ impl Writer<'_> {
             self.list([low, high], Self::signed_int);
             self.out.byte(b')');
         }
+        match operation.opcode {
+            Opcode::ICmp => self.out.text(&format!(" {}", operation.predicate().name())),
+            Opcode::FCmp => self.out.text(&format!(" {}", operation.float_predicate().name())),
+            _ => {}
+        }
         self.out.text(" (");
-        if operation.opcode == Opcode::Gep {
+        if operation.opcode == Opcode::Gep && !self.before_3(7) {
             self.ty(operation.element_type());
             self.out.text(", ");
         }
         self.list(expr.operands.iter().enumerate(), |writer, (position, &operand)| {
             match (operation.opcode, position) {
                 (Opcode::ShuffleVector, 2) => writer.shuffle_mask(operand),
+                (Opcode::ExtractValue, 1..) | (Opcode::InsertValue, 2..) => writer.value(operand),
                 _ => writer.typed_constant(operand),
             }
         });

@@ -1,7 +1,7 @@
 //! Functions: their headers, blocks and debug records.
 
 use inbounds_ir::{
-    Block, DebugRecord, Function, GlobalId, Intrinsic, IntrinsicSpec, RecordKind, UnnamedAddr, Value,
+    Block, DebugRecord, Function, GlobalId, Intrinsic, IntrinsicSpec, RecordKind, Release, UnnamedAddr, Value,
     is_target_intrinsic,
 };
 
@@ -17,13 +17,16 @@ impl Writer<'_> {
         let (signature, attrs) = (module.signature(global.value_type), module.attr_sets(info.attrs));
         let function_attrs = module.attrs(attrs.function).all();
         let keywords = &function_attrs[..function_attrs.partition_point(|attr| attr.kind().is_some())];
-        if !keywords.is_empty() {
+        if !keywords.is_empty() && !self.before_3(3) {
             self.out.text("; Function Attrs: ");
             self.attr_run(keywords, false);
             self.out.byte(b'\n');
         }
         let name = module.name(id);
-        if info.intrinsic == Some(Intrinsic::Other) && IntrinsicSpec::find(name).is_none() && !is_target_intrinsic(name)
+        if info.intrinsic == Some(Intrinsic::Other)
+            && IntrinsicSpec::find(name).is_none()
+            && !is_target_intrinsic(name)
+            && !self.before(22)
         {
             self.out.text("; Unknown intrinsic\n");
         }
@@ -45,7 +48,7 @@ impl Writer<'_> {
         self.list(signature.params.iter().enumerate(), |writer, (index, &ty)| {
             writer.ty(ty);
             writer.param_attrs(attrs.param(index));
-            if body.is_some() {
+            if body.is_some_and(|body| !writer.before(10) || !body.name(Value::arg(index)).is_empty()) {
                 writer.out.byte(b' ');
                 writer.value(Value::arg(index));
             }
@@ -64,7 +67,7 @@ impl Writer<'_> {
         for (key, value) in
             [(" prefix ", info.prefix), (" prologue ", info.prologue), (" personality ", info.personality)]
         {
-            if let Some(value) = value {
+            if let Some(value) = value.filter(|_| key != " personality " || !self.before_3(7)) {
                 self.out.text(key);
                 self.typed_constant(value);
             }
@@ -83,6 +86,7 @@ impl Writer<'_> {
         let label = &self.locals.get(block.into())[1..];
         if !is_entry || !body.name(block.into()).is_empty() {
             self.out.byte(b'\n');
+            self.out.text_if(self.release < Release::v(9) && body.name(block.into()).is_empty(), "; <label>:");
             self.out.bytes(label);
             self.out.byte(b':');
         }
@@ -103,6 +107,9 @@ impl Writer<'_> {
     }
 
     fn record(&mut self, body: &Function, record: &DebugRecord) {
+        if self.before(19) {
+            return self.record_as_call(body, record);
+        }
         self.out.text(match record.kind {
             RecordKind::Value => "    #dbg_value(",
             RecordKind::Declare => "    #dbg_declare(",
@@ -110,9 +117,7 @@ impl Writer<'_> {
             RecordKind::Assign(_) => "    #dbg_assign(",
             RecordKind::Label => "    #dbg_label(",
         });
-        self.out.text_if(record.is_list, "!DIArgList(");
-        self.list(&record.values, |writer, &value| writer.record_operand(body, value));
-        self.out.text_if(record.is_list, ")");
+        self.record_values(body, record);
         self.out.text_if(record.kind != RecordKind::Label, ", ");
         self.list(std::iter::once(record.variable).chain(record.expression), Self::node);
         if let RecordKind::Assign(assignment) = record.kind {
@@ -126,8 +131,14 @@ impl Writer<'_> {
         self.out.text(")\n");
     }
 
+    pub fn record_values(&mut self, body: &Function, record: &DebugRecord) {
+        self.out.text_if(record.is_list, "!DIArgList(");
+        self.list(&record.values, |writer, &value| writer.record_operand(body, value));
+        self.out.text_if(record.is_list, ")");
+    }
+
     /// A record may still name a value that a pass has replaced or erased.
-    fn record_operand(&mut self, body: &Function, value: Value) {
+    pub fn record_operand(&mut self, body: &Function, value: Value) {
         let value = body.debug_stand_in(value);
         let is_gone = value.as_inst().is_some_and(|inst| !body.is_live(inst))
             || value.as_global().is_some_and(|id| self.module.global(id).is_erased());
@@ -141,6 +152,10 @@ impl Writer<'_> {
     pub fn wrapped_in_metadata(&mut self, body: &Function, value: Value) {
         if value.as_node().is_some() || value.as_metadata_string().is_some() {
             self.metadata_operand(value);
+        } else if self.before_3(6) {
+            self.out.text("!{");
+            self.typed(body, value);
+            self.out.byte(b'}');
         } else {
             self.typed(body, value);
         }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use inbounds_ir::{Global, GlobalId, GlobalKind, Linkage, Sym, ThreadLocal, TypeKind, Variable, Visibility};
+use inbounds_ir::{
+    ComdatKind, DllStorage, Global, GlobalId, GlobalKind, Linkage, Sym, ThreadLocal, TypeKind, Variable, Visibility,
+};
 
 use super::writer::Writer;
 use crate::keywords::{SANITIZERS, is_implicitly_dso_local};
@@ -14,9 +16,10 @@ impl Writer<'_> {
         if !module.id.is_empty() && !module.id.contains(['\n', '\r']) {
             self.out.text(&format!("; ModuleID = '{}'\n", module.id));
         }
+        let layout = inbounds_dialect::layout_text(&module.layout.text, self.release);
         let properties = [
             ("source_filename = ", module.source_filename.as_slice()),
-            ("target datalayout = ", module.layout.text.as_bytes()),
+            ("target datalayout = ", layout.as_bytes()),
             ("target triple = ", module.triple.as_bytes()),
         ];
         for (key, value) in properties.into_iter().filter(|property| !property.1.is_empty()) {
@@ -37,7 +40,8 @@ impl Writer<'_> {
             self.out.text("\n$");
             self.out.name(module.text(comdat.name));
             self.out.text(" = comdat ");
-            self.out.text(comdat.kind.name());
+            let is_renamed = comdat.kind == ComdatKind::NoDeduplicate && self.before(13);
+            self.out.text(if is_renamed { "noduplicates" } else { comdat.kind.name() });
             self.out.byte(b'\n');
         }
     }
@@ -66,6 +70,10 @@ impl Writer<'_> {
         if global.linkage != Linkage::External {
             self.out.word(global.linkage.name());
         }
+        self.storage(global);
+    }
+
+    fn storage(&mut self, global: &Global) {
         self.out.text_if(global.dso_local && !is_implicitly_dso_local(global), "dso_local ");
         if global.visibility != Visibility::Default {
             self.out.word(global.visibility.name());
@@ -86,7 +94,10 @@ impl Writer<'_> {
         if let Some(comdat) = global.comdat {
             self.out.text(separator);
             self.out.text("comdat");
-            if comdat.name != global.name {
+            if self.before_3(6) {
+                self.out.text(" $");
+                self.out.name(self.module.text(comdat.name));
+            } else if comdat.name != global.name {
                 self.out.text("($");
                 self.out.name(self.module.text(comdat.name));
                 self.out.byte(b')');
@@ -102,22 +113,38 @@ impl Writer<'_> {
         let global = self.module.global(id);
         self.global_name(id);
         self.out.text(" = ");
-        self.out.text_if(global.is_declaration() && global.linkage == Linkage::External, "external ");
-        self.linkage(global);
+        let is_import_linkage = global.dll_storage == DllStorage::Import && self.before_3(5);
+        self.out
+            .text_if(global.is_declaration() && global.linkage == Linkage::External && !is_import_linkage, "external ");
+        // Before 3.6, the linkage of an alias came last.
+        let is_linkage_late =
+            matches!(global.kind, GlobalKind::Alias(_)) && global.linkage != Linkage::External && self.before_3(6);
+        if is_linkage_late {
+            self.storage(global)
+        } else {
+            self.linkage(global)
+        }
         if !matches!(global.kind, GlobalKind::IFunc(_)) {
             match global.thread_local {
                 ThreadLocal::No => {}
                 ThreadLocal::GeneralDynamic => self.out.text("thread_local "),
                 model => self.out.text(&format!("thread_local({}) ", model.name())),
             }
-            self.out.word(global.unnamed_addr.name());
+            if !self.before_3(5) {
+                self.out.word(global.unnamed_addr.name());
+            }
         }
         match global.kind {
             GlobalKind::Variable(ref variable) => self.variable(global, variable),
             GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
                 self.out.text(if matches!(global.kind, GlobalKind::Alias(_)) { "alias " } else { "ifunc " });
-                self.ty(global.value_type);
-                self.out.text(", ");
+                if is_linkage_late {
+                    self.out.word(global.linkage.name());
+                }
+                if !self.before_3(8) {
+                    self.ty(global.value_type);
+                    self.out.text(", ");
+                }
                 if self.module.as_expr(target).is_some() {
                     self.value(target)
                 } else {
@@ -134,6 +161,9 @@ impl Writer<'_> {
     fn variable(&mut self, global: &Global, variable: &Variable) {
         if global.address_space != 0 {
             self.enclosed("addrspace(", global.address_space, ") ");
+        }
+        if self.before_3(5) {
+            self.out.word(global.unnamed_addr.name());
         }
         self.out.text_if(variable.externally_initialized, "externally_initialized ");
         self.out.text(if variable.is_constant { "constant " } else { "global " });

@@ -42,8 +42,10 @@ impl Writer<'_> {
             (Load, &[pointer]) => {
                 self.out.text("load ");
                 self.access_marks(operation);
-                self.ty(operation.ty);
-                self.out.text(", ");
+                if !self.before_3(7) {
+                    self.ty(operation.ty);
+                    self.out.text(", ");
+                }
                 self.typed(body, pointer);
                 self.ordering_and_alignment(operation);
             }
@@ -64,8 +66,10 @@ impl Writer<'_> {
                 self.out.text("getelementptr");
                 self.flags(operation.flags);
                 self.out.byte(b' ');
-                self.ty(operation.element_type());
-                self.out.text(", ");
+                if !self.before_3(7) {
+                    self.ty(operation.element_type());
+                    self.out.text(", ");
+                }
                 self.typed_list(body, operands);
             }
             (Call | Invoke | CallBr, _) => self.call(body, inst),
@@ -183,7 +187,7 @@ impl Writer<'_> {
                     self.out.word(operation.rmw_op().name());
                 }
                 self.typed_list(body, operands);
-                self.ordering_and_alignment(operation);
+                if self.before(13) { self.ordering(operation) } else { self.ordering_and_alignment(operation) }
             }
             (LandingPad, _) => self.landing_pad(body, operation, operands),
             (CatchSwitch | CatchPad | CleanupPad | CatchRet | CleanupRet, [pad, rest @ ..]) => {
@@ -205,8 +209,12 @@ impl Writer<'_> {
         if operation.ordering() == AtomicOrdering::NotAtomic {
             return;
         }
-        self.string_property(" syncscope(", operation.sync_scope());
-        self.out.text_if(!operation.sync_scope().is_empty(), ")");
+        if self.before(5) {
+            self.out.text_if(!operation.sync_scope().is_empty(), " singlethread");
+        } else {
+            self.string_property(" syncscope(", operation.sync_scope());
+            self.out.text_if(!operation.sync_scope().is_empty(), ")");
+        }
         for ordering in [operation.ordering(), operation.failure_ordering()] {
             self.out.text_if(ordering != AtomicOrdering::NotAtomic, " ");
             self.out.text(ordering.name());
@@ -217,6 +225,9 @@ impl Writer<'_> {
     fn ordering_and_alignment(&mut self, operation: &Operation) {
         if !operation.is_simple() {
             self.ordering(operation);
+            if operation.marks().contains(Mark::IMPLIED_ALIGN) {
+                return;
+            }
         }
         self.enclosed(", align ", operation.align().bytes(), "");
     }
@@ -229,14 +240,20 @@ impl Writer<'_> {
             self.out.text(", ");
             self.typed(body, count);
         }
-        self.enclosed(", align ", operation.align().bytes(), "");
-        if let Some(space @ 1..) = operation.ty.address_space() {
+        if !operation.marks().contains(Mark::IMPLIED_ALIGN) {
+            self.enclosed(", align ", operation.align().bytes(), "");
+        }
+        if let space @ 1.. = self.module.pointer_space(operation.ty) {
             self.enclosed(", addrspace(", space, ")");
         }
     }
 
     fn landing_pad(&mut self, body: &Function, operation: &Operation, clauses: &[Value]) {
         self.ty(operation.ty);
+        if let Some(personality) = self.module.function_info(body.id()).personality.filter(|_| self.before_3(7)) {
+            self.out.text(" personality ");
+            self.typed_constant(personality);
+        }
         if operation.marks().contains(Mark::CLEANUP) {
             self.out.text(CONTINUATION);
             self.out.text("cleanup");
@@ -291,11 +308,15 @@ impl Writer<'_> {
         self.out.byte(b' ');
         self.convention(sig.convention);
         self.result_attrs(attrs.result);
-        let space = body.type_of(module, callee).address_space().unwrap_or(0);
+        let space = module.pointer_space(body.type_of(module, callee));
         if (space != 0 || module.layout.program_address_space != 0) && operation.opcode != Opcode::CallBr {
             self.enclosed("addrspace(", space, ") ");
         }
-        self.ty(if signature.variadic { sig.function_type } else { signature.result });
+        // Before 3.7, the long form was the callee's type, and so a result that looks like one needed it too.
+        let is_ambiguous = self.before_3(7) && module.pointee(signature.result).is_some_and(Type::is_function);
+        let is_long = signature.variadic || is_ambiguous;
+        self.ty(if is_long { sig.function_type } else { signature.result });
+        self.out.text_if(is_long && self.before_3(7), "*");
         self.out.byte(b' ');
         self.value(callee);
         self.out.byte(b'(');

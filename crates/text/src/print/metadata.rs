@@ -92,9 +92,22 @@ impl Writer<'_> {
         self.out.text("}\n");
     }
 
+    /// Before 3.6, metadata was a value with a type.
+    fn typed_tuple(&mut self, fields: &[Field]) {
+        self.out.text("metadata !{");
+        self.list(fields.iter().copied(), |writer, field| {
+            writer.out.text_if(matches!(field, Field::Node(_) | Field::Str(_)), "metadata ");
+            writer.metadata(field);
+        });
+        self.out.text("}\n");
+    }
+
     pub fn numbered_node(&mut self, number: usize) {
         let node = self.module.node(self.survey.nodes[number]);
         self.enclosed("!", number as u64, " = ");
+        if self.before_3(6) {
+            return self.typed_tuple(&node.fields);
+        }
         self.out.text_if(node.distinct, "distinct ");
         if node.kind == NodeKind::Tuple {
             self.out.text("!{");
@@ -118,6 +131,9 @@ impl Writer<'_> {
                 });
             if is_shown {
                 self.out.text_if(self.out.len() > start, ", ");
+                if self.before(22) && self.old_field(node.kind, spec.name, field) {
+                    continue;
+                }
                 self.out.text(spec.name);
                 self.out.text(": ");
                 self.field(node.kind, spec, field);

@@ -7,6 +7,7 @@ mod globals;
 mod instructions;
 mod local_names;
 mod metadata;
+mod old;
 mod output;
 mod survey;
 mod types;
@@ -15,7 +16,7 @@ mod writer;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use inbounds_ir::{Function, GlobalId, GlobalKind, Inst, Module, Type, Value};
+use inbounds_ir::{Function, GlobalId, GlobalKind, Inst, Module, Release, Type, Value};
 use rayon::prelude::*;
 
 use crate::batches::batches;
@@ -28,7 +29,7 @@ const LINES_PER_BATCH: usize = 4096;
 /// How many batches each thread may get ahead of the output.
 const BATCHES_PER_THREAD: usize = 8;
 
-/// Writes a module exactly as LLVM 22 does.
+/// Writes a module exactly as LLVM 22 does, or in the older dialect that it has been lowered to.
 pub fn print(module: &Module, out: &mut impl Write) -> io::Result<()> {
     let survey = Survey::of_module(module);
     let mut pool = Pool::new(module, &survey);
@@ -52,7 +53,9 @@ pub fn print(module: &Module, out: &mut impl Write) -> io::Result<()> {
         }
         writer.function(functions[index], module.body(functions[index]));
     })?;
-    pool.section(out, survey.attribute_groups.iter().map(|_| 1), Writer::attribute_group)?;
+    if module.form.release >= Release::v3(3) {
+        pool.section(out, survey.attribute_groups.iter().map(|_| 1), Writer::attribute_group)?;
+    }
     pool.section(out, module.named_metadata.iter().map(|_| 1), Writer::named_metadata)?;
     pool.section(out, survey.nodes.iter().map(|_| 1), Writer::numbered_node)
 }

@@ -78,7 +78,9 @@ impl<'a> Walker<'a> {
 
     #[inline]
     fn ty(&mut self, ty: Type) {
-        if (ty.is_aggregate() || ty.is_function() || ty.is_target()) && self.types.insert(ty) {
+        if (ty.is_aggregate() || ty.is_function() || ty.is_target() || ty.is_typed_ptr() || ty.is_vector())
+            && self.types.insert(ty)
+        {
             self.found.types.push(ty);
         }
     }
@@ -264,7 +266,7 @@ impl Survey {
                     self.struct_numbers.insert(ty, self.struct_numbers.len() as u32);
                 }
             }
-            stack.extend(module.type_parts(ty).rev().filter(|&part| seen.insert(part)));
+            stack.extend(module.type_parts(ty).chain(module.pointee(ty)).rev().filter(|&part| seen.insert(part)));
         }
     }
 

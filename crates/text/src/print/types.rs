@@ -32,6 +32,13 @@ impl Writer<'_> {
             TypeKind::Token => self.out.text("token"),
             TypeKind::X86Amx => self.out.text("x86_amx"),
             TypeKind::Float(kind) => self.out.text(name_of(FLOAT_TYPES, kind).unwrap_or_default()),
+            TypeKind::Ptr { address_space } if let Some(pointee) = self.module.pointee(ty) => {
+                self.ty(pointee);
+                if address_space != 0 {
+                    self.enclosed(" addrspace(", address_space, ")");
+                }
+                self.out.byte(b'*');
+            }
             TypeKind::Ptr { address_space } => self.enclosed("ptr addrspace(", address_space, ")"),
             TypeKind::Array { element, len } => {
                 self.enclosed("[", len, " x ");

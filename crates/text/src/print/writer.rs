@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::ops::Range;
 
-use inbounds_ir::{Attachments, AttrSet, Module, Type};
+use inbounds_ir::{Attachments, AttrSet, Module, Release, Type};
 
 use super::local_names::LocalNames;
 use super::output::Output;
@@ -20,6 +20,7 @@ pub enum Phrase {
 pub struct Writer<'a> {
     pub module: &'a Module,
     pub survey: &'a Survey,
+    pub release: Release,
     pub out: Output,
     pub locals: LocalNames,
     phrases: Map<Phrase, Range<usize>>,
@@ -29,7 +30,15 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(module: &'a Module, survey: &'a Survey) -> Writer<'a> {
         let (out, locals) = (Output::default(), LocalNames::default());
-        Writer { module, survey, out, locals, phrases: Map::default(), phrase_text: Vec::new() }
+        Writer {
+            module,
+            survey,
+            release: module.form.release,
+            out,
+            locals,
+            phrases: Map::default(),
+            phrase_text: Vec::new(),
+        }
     }
 
     /// Writes what `spell` wrote the first time.

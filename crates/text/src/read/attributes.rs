@@ -78,7 +78,9 @@ impl Reader<'_> {
             }
             return Ok(keywords::RISCV_VLS_CONVENTIONS.start() + (bits / 32).ilog2() as u16);
         }
-        Ok(self.lexer.eat_keyword(|word| value_of(keywords::CONVENTIONS, word)).unwrap_or(0))
+        let number =
+            |word: &[u8]| value_of(keywords::CONVENTIONS, word).or_else(|| value_of(keywords::OLD_CONVENTIONS, word));
+        Ok(self.lexer.eat_keyword(number).unwrap_or(0))
     }
 
     /// The attributes of a parameter, an argument or a result.
@@ -179,7 +181,7 @@ impl Reader<'_> {
     fn at_function_attr(&self) -> bool {
         match self.lexer.peek_word() {
             b"" | b"store" | b"br" | b"call" | b"to" | b"ret" => false,
-            word => AttrKind::from_name(word).is_some() || legacy_memory(word).is_some(),
+            word => AttrKind::from_name(word).is_some() || legacy_memory(word).is_some() || word == b"address_safety",
         }
     }
 
@@ -194,6 +196,8 @@ impl Reader<'_> {
                 self.push_attr(attr);
             } else if let Some(effects) = self.lexer.eat_keyword(legacy_memory) {
                 memory = memory & effects;
+            } else if self.lexer.eat_word("address_safety") {
+                self.attrs.push(Attr::Flag(AttrKind::SanitizeAddress));
             } else if let Some(kind) = AttrKind::from_name(self.lexer.peek_word()) {
                 if !kind.applies_to_functions() && kind != AttrKind::Align {
                     return self.misplaced(kind, "functions");
@@ -234,6 +238,9 @@ impl Reader<'_> {
         self.lexer.advance();
         Ok(match kind.form() {
             AttrForm::Flag => Attr::Flag(kind),
+            AttrForm::Type if self.is_typed() && self.lexer.token != Token::OpenParen => {
+                Attr::Type(kind, inbounds_dialect::UNSTATED_TYPE)
+            }
             AttrForm::Type => Attr::Type(kind, self.parenthesized(Self::ty)?),
             AttrForm::Range => self.parenthesized(Self::range)?,
             AttrForm::Ranges => self.parenthesized(Self::ranges)?,

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::locals::Key;
 use super::outline::Span;
 use super::reader::Reader;
-use super::upgrade;
+
 use crate::diagnostic::{Result, fail};
 use crate::lexer::Token;
 
@@ -117,7 +117,7 @@ impl Reader<'_> {
         for (kind, node) in &mut entries {
             self.findings.debug_info |= *kind == Sym::DI_ASSIGN_ID;
             if *kind == Sym::TBAA {
-                *node = upgrade::access_tag(self.module, *node);
+                *node = inbounds_dialect::access_tag(self.module, *node);
             }
         }
         let attachments = self.module.attachment_list(&entries);

@@ -16,7 +16,7 @@ use crate::lexer::{Lexer, Token};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct CallShape {
     /// The result type, or the whole function type.
-    ty: Type,
+    pub ty: Type,
     convention: u16,
     result_attrs: AttrSet,
     function_attrs: AttrSet,
@@ -76,9 +76,13 @@ impl Reader<'_> {
 
     fn call_rest(&mut self, opcode: Opcode, callee_type: Type, tail: TailKind) -> Result<Operation> {
         let start = self.lexer.start;
+        if self.is_typed() {
+            self.skip_callee()?;
+        }
         let is_asm = self.lexer.eat_word("asm");
         let callee = match self.lexer.token {
             _ if is_asm => self.inline_asm()?,
+            _ if self.is_typed() => Value::NONE,
             Token::GlobalName if self.lexer.text.starts_with(b"llvm.") => match self.scope.globals.get(&self.lexer) {
                 Some((id, ty)) => self.take(self.require_same(start, callee_type, ty).map(|()| id.into()))?,
                 None => self.take(Value::NONE),
@@ -109,6 +113,7 @@ impl Reader<'_> {
         }
         self.call_shape.function_attrs = self.function_attrs()?;
         if self.lexer.token == Token::OpenBracket {
+            self.note_syntax_of(inbounds_ir::Release::v3(8));
             self.bundles()?;
         }
         let (sig, result) = match self.caches.call_sigs.get(&self.call_shape) {
@@ -116,7 +121,12 @@ impl Reader<'_> {
             None => self.new_call_sig(start)?,
         };
         if callee.is_none() {
-            self.operands[0] = self.undeclared_intrinsic(start, self.module.call_sig(sig).function_type)?;
+            let function_type = self.module.call_sig(sig).function_type;
+            self.operands[0] = if self.is_typed() {
+                self.typed_callee(start, function_type, callee_type)?
+            } else {
+                self.undeclared_intrinsic(start, function_type)?
+            };
         }
         Ok(Operation::call(opcode, sig, self.call_shape.args.len(), result))
     }

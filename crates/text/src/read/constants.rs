@@ -2,10 +2,10 @@
 
 use inbounds_ir::{Flags, GlobalId, GlobalKind, Int, Opcode, Operation, Type, TypeKind, Value};
 
-use super::fold;
 use super::reader::{Filler, Reader, checked_name, undefined};
 use crate::diagnostic::{Error, Result, fail};
 use crate::lexer::Token;
+use inbounds_dialect::fold;
 use inbounds_ir::typing::{self, GepWalk, Typed};
 
 impl Reader<'_> {
@@ -161,6 +161,7 @@ impl Reader<'_> {
             _ => return Err(self.lexer.unexpected("the name of a block")),
         };
         self.findings.block_addresses.push((self.lexer.start, function, label));
+        let ty = self.module.pointer_to(Type::I8, self.module.pointer_space(ty));
         Ok(self.take(self.module.block_address(ty, function, label)))
     }
 
@@ -195,7 +196,8 @@ impl Reader<'_> {
             Gep => self.constant_gep(),
             Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast => self.parenthesized(|reader| {
                 let (from, value) = reader.typed_constant()?;
-                Ok(fold::cast(module, opcode, value, reader.cast_target(opcode, from)?))
+                let (opcode, to) = reader.cast_target(opcode, from)?;
+                Ok(fold::cast(module, opcode, value, to))
             }),
             Add | Sub | Xor => {
                 let flags = self.flags(if opcode == Xor { Flags::empty() } else { Flags::NUW | Flags::NSW });
@@ -215,20 +217,27 @@ impl Reader<'_> {
                 }
                 Ok(fold::vector_operation(module, opcode, ty, &values))
             }
-            _ => fail(start, format!("expected a value, but '{}' is not a constant expression", opcode.name())),
+            _ => self.retired_expression(opcode, start),
         }
     }
 
-    /// Reads `to TYPE`.
+    /// Reads `to TYPE`. Before 3.4, a `bitcast` could change the address space.
     #[inline]
-    pub fn cast_target(&mut self, opcode: Opcode, from: Type) -> Result<Type> {
+    pub fn cast_target(&mut self, opcode: Opcode, from: Type) -> Result<(Opcode, Type)> {
         self.lexer.expect_word("to")?;
         let start = self.lexer.start;
         let to = self.ty()?;
         if !typing::is_valid_cast(self.module, opcode, from, to) {
+            if opcode == Opcode::BitCast
+                && self.is_typed()
+                && typing::is_valid_cast(self.module, Opcode::AddrSpaceCast, from, to)
+            {
+                self.note_removed_syntax();
+                return Ok((Opcode::AddrSpaceCast, to));
+            }
             return fail(start, format!("'{}' cannot cast {} to {}", opcode.name(), self.show(from), self.show(to)));
         }
-        Ok(to)
+        Ok((opcode, to))
     }
 
     fn constant_gep(&mut self) -> Result<Value> {
@@ -238,13 +247,16 @@ impl Reader<'_> {
         let limits = |reader: &mut Self| Ok([reader.whole_int()?, reader.comma().and_then(|()| reader.whole_int())?]);
         let limits = if self.lexer.eat_word("inrange") { Some(self.parenthesized(limits)?) } else { None };
         self.lexer.expect(Token::OpenParen)?;
-        let source = self.ty()?;
-        self.comma()?;
+        let first = self.ty()?;
+        let states_source = self.lexer.eat(Token::Comma);
         let start = self.lexer.start;
-        let (base_type, base) = self.typed_constant()?;
+        let (source, base_type) = if states_source { (first, self.ty()?) } else { (self.implied_type(first)?, first) };
+        let base = self.constant(base_type)?;
         let mut walk = GepWalk::new(module, source, base_type).or_else(|cause| fail(start, cause))?;
         let mut operands = vec![base];
         while self.lexer.eat(Token::Comma) {
+            // Up to release 18, the range was marked on an index. It only informs the optimizer.
+            self.lexer.eat_word("inrange");
             let start = self.lexer.start;
             let index = self.typed_constant()?;
             walk.step(module, index).or_else(|cause| fail(start, cause))?;
@@ -256,6 +268,6 @@ impl Reader<'_> {
         if in_range.as_ref().is_some_and(|(low, high)| low.sge(high)) {
             return fail(range_start, "the end of 'inrange' must be greater than its start");
         }
-        Ok(fold::gep(module, Operation::gep(source, walk.result).with_flags(flags), operands, in_range))
+        Ok(fold::gep(module, Operation::gep(source, walk.finish(module)).with_flags(flags), operands, in_range))
     }
 }

@@ -15,7 +15,10 @@ pub fn define_comdats(module: &Module, scope: &mut Scope, spans: &[Span]) -> Res
         lexer.advance();
         lexer.advance();
         lexer.expect_word("comdat")?;
-        let kind = lexer.eat_keyword(ComdatKind::from_name).ok_or_else(|| lexer.unexpected("a kind of comdat"))?;
+        let old = |word: &[u8]| (word == b"noduplicates").then_some(ComdatKind::NoDeduplicate);
+        let kind = lexer
+            .eat_keyword(|word| ComdatKind::from_name(word).or(old(word)))
+            .ok_or_else(|| lexer.unexpected("a kind of comdat"))?;
         span.expect_end(&lexer)?;
         if scope.comdats.insert(name, Comdat { name, kind }).is_some() {
             return Err(redefinition(&first));
@@ -52,14 +55,15 @@ pub fn declare_globals(module: &mut Module, scope: &mut Scope, spans: &[Span]) -
         reader.lexer.seek(name.end());
         let is_function = name.start != span.start as usize;
         let (kind, address_space) = if is_function { reader.function_stub()? } else { reader.variable_stub()? };
-        stubs.push((name.start, kind, address_space));
+        let value_type = if reader.is_typed() { reader.stub_type(span, &kind)? } else { Type::VOID };
+        stubs.push((name.start, kind, address_space, value_type));
     }
-    for (start, kind, address_space) in stubs {
+    for (start, kind, address_space, value_type) in stubs {
         let lexer = Lexer::new(scope.source, start);
         let is_numbered = lexer.token == Token::GlobalNumber;
         let name = if is_numbered { Sym::EMPTY } else { module.sym(lexer.decoded()) };
-        let id = module.add_global(Global { address_space, ..Global::new(name, Type::VOID, kind) });
-        let entry = (id, Type::ptr(address_space));
+        let id = module.add_global(Global { address_space, ..Global::new(name, value_type, kind) });
+        let entry = (id, module.constant_type(id.into()));
         if !name.is_empty() {
             scope.globals.define(&lexer, entry)?;
             continue;
@@ -94,6 +98,9 @@ impl Reader<'_> {
             _ => return Ok((GlobalKind::Variable(Variable::default()), self.address_space()?.unwrap_or(0))),
         };
         self.lexer.advance();
+        if let Some(pointer) = self.old_alias_type(&mut Global::new(Sym::EMPTY, Type::VOID, GlobalKind::Erased))? {
+            return Ok((kind, self.module.pointer_space(pointer)));
+        }
         self.ty()?;
         self.comma()?;
         let start = self.lexer.start;
@@ -101,7 +108,8 @@ impl Reader<'_> {
             self.skip_to_result_type()?;
         }
         let ty = self.ty()?;
-        Ok((kind, ty.address_space().ok_or_else(|| self.wrong_type(start, "a pointer", ty))?))
+        self.require(ty.is_ptr(), start, "a pointer", ty)?;
+        Ok((kind, self.module.pointer_space(ty)))
     }
 
     /// Whether an alias's target is an expression that is written without a type before it.
@@ -110,7 +118,7 @@ impl Reader<'_> {
     }
 
     /// The type of a `getelementptr` follows its first comma, and that of a cast follows `to`.
-    fn skip_to_result_type(&mut self) -> Result<()> {
+    pub fn skip_to_result_type(&mut self) -> Result<()> {
         let is_gep = self.lexer.at_word("getelementptr");
         while self.lexer.token == Token::Word {
             if self.take(self.lexer.at_word("inrange")) {

@@ -28,7 +28,9 @@ impl Reader<'_> {
         let has_linkage = Linkage::from_name(self.lexer.peek_word()).is_some();
         self.qualifiers(&mut global)?;
         if global.as_variable().is_some() {
-            let is_declaration = has_linkage && matches!(global.linkage, Linkage::External | Linkage::ExternWeak);
+            // `dllimport` was a linkage before 3.5.
+            let is_declaration = (has_linkage || global.dll_storage == DllStorage::Import)
+                && matches!(global.linkage, Linkage::External | Linkage::ExternWeak);
             self.variable(&mut global, is_declaration)?;
         } else {
             self.alias(&mut global, start)?;
@@ -36,15 +38,22 @@ impl Reader<'_> {
         Ok((global, None))
     }
 
-    fn linkage(&mut self, global: &mut Global) -> Result<()> {
+    pub fn linkage(&mut self, global: &mut Global) -> Result<()> {
         let start = self.lexer.start;
-        global.linkage = self.lexer.eat_keyword(Linkage::from_name).unwrap_or(Linkage::External);
+        global.linkage = self
+            .lexer
+            .eat_keyword(Linkage::from_name)
+            .or_else(|| self.old_linkage(global))
+            .unwrap_or(Linkage::External);
         let dso_local =
             self.lexer.eat_keyword(|word| value_of(&[("dso_local", true), ("dso_preemptable", false)], word));
         global.visibility = self.lexer.eat_keyword(Visibility::from_name).unwrap_or(Visibility::Default);
         global.dll_storage = self.lexer.eat_keyword(DllStorage::from_name).unwrap_or(DllStorage::None);
         if dso_local == Some(true) && global.dll_storage == DllStorage::Import {
             return fail(start, "a 'dllimport' symbol cannot be 'dso_local'");
+        }
+        if global.linkage.is_local() && self.is_typed() {
+            (global.visibility, global.dll_storage) = (Visibility::Default, DllStorage::None);
         }
         if global.linkage.is_local()
             && (global.visibility, global.dll_storage) != (Visibility::Default, DllStorage::None)
@@ -72,12 +81,14 @@ impl Reader<'_> {
                 self.lexer.expect(Token::CloseParen)?;
             }
         }
-        global.unnamed_addr = self.unnamed_addr();
+        global.unnamed_addr = global.unnamed_addr.max(self.unnamed_addr());
         Ok(())
     }
 
     fn variable(&mut self, global: &mut Global, is_declaration: bool) -> Result<()> {
         self.address_space()?;
+        // Before 3.5, this came after the address space.
+        global.unnamed_addr = global.unnamed_addr.max(self.unnamed_addr());
         let externally_initialized = self.lexer.eat_word("externally_initialized");
         let is_constant = self.keyword(&[("constant", true), ("global", false)], "'global' or 'constant'")?;
         let start = self.lexer.start;
@@ -129,6 +140,9 @@ impl Reader<'_> {
             self.lexer.expect(Token::ComdatName)?;
             self.lexer.expect(Token::CloseParen)?;
             name = self.module.sym(written.decoded());
+        } else if self.lexer.token == Token::ComdatName && self.lexer.next_token() != Token::Equals {
+            self.note_removed_syntax();
+            name = self.take(self.module.sym(self.lexer.decoded()));
         } else if name.is_empty() {
             return fail(start, "a global without a name must name its comdat");
         }
@@ -142,11 +156,16 @@ impl Reader<'_> {
         if is_alias && matches!(global.linkage, ExternWeak | Common | Appending) {
             return fail(start, format!("an alias cannot have '{}' linkage", global.linkage.name()));
         }
-        global.value_type = self.ty()?;
-        self.comma()?;
+        if self.old_alias_type(global)?.is_none() {
+            self.note_syntax_of(inbounds_ir::Release::v3(8));
+            global.value_type = self.ty()?;
+            self.comma()?;
+        }
         let untyped = if self.at_untyped_target() { self.expression()? } else { None };
         let target = untyped.map_or_else(|| self.typed_constant().map(|typed| typed.1), Ok)?;
-        self.require_same(start, Type::ptr(global.address_space), self.module.constant_type(target))?;
+        if !self.is_typed() {
+            self.require_same(start, Type::ptr(global.address_space), self.module.constant_type(target))?;
+        }
         global.kind = if is_alias { GlobalKind::Alias(target) } else { GlobalKind::IFunc(target) };
         while self.lexer.eat(Token::Comma) {
             if !is_alias && self.lexer.token == Token::MetadataName {
@@ -193,7 +212,7 @@ impl Reader<'_> {
             return fail(start, "a function with an 'sret' parameter must return 'void'");
         }
         global.value_type = self.module.function_type(result, &params, variadic);
-        global.unnamed_addr = self.unnamed_addr();
+        global.unnamed_addr = global.unnamed_addr.max(self.unnamed_addr());
         self.address_space()?;
 
         attrs.function = self.function_attrs()?;
@@ -210,12 +229,14 @@ impl Reader<'_> {
         info.prefix = self.constant_after("prefix")?;
         info.prologue = self.constant_after("prologue")?;
         info.personality = self.constant_after("personality")?;
-        global.kind = GlobalKind::Function(info);
-        if !is_definition {
-            return Ok(None);
+        let mut body = None;
+        if is_definition {
+            self.function_metadata(global)?;
+            body = Some(self.body(id, span, global.value_type)?);
         }
-        self.function_metadata(global)?;
-        self.body(id, span, global.value_type).map(Some)
+        info.personality = info.personality.or(self.locals.personality.take());
+        global.kind = GlobalKind::Function(info);
+        Ok(body)
     }
 
     fn global_name(&mut self) -> Result<()> {
@@ -234,7 +255,7 @@ impl Reader<'_> {
     }
 
     /// Reads the parameters, which become the first local values.
-    fn params(&mut self, attrs: &mut AttrListData) -> Result<(Types, bool)> {
+    pub fn params(&mut self, attrs: &mut AttrListData) -> Result<(Types, bool)> {
         let (mut params, mut variadic) = (Types::new(), false);
         self.locals.reset();
         self.lexer.expect(Token::OpenParen)?;
@@ -248,6 +269,9 @@ impl Reader<'_> {
             }
             let ty = reader.param_type()?;
             attrs.params.push(reader.value_attrs(Place::Param)?);
+            if reader.lexer.token == Token::LocalNumber {
+                reader.note_syntax_of(inbounds_ir::Release::v(10));
+            }
             let name = reader.definition_name(Token::LocalName, Token::LocalNumber)?;
             reader.locals.define_argument(name, ty)?;
             params.push(ty);

@@ -30,6 +30,7 @@ impl Reader<'_> {
                     self.lexer.expect_word("call")?;
                     return self.call(tail, records);
                 }
+                _ if word == b"volatile" => return self.old_volatile_access().map(Some),
                 _ => return Err(self.lexer.unexpected("an instruction")),
             },
         };
@@ -134,7 +135,8 @@ impl Reader<'_> {
             _ => Flags::empty(),
         });
         let from = self.operand()?;
-        Ok(Operation::new(opcode, self.cast_target(opcode, from)?).with_flags(flags))
+        let (opcode, to) = self.cast_target(opcode, from)?;
+        Ok(Operation::new(opcode, to).with_flags(flags))
     }
 
     fn comparison(&mut self, opcode: Opcode) -> Result<Operation> {
@@ -198,17 +200,19 @@ impl Reader<'_> {
 
     fn gep(&mut self) -> Result<Operation> {
         let flags = self.flags(Flags::INBOUNDS | Flags::NUW);
-        let source = self.ty()?;
-        self.comma()?;
+        let first = self.ty()?;
+        let states_source = self.lexer.eat(Token::Comma);
         let start = self.lexer.start;
-        let mut walk = GepWalk::new(self.module, source, self.operand()?).or_else(|cause| fail(start, cause))?;
+        let (source, base) = if states_source { (first, self.ty()?) } else { (self.implied_type(first)?, first) };
+        self.operand_of(base)?;
+        let mut walk = GepWalk::new(self.module, source, base).or_else(|cause| fail(start, cause))?;
         while self.lexer.eat_operand_comma() {
             let start = self.lexer.start;
             let index = self.typed_value()?;
             walk.step(self.module, index).or_else(|cause| fail(start, cause))?;
             self.operands.push(index.1);
         }
-        Ok(Operation::gep(source, walk.result).with_flags(flags))
+        Ok(Operation::gep(source, walk.finish(self.module)).with_flags(flags))
     }
 
     fn member_access(&mut self, opcode: Opcode) -> Result<Operation> {

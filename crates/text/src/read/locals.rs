@@ -31,6 +31,9 @@ pub struct Mention<'a> {
 pub struct Locals<'a> {
     pub function: Function,
     pub is_variadic: bool,
+    pub current_block: Block,
+    /// Before 3.7, each `landingpad` named it.
+    pub personality: Option<Value>,
     /// Defined values, and blocks from their first mention on.
     named: Map<&'a [u8], Typed>,
     /// In rising order, mostly without gaps.
@@ -56,6 +59,8 @@ impl Default for Locals<'_> {
         Locals {
             function: empty_function(),
             is_variadic: false,
+            current_block: Block::from_index(0),
+            personality: None,
             named: Map::default(),
             numbered: Vec::new(),
             awaited_blocks: Map::default(),
@@ -152,6 +157,7 @@ impl<'a> Locals<'a> {
             (block, Some(number))
         };
         self.function.place_block(block, None);
+        self.current_block = block;
         Ok((block, number))
     }
 
@@ -235,6 +241,16 @@ impl<'a> Reader<'a> {
             _ => return Ok(Mention { key: Key::Implicit, offset }),
         };
         Ok(self.take(Mention { key, offset }))
+    }
+
+    /// The type of the value that the current token names, if it is defined by now.
+    pub fn type_of_local(&self) -> Result<Option<Type>> {
+        let key = if self.lexer.token == Token::LocalName {
+            Key::Name(self.local_name()?)
+        } else {
+            Key::Number(self.lexer.number)
+        };
+        Ok(self.locals.find(key).map(|typed| typed.0))
     }
 
     pub fn value(&mut self, ty: Type) -> Result<Value> {

@@ -5,6 +5,7 @@ use inbounds_ir::{Align, AtomicOrdering, Mark, Opcode, Operation, RmwOp, Sym, Ty
 use super::reader::Reader;
 use super::types::can_be_passed;
 use crate::diagnostic::{Result, fail};
+use crate::lexer::Token;
 
 impl Reader<'_> {
     #[inline]
@@ -31,7 +32,13 @@ impl Reader<'_> {
     }
 
     fn sync_scope(&mut self) -> Result<Sym> {
-        if self.lexer.eat_word("syncscope") { self.parenthesized(Self::string_sym) } else { Ok(Sym::EMPTY) }
+        if self.lexer.eat_word("syncscope") {
+            self.parenthesized(Self::string_sym)
+        } else if self.lexer.eat_word("singlethread") {
+            Ok(Sym::SINGLE_THREAD)
+        } else {
+            Ok(Sym::EMPTY)
+        }
     }
 
     fn ordering(&mut self, forbidden: &[AtomicOrdering]) -> Result<AtomicOrdering> {
@@ -51,19 +58,45 @@ impl Reader<'_> {
         let align = match self.optional_alignment()? {
             Some(align) => align,
             None if is_atomic => return fail(start, "an atomic access must state its alignment"),
-            None => self.module.abi_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?,
+            None => {
+                operation = operation.with_marks(operation.marks() | self.implied_alignment());
+                self.module.abi_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?
+            }
         };
         Ok(operation.with_align(align))
+    }
+
+    fn implied_alignment(&self) -> Mark {
+        if self.is_typed() { Mark::IMPLIED_ALIGN } else { Mark::empty() }
+    }
+
+    /// `volatile` once came before the opcode.
+    #[cold]
+    pub fn old_volatile_access(&mut self) -> Result<Operation> {
+        self.note_removed_syntax();
+        self.lexer.advance();
+        let access = if self.keyword(&[("load", true), ("store", false)], "'load' or 'store'")? {
+            self.load()
+        } else {
+            self.store()
+        }?;
+        Ok(access.with_marks(access.marks() | Mark::VOLATILE))
     }
 
     pub fn load(&mut self) -> Result<Operation> {
         let is_atomic = self.lexer.eat_word("atomic");
         let marks = self.mark("volatile", Mark::VOLATILE);
         let start = self.lexer.start;
-        let ty = self.ty()?;
+        let mut ty = self.ty()?;
+        if self.lexer.eat(Token::Comma) {
+            self.pointer_operand()?;
+        } else {
+            let pointer = ty;
+            ty = self.implied_type(pointer)?;
+            self.require(pointer.is_ptr(), start, "a pointer", pointer)?;
+            self.operand_of(pointer)?;
+        }
         self.require(can_be_passed(ty), start, "the type of a value", ty)?;
-        self.comma()?;
-        self.pointer_operand()?;
         self.access_tail(Operation::new(Opcode::Load, ty).with_marks(marks), is_atomic, start, ty)
     }
 
@@ -78,7 +111,7 @@ impl Reader<'_> {
     }
 
     pub fn alloca(&mut self) -> Result<Operation> {
-        let marks = self.mark("inalloca", Mark::INALLOCA) | self.mark("swifterror", Mark::SWIFTERROR);
+        let mut marks = self.mark("inalloca", Mark::INALLOCA) | self.mark("swifterror", Mark::SWIFTERROR);
         let start = self.lexer.start;
         let ty = self.ty()?;
         self.require(
@@ -101,11 +134,12 @@ impl Reader<'_> {
             has_more = self.lexer.eat_operand_comma();
             align
         } else {
+            marks |= self.implied_alignment();
             self.module.preferred_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?
         };
         let space = if has_more { self.address_space()? } else { Some(0) };
         let space = space.ok_or_else(|| self.lexer.unexpected("'align' or 'addrspace'"))?;
-        Ok(Operation::alloca(ty, align, Type::ptr(space)).with_marks(marks))
+        Ok(Operation::alloca(ty, align, self.module.pointer_to(ty, space)).with_marks(marks))
     }
 
     pub fn fence(&mut self) -> Result<Operation> {
@@ -114,9 +148,14 @@ impl Reader<'_> {
         Ok(Operation::void(Opcode::Fence).with_ordering(ordering, scope))
     }
 
+    /// A pointer of unknown size counts as large as it is aligned.
+    fn atomic_size(&self, ty: Type) -> Option<u64> {
+        self.module.store_size(ty).or_else(|| self.module.abi_align(ty).filter(|_| ty.is_ptr()).map(Align::bytes))
+    }
+
     /// An atomic operation is aligned to its size, unless it says otherwise.
     fn atomic_alignment(&mut self, start: usize, ty: Type) -> Result<Align> {
-        let align = self.optional_alignment()?.or_else(|| Align::new(self.module.store_size(ty)?));
+        let align = self.optional_alignment()?.or_else(|| Align::new(self.atomic_size(ty)?));
         align.ok_or_else(|| self.wrong_type(start, "a size that is a power of two", ty))
     }
 
@@ -132,8 +171,15 @@ impl Reader<'_> {
         let scope = self.sync_scope()?;
         let operation = Operation::new(Opcode::CmpXchg, self.module.struct_type(&[ty, Type::I1], false))
             .with_ordering(self.ordering(&[Unordered])?, scope)
-            .with_failure_ordering(self.ordering(&[Unordered, Release, AcqRel])?);
-        Ok(operation.with_marks(marks).with_align(self.atomic_alignment(start, ty)?))
+            .with_marks(marks);
+        if self.is_typed() && (self.lexer.token != Token::Word || AtomicOrdering::from_name(self.lexer.text).is_none())
+        {
+            let operation = operation.with_align(self.atomic_alignment(start, ty)?);
+            return Ok(self.old_compare_exchange(operation, ty));
+        }
+        self.note_syntax_of(inbounds_ir::Release::v3(5));
+        let operation = operation.with_failure_ordering(self.ordering(&[Unordered, Release, AcqRel])?);
+        Ok(operation.with_align(self.atomic_alignment(start, ty)?))
     }
 
     pub fn read_modify_write(&mut self) -> Result<Operation> {
@@ -150,7 +196,7 @@ impl Reader<'_> {
             _ => ty.is_int(),
         };
         self.require(fits, start, "an operand that suits the operation", ty)?;
-        let has_whole_size = self.module.store_size(ty).is_some_and(u64::is_power_of_two);
+        let has_whole_size = self.atomic_size(ty).is_some_and(u64::is_power_of_two);
         self.require(has_whole_size, start, "a size that is a power of two", ty)?;
         let scope = self.sync_scope()?;
         let operation =

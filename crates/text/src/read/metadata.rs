@@ -89,6 +89,10 @@ impl Reader<'_> {
             }
             Token::Exclamation | Token::MetadataName => return self.node_operand(false),
             _ if self.lexer.at_word("null") => self.take(Field::Null),
+            _ if self.lexer.at_word("metadata") => {
+                self.lexer.advance();
+                return self.nested(Self::metadata);
+            }
             _ => Field::Value(self.typed_constant()?.1),
         };
         Ok(Operand::Known(field))
@@ -99,6 +103,7 @@ impl Reader<'_> {
         let kind = match NodeKind::from_name(self.lexer.text) {
             Some(NodeKind::DIArgList) => return fail(start, "'!DIArgList' can only be the value of a debug record"),
             Some(kind) => kind,
+            None if self.lexer.text == b"MDLocation" => NodeKind::DILocation,
             None => return Err(self.lexer.unexpected("a kind of metadata node")),
         };
         self.lexer.advance();
@@ -108,7 +113,8 @@ impl Reader<'_> {
             self.list(Token::CloseParen, Self::expression_element)?;
         } else {
             self.fields(kind, base, start)?;
-            self.check_node(kind, distinct, base).or_else(|cause| fail(start, cause))?;
+            // Release 3.7 did not ask for `distinct` yet. The verifier finds fault with such a node, and it is dropped.
+            self.check_node(kind, distinct || self.is_typed(), base).or_else(|cause| fail(start, cause))?;
         }
         Ok(self.finish_node(kind, distinct, base))
     }
@@ -137,7 +143,7 @@ impl Reader<'_> {
             // Fields mostly come in the order of their slots.
             let Some(slot) = (next..specs.len()).chain(0..next).find(|&slot| specs[slot].name.as_bytes() == name)
             else {
-                return reader.unlisted_field(kind, name, start, &mut old_flags);
+                return reader.unlisted_field(kind, name, start, base, &mut old_flags);
             };
             if seen & 1 << slot != 0 {
                 return fail(start, format!("the field '{}' is given twice", specs[slot].name));
@@ -156,15 +162,27 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A field without a slot: a generic node's operands, or one of those that `spFlags` replaced.
+    /// A field without a slot: a generic node's operands, or a field of an old release.
     #[cold]
-    fn unlisted_field(&mut self, kind: NodeKind, name: &[u8], start: usize, old_flags: &mut u32) -> Result<()> {
+    fn unlisted_field(
+        &mut self,
+        kind: NodeKind,
+        name: &[u8],
+        start: usize,
+        base: usize,
+        old_flags: &mut u32,
+    ) -> Result<()> {
         let flag = match (kind, name) {
             (NodeKind::GenericDINode, b"operands") => return self.operand_list(),
             (NodeKind::DISubprogram, b"virtuality") => {
                 *old_flags |= self.named_number(Names::Virtuality)?;
                 return Ok(());
             }
+            (NodeKind::DISubprogram, b"variables") => {
+                self.pending.stack[base + const { NodeKind::DISubprogram.slot("retainedNodes") }] = self.metadata()?;
+                return Ok(());
+            }
+            _ if self.old_field(kind, name) => return Ok(()),
             (NodeKind::DISubprogram, b"isLocal") => flags::SP_LOCAL_TO_UNIT,
             (NodeKind::DISubprogram, b"isDefinition") => flags::SP_DEFINITION,
             (NodeKind::DISubprogram, b"isOptimized") => flags::SP_OPTIMIZED,

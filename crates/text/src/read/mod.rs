@@ -1,12 +1,13 @@
 //! The reader. It outlines the source, then reads the items kind by kind, so that nothing but a function's own values
 //! and the metadata nodes among themselves is ever used before it is known.
 
+mod age;
 mod attributes;
 mod body;
 mod calls;
 mod constants;
 mod declarations;
-mod fold;
+
 mod globals;
 mod instructions;
 mod literals;
@@ -15,24 +16,25 @@ mod locate;
 mod memory;
 mod metadata;
 mod nodes;
+mod old;
 mod outline;
 mod reader;
 mod records;
 mod terminators;
 mod types;
-mod upgrade;
 
-use inbounds_ir::{Block, DataLayout, Function, GlobalId, Module, Sym, triple};
+use inbounds_dialect::Leftovers;
+use inbounds_ir::{Block, DataLayout, Dialect, Function, GlobalId, Module, Release, Sym, triple};
 use rayon::prelude::*;
 
+pub use inbounds_dialect::strip_debug_info;
 pub use locate::locate;
-pub use upgrade::strip_debug_info;
 
 use crate::batches;
 use crate::diagnostic::{Diagnostic, Error, Result, excerpt, fail};
 use crate::lexer::{Lexer, Token};
 use outline::{Outline, Span};
-use reader::{Findings, Map, Reader, Scope};
+use reader::{Findings, Map, Pointers, Reader, Scope};
 
 /// How deep types, constants and inline metadata may nest, and how deep a named type may be.
 pub const MAX_NESTING: u32 = 512;
@@ -46,6 +48,10 @@ pub struct Options<'a> {
     pub name: &'a str,
     /// Replaces the module's own layout.
     pub data_layout: Option<&'a str>,
+    /// The layout of a module that states none.
+    pub default_data_layout: Option<&'a str>,
+    /// Whether to leave the layout unknown, whatever the module states.
+    pub unknown_layout: bool,
     /// Replaces the module's own triple.
     pub triple: Option<&'a str>,
     /// Is told of anything that the reader drops.
@@ -60,14 +66,75 @@ pub fn parse(source: &[u8], options: &Options) -> std::result::Result<Module, Di
 fn read_module(source: &[u8], options: &Options) -> Result<Module> {
     check_encoding(source)?;
     let outline = Outline::new(source)?;
-    let mut module = read_properties(source, &outline.properties, options)?;
-    let mut scope = Scope::new(source);
+    let read = |pointers, is_old| read_items(source, &outline, options, pointers, is_old);
+    // The first star ends the usual reading, so only old texts pay for what follows.
+    let (mut pointers, mut least_release) = (Pointers::Opaque, Release::LATEST);
+    let mut outcome = read(pointers, false);
+    if outcome.as_ref().is_err_and(|error| error.0.1 == types::TYPED_POINTER) {
+        let typed = age::of_words(source).map(|release| {
+            (pointers, least_release) = (Pointers::Typed, release);
+            read(pointers, false)
+        });
+        outcome = match typed {
+            Some(Ok(items)) => Ok(items),
+            // Today's LLVM takes any typed pointer for `ptr`, even where the pointees disagree.
+            failed => {
+                pointers = Pointers::Mixed;
+                read(pointers, false).map_err(|error| failed.and_then(Result::err).unwrap_or(error))
+            }
+        };
+    }
+    let (mut module, mut findings) = outcome?;
+    // Only now is it known that the text is from before 3.7, when no layout meant an unknown one.
+    if findings.removed_syntax
+        && !states_layout(source, &outline)
+        && options.data_layout.or(options.default_data_layout).is_none()
+    {
+        (module, findings) = read(pointers, true)?;
+    }
+    module.has_retired_expressions = findings.retired_expressions || module.layout.is_unknown;
+    if pointers == Pointers::Typed {
+        let floor = if findings.removed_syntax { Release::OLDEST } else { Release::v3(7) };
+        let release =
+            least_release.max(floor).max(age::of_declarations(&module)).max(findings.least_release.unwrap_or(floor));
+        module.target = Some(module.form.at(release)).filter(|own| own.typed_pointers).unwrap_or(Dialect::LATEST);
+        inbounds_dialect::erase_pointees(&mut module);
+    }
+    let leftovers = Leftovers {
+        undeclared_intrinsics: &findings.undeclared_intrinsics,
+        debug_info: findings.debug_info,
+        broken_debug_info: findings.broken_debug_info,
+    };
+    let warn = |text: &str| options.warn.into_iter().for_each(|warn| warn(text));
+    inbounds_dialect::upgrade(&mut module, leftovers, &warn).or_else(|(offset, cause)| fail(offset, cause))?;
+    Ok(module)
+}
+
+fn states_layout(source: &[u8], outline: &Outline) -> bool {
+    outline.properties.iter().any(|span| {
+        let mut lexer = Lexer::new(source, span.start as usize);
+        lexer.eat_word("target") && lexer.eat_word("datalayout") && lexer.eat(Token::Equals) && !lexer.text.is_empty()
+    })
+}
+
+/// The module as it is written.
+fn read_items(
+    source: &[u8],
+    outline: &Outline,
+    options: &Options,
+    pointers: Pointers,
+    is_old: bool,
+) -> Result<(Module, Findings)> {
+    let options = Options { unknown_layout: options.unknown_layout || is_old, ..*options };
+    let mut module = read_properties(source, &outline.properties, &options, pointers)?;
+    module.form.typed_pointers = pointers == Pointers::Typed;
+    let mut scope = Scope::new(source, pointers);
     let mut findings = Findings::default();
     types::define_all(&module, &mut scope, &outline.types)?;
     declarations::define_comdats(&module, &mut scope, &outline.comdats)?;
     attributes::define_groups(&module, &mut scope, &outline.attribute_groups)?;
     declarations::declare_globals(&mut module, &mut scope, &outline.globals)?;
-    nodes::define_all(&module, &mut scope, &outline, &mut findings)?;
+    nodes::define_all(&module, &mut scope, outline, &mut findings)?;
 
     let mut reader = Reader::new(&module, &scope);
     let mut named_metadata = Vec::new();
@@ -96,8 +163,7 @@ fn read_module(source: &[u8], options: &Options) -> Result<Module> {
     let mut seen = Map::default();
     let kinds = findings.metadata_kinds.iter().map(|entry| entry.1);
     module.custom_metadata_kinds = kinds.filter(|&kind| seen.insert(kind, ()).is_none()).collect();
-    upgrade::upgrade(&mut module, &findings, options)?;
-    Ok(module)
+    Ok((module, findings))
 }
 
 fn check_encoding(source: &[u8]) -> Result<()> {
@@ -110,7 +176,7 @@ fn check_encoding(source: &[u8]) -> Result<()> {
 }
 
 /// Makes the module from its triple, layout, source name and assembly.
-fn read_properties(source: &[u8], spans: &[Span], options: &Options) -> Result<Module> {
+fn read_properties(source: &[u8], spans: &[Span], options: &Options, pointers: Pointers) -> Result<Module> {
     let (mut triple, mut layout, mut layout_offset) = (String::new(), String::new(), 0);
     let (mut source_filename, mut inline_asm) = (options.name.as_bytes().to_vec(), Vec::new());
     for span in spans {
@@ -121,6 +187,10 @@ fn read_properties(source: &[u8], spans: &[Span], options: &Options) -> Result<M
             if inline_asm.last().is_some_and(|&byte| byte != b'\n') {
                 inline_asm.push(b'\n');
             }
+        } else if lexer.eat_word("deplibs") {
+            // Old releases listed libraries here, and then ignored them.
+            lexer.expect(Token::Equals)?;
+            declarations::skip(&mut lexer, source);
         } else if lexer.eat_word("source_filename") {
             lexer.expect(Token::Equals)?;
             source_filename = lexer.string()?.into_owned();
@@ -142,11 +212,21 @@ fn read_properties(source: &[u8], spans: &[Span], options: &Options) -> Result<M
     let triple = options.triple.map_or(triple, str::to_owned);
     let layout = match options.data_layout {
         Some(layout) => layout.to_owned(),
-        None if layout.is_empty() => triple::default_layout(&triple).unwrap_or_default(),
+        None if layout.is_empty()
+            && let Some(default) = options.default_data_layout =>
+        {
+            default.to_owned()
+        }
+        // The releases with typed pointers did not look at the triple.
+        None if layout.is_empty() && pointers != Pointers::Typed => triple::default_layout(&triple).unwrap_or_default(),
         None => layout,
     };
     let invalid = |cause| Error::new(layout_offset, format!("invalid data layout: {cause}"));
-    let mut module = Module::new(DataLayout::parse(&layout).map_err(invalid)?);
+    let mut module = Module::new(if options.unknown_layout {
+        DataLayout::unknown()
+    } else {
+        DataLayout::parse(&layout).map_err(invalid)?
+    });
     (module.id, module.triple) = (options.name.to_owned(), triple);
     (module.source_filename, module.inline_asm) = (source_filename, inline_asm);
     Ok(module)

@@ -115,6 +115,9 @@ impl Reader<'_> {
         self.lexer.advance();
         self.lexer.advance();
         let distinct = self.lexer.eat_word("distinct");
+        if !distinct && self.lexer.eat_word("metadata") {
+            self.note_removed_syntax();
+        }
         if self.lexer.token == Token::MetadataNumber {
             return Err(self.lexer.unexpected("a metadata node"));
         }

@@ -73,7 +73,7 @@ impl Outline {
                 Token::Word => match word {
                     b"define" | b"declare" => Kind::Global,
                     b"attributes" => Kind::AttributeGroup,
-                    b"source_filename" | b"module" => Kind::Property,
+                    b"source_filename" | b"module" | b"deplibs" => Kind::Property,
                     b"target" if lexer.token != Token::OpenParen => Kind::Property,
                     b"uselistorder" | b"uselistorder_bb" => Kind::Annotation,
                     _ => continue,

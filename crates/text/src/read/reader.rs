@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use inbounds_ir::{Attachments, Attr, AttrSet, Block, CallSigId, Comdat, GlobalId, Md, Module, Sym, Type, Value};
+use inbounds_ir::{
+    Attachments, Attr, AttrSet, Block, CallSigId, Comdat, GlobalId, Md, Module, Release, Sym, Type, Value,
+};
 
 use super::MAX_NESTING;
 
@@ -67,9 +69,20 @@ pub fn undefined(lexer: &Lexer, what: &str) -> Error {
     Error::new(lexer.start, format!("use of undefined {what} '{}'", excerpt(lexer.spelling())))
 }
 
+/// What a star in a type means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pointers {
+    /// That the text must be read in another way.
+    Opaque,
+    Typed,
+    /// The same as `ptr`.
+    Mixed,
+}
+
 /// The module-level names.
 pub struct Scope<'s> {
     pub source: &'s [u8],
+    pub pointers: Pointers,
     pub types: Table<'s, Type>,
     pub globals: Table<'s, (GlobalId, Type)>,
     pub comdats: Map<Sym, Comdat>,
@@ -78,9 +91,10 @@ pub struct Scope<'s> {
 }
 
 impl<'s> Scope<'s> {
-    pub fn new(source: &'s [u8]) -> Scope<'s> {
+    pub fn new(source: &'s [u8], pointers: Pointers) -> Scope<'s> {
         Scope {
             source,
+            pointers,
             types: Table::new(),
             globals: Table::new(),
             comdats: Map::default(),
@@ -105,6 +119,11 @@ pub struct Findings {
     /// The first debug record, and the first call of a debug intrinsic. A module has one kind or the other.
     pub first_record: Option<usize>,
     pub first_debug_call: Option<usize>,
+    /// Whether there is syntax that release 3.7 no longer had.
+    pub removed_syntax: bool,
+    /// The release that is needed by syntax which no single word shows.
+    pub least_release: Option<Release>,
+    pub retired_expressions: bool,
 }
 
 impl Findings {
@@ -114,6 +133,9 @@ impl Findings {
         self.numbered_blocks.extend(other.numbered_blocks);
         self.undeclared_intrinsics.extend(other.undeclared_intrinsics);
         self.debug_info |= other.debug_info;
+        self.removed_syntax |= other.removed_syntax;
+        self.least_release = self.least_release.max(other.least_release);
+        self.retired_expressions |= other.retired_expressions;
         self.first_record = self.first_record.or(other.first_record);
         self.first_debug_call = self.first_debug_call.or(other.first_debug_call);
         self.broken_debug_info |= other.broken_debug_info;

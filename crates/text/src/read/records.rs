@@ -19,7 +19,14 @@ impl Reader<'_> {
                 self.lexer.advance();
                 Ok(Value::metadata_string(self.string_sym()?))
             }
-            Token::Exclamation | Token::MetadataName | Token::MetadataNumber => Ok(self.node()?.into()),
+            Token::Exclamation => {
+                let (start, base) = (self.lexer.start, self.pending.stack.len());
+                self.node().map(Value::from).or_else(|error| {
+                    self.pending.stack.truncate(base);
+                    self.local_node(start).map_err(|_| error)
+                })
+            }
+            Token::MetadataName | Token::MetadataNumber => Ok(self.node()?.into()),
             _ => {
                 let start = self.lexer.start;
                 let ty = self.ty()?;

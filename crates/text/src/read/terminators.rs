@@ -114,6 +114,10 @@ impl Reader<'_> {
 
     pub fn landing_pad(&mut self) -> Result<Operation> {
         let ty = self.param_type()?;
+        if self.lexer.eat_word("personality") {
+            self.note_removed_syntax();
+            self.locals.personality = Some(self.typed_constant()?.1);
+        }
         let marks = self.mark("cleanup", Mark::CLEANUP);
         while let word @ (b"catch" | b"filter") = self.lexer.peek_word() {
             self.lexer.advance();

@@ -5,13 +5,19 @@ use smallvec::SmallVec;
 
 use super::MAX_NESTING;
 use super::outline::Span;
-use super::reader::{Map, Reader, Scope, checked_name, undefined};
+use super::reader::{Map, Pointers, Reader, Scope, checked_name, undefined};
 use crate::diagnostic::{Result, fail};
 use crate::keywords::{FLOAT_TYPES, value_of};
 use crate::lexer::{Lexer, Token};
 
 /// How many types an alias may stand for. Aliases are printed in full, and each could double the one before.
 const MAX_ALIAS_SIZE: u32 = 4096;
+
+/// The cause of the error that asks for a reading with typed pointers.
+pub const TYPED_POINTER: &str = "a typed pointer";
+
+/// How many stars and parameter lists may follow one type.
+const MAX_SUFFIXES: u32 = 32;
 
 pub type Types = SmallVec<[Type; 8]>;
 
@@ -83,6 +89,7 @@ impl Reader<'_> {
             (Token::Word, b"metadata") => Type::METADATA,
             (Token::Word, b"token") => Type::TOKEN,
             (Token::Word, b"x86_amx") => Type::X86_AMX,
+            (Token::Word, b"x86_mmx") => self.module.vector_type(Type::I64, 1, false),
             (Token::Word, [b'i', digits @ ..]) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {
                 match Lexer::new(digits, 0).number {
                     width @ 1.. if width <= Type::MAX_INT_WIDTH.into() => Type::int(width as u32),
@@ -99,19 +106,24 @@ impl Reader<'_> {
     /// Parameter lists, and the stars of typed pointers.
     #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
-        loop {
+        for _ in 0..MAX_SUFFIXES {
             let start = self.lexer.start;
             if self.lexer.token == Token::OpenParen {
                 self.require(can_be_returned(ty), start, "a result type", ty)?;
                 ty = self.nested(|reader| reader.function_type(ty))?;
             } else if self.lexer.token == Token::Star || self.lexer.at_word("addrspace") {
                 self.require(can_be_member(ty) || ty.is_function(), start, "a type that can be pointed to", ty)?;
-                ty = Type::ptr(self.address_space()?.unwrap_or(0));
+                let space = self.address_space()?.unwrap_or(0);
                 self.lexer.expect(Token::Star)?;
+                if self.scope.pointers == Pointers::Opaque {
+                    return fail(start, TYPED_POINTER);
+                }
+                ty = self.module.pointer_to(ty, space);
             } else {
                 return Ok(ty);
             }
         }
+        fail(self.lexer.start, format!("a type has more stars than the limit of {MAX_SUFFIXES}"))
     }
 
     fn function_type(&mut self, result: Type) -> Result<Type> {
@@ -315,7 +327,10 @@ fn spelt_size(module: &Module, ty: Type, known: &mut Map<Type, u32>) -> u32 {
     if let Some(&size) = known.get(&ty) {
         return size;
     }
-    let size = module.type_parts(ty).fold(1u32, |size, part| size.saturating_add(spelt_size(module, part, known)));
+    let size = module
+        .type_parts(ty)
+        .chain(module.pointee(ty))
+        .fold(1u32, |size, part| size.saturating_add(spelt_size(module, part, known)));
     known.insert(ty, size);
     size
 }

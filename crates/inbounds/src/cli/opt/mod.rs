@@ -1,5 +1,6 @@
 //! `inbounds opt`: reads a module, runs passes on it and writes it.
 
+pub mod legacy;
 mod watch;
 
 use std::fmt::Write;
@@ -9,6 +10,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
+use inbounds_ir::Release;
 use inbounds_passes::{Observer, Outcome, Pipeline, Settings};
 use inbounds_text::Options;
 use regex_lite::Regex;
@@ -36,6 +38,12 @@ pub struct Args {
     /// The passes to run, such as 'sroa,cgscc(inline,function(simplifycfg))'
     #[arg(short = 'p', long, value_name = "LIST")]
     passes: Option<String>,
+    /// Write the IR of this release of LLVM, from 3.0 to 22 [default: that of an input with typed pointers, else 22]
+    #[arg(long, value_name = "N")]
+    dialect: Option<Release>,
+    /// Print the analyses that flags such as -scalar-evolution name, in place of the result
+    #[arg(long)]
+    analyze: bool,
     /// Write no result
     #[arg(long)]
     disable_output: bool,
@@ -45,6 +53,12 @@ pub struct Args {
     /// Use this data layout instead of the module's
     #[arg(long, value_name = "LAYOUT")]
     data_layout: Option<String>,
+    /// Use this data layout if the module has none
+    #[arg(long, value_name = "LAYOUT")]
+    default_data_layout: Option<String>,
+    /// Assume no size or offset, whatever layout the module has
+    #[arg(long, value_name = "KIND", value_parser = ["unknown"], conflicts_with_all = ["data_layout", "default_data_layout"])]
+    layout: Option<String>,
     /// Use this target triple instead of the module's
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
@@ -99,7 +113,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let watcher = watch::Watcher::new(&args.watch)?;
-    if !args.text && !args.disable_output {
+    if !args.text && !args.disable_output && !args.analyze {
         bail!("bitcode cannot be written; add -S for text, or -disable-output");
     }
     ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || {
@@ -110,16 +124,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher>) -> Result<()> {
     let start = Instant::now();
-    let overrides =
-        Options { data_layout: args.data_layout.as_deref(), triple: args.mtriple.as_deref(), ..Options::default() };
+    let overrides = Options {
+        data_layout: args.data_layout.as_deref(),
+        triple: args.mtriple.as_deref(),
+        default_data_layout: args.default_data_layout.as_deref(),
+        unknown_layout: args.layout.is_some(),
+        ..Options::default()
+    };
     let mut module = ir::read_module(&args.input, overrides, !args.disable_verify)?;
     module.ignores_alias_metadata = args.aa_pipeline.as_deref() == Some("basic-aa");
+    module.target = args.dialect.map_or(module.target, |release| module.target.at(release));
     let reading = start.elapsed();
 
     let observer = watcher.as_mut().map(|watcher| watcher.start(&module) as &mut dyn Observer);
     let outcome =
         inbounds_passes::run(&mut module, pipeline, observer, args.time_passes).map_err(|cause| anyhow!(cause))?;
-    files::write_stderr(&outcome.report);
+    if args.analyze {
+        files::write_stdout(&outcome.report)?
+    } else {
+        files::write_stderr(&outcome.report)
+    }
     for remark in &outcome.remarks {
         let filter = if remark.is_success { &args.pass_remarks } else { &args.pass_remarks_missed };
         if filter.as_ref().is_some_and(|filter| filter.is_match(remark.pass)) {
@@ -128,7 +152,8 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     }
 
     let start = Instant::now();
-    if !args.disable_output {
+    if !args.disable_output && !args.analyze {
+        ir::lower(&mut module, &files::input_name(&args.input))?;
         files::write_with(&args.output, |mut out| inbounds_text::print(&module, &mut out))?;
     }
     if args.time_passes {

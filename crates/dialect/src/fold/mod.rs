@@ -1,4 +1,7 @@
-//! Builds constant expressions, folding what LLVM's reader folds. None of it depends on the data layout.
+//! Builds constant expressions, folding what LLVM's reader folds. None of it depends on the sizes in a layout.
+//! The operands may have typed pointers.
+
+mod retired;
 
 use inbounds_ir::{
     ConstExpr, Constant, Flags, Float, FloatKind, Int, Module, Opcode, Operation, Type, TypeKind, Value,
@@ -34,6 +37,22 @@ fn lanes(module: &Module, vector: Value) -> Option<Vec<Value>> {
 
 fn only_lane(module: &Module, vector: Value) -> Option<Value> {
     Some(module.splat_lane(vector)).filter(|&lane| lane != vector)
+}
+
+/// Any operation that has ever been a constant expression.
+pub fn operation(module: &Module, operation: Operation, operands: Vec<Value>) -> Value {
+    use Opcode::*;
+    match operation.opcode {
+        Gep => gep(module, operation, operands, None),
+        opcode @ (Add | Sub | Xor) => binary(module, opcode, operation.flags, operands[0], operands[1]),
+        opcode @ (Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast) => {
+            cast(module, opcode, operands[0], operation.ty)
+        }
+        opcode @ (ExtractElement | InsertElement | ShuffleVector) => {
+            vector_operation(module, opcode, operation.ty, &operands)
+        }
+        _ => retired::operation(module, operation, &operands),
+    }
 }
 
 /// `add`, `sub` or `xor`.
@@ -99,6 +118,7 @@ pub fn cast(module: &Module, opcode: Opcode, value: Value, to: Type) -> Value {
             module.as_int(value).zip(to.int_width()).map(|(int, width)| module.const_int(int.trunc(width)))
         }
         Opcode::BitCast => bitcast(module, value, from, to),
+        Opcode::PtrToInt if module.layout.is_unknown => retired::measure(module, value, to),
         _ => None,
     };
     folded.unwrap_or_else(|| expression(module, Operation::new(opcode, to), &[value]))
@@ -111,6 +131,8 @@ fn merged_cast(module: &Module, inner: &ConstExpr, outer: Opcode, to: Type) -> O
     let merged = match (inner.operation.opcode, outer) {
         (first @ (Trunc | PtrToInt), Trunc) => first,
         (BitCast, BitCast) => BitCast,
+        (IntToPtr, BitCast) => IntToPtr,
+        (BitCast, PtrToInt) if from.is_ptr() => PtrToInt,
         (AddrSpaceCast, AddrSpaceCast) if from == to => BitCast,
         (AddrSpaceCast, AddrSpaceCast) => AddrSpaceCast,
         _ => return None,
@@ -151,6 +173,8 @@ pub fn gep(module: &Module, operation: Operation, mut operands: Vec<Value>, in_r
         _ if operands.len() == 1 => return base,
         _ if base.is_poison() => return module.poison(ty),
         _ if base.is_undef() => return module.undef(ty),
+        // With typed pointers, such a step changes the type.
+        _ if module.scalar_type(ty).is_typed_ptr() && module.constant_type(base) != ty => {}
         _ if in_range.is_none() && operands[1..].iter().all(|index| index.is_zero() || index.is_undef_or_poison()) => {
             return if module.constant_type(base) == ty { base } else { module.splat(ty, base) };
         }

@@ -5,8 +5,7 @@ use inbounds_ir::{
     IntrinsicSpec, Module, Opcode, Operation, Sym, TailKind, Type, Value, is_target_intrinsic,
 };
 
-use crate::diagnostic::{Result, excerpt, fail};
-use crate::read::reader::Map;
+use crate::Map;
 
 /// How the calls of an old declaration change.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +14,10 @@ enum Change {
     Callee,
     /// So many arguments `i1 false` are added.
     AddFlags(usize),
+    /// The argument that chooses the data cache is added.
+    AddDataCache,
+    /// A null pointer is added.
+    AddNull,
     /// The size is gone, and the pointer must be an `alloca`.
     Lifetime,
     /// The alignment at `index` becomes an attribute of these pointers.
@@ -55,6 +58,10 @@ struct Plan {
     change: Change,
 }
 
+fn shown(name: &[u8]) -> String {
+    name[..name.len().min(120)].escape_ascii().to_string()
+}
+
 fn current_name(written: &[u8]) -> Vec<u8> {
     let renamed = |(old, new): &(&str, &str)| Some([new.as_bytes(), written.strip_prefix(old.as_bytes())?].concat());
     RENAMED.iter().find_map(renamed).unwrap_or_else(|| written.to_vec())
@@ -71,6 +78,8 @@ fn plan(module: &Module, old: GlobalId, written: &[u8]) -> Option<Plan> {
         _ if is_splice => Change::Splice,
         ("ctlz" | "cttz", 1) => Change::AddFlags(1),
         ("coro.end", 2) => Change::AddToken,
+        ("prefetch", 3) => Change::AddDataCache,
+        ("var.annotation" | "ptr.annotation", 4) => Change::AddNull,
         ("objectsize", count @ (2 | 3)) => Change::AddFlags(4 - count),
         ("lifetime.start" | "lifetime.end", 2) => Change::Lifetime,
         ("masked.load" | "masked.gather", 4) => Change::Alignment { index: 1, pointers: &[0] },
@@ -81,6 +90,8 @@ fn plan(module: &Module, old: GlobalId, written: &[u8]) -> Option<Plan> {
     };
     match change {
         Change::AddFlags(count) => params.extend(std::iter::repeat_n(Type::I1, count)),
+        Change::AddDataCache => params.push(Type::I32),
+        Change::AddNull => params.push(Type::PTR),
         Change::Lifetime => _ = params.remove(0),
         Change::Alignment { index, .. } => _ = params.remove(index),
         Change::AddToken => params.push(Type::TOKEN),
@@ -102,7 +113,7 @@ fn declare(module: &mut Module, name: &[u8], function_type: Type) -> GlobalId {
     })
 }
 
-pub fn upgrade(module: &mut Module, undeclared: &[(usize, GlobalId)]) -> Result<()> {
+pub fn upgrade(module: &mut Module, undeclared: &[(usize, GlobalId)]) -> Result<(), (usize, String)> {
     let written_name = |id| module.name(id).split(|&byte| byte == 0).next().unwrap_or_default();
     let mut plans = Vec::new();
     // Names in order, and for one name the latest call first.
@@ -117,9 +128,9 @@ pub fn upgrade(module: &mut Module, undeclared: &[(usize, GlobalId)]) -> Result<
                 Plan { old, name: name.to_vec(), function_type, change: Change::Callee }
             }
             None if IntrinsicSpec::find(name).is_some() => {
-                return fail(offset, format!("this call does not fit the signature of '@{}'", excerpt(name)));
+                return Err((offset, format!("this call does not fit the signature of '@{}'", shown(name))));
             }
-            None => return fail(offset, format!("unknown intrinsic '@{}'", excerpt(name))),
+            None => return Err((offset, format!("unknown intrinsic '@{}'", shown(name)))),
         });
     }
     let mut current = Vec::new();
@@ -171,7 +182,7 @@ fn replace(module: &mut Module, plans: &[Plan]) {
         }
     }
     for (plan, calls) in plans.iter().zip(calls) {
-        if plan.change == Change::Lifetime {
+        if plan.change == Change::Lifetime && module.written.is_none() {
             declare_lifetime_of_size(module, plan);
         }
         let depends_on_call = matches!(plan.change, Change::Splice | Change::Lifetime);
@@ -243,6 +254,8 @@ fn rewrite_call(module: &Module, body: &mut Function, call: Inst, plan: &Plan) {
             operands.insert(1 + old.arg_count(), module.zero(Type::TOKEN));
             body.set_name(call.into(), b"");
         }
+        Change::AddDataCache => operands.insert(1 + old.arg_count(), module.int(Type::I32, 1)),
+        Change::AddNull => operands.insert(1 + old.arg_count(), module.zero(Type::PTR)),
         Change::AddFlags(count) => {
             let end = 1 + old.arg_count();
             operands.splice(end..end, std::iter::repeat_n(Value::FALSE, count));

@@ -2,19 +2,31 @@
 
 mod debug;
 mod intrinsics;
+mod legacy;
 
-use inbounds_ir::{Field, Md, Module, Type};
+use inbounds_ir::{Field, GlobalId, Md, Module, Type};
 
 pub use debug::strip_debug_info;
 
-use super::Options;
-use super::reader::Findings;
-use crate::diagnostic::Result;
-
 const DEBUG_INFO_VERSION: u64 = 3;
 
-pub fn upgrade(module: &mut Module, findings: &Findings, options: &Options) -> Result<()> {
-    intrinsics::upgrade(module, &findings.undeclared_intrinsics)?;
+/// What a reader has met and could not settle by itself.
+#[derive(Clone, Copy, Default)]
+pub struct Leftovers<'a> {
+    /// Stand-ins for intrinsics that are called but not declared, each with the place of a call.
+    pub undeclared_intrinsics: &'a [(usize, GlobalId)],
+    /// Whether any function has debug information.
+    pub debug_info: bool,
+    /// Whether some of it was too old or too broken to be read.
+    pub broken_debug_info: bool,
+}
+
+/// Takes a module with opaque pointers. An error has the place of the call at fault.
+pub fn upgrade(module: &mut Module, findings: Leftovers, warn: &dyn Fn(&str)) -> Result<(), (usize, String)> {
+    if module.written.is_some() || module.has_retired_expressions {
+        legacy::upgrade(module);
+    }
+    intrinsics::upgrade(module, findings.undeclared_intrinsics)?;
     upgrade_flags(module);
     let number = |key| module.flag(key).and_then(|field| module.field_u64(field)).unwrap_or(0);
     let (version, interposition) = (number("Debug Info Version"), number("SemanticInterposition"));
@@ -27,9 +39,7 @@ pub fn upgrade(module: &mut Module, findings: &Findings, options: &Options) -> R
             DEBUG_INFO_VERSION => "invalid debug info".to_owned(),
             _ => format!("debug info with an invalid version ({version})"),
         };
-        if let Some(warn) = options.warn {
-            warn(&format!("ignoring {cause} in {}", options.name));
-        }
+        warn(&format!("ignoring {cause} in {}", module.id));
     }
     Ok(())
 }

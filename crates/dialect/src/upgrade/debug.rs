@@ -2,7 +2,7 @@
 
 use inbounds_ir::{Field, Inst, Md, Module, NodeKind, Sym};
 
-use crate::read::reader::Map;
+use crate::Map;
 
 /// How far below a loop's id its properties are searched for locations.
 const LOOP_PROPERTY_DEPTH: u32 = 8;

@@ -1,0 +1,109 @@
+//! What old releases allowed and the verifier no longer does.
+
+use inbounds_ir::{
+    Attr, AttrKind, AttrList, CallSig, Constant, Function, InlineAsm, Inst, Module, Opcode, Operation, Type, Value,
+};
+
+use crate::expand::{Expander, may_trap};
+use crate::rewrite;
+
+/// For modules that show their age.
+pub fn upgrade(m: &mut Module) {
+    for name in ["llvm.global_ctors", "llvm.global_dtors"] {
+        add_associated_data(m, name);
+    }
+    for id in m.globals().to_vec() {
+        if let Some(attrs) = m.global(id).as_function().map(|info| info.attrs) {
+            let signature = m.signature(m.global(id).value_type);
+            m.function_info_mut(id).attrs = fitting_attributes(m, attrs, signature.result, &signature.params);
+        }
+    }
+    // Passes move constants about freely, so none may trap.
+    let mut expander = Expander::new(may_trap);
+    rewrite::edit_bodies(m, |m, body| {
+        for inst in rewrite::instructions(body) {
+            if body.opcode(inst).is_call_like() {
+                call(m, body, inst);
+            }
+        }
+        if m.has_retired_expressions {
+            expander.expand(m, body);
+        }
+    });
+}
+
+/// The entries of a list of constructors had only two fields.
+fn add_associated_data(m: &mut Module, name: &str) -> Option<()> {
+    let id = m.lookup(m.sym(name))?;
+    let (old, list) = (m.global(id).value_type, m.global(id).as_variable()?.initializer?);
+    let entry = m.member_type(old, 0).filter(|&entry| old.is_array() && entry.is_struct())?;
+    let count = m.member_count(old).filter(|_| m.member_count(entry) == Some(2))?;
+    let entry = m.struct_type(&[m.member_type(entry, 0)?, m.member_type(entry, 1)?, Type::PTR], false);
+    let ty = m.array_type(entry, count);
+    let widened = |old| Some(m.aggregate(entry, &[m.member(old, 0)?, m.member(old, 1)?, m.zero(Type::PTR)]));
+    let list = match m.constant(list)? {
+        Constant::Aggregate(entries) => {
+            m.aggregate(ty, &entries.iter().map(|&old| widened(old)).collect::<Option<Vec<_>>>()?)
+        }
+        _ => m.zero(ty),
+    };
+    let global = m.global_mut(id);
+    global.value_type = ty;
+    global.as_variable_mut()?.initializer = Some(list);
+    Some(())
+}
+
+/// Drops the attributes that say nothing about a value of their type.
+fn fitting_attributes(m: &Module, list: AttrList, result: Type, params: &[Type]) -> AttrList {
+    use AttrKind::*;
+    let fitting = |set, ty: Type| {
+        let fits = |attr: &&Attr| match attr.kind() {
+            Some(Align | ReadNone | ReadOnly | WriteOnly) => m.scalar_type(ty).is_ptr(),
+            Some(NoUndef) => !ty.is_void(),
+            _ => true,
+        };
+        m.attr_set(m.attrs(set).all().iter().filter(fits).cloned())
+    };
+    if list == AttrList::EMPTY {
+        return list;
+    }
+    m.edit_attr_list(list, |sets| {
+        sets.result = fitting(sets.result, result);
+        sets.params.iter_mut().zip(params).for_each(|(set, &ty)| *set = fitting(*set, ty));
+    })
+}
+
+fn call(m: &Module, body: &mut Function, inst: Inst) {
+    if body.opcode(inst) == Opcode::CallBr {
+        label_constraints(m, body, inst);
+    }
+    let operation = *body.operation(inst);
+    let sig = m.call_sig(operation.sig());
+    let args: Vec<Type> = body.call_args(inst).iter().map(|&arg| body.type_of(m, arg)).collect();
+    let attrs = fitting_attributes(m, sig.attrs, operation.ty, &args);
+    if attrs != sig.attrs {
+        body.set_operation(inst, operation.with_sig(m.intern_call_sig(CallSig { attrs, ..sig.clone() })));
+    }
+}
+
+/// The indirect targets of a `callbr` were also its last arguments, as block addresses.
+fn label_constraints(m: &Module, body: &mut Function, inst: Inst) -> Option<()> {
+    let (operation, mut operands) = (*body.operation(inst), body.operands(inst).to_vec());
+    let Constant::InlineAsm(asm) = m.constant(operands[0])? else { return None };
+    let labels = operands.iter().filter(|operand| operand.as_block().is_some()).count() - 1;
+    let kept = operation.arg_count().checked_sub(labels)?;
+    let is_address = |&arg: &Value| matches!(m.constant(arg), Some(Constant::BlockAddress { .. }));
+    let mut constraints: Vec<&[u8]> = m.text(asm.constraints).split(|&byte| byte == b',').collect();
+    if constraints.iter().any(|it| it.starts_with(b"!")) || !body.call_args(inst)[kept..].iter().all(is_address) {
+        return None;
+    }
+    constraints.iter_mut().rev().filter(|it| !it.starts_with(b"~")).take(labels).for_each(|it| *it = b"!i");
+    operands.drain(1 + kept..=operation.arg_count());
+    operands[0] = m.inline_asm(InlineAsm { constraints: m.sym(constraints.join(&b',')), ..asm.clone() });
+    let sig = m.call_sig(operation.sig());
+    let function_type = m.function_type(operation.ty, m.signature(sig.function_type).params.get(..kept)?, false);
+    let attrs = m.edit_attr_list(sig.attrs, |sets| sets.params.truncate(kept));
+    let sig = m.intern_call_sig(CallSig { function_type, attrs, ..sig.clone() });
+    body.rewrite(inst, Operation::call(Opcode::CallBr, sig, kept, operation.ty), &operands);
+    Some(())
+}
