@@ -15,7 +15,7 @@ mod upgrade;
 
 pub use erase::{UNSTATED_TYPE, erase_pointees};
 pub use lower::{Inexpressible, layout_text, legacy_memory_words, lower};
-pub use typed::typed_function;
+pub use typed::TypedView;
 pub use upgrade::{Leftovers, access_tag, strip_debug_info, upgrade};
 
 type Map<K, V> = rustc_hash::FxHashMap<K, V>;

@@ -41,6 +41,7 @@ pub struct Suite {
     pub(crate) config: Config,
 }
 
+#[derive(Clone)]
 pub struct Test {
     pub suite: Arc<Suite>,
     pub path: PathBuf,

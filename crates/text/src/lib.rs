@@ -6,9 +6,11 @@ mod batches;
 mod diagnostic;
 mod keywords;
 mod lexer;
+mod overlay;
 mod print;
 mod read;
 
 pub use diagnostic::Diagnostic;
+pub use overlay::overlay;
 pub use print::{Printer, print, type_to_string};
 pub use read::{MAX_NESTING, Options, locate, parse, strip_debug_info};

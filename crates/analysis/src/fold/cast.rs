@@ -99,6 +99,9 @@ pub(super) fn bitcast(m: &Module, value: Value, ty: Type) -> Option<Value> {
         Some(if value.is_undef() { m.undef(ty) } else { m.poison(ty) })
     } else if value.is_zero() {
         Some(m.zero(ty))
+    } else if m.layout.is_unknown && m.member_count(from) != m.member_count(ty) {
+        // The order of the lanes is that of the bytes.
+        None
     } else {
         from_bits(m, &to_bits(m, value)?, ty)
     }

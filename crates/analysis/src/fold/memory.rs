@@ -87,8 +87,28 @@ fn constant_object(m: &Module, mut pointer: Value) -> Option<(Value, i64)> {
 
 /// The value that a load through a constant pointer gives.
 pub fn load(m: &Module, pointer: Value, ty: Type) -> Option<Value> {
+    if m.layout.is_unknown {
+        return load_member(m, pointer, ty);
+    }
     let (initializer, offset) = constant_object(m, pointer)?;
     load_at(m, initializer, offset, ty)
+}
+
+/// Without sizes, only an address that names a member of a constant by its own types tells what is there.
+fn load_member(m: &Module, pointer: Value, ty: Type) -> Option<Value> {
+    let gep = Gep::of_constant(m, pointer);
+    let id = gep.map_or(pointer, |gep| gep.base).as_global()?;
+    let mut value =
+        m.global(id).as_variable().filter(|variable| variable.is_constant).and(m.definitive_initializer(id))?;
+    if let Some(gep) = gep {
+        let (_, path) =
+            gep.indices.split_first().filter(|(first, _)| first.is_zero() && gep.source == m.constant_type(value))?;
+        value = path.iter().try_fold(value, |whole, &index| m.member(whole, u64::try_from(m.as_i64(index)?).ok()?))?;
+    }
+    while m.constant_type(value) != ty {
+        value = m.member(value, 0).filter(|_| m.constant_type(value).is_aggregate())?;
+    }
+    Some(value)
 }
 
 /// The bytes from `pointer` to the end of a constant array of `i8`.

@@ -79,7 +79,10 @@ impl<'a> Query<'a> {
     #[inline]
     pub fn width(self, value: Value) -> Option<u32> {
         let scalar = self.m.scalar_type(self.ty(value));
-        let width = scalar.int_width().or_else(|| Some(self.m.layout.pointer_bits(scalar.address_space()?)))?;
+        let of_pointer = || {
+            scalar.address_space().filter(|_| !self.m.layout.is_unknown).map(|space| self.m.layout.pointer_bits(space))
+        };
+        let width = scalar.int_width().or_else(of_pointer)?;
         (width <= crate::known_bits::KnownBits::MAX_WIDTH).then_some(width)
     }
 

@@ -91,7 +91,32 @@ impl Evolution<'_> {
         Some(by_parts.flatten().filter(|&sum| self.is_small(sum)).unwrap_or(whole))
     }
 
+    /// With an unknown layout, strides and offsets are multiples of sizes that stay symbolic.
+    fn symbolic_address(&mut self, pointer: Value, width: u32) -> Option<Expr> {
+        let (m, gep) = (self.m, crate::pointer::Gep::of(self.m, self.f, pointer)?);
+        let (mut terms, mut ty): (Operands, _) = (smallvec::smallvec![self.of(gep.base)?], gep.source);
+        for (position, &index) in gep.indices.iter().enumerate() {
+            let (count, measure) = if position > 0 && ty.is_struct() {
+                let (owner, field) = (ty, m.as_u64(index)?);
+                ty = m.member_type(ty, field)?;
+                (self.constant(1, width), inbounds_ir::Measure::Offset(owner, field as u32))
+            } else {
+                ty = if position > 0 { m.member_type(ty, 0).filter(|_| ty.is_array())? } else { ty };
+                let own = self.of(index)?;
+                (self.resize(own, width, true), inbounds_ir::Measure::Size(ty))
+            };
+            let (factor, unit) = m.simplify_measure(measure);
+            let mut factors: Operands = smallvec::smallvec![count, self.constant(factor.into(), width)];
+            factors.extend(unit.map(|unit| self.unknown(m.measure_constant(unit, inbounds_ir::Type::int(width)))));
+            terms.push(self.product(&factors));
+        }
+        Some(self.sum(&terms))
+    }
+
     fn address(&mut self, pointer: Value, width: u32) -> Option<Expr> {
+        if self.m.layout.is_unknown {
+            return self.symbolic_address(pointer, width);
+        }
         let parts = Decomposed::until(self.m, self.f, pointer, |step| step != pointer);
         if parts.base == pointer {
             return None;

@@ -248,7 +248,8 @@ fn shuffle(module: &Module, ty: Type, sources: [Value; 2], mask: Value) -> Optio
     if mask.is_poison() {
         return Some(module.poison(ty));
     }
-    if mask.is_zero() {
+    // The releases with typed pointers had no other way to write the splat of a scalable vector.
+    if mask.is_zero() && !(module.form.typed_pointers && ty.is_scalable_vector()) {
         return Some(module.splat(ty, extract(module, element, sources[0], module.zero(Type::I32))?));
     }
     if !sources.iter().all(|&source| can_repeat_lanes(module, source)) {

@@ -109,7 +109,15 @@ impl Lowering {
     pub(super) fn operation(&mut self, m: &Module, mut operation: Operation) -> Lowered<Operation> {
         self.check_type(m, operation.ty)?;
         match operation.opcode {
-            Opcode::Gep | Opcode::Alloca => self.check_type(m, operation.element_type())?,
+            Opcode::Gep | Opcode::Alloca => {
+                let ty = operation.element_type();
+                self.needs_if(
+                    ty.is_struct() && m.type_parts(ty).any(Type::is_scalable_vector),
+                    Release::v(17),
+                    "a struct of scalable vectors in memory",
+                )?;
+                self.check_type(m, ty)?;
+            }
             Opcode::PtrToAddr => operation.opcode = Opcode::PtrToInt,
             Opcode::AddrSpaceCast if self.before_3(4) => operation.opcode = Opcode::BitCast,
             _ => {}

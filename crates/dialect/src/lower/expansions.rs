@@ -168,6 +168,24 @@ impl Expansion<'_> {
                 let product = self.binary(FMul, a, b);
                 self.binary(FAdd, product, addend)
             }
+            ("minimum" | "maximum", &[a, b]) => {
+                let (order, zeros) =
+                    if stem == "minimum" { (FloatPredicate::Olt, Or) } else { (FloatPredicate::Ogt, And) };
+                let kind = m.scalar_type(ty).float_kind().filter(|&kind| kind != FloatKind::PpcDoubleDouble)?;
+                // Equal numbers differ at most in the sign of a zero.
+                let bits =
+                    [a, b].map(|value| self.cast(BitCast, value, m.with_scalar_type(ty, Type::int(kind.bits()))));
+                let merged = self.binary(zeros, bits[0], bits[1]);
+                let cases = [
+                    (order, a),
+                    (FloatPredicate::Oeq, self.cast(BitCast, merged, ty)),
+                    (FloatPredicate::Uno, self.binary(FAdd, a, b)),
+                ];
+                cases.into_iter().fold(b, |otherwise, (predicate, value)| {
+                    let holds = self.compare_floats(predicate, a, b);
+                    self.select(holds, value, otherwise)
+                })
+            }
             ("roundeven", _) => self.intrinsic(Intrinsic::NearbyInt, v3(3), ty, args)?,
             ("is.fpclass", &[value, classes]) => self.is_class(value, m.as_u64(classes)?, ty)?,
             ("fptosi.sat" | "fptoui.sat", &[value]) => self.saturating_conversion(stem == "fptosi.sat", value, ty)?,

@@ -34,8 +34,8 @@ impl Lowering {
         let fields = &*m.node(node).fields;
         let is_load = body.opcode(inst) == Opcode::Load;
         match kind {
-            // A breach of these was undefined behaviour, where now it only gives poison.
-            Sym::RANGE | Sym::NONNULL | Sym::ALIGN
+            // A breach was undefined behaviour, where now it only gives poison.
+            Sym::NONNULL
                 if self.before(16) && m.written.is_none() && body.attachment(m, inst, Sym::NOUNDEF).is_none() =>
             {
                 None

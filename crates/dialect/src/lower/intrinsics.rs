@@ -112,7 +112,7 @@ impl Lowering {
         let has_other_exponent = stem == "powi" && self.before(13) && signature.params.get(1) != Some(&Type::I32);
         if self.release < history::intrinsic_since(stem)
             || has_other_exponent
-            || spec.overloads(m, global.value_type).is_none()
+            || (stem.starts_with("lifetime.") && spec.overloads(m, global.value_type).is_none())
         {
             return Some(Fate::Gone(stem));
         }
@@ -208,6 +208,9 @@ fn object_size(m: &Module, body: &Function, marker: Inst) -> Value {
     let size = body.defined_by(body.call_args(marker)[0], Opcode::Alloca).and_then(|slot| {
         m.alloc_size(body.operation(slot).element_type())?.checked_mul(m.as_u64(body.operand(slot, 0))?)
     });
-    let was_whole = body.written(marker).is_some_and(|written| written.operands.get(1) == Some(&whole));
-    size.filter(|_| !was_whole).map_or(whole, |size| m.int(Type::I64, size as i64))
+    let written = body.written(marker).and_then(|written| written.operands.get(1).copied());
+    let fits = |&old: &Value| {
+        old == whole || (old.is_small_int() && m.constant_type(old) == Type::I64 && m.as_u64(old) <= size)
+    };
+    written.filter(fits).or(size.map(|size| m.int(Type::I64, size as i64))).unwrap_or(whole)
 }

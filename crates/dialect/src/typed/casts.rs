@@ -13,6 +13,7 @@ pub struct Casts<'a> {
     /// Those that the function came with, in its order.
     existing: Map<(Value, Type), Vec<Inst>>,
     added: Map<(Value, Type), Value>,
+    pub extended: Vec<(Inst, Inst)>,
 }
 
 /// A result that may need a cast must have a block that only it leads to, with no phi that uses it.
@@ -66,7 +67,30 @@ impl<'a> Casts<'a> {
                 list.extend((list.len() < CANDIDATES).then_some(inst));
             }
         }
-        Casts { dom, existing, added: Map::default() }
+        Casts { dom, existing, added: Map::default(), extended: Vec::new() }
+    }
+
+    /// An address reaches a first member by more indices.
+    fn extend(
+        &mut self,
+        typer: &mut Typer,
+        body: &mut Function,
+        before: Inst,
+        value: Value,
+        wanted: Type,
+    ) -> Option<Value> {
+        let (m, gep) = (typer.source, body.defined_by(value, Opcode::Gep)?);
+        let (operation, operands) = (*body.operation(gep), body.operands(gep));
+        let has_its_base = m.pointee(body.type_of(&typer.m, operands[0])) == Some(operation.element_type());
+        let (indices, reached) = typer.path(m.pointee(operation.ty)?, 0, m.pointee(wanted), Type::I32)?;
+        if !has_its_base || operands.len() < 2 || Some(reached) != m.pointee(wanted) {
+            return None;
+        }
+        let operands = [operands, &indices[1..]].concat();
+        let longer = body.insert(before, operation.with_type(wanted), &operands);
+        body.derive_name(longer.into(), value, ".first");
+        self.extended.push((gep, longer));
+        Some(longer.into())
     }
 
     /// Makes an operand have the type `wanted`.
@@ -82,7 +106,12 @@ impl<'a> Casts<'a> {
         let cast = match existing.map(|&cast| cast.into()).or(self.added.get(&(value, wanted)).copied()) {
             Some(cast) => cast,
             None => match place_after(body, value) {
-                Some(place) => *self.added.entry((value, wanted)).or_insert(convert(typer, body, place, value, wanted)),
+                Some(place) => {
+                    let cast = self
+                        .extend(typer, body, place, value, wanted)
+                        .unwrap_or_else(|| convert(typer, body, place, value, wanted));
+                    *self.added.entry((value, wanted)).or_insert(cast)
+                }
                 None => convert(typer, body, at, value, wanted),
             },
         };

@@ -24,7 +24,8 @@ struct Site<'a> {
 }
 
 impl Typer<'_> {
-    pub(super) fn body(&mut self, body: &mut Function) {
+    /// Returns the addresses that have got a copy with more indices, and may now be unused.
+    pub(super) fn body(&mut self, body: &mut Function) -> Vec<(Inst, Inst)> {
         casts::make_room_after_invokes(self.source, body);
         let dom = DomTree::new(body);
         let signature = self.source.signature(self.m.global(body.id()).value_type);
@@ -66,6 +67,7 @@ impl Typer<'_> {
         for (inst, plan) in plans {
             plan.needs.into_iter().for_each(|(index, wanted)| casts.supply(self, body, inst, index, wanted));
         }
+        casts.extended
     }
 
     fn plan(&mut self, body: &Function, inst: Inst, local_type: impl Fn(Value) -> Option<Type>) -> Plan {
@@ -224,7 +226,7 @@ impl Typer<'_> {
                 opaque
             }
             // Old code generators insist on this type.
-            IndirectBr | VaArg if site.written.is_none() => {
+            IndirectBr | VaArg if m.written.is_none() => {
                 self.need_pointer(site, plan, 0, Type::I8);
                 self.free_result(site)
             }

@@ -122,19 +122,13 @@ impl Typer<'_> {
         }
     }
 
-    /// Upgrading moved the intrinsics to the end. This puts them back.
+    /// Upgrading moved the intrinsics to the end. This puts those back whose names are as they were.
     pub(super) fn order_intrinsics(&mut self) {
         let (m, count) = (&self.m, self.written.globals.len());
         let by_name: Map<Sym, usize> = self.written.intrinsics.iter().map(|entry| (entry.1, entry.0.index())).collect();
-        let by_stem: Map<_, usize> = self
-            .written
-            .intrinsics
-            .iter()
-            .rev()
-            .filter_map(|entry| Some((stem(m.text(entry.1))?, entry.0.index())))
-            .collect();
+
         let place = |&id: &GlobalId| {
-            let written = by_name.get(&m.global(id).name).or_else(|| by_stem.get(stem(m.name(id))?));
+            let written = by_name.get(&m.global(id).name);
             (id, written.copied().unwrap_or(id.index().min(count)))
         };
         let places: Map<GlobalId, usize> = m.globals().iter().map(place).collect();

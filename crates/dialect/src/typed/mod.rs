@@ -60,7 +60,12 @@ pub fn add_pointees(m: &mut Module) {
     let mut typer = Typer::new(&source, Votes::of(m));
     for id in source.definitions() {
         if let Some(mut body) = m.take_body(id) {
-            typer.body(&mut body);
+            for (short, long) in typer.body(&mut body) {
+                if body.is_live(short) && !body.is_used(short) {
+                    body.derive_name(long.into(), short.into(), "");
+                    body.replace_and_erase(short, long);
+                }
+            }
             typer.m.set_body(body);
         }
     }
@@ -71,13 +76,27 @@ pub fn add_pointees(m: &mut Module) {
     rewrite::map_metadata_constants(m, |_, value| Some(typer.constant(value)));
 }
 
-/// One function with typed pointers, in a module that has no bodies, for showing it in the module's target dialect.
-/// Instructions keep their ids, and nothing is lowered. The `values` are replaced by their typed forms.
-pub fn typed_function(m: &Module, function: &Function, values: &mut [Value], types: &mut [Type]) -> (Module, Function) {
-    let mut typer = Typer::new(m, Votes::default());
-    let mut body = function.clone();
-    typer.body(&mut body);
-    values.iter_mut().filter(|value| value.is_constant()).for_each(|value| *value = typer.constant(*value));
-    types.iter_mut().for_each(|ty| *ty = typer.ty(*ty));
-    (typer.m, body)
+/// Shows parts of a module with typed pointers, while the module stays as it is. Nothing is lowered.
+pub struct TypedView<'a>(Typer<'a>);
+
+impl<'a> TypedView<'a> {
+    pub fn new(m: &'a Module) -> TypedView<'a> {
+        TypedView(Typer::new(m, Votes::default()))
+    }
+
+    /// A copy of a function whose instructions keep their ids, and a module without bodies that it belongs to.
+    pub fn function(&mut self, function: &Function) -> (Module, Function) {
+        let mut body = function.clone();
+        self.0.body(&mut body);
+        (self.0.m.without_bodies(), body)
+    }
+
+    /// The typed form of a constant, and any other value itself.
+    pub fn value(&mut self, value: Value) -> Value {
+        self.0.constant(value)
+    }
+
+    pub fn ty(&mut self, ty: Type) -> Type {
+        self.0.ty(ty)
+    }
 }

@@ -1,7 +1,8 @@
 //! What old releases allowed and the verifier no longer does.
 
 use inbounds_ir::{
-    Attr, AttrKind, AttrList, CallSig, Constant, Function, InlineAsm, Inst, Module, Opcode, Operation, Type, Value,
+    Attr, AttrKind, AttrList, CallSig, Constant, Function, InlineAsm, Inst, Intrinsic, Module, Opcode, Operation, Sym,
+    Type, Value, has_valid_attachments,
 };
 
 use crate::expand::{Expander, may_trap};
@@ -25,6 +26,7 @@ pub fn upgrade(m: &mut Module) {
             if body.opcode(inst).is_call_like() {
                 call(m, body, inst);
             }
+            drop_invalid_attachments(m, body, inst);
         }
         if m.has_retired_expressions {
             expander.expand(m, body);
@@ -73,7 +75,37 @@ fn fitting_attributes(m: &Module, list: AttrList, result: Type, params: &[Type])
     })
 }
 
+/// Old releases ignored the metadata that they could not use.
+fn drop_invalid_attachments(m: &Module, body: &mut Function, inst: Inst) {
+    // The root of a type hierarchy could be accessed.
+    let accesses_root =
+        |tag| matches!(*m.node(tag).fields, [_, inbounds_ir::Field::Node(ty), ..] if m.node(ty).fields.len() < 2);
+    let all = m.map_attachments(body.attachments(inst), |kind, node| {
+        (kind != Sym::TBAA || !accesses_root(node)).then_some(node)
+    });
+    body.set_attachments(inst, all);
+    if !m.attached(all).is_empty() && !has_valid_attachments(m, body, inst) {
+        let valid = m.map_attachments(all, |kind, node| {
+            body.set_attachments(inst, m.attachment_list(&[(kind, node)]));
+            has_valid_attachments(m, body, inst).then_some(node)
+        });
+        body.set_attachments(inst, valid);
+    }
+}
+
 fn call(m: &Module, body: &mut Function, inst: Inst) {
+    // An assumption could have both a condition and bundles.
+    if body.intrinsic(m, inst) == Some(Intrinsic::Assume)
+        && body.opcode(inst) == Opcode::Call
+        && body.operands(inst).len() > 2
+        && body.operation(inst).arg_count() == 1
+        && body.operand(inst, 1) != Value::TRUE
+    {
+        let operation = *body.operation(inst);
+        let plain = m.intern_call_sig(CallSig::plain(m.call_sig(operation.sig()).function_type));
+        body.insert(inst, operation.with_sig(plain), &[body.operand(inst, 0), body.operand(inst, 1)]);
+        body.set_operand(inst, 1, Value::TRUE);
+    }
     if body.opcode(inst) == Opcode::CallBr {
         label_constraints(m, body, inst);
     }

@@ -3,6 +3,7 @@
 mod debug;
 mod intrinsics;
 mod legacy;
+mod unwinding;
 
 use inbounds_ir::{Field, GlobalId, Md, Module, Type};
 
@@ -15,6 +16,8 @@ const DEBUG_INFO_VERSION: u64 = 3;
 pub struct Leftovers<'a> {
     /// Stand-ins for intrinsics that are called but not declared, each with the place of a call.
     pub undeclared_intrinsics: &'a [(usize, GlobalId)],
+    /// Whether there is syntax or an encoding that release 3.7 no longer had.
+    pub predates_3_7: bool,
     /// Whether any function has debug information.
     pub debug_info: bool,
     /// Whether some of it was too old or too broken to be read.
@@ -23,8 +26,11 @@ pub struct Leftovers<'a> {
 
 /// Takes a module with opaque pointers. An error has the place of the call at fault.
 pub fn upgrade(module: &mut Module, findings: Leftovers, warn: &dyn Fn(&str)) -> Result<(), (usize, String)> {
-    if module.written.is_some() || module.has_retired_expressions {
+    if findings.predates_3_7 || module.written.is_some() || module.has_retired_expressions {
         legacy::upgrade(module);
+    }
+    if findings.predates_3_7 {
+        unwinding::upgrade(module);
     }
     intrinsics::upgrade(module, findings.undeclared_intrinsics)?;
     upgrade_flags(module);

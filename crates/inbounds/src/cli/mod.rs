@@ -4,6 +4,7 @@ mod filecheck;
 mod files;
 mod ir;
 mod llvm_style;
+mod migrate;
 mod opt;
 mod run;
 mod test;
@@ -25,6 +26,8 @@ enum Command {
     Filecheck(filecheck::Args),
     /// Run the RUN lines of tests
     Test(test::Args),
+    /// Convert tests to the IR of another release of LLVM
+    Migrate(migrate::Args),
     /// Interpret a module, and stop at undefined behavior
     Run(run::Args),
     /// Look for an input on which a function of AFTER does not refine that of BEFORE
@@ -37,6 +40,7 @@ impl Command {
             Self::Opt(args) => opt::run(args),
             Self::Filecheck(args) => filecheck::run(args),
             Self::Test(args) => test::run(args),
+            Self::Migrate(args) => migrate::run(args),
             Self::Run(args) => run::run(args),
             Self::Validate(args) => validate::run(args),
         }
@@ -50,7 +54,7 @@ const LLVM_TOOLS: &[(&str, &str)] = &[("FileCheck", "filecheck"), ("opt", "opt")
 /// The exit code for an `Err`. It is 2 where 1 is a verdict, such as a failed check.
 fn error_code(subcommand: &str) -> u8 {
     match subcommand {
-        "filecheck" | "test" | "validate" => 2,
+        "filecheck" | "migrate" | "test" | "validate" => 2,
         "run" => run::STOPPED,
         _ => 1,
     }

@@ -146,7 +146,7 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
 
 fn check_atomic_size(m: &Module, ty: Type) -> Check {
     require!(
-        m.bit_size(ty).is_some_and(|bits| bits >= 8 && bits.is_power_of_two()),
+        (ty.is_ptr() && m.layout.is_unknown) || m.bit_size(ty).is_some_and(|bits| bits >= 8 && bits.is_power_of_two()),
         "an atomic access needs a size that is a power of two, in bytes"
     );
     Ok(())
@@ -200,7 +200,8 @@ fn mixes_scalable(m: &Module, ty: Type) -> bool {
 }
 
 pub fn holds_scalable(m: &Module, ty: Type) -> bool {
-    m.bit_size(ty).is_none() && holds(m, ty, &|ty| m.is_sized(ty) && m.bit_size(ty).is_none())
+    m.bit_size(ty).is_none()
+        && holds(m, ty, &|ty| ty.is_scalable_vector() || (ty.is_target() && m.is_sized(ty) && m.bit_size(ty).is_none()))
 }
 
 pub fn holds_target_type(m: &Module, ty: Type, test: &dyn Fn(&[u8]) -> bool) -> bool {

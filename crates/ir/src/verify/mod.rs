@@ -73,3 +73,8 @@ fn verify_global(m: &Module, id: GlobalId, seen: &mut body::Seen) -> Result<(), 
     }
     debug_info::check_global(m, id).map_err(VerifyError::in_debug_info)
 }
+
+/// Whether the metadata of an instruction, apart from its location, is well formed and applies to it.
+pub fn has_valid_attachments(module: &Module, function: &crate::Function, inst: crate::Inst) -> bool {
+    attachments::check(module, function, inst).is_ok()
+}

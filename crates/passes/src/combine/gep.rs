@@ -15,6 +15,12 @@ impl Combiner<'_> {
         if !self.ty(inst).is_ptr() {
             return None;
         }
+        if self.m.keeps_typed_pointers() || self.m.layout.is_unknown {
+            return (self.widen_indices(inst))
+                .or_else(|| self.gep_of_phi(inst))
+                .or_else(|| self.merge_structured_steps(inst))
+                .or_else(|| self.infer_gep_flags(inst));
+        }
         (self.widen_indices(inst))
             .or_else(|| self.merge_constant_steps(inst))
             .or_else(|| self.gep_of_phi(inst))
@@ -40,6 +46,9 @@ impl Combiner<'_> {
     }
 
     fn widen_indices(&mut self, inst: Inst) -> Option<Value> {
+        if self.m.layout.is_unknown {
+            return None;
+        }
         let (gep, ty) = (Gep::of(self.m, self.f, inst.into())?, self.index_type(inst));
         let (position, index) = gep.steps(self.m).enumerate().find_map(|(position, step)| match step? {
             GepStep::Element { index, .. } if self.ty(index) != ty => Some((position, index)),
@@ -155,14 +164,9 @@ impl Combiner<'_> {
             }
             operation.flags &= self.f.operation(other).flags;
             for index in (0..others.len()).filter(|&index| others[index] != operands[index]) {
-                let is_field = index > 1
-                    && !matches!(
-                        Gep::of(self.m, self.f, value)?.steps(self.m).nth(index - 1)?,
-                        Some(GepStep::Element { .. })
-                    );
+                // The index of a field is a constant.
                 let is_slot = self.f.defined_by(others[index], Opcode::Alloca).is_some();
                 if *differing.get_or_insert(index) != index
-                    || is_field
                     || is_slot
                     || self.ty(others[index]) != self.ty(operands[index])
                     || others[index].is_constant()

@@ -26,6 +26,7 @@ mod phi;
 mod preimage;
 mod rules;
 mod select;
+mod structured_gep;
 mod truth_table;
 mod vector;
 mod worklist;

@@ -3,7 +3,8 @@
 use inbounds_analysis::known_bits::{low_mask, sign_extend};
 use inbounds_analysis::loops::{Loop, Loops};
 use inbounds_analysis::scev::{Evolution, ExitCount, Expr, Kind};
-use inbounds_ir::{Flags, Function, Inst, Opcode};
+use inbounds_dialect::TypedView;
+use inbounds_ir::{Flags, Function, Inst, Measure, Module, Opcode, Type, Value};
 use inbounds_text::Printer;
 
 use super::loops::outermost;
@@ -12,8 +13,11 @@ use crate::context::PassContext;
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let (m, f, dom) = (cx.m, &*f, cx.dom(f));
     let loops = Loops::new(f, &dom);
-    let (scev, printer) = (Evolution::new(m, f, &dom, &loops), Printer::new(m, Some(f)));
-    let mut report = Report { f, loops: &loops, scev, printer, text: String::new() };
+    let mut view = m.keeps_typed_pointers().then(|| TypedView::new(m));
+    let typed = view.as_mut().map(|view| view.function(f));
+    let (shown, body) = typed.as_ref().map_or((m, f), |typed| (&typed.0, &typed.1));
+    let (scev, printer) = (Evolution::new(m, f, &dom, &loops), Printer::new(shown, Some(body)));
+    let mut report = Report { shown, view, f, loops: &loops, scev, printer, text: String::new() };
     let (name, operand) = (String::from_utf8_lossy(m.name(f.id())), report.printer.value(f.id().into()));
     report.text = format!(
         "Printing analysis 'Scalar Evolution Analysis' for function '{name}':\nClassifying expressions for: {operand}\n"
@@ -35,6 +39,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
 }
 
 struct Report<'a> {
+    /// The module that the printer has, and the way into it if that has typed pointers.
+    shown: &'a Module,
+    view: Option<TypedView<'a>>,
     f: &'a Function,
     loops: &'a Loops,
     scev: Evolution<'a>,
@@ -57,14 +64,36 @@ impl Report<'_> {
         self.printer.value(self.loops.header(of).into())
     }
 
+    fn ty(&mut self, ty: Type) -> String {
+        let ty = self.view.as_mut().map_or(ty, |view| view.ty(ty));
+        self.printer.ty(ty)
+    }
+
+    fn value(&mut self, value: Value) -> String {
+        let value = self.view.as_mut().map_or(value, |view| view.value(value));
+        match self.shown.as_measure(value).filter(|_| self.shown.layout.is_unknown) {
+            Some(Measure::Size(ty)) => format!("sizeof({})", self.printer.ty(ty)),
+            Some(Measure::Align(ty)) => format!("alignof({})", self.printer.ty(ty)),
+            Some(Measure::Offset(ty, field)) => format!("offsetof({}, {field})", self.printer.ty(ty)),
+            None => self.printer.value(value),
+        }
+    }
+
     fn expr(&mut self, expr: Expr) -> String {
-        let node = self.scev.node(expr).clone();
+        let mut node = self.scev.node(expr).clone();
+        if node.kind == Kind::Add && self.shown.layout.is_unknown {
+            // An address that is counted from null is shown as its offset.
+            node.operands.retain(|term| !matches!(self.scev.kind(*term), Kind::Unknown(base) if base.is_zero()));
+            if let [only] = node.operands[..] {
+                return self.expr(only);
+            }
+        }
         let parts: Vec<String> = node.operands.iter().map(|&operand| self.expr(operand)).collect();
         let no_wrap = self.scev.no_wrap(expr);
         let flags = [(Flags::NUW, "<nuw>"), (Flags::NSW, "<nsw>")];
         let flags: String = flags.iter().filter(|flag| no_wrap.contains(flag.0)).map(|flag| flag.1).collect();
         let mut cast = |name| {
-            let from = self.printer.ty(self.scev.node(node.operands[0]).ty);
+            let from = self.ty(self.scev.node(node.operands[0]).ty);
             format!("({name} {from} {} to {})", parts[0], self.printer.ty(node.ty))
         };
         let separator = match node.kind {
@@ -74,7 +103,7 @@ impl Report<'_> {
             Kind::PtrToInt => return cast("ptrtoint"),
             Kind::Constant(bits) => return number(bits, self.scev.width(expr)),
             Kind::VScale => return "vscale".into(),
-            Kind::Unknown(value) => return self.printer.value(value),
+            Kind::Unknown(value) => return self.value(value),
             Kind::Recurrence(of, _) => return format!("{{{}}}{flags}<{}>", parts.join(",+,"), self.name(of)),
             Kind::Add => " + ",
             Kind::Mul => " * ",

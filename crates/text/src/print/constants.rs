@@ -158,7 +158,8 @@ impl Writer<'_> {
                 self.ty(ty);
                 self.constant_list(
                     " insertelement (",
-                    [module.poison(ty), lane, module.zero(Type::I64)].into_iter(),
+                    [module.poison(ty), lane, module.zero(if self.before(16) { Type::I32 } else { Type::I64 })]
+                        .into_iter(),
                     ")",
                 );
                 let mask = module.zero(module.with_scalar_type(ty, Type::I32));

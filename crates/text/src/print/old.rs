@@ -31,7 +31,7 @@ impl Writer<'_> {
         let mut entries: Vec<(Option<AttrKind>, Result<&str, &Attr>)> = Vec::new();
         for attr in attrs {
             match *attr {
-                Attr::Int(Captures, _) => entries.push((Some(NoCfCheck), Ok("nocapture"))),
+                Attr::Int(Captures, 0) => entries.push((Some(NoCfCheck), Ok("nocapture"))),
                 Attr::Int(Memory, bits) if self.before(16) => {
                     let words = inbounds_dialect::legacy_memory_words(MemoryEffects(bits as u16), self.release);
                     entries.extend(words.into_iter().flatten().map(|word| {

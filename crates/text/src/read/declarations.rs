@@ -51,9 +51,12 @@ pub fn declare_globals(module: &mut Module, scope: &mut Scope, spans: &[Span]) -
     let mut reader = Reader::new(module, scope);
     let mut stubs = Vec::with_capacity(spans.len());
     for &span in spans {
-        let name = find_name(scope.source, span)?;
-        reader.lexer.seek(name.end());
-        let is_function = name.start != span.start as usize;
+        reader.lexer.seek(span.start as usize);
+        let is_function = matches!(reader.lexer.peek_word(), b"define" | b"declare");
+        let name = if is_function { find_name(scope.source, span)? } else { reader.lexer.clone() };
+        if is_function {
+            reader.lexer.seek(name.end());
+        }
         let (kind, address_space) = if is_function { reader.function_stub()? } else { reader.variable_stub()? };
         let value_type = if reader.is_typed() { reader.stub_type(span, &kind)? } else { Type::VOID };
         stubs.push((name.start, kind, address_space, value_type));
@@ -61,7 +64,7 @@ pub fn declare_globals(module: &mut Module, scope: &mut Scope, spans: &[Span]) -
     for (start, kind, address_space, value_type) in stubs {
         let lexer = Lexer::new(scope.source, start);
         let is_numbered = lexer.token == Token::GlobalNumber;
-        let name = if is_numbered { Sym::EMPTY } else { module.sym(lexer.decoded()) };
+        let name = if is_numbered || lexer.token == Token::Word { Sym::EMPTY } else { module.sym(lexer.decoded()) };
         let id = module.add_global(Global { address_space, ..Global::new(name, value_type, kind) });
         let entry = (id, module.constant_type(id.into()));
         if !name.is_empty() {
@@ -90,7 +93,7 @@ impl Reader<'_> {
     }
 
     fn variable_stub(&mut self) -> Result<(GlobalKind, u32)> {
-        self.lexer.advance();
+        self.skip_global_name();
         self.qualifiers(&mut Global::new(Sym::EMPTY, Type::VOID, GlobalKind::Erased))?;
         let kind = match self.lexer.peek_word() {
             b"alias" => GlobalKind::Alias(Value::NONE),

@@ -23,8 +23,8 @@ impl Reader<'_> {
             let body = self.function(id, span, &mut global, stub)?;
             return Ok((global, body));
         }
-        let start = self.take(self.lexer.start);
-        self.lexer.advance();
+        let start = self.lexer.start;
+        self.skip_global_name();
         let has_linkage = Linkage::from_name(self.lexer.peek_word()).is_some();
         self.qualifiers(&mut global)?;
         if global.as_variable().is_some() {
@@ -40,6 +40,7 @@ impl Reader<'_> {
 
     pub fn linkage(&mut self, global: &mut Global) -> Result<()> {
         let start = self.lexer.start;
+        let is_old = self.is_typed() || self.lexer.peek_word().starts_with(b"linker_");
         global.linkage = self
             .lexer
             .eat_keyword(Linkage::from_name)
@@ -52,7 +53,7 @@ impl Reader<'_> {
         if dso_local == Some(true) && global.dll_storage == DllStorage::Import {
             return fail(start, "a 'dllimport' symbol cannot be 'dso_local'");
         }
-        if global.linkage.is_local() && self.is_typed() {
+        if global.linkage.is_local() && is_old {
             (global.visibility, global.dll_storage) = (Visibility::Default, DllStorage::None);
         }
         if global.linkage.is_local()

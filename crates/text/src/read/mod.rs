@@ -17,7 +17,7 @@ mod memory;
 mod metadata;
 mod nodes;
 mod old;
-mod outline;
+pub(crate) mod outline;
 mod reader;
 mod records;
 mod terminators;
@@ -102,6 +102,7 @@ fn read_module(source: &[u8], options: &Options) -> Result<Module> {
     }
     let leftovers = Leftovers {
         undeclared_intrinsics: &findings.undeclared_intrinsics,
+        predates_3_7: findings.removed_syntax,
         debug_info: findings.debug_info,
         broken_debug_info: findings.broken_debug_info,
     };

@@ -9,7 +9,8 @@ use inbounds_ir::{
 use super::attributes::Place;
 use super::declarations::skip;
 use super::outline::Span;
-use super::reader::Reader;
+use super::reader::{Pointers, Reader};
+use super::types::TYPED_POINTER;
 use crate::diagnostic::{Result, fail};
 use crate::lexer::Token;
 
@@ -51,6 +52,15 @@ impl Reader<'_> {
         let pair = function.append(self.locals.current_block, operation.with_failure_ordering(failure), &self.operands);
         self.operands = vec![pair.into(), self.module.zero(Type::I32)];
         Operation::new(Opcode::ExtractValue, ty)
+    }
+
+    /// Moves past `@name =`. Up to 3.6, a variable without a name could start with its qualifiers.
+    pub fn skip_global_name(&mut self) {
+        if self.lexer.token == Token::Word {
+            return self.note_removed_syntax();
+        }
+        self.lexer.advance();
+        self.lexer.advance();
     }
 
     pub fn old_linkage(&mut self, global: &mut Global) -> Option<Linkage> {
@@ -112,9 +122,9 @@ impl Reader<'_> {
     /// With typed pointers, the users of a global need its whole type.
     pub fn stub_type(&mut self, span: Span, kind: &GlobalKind) -> Result<Type> {
         self.lexer.seek(span.start as usize);
-        self.lexer.advance();
         let mut global = Global::new(Sym::EMPTY, Type::VOID, GlobalKind::Erased);
         if let GlobalKind::Function(_) = kind {
+            self.lexer.advance();
             while self.lexer.eat(Token::MetadataName) {
                 if !self.lexer.eat(Token::MetadataNumber) {
                     self.lexer.advance();
@@ -129,7 +139,7 @@ impl Reader<'_> {
             let (params, variadic) = self.params(&mut AttrListData::default())?;
             return Ok(self.module.function_type(result, &params, variadic));
         }
-        self.lexer.advance();
+        self.skip_global_name();
         self.qualifiers(&mut global)?;
         if let GlobalKind::Variable(_) = kind {
             self.address_space()?;
@@ -148,7 +158,12 @@ impl Reader<'_> {
     /// After `alias`: the type of the pointer, if the alias names no other, as before 3.8. Moves only past a linkage.
     pub fn old_alias_type(&mut self, global: &mut Global) -> Result<Option<Type>> {
         if !self.is_typed() {
-            return Ok(None);
+            let is_old = self.at_untyped_target() || Linkage::from_name(self.lexer.peek_word()).is_some();
+            return if is_old && self.scope.pointers == Pointers::Opaque {
+                fail(self.lexer.start, TYPED_POINTER)
+            } else {
+                Ok(None)
+            };
         }
         if let Some(linkage) = self.lexer.eat_keyword(Linkage::from_name).or_else(|| self.old_linkage(global)) {
             self.note_removed_syntax();
@@ -190,6 +205,10 @@ impl Reader<'_> {
         self.lexer.expect(Token::Exclamation)?;
         self.lexer.expect(Token::OpenBrace)?;
         let value = self.typed_value()?.1;
+        // Only debug information had more, and that is too old to be kept.
+        while !matches!(self.lexer.token, Token::CloseBrace | Token::End) {
+            skip(&mut self.lexer, self.scope.source);
+        }
         self.lexer.expect(Token::CloseBrace)?;
         self.note_removed_syntax();
         Ok(value)

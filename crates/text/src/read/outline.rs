@@ -59,9 +59,11 @@ impl Outline {
         let mut outline = Outline::default();
         let mut lexer = Lexer::new(source, if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
         let first = lexer.clone();
+        // Whether a global has been named, and has not yet said what it is.
+        let mut awaits_kind = false;
         let mut open: Option<(Kind, u32)> = None;
         while lexer.token != Token::End {
-            let (token, start, word, number) = (lexer.token, lexer.start, lexer.peek_word(), lexer.number);
+            let (token, mut start, word, number) = (lexer.token, lexer.start, lexer.peek_word(), lexer.number);
             match token {
                 Token::OpenParen | Token::OpenBrace | Token::OpenBracket => {
                     lexer.seek(bracket_end(source, start).ok_or_else(|| unclosed_bracket(source, start))?);
@@ -73,6 +75,18 @@ impl Outline {
                 Token::Word => match word {
                     b"define" | b"declare" => Kind::Global,
                     b"attributes" => Kind::AttributeGroup,
+                    b"alias" | b"ifunc" => {
+                        awaits_kind = false;
+                        continue;
+                    }
+                    // Up to 3.6, a variable needed no name. It then starts with its line.
+                    b"global" | b"constant" if !std::mem::take(&mut awaits_kind) => {
+                        let from = open.map_or(first.start, |(_, previous)| previous as usize);
+                        let line = memchr::memrchr(b'\n', &source[from..start])
+                            .map(|at| Lexer::new(source, from + at).start.min(start));
+                        start = line.unwrap_or(if open.is_some() { start } else { from });
+                        Kind::Global
+                    }
                     b"source_filename" | b"module" | b"deplibs" => Kind::Property,
                     b"target" if lexer.token != Token::OpenParen => Kind::Property,
                     b"uselistorder" | b"uselistorder_bb" => Kind::Annotation,
@@ -82,7 +96,10 @@ impl Outline {
                 Token::MetadataNumber => {
                     Kind::Node(number.try_into().map_err(|_| Error::new(start, "the metadata number is too large"))?)
                 }
-                Token::GlobalName | Token::GlobalNumber => Kind::Global,
+                Token::GlobalName | Token::GlobalNumber => {
+                    awaits_kind = true;
+                    Kind::Global
+                }
                 Token::LocalName | Token::LocalNumber => Kind::Type,
                 Token::ComdatName => Kind::Comdat,
                 Token::MetadataName => Kind::NamedMetadata,

@@ -96,6 +96,7 @@ impl Combiner<'_> {
             .f
             .matching(vector, Opcode::BitCast)
             .filter(|&[whole]| self.ty(whole).is_int() && self.ty(inst).is_int())
+            && !self.m.layout.is_unknown
             && lane == if self.m.layout.big_endian { self.lane_count(vector)? - 1 } else { 0 }
         {
             return Some(self.convert(Opcode::Trunc, whole, self.ty(inst)));
