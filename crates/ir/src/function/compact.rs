@@ -63,6 +63,7 @@ impl Function {
         for (user, position, value) in forward_uses {
             new.set_operand(user, position, value);
         }
+        new.is_settled = self.all_insts().map(|inst| self.is_settled(inst)).collect();
         (new.version, new.cfg_version) = (self.version, self.cfg_version + 1);
         *self = new;
     }

@@ -12,6 +12,7 @@ impl Function {
         self.insts.push(InstData { operation, operands_start, operand_count, first_use: NIL, block: NIL });
         self.places.push(Place { previous: NIL, next: NIL, rank: 0 });
         self.notes.push(Notes::default());
+        self.is_settled.push(false);
         self.push_slots(inst, operands);
         inst
     }
@@ -97,6 +98,7 @@ impl Function {
     pub fn set_operation(&mut self, inst: Inst, operation: Operation) {
         debug_assert_eq!(self.opcode(inst) == Opcode::Phi, operation.opcode == Opcode::Phi);
         self.version += u64::from(*self.operation(inst) != operation);
+        self.is_settled[inst.index()] &= *self.operation(inst) == operation;
         self.insts[inst.index()].operation = operation;
     }
 
@@ -133,6 +135,7 @@ impl Function {
     pub fn truncate_operands(&mut self, inst: Inst, count: usize) {
         self.unlink_operands(inst, count);
         self.insts[inst.index()].operand_count = count as u32;
+        self.is_settled[inst.index()] = false;
         self.version += 1;
     }
 
@@ -161,7 +164,24 @@ impl Function {
             self.links.resize(size, Link { user: inst, previous: NIL, next: NIL });
         }
         self.insts[inst.index()].operand_count += more.len() as u32;
+        self.is_settled[inst.index()] = false;
         self.version += 1;
+    }
+
+    /// Whether the instruction has kept its operation and its operands since it was settled. That lets a pass that
+    /// runs again look only at what is new.
+    #[inline]
+    pub fn is_settled(&self, inst: Inst) -> bool {
+        self.is_settled[inst.index()]
+    }
+
+    #[inline]
+    pub fn settle(&mut self, inst: Inst) {
+        self.is_settled[inst.index()] = true;
+    }
+
+    pub fn settle_all(&mut self) {
+        self.is_settled.fill(true);
     }
 
     /// Removes the pair of operands that starts at `index`, moving the last pair into its place.

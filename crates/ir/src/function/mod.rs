@@ -82,6 +82,7 @@ pub struct Function {
     insts: Vec<InstData>,
     places: Vec<Place>,
     notes: Vec<Notes>,
+    is_settled: Vec<bool>,
     operands: Vec<Value>,
     links: Vec<uses::Link>,
     blocks: Vec<BlockData>,
@@ -105,6 +106,7 @@ impl Function {
             insts: Vec::new(),
             places: Vec::new(),
             notes: Vec::new(),
+            is_settled: Vec::new(),
             operands: Vec::new(),
             links: Vec::new(),
             blocks: Vec::new(),
@@ -123,6 +125,7 @@ impl Function {
         self.insts.reserve(insts);
         self.places.reserve(insts);
         self.notes.reserve(insts);
+        self.is_settled.reserve(insts);
         self.operands.reserve(operands);
         self.links.reserve(operands);
         self.blocks.reserve(blocks);

@@ -140,6 +140,7 @@ impl Function {
     pub fn set_use(&mut self, entry: Use, value: Value) {
         self.unlink_slot(entry.slot);
         self.link_slot(entry.slot, entry.user, value);
+        self.is_settled[entry.user.index()] = false;
         self.version += 1;
     }
 

@@ -55,6 +55,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
     let mut combiner = Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats };
     combiner.erase_dead_code();
+    if cx.params.in_preset {
+        combiner.work.skip_settled(combiner.f);
+    }
     let (mut count, mut insts) = (0, Vec::new());
     for &block in dom.reverse_postorder() {
         if !combiner.enter_block(block) {
@@ -69,6 +72,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         combiner.leave_block(block);
     }
     count += combiner.drain();
+    combiner.f.settle_all();
     cx.count("instructions combined", count);
     cx.count("visits refused by the budget", combiner.work.refused);
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use inbounds_ir::{Function, Inst};
+use inbounds_ir::{Function, Inst, Opcode, Value};
 
 /// How long a chain of instructions, each made while visiting the last, may get.
 const MAX_GENERATION: u8 = 24;
@@ -29,6 +29,15 @@ impl Worklist {
     pub fn new(f: &Function) -> Worklist {
         let entries = vec![Entry { is_pending: true, generation: 0, visits: 0 }; f.inst_capacity()];
         Worklist { stack: Vec::new(), entries, visits_left: VISITS_PER_INST * (f.inst_count() + 16), refused: 0 }
+    }
+
+    /// Leaves out the instructions that an earlier run has settled, unless they are close below a change.
+    pub fn skip_settled(&mut self, f: &Function) {
+        let is_new = |operand: &Value| operand.as_inst().is_some_and(|inst| !f.is_settled(inst));
+        for inst in f.insts_by_id().filter(|&inst| f.is_settled(inst)) {
+            // A slot can go once its readers have.
+            self.entries[inst.index()].is_pending = f.opcode(inst) == Opcode::Alloca || f.operands(inst).iter().any(is_new);
+        }
     }
 
     pub fn start(&mut self, inst: Inst) {
