@@ -67,7 +67,8 @@ out:
 }
 
 ; CHECK-LABEL: @bounds_check(
-; CHECK: br i1 true, label %latch
+; CHECK-NOT: %fits
+; CHECK: br label %latch
 define void @bounds_check(ptr %p, i8 %last) {
 entry:
   %turns = zext i8 %last to i64
@@ -139,4 +140,45 @@ body:
   br label %loop
 out:
   ret i8 %turns
+}
+
+; An index that falls to zero stays below the length.
+; CHECK-LABEL: @falling_index(
+; CHECK-NOT: %fits
+; CHECK: br i1 %more
+define i8 @falling_index(i8 %len) {
+entry:
+  %is.empty = icmp eq i8 %len, 0
+  %top = add i8 %len, -1
+  br i1 %is.empty, label %out, label %loop
+loop:
+  %i = phi i8 [ %top, %entry ], [ %next, %latch ]
+  %fits = icmp ult i8 %i, %len
+  br i1 %fits, label %latch, label %fail
+latch:
+  %next = add i8 %i, -1
+  %more = icmp ne i8 %i, 0
+  br i1 %more, label %loop, label %out
+fail:
+  ret i8 1
+out:
+  ret i8 0
+}
+
+; CHECK-LABEL: @never_null(
+; CHECK: loop:
+; CHECK-NOT: null
+; CHECK: store volatile i8 2
+define void @never_null(ptr nonnull %first, i1 %more) {
+entry:
+  br label %loop
+loop:
+  %p = phi ptr [ %first, %entry ], [ %next, %loop ]
+  %is.none = icmp eq ptr %p, null
+  %x = select i1 %is.none, i8 1, i8 2
+  store volatile i8 %x, ptr %p
+  %next = getelementptr inbounds i8, ptr %p, i64 1
+  br i1 %more, label %loop, label %out
+out:
+  ret void
 }

@@ -49,6 +49,26 @@ out:
   ret i8 %result
 }
 
+; What is invariant in the header is hoisted, not copied.
+; CHECK-LABEL: @invariant_bound(
+; CHECK:     load i8
+; CHECK-NOT: load
+; CHECK:     ret i8
+define i8 @invariant_bound(ptr %len) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %n = load i8, ptr %len
+  %more = icmp ult i8 %i, %n
+  br i1 %more, label %body, label %out
+body:
+  %next = add i8 %i, 1
+  br label %head
+out:
+  ret i8 %i
+}
+
 declare i1 @vote() convergent
 
 ; CHECK-LABEL: @convergent(

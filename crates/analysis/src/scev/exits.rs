@@ -158,6 +158,14 @@ impl Evolution<'_> {
             if let Some(limit) = self.until_crossing(affine, stays, right) {
                 return Some(limit);
             }
+            // An index that falls by one passes its bounds check until it wraps.
+            if stays == IntPredicate::Ult
+                && self.as_signed(affine.step) == Some(-1)
+                && self.is_invariant(right, of)
+                && self.holds_on_entry(stays, affine.start, right, guards)
+            {
+                return Some(Limit::exactly(self.plus(affine.start, 1)));
+            }
             return self.until_past(affine, stays, right, setting);
         }
         let distance = self.sub(left, right);

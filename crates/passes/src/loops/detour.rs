@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::copy::Copies;
 use super::expand::{Formula, Translator};
-use super::nest::{Edges, Nest, Shape};
+use super::nest::{Edges, Nest, Shape, is_crowded};
 use super::simplify::redirect;
 use crate::edit::Builder;
 
@@ -27,9 +27,8 @@ pub struct Trips {
 }
 
 impl Trips {
-    /// `may_finish` says whether a stage will know all values that the code after the loop needs.
-    pub fn new(t: &mut Translator, may_finish: bool) -> Option<Trips> {
-        let (turns, exit) = (t.count()?, t.nest.exit_at_latch(t.f, t.shape).filter(|_| may_finish));
+    pub fn new(t: &mut Translator) -> Option<Trips> {
+        let (turns, exit) = (t.count()?, t.nest.exit_at_latch(t.f, t.shape).filter(|&exit| !is_crowded(t.f, exit)));
         // A sum that wraps to zero leaves all turns to the original loop.
         let width = t.scev.width(turns).max(t.m.index_width(Type::PTR)).max(16);
         let turns = t.scev.resize(turns, width, false);

@@ -1,13 +1,15 @@
 //! `indvars`: simplifies counters, and the comparisons and exits that depend on them.
 
+use inbounds_analysis::Query;
 use inbounds_analysis::scev::{Expr, Kind};
-use inbounds_ir::{Flags, Function, Inst, IntPredicate, Opcode, Value};
+use inbounds_ir::{Flags, Function, Inst, IntPredicate, Module, Opcode, Value};
 
 use super::deletion::{has_no_effect, last_value};
 use super::expand::{Expander, Formula, Translator};
 use super::nest::Nest;
 use super::widen::widen_counters;
 use crate::context::PassContext;
+use crate::edit::branches::{fold_terminator, target_for};
 use crate::edit::cleanup::erase_if_dead;
 
 /// The most users of a counter that are looked at.
@@ -26,8 +28,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
     let (m, mut plans) = (cx.m, Vec::new());
     let mut scev = nest.evolution(m, f);
-    for &shape in nest.shapes.iter().filter(|&&shape| nest.has_counter(f, shape)) {
+    for &shape in &nest.shapes {
         let (t, mut edits) = (&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, Vec::new());
+        decide_null_tests(t, &mut edits);
         simplify_users(t, &mut edits);
         simplify_exits(t, &mut edits);
         // In a preset, `loop-deletion` replaces the results for which that pays.
@@ -36,7 +39,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         }
         plans.push((shape, edits));
     }
-    let mut unused = Vec::<Value>::new();
+    let (mut unused, mut affected) = (Vec::<Value>::new(), Vec::new());
     for (shape, edits) in plans.iter().rev() {
         let mut expander = Expander::new(m, shape.preheader);
         for edit in edits {
@@ -46,12 +49,14 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
                     f.set_operation(test, f.operation(test).with_predicate(predicate).with_flags(Flags::empty()))
                 }
                 Edit::Decide(test, holds) => {
+                    affected.extend(f.users(test));
                     f.replace_uses(test, Value::bool(holds));
                     unused.push(test.into());
                 }
                 Edit::Stay(branch, condition) => {
                     unused.push(f.operand(branch, 0));
                     f.set_operand(branch, 0, Value::bool(condition));
+                    affected.push(branch);
                 }
                 Edit::UseAfterLoop(inst, ref formula) => {
                     let value = expander.expand(f, formula);
@@ -64,9 +69,48 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         }
     }
     cx.count("values replaced", unused.len());
+    let branches = simplify_all(m, f, affected);
     unused.into_iter().for_each(|value| _ = erase_if_dead(m, f, value));
     let widened = plans.iter().rev().map(|plan| widen_counters(m, f, &nest, plan.0)).sum();
     cx.count("counters widened", widened);
+    for branch in branches {
+        if let Some(target) = target_for(m, f, branch, f.operand(branch, 0)) {
+            fold_terminator(m, f, f.block_of(branch), Some(target));
+        }
+    }
+}
+
+/// Simplifies instructions, and then the users of those that go. Returns the conditional branches on the way.
+fn simplify_all(m: &Module, f: &mut Function, mut pending: Vec<Inst>) -> Vec<Inst> {
+    let mut branches = Vec::new();
+    while let Some(inst) = pending.pop() {
+        if f.opcode(inst) == Opcode::CondBr {
+            branches.push(inst);
+        } else if f.is_live(inst)
+            && f.opcode(inst).is_pure()
+            && let Some(value) = Query::new(m, f).shallow().simplify_inst(inst)
+        {
+            pending.extend(f.users(inst));
+            f.replace_and_erase(inst, value);
+        }
+    }
+    branches
+}
+
+/// Decides the tests for null that iterators over slices leave behind.
+fn decide_null_tests(t: &Translator, edits: &mut Vec<Edit>) {
+    let f = t.f;
+    for phi in f.phis(t.shape.header).filter(|&phi| f.result_type(phi).is_ptr()) {
+        for user in f.users(phi).take(USER_LIMIT) {
+            if let Some((predicate, _, right)) = f.as_icmp(user.into())
+                && predicate.is_equality()
+                && right.is_zero()
+                && Query::new(t.m, f).with_dom(&t.nest.dom).is_non_zero(phi.into())
+            {
+                edits.push(Edit::Decide(user, predicate == IntPredicate::Ne));
+            }
+        }
+    }
 }
 
 /// Decides comparisons of counters, and finds the flags that let narrow ones be widened.

@@ -16,7 +16,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let (m, mut aliases, speculates) = (cx.m, AliasAnalysis::default(), !cx.params.has("no-allowspeculation"));
     let (mut hoisted, mut sunk) = (0, 0);
     for &shape in nest.shapes.iter().rev() {
-        hoisted += Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates }.run(f);
+        hoisted += Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates }
+            .run(f, own_blocks(&nest, shape));
         sunk += sink(f, &nest, shape);
     }
     cx.count("instructions hoisted", hoisted);
@@ -24,6 +25,11 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let mut promoter = Promoter::new(m, &nest, aliases);
     nest.shapes.iter().for_each(|&shape| promoter.promote_in(f, shape));
     promoter.finish(f, cx);
+}
+
+/// For a header that is about to be copied, whose invariants would otherwise come to exist twice.
+pub(super) fn hoist_from_header(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, aliases: &mut AliasAnalysis) {
+    Hoister { m, nest, shape, aliases, memory: None, speculates: true }.run(f, &[shape.header]);
 }
 
 /// The blocks of a loop that are in no loop inside it, in reverse postorder.
@@ -76,10 +82,10 @@ struct Hoister<'a> {
 }
 
 impl Hoister<'_> {
-    fn run(&mut self, f: &mut Function) -> usize {
+    fn run(&mut self, f: &mut Function, blocks: &[Block]) -> usize {
         let (m, nest, shape) = (self.m, self.nest, self.shape);
         let (first_turn, mut count) = (FirstTurn::new(m, f, nest, shape), 0);
-        for &block in own_blocks(nest, shape) {
+        for &block in blocks {
             let mut next = Some(f.first_non_phi(block));
             while let Some(inst) = next {
                 next = f.next_inst(inst);

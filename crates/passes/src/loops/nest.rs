@@ -15,6 +15,7 @@ use crate::pipeline::Level;
 
 /// A loop with more levels inside it is left alone, so that no pass visits a block more often than this.
 const HEIGHT_LIMIT: u32 = 8;
+const CROWD_LIMIT: usize = 128;
 
 pub struct Nest {
     pub dom: Arc<DomTree>,
@@ -153,10 +154,11 @@ impl Nest {
     pub fn may_be_counted(&self, f: &Function, of: Loop) -> bool {
         !self.is_hasty || self.loops.exiting_blocks(f, of).all(|block| self.loops.tests_counter(f, of, block))
     }
+}
 
-    pub fn has_counter(&self, f: &Function, shape: Shape) -> bool {
-        f.phis(shape.header).any(|phi| self.step_of(f, shape, phi).is_some())
-    }
+/// Whether so many edges lead to a block that each loop which splits one of them would take too long.
+pub fn is_crowded(f: &Function, block: Block) -> bool {
+    f.uses(block).nth(CROWD_LIMIT).is_some()
 }
 
 pub fn function_has(cx: &PassContext, kind: AttrKind) -> bool {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::licm::FirstTurn;
 use super::memory::{LoopMemory, address_of, is_plain_access};
-use super::nest::{Edges, Nest, Shape};
+use super::nest::{Edges, Nest, Shape, is_crowded};
 use super::simplify::redirect;
 use crate::context::PassContext;
 use crate::edit::Builder;
@@ -62,7 +62,9 @@ impl<'a> Promoter<'a> {
             });
         }
         let can_leave = |(from, to): (Block, Block)| {
-            !f.is_eh_pad(to) && matches!(f.opcode(f.terminator(from)), Opcode::CondBr | Opcode::Switch)
+            !f.is_eh_pad(to)
+                && !is_crowded(f, to)
+                && matches!(f.opcode(f.terminator(from)), Opcode::CondBr | Opcode::Switch)
         };
         if addresses.is_empty()
             || !(1..=EXIT_LIMIT).contains(&nest.exit_edges(f, shape.of).count())

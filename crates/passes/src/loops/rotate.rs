@@ -1,11 +1,13 @@
 //! `loop-rotate`: moves the test at the top of a loop to its bottom, and puts a copy of it ahead of the loop.
 
 use inbounds_analysis::Query;
+use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
 use smallvec::SmallVec;
 
 use super::copy::{Copies, can_copy, forget_scopes, size_of};
 use super::lcssa::close;
+use super::licm::hoist_from_header;
 use super::nest::{Nest, Shape, wants_least_code};
 use crate::context::PassContext;
 use crate::edit::Position;
@@ -19,8 +21,16 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     }
     let Some(nest) = Nest::of(f, cx) else { return };
     let m = cx.m;
-    let plans: Vec<(Shape, Block)> =
-        nest.shapes.iter().filter_map(|&shape| Some((shape, new_header(m, f, &nest, shape)?))).collect();
+    let (mut plans, mut aliases) = (Vec::new(), AliasAnalysis::default());
+    for &shape in &nest.shapes {
+        let Some(body) = new_header(f, &nest, shape) else { continue };
+        hoist_from_header(m, f, &nest, shape, &mut aliases);
+        if f.insts(shape.header).all(|inst| can_copy(m, f, inst))
+            && f.insts(shape.header).map(|inst| size_of(m, f, inst)).sum::<usize>() <= HEADER_SIZE_LIMIT
+        {
+            plans.push((shape, body));
+        }
+    }
     let mut is_rotated = vec![false; f.block_capacity()];
     for &(shape, body) in &plans {
         is_rotated[shape.header.index()] = true;
@@ -32,8 +42,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     cx.count("loops rotated", plans.len());
 }
 
-/// The block after the header, if the loop is worth rotating.
-fn new_header(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<Block> {
+/// The block after the header, if the loop is tested at its top.
+fn new_header(f: &Function, nest: &Nest, shape: Shape) -> Option<Block> {
     let (_, if_true, if_false) = f.cond_branch(shape.header)?;
     let body = match [if_true, if_false].map(|target| nest.loops.contains(shape.of, target)) {
         [true, false] => if_true,
@@ -41,11 +51,7 @@ fn new_header(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<Blo
         _ => return None,
     };
     let is_rotated = shape.latch.is_some_and(|latch| nest.loops.is_exiting(f, shape.of, latch));
-    let is_worthwhile = !is_rotated
-        && f.has_one_use(body)
-        && f.insts(shape.header).all(|inst| can_copy(m, f, inst))
-        && f.insts(shape.header).map(|inst| size_of(m, f, inst)).sum::<usize>() <= HEADER_SIZE_LIMIT;
-    is_worthwhile.then_some(body)
+    (!is_rotated && f.has_one_use(body)).then_some(body)
 }
 
 /// A counter that has just passed `i < n` can grow by one. That is plain to see only before the rotation.

@@ -209,7 +209,7 @@ fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
         if factor < 2 || !insts.clone().all(|inst| can_copy(m, f, inst)) {
             return None;
         }
-        let trips = Trips::new(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, true)?;
+        let trips = Trips::new(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape })?;
         let pays = trips.formula.cost() <= 6 && trips.most >= 4 * u128::from(factor);
         (trips.exit.is_some() && (pays || is_forced(hints))).then_some((shape, trips, 1 << factor.ilog2()))
     };

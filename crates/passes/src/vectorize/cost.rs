@@ -233,7 +233,9 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let lanes = 1 << lanes.ilog2();
     let (scalar, vector) = (t.nest.insts(f, t.shape.of).map(|inst| scalar_cost(m, f, inst)).sum::<u32>(), price(lanes));
     // The scalar loop may yet be unrolled, so the counter and the branch count on neither side.
-    let gain = (scalar.saturating_sub(3) * lanes).saturating_sub(vector - 2);
+    let step = f.phis(t.shape.header).find_map(|phi| t.nest.step_of(f, t.shape, phi));
+    let control = 2 + step.map_or(0, |step| scalar_cost(m, f, step.0));
+    let gain = (scalar.saturating_sub(control) * lanes).saturating_sub(vector - 2);
     let accumulates = body.nodes.iter().any(|node| matches!(node.kind, Kind::Partial(_)));
     let checks = (dependences.check_count() + body.indices.len()) as u32;
     let overhead = 4 * checks + if accumulates { 2 * lanes.ilog2() } else { 0 };

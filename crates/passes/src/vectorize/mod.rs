@@ -88,7 +88,7 @@ fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Resu
     let unit = policy.unit.ok_or("no vector registers are known to be available")?;
     lower::check_instructions(m, f, nest, shape)?;
     let mut body = lower::lower(t)?;
-    let trips = Trips::new(t, true).ok_or(UNCOUNTED)?;
+    let trips = Trips::new(t).ok_or(UNCOUNTED)?;
     let dependences = Dependences::new(t, aliases, &body)?;
     records::find(&mut body, &dependences.places);
     let constant_trips =
