@@ -6,6 +6,9 @@ use super::{Inexpressible, Lowered, Lowering};
 use crate::expand::Expander;
 use crate::{Map, fold, history, rewrite};
 
+/// Before `splat`, every lane was written out.
+const MOST_SPELT_LANES: u64 = 1 << 16;
+
 /// The address that a pointer made from an integer or from `null` has in the module's layout.
 fn address(m: &Module, pointer: Value) -> Option<Int> {
     let space = m.constant_type(pointer).address_space().filter(|&space| !m.layout.is_non_integral(space))?;
@@ -153,6 +156,11 @@ impl Lowering {
             other => {
                 match other {
                     Some(Constant::DsoLocalEquivalent(_)) => self.needs(Release::v(12), "'dso_local_equivalent'")?,
+                    Some(Constant::Splat(_)) => self.needs_if(
+                        m.member_count(ty) > Some(MOST_SPELT_LANES),
+                        Release::v(18),
+                        "so long a vector constant",
+                    )?,
                     Some(Constant::NoCfi(_)) => self.needs(Release::v(14), "'no_cfi'")?,
                     Some(Constant::PtrAuth(parts)) => {
                         self.needs(Release::v(if parts.len() > 4 { 22 } else { 19 }), "'ptrauth'")?

@@ -1,12 +1,15 @@
 //! Adds the casts that operands need. Each stands right after its value, so that all users can share it.
 
-use inbounds_ir::{DomTree, Function, Inst, Module, Opcode, Operation, TailKind, Type, Value};
+use inbounds_ir::{Align, DomTree, Function, Inst, Opcode, Operation, TailKind, Type, Value};
 
 use super::Typer;
-use crate::{Map, rewrite};
+use crate::Map;
 
 /// How many casts of one value to one type are tried before another is made.
 const CANDIDATES: usize = 4;
+
+/// An aggregate with more members is converted in memory.
+const MOST_MEMBERS: u64 = 64;
 
 pub struct Casts<'a> {
     dom: &'a DomTree,
@@ -16,26 +19,20 @@ pub struct Casts<'a> {
     pub extended: Vec<(Inst, Inst)>,
 }
 
-/// A result that may need a cast must have a block that only it leads to, with no phi that uses it.
-pub fn make_room_after_invokes(m: &Module, body: &mut Function) {
-    for block in body.blocks().collect::<Vec<_>>() {
-        let (invoke, ty) = (body.terminator(block), body.result_type(body.terminator(block)));
-        let may_need_cast = m.scalar_type(ty).is_ptr() || ty.is_aggregate();
-        if !body.opcode(invoke).is_call_like() || !may_need_cast || !body.is_used(invoke) {
-            continue;
-        }
-        let keeps_its_type = |user: Inst| {
-            body.written(user)
-                .zip(body.written(invoke))
-                .is_some_and(|(phi, invoke)| phi.operation.ty == invoke.operation.ty)
-        };
-        let next = body.successors(block).next();
-        if let Some(next) = next.filter(|&next| {
-            body.phis(next).any(|phi| body.incoming_value(phi, block) == invoke && !keeps_its_type(phi))
-        }) {
-            rewrite::split_edges(body, block, next);
-        }
-    }
+/// If an operand of a phi is the result of the very terminator that it comes from, its cast needs a block on that edge.
+/// Says whether one was added.
+pub fn make_room_on_edge(body: &mut Function, phi: Inst, index: usize, wanted: Type) -> bool {
+    let (from, to) = (body.block_operand(phi, index + 1), body.block_of(phi));
+    let invoke = body.terminator(from);
+    let edge = body.operands(invoke).iter().position(|&operand| operand == Value::from(to));
+    let Some(edge) = edge.filter(|_| body.operand(phi, index) == invoke && body.result_type(invoke) != wanted) else {
+        return false;
+    };
+    let middle = body.add_block(Some(to));
+    body.set_operand(invoke, edge, middle);
+    body.replace_incoming_block(to, from, middle);
+    body.append_jump(middle, to);
+    true
 }
 
 /// The instruction before which a cast of `value` serves all its users.
@@ -123,6 +120,15 @@ fn convert(typer: &mut Typer, body: &mut Function, before: Inst, value: Value, w
     let (m, ty) = (typer.source, body.type_of(&typer.m, value));
     if ty == wanted {
         return value;
+    }
+    if wanted.is_aggregate() && m.member_count(wanted) > Some(MOST_MEMBERS) {
+        let (top, space) = (body.first_inst(body.entry()).unwrap_or(before), m.layout.alloca_address_space);
+        let slot = body
+            .insert(top, Operation::alloca(ty, Align::ONE, m.typed_pointer(ty, space)), &[m.int(Type::I32, 1)])
+            .into();
+        body.insert(before, Operation::store(Align::ONE), &[value, slot]);
+        let slot = convert(typer, body, before, slot, m.typed_pointer(wanted, space));
+        return body.insert(before, Operation::load(wanted, Align::ONE), &[slot]).into();
     }
     if wanted.is_aggregate() {
         return (0..m.member_count(wanted).unwrap_or(0)).fold(m.undef(wanted), |whole, index| {

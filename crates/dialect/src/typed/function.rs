@@ -26,8 +26,7 @@ struct Site<'a> {
 impl Typer<'_> {
     /// Returns the addresses that have got a copy with more indices, and may now be unused.
     pub(super) fn body(&mut self, body: &mut Function) -> Vec<(Inst, Inst)> {
-        casts::make_room_after_invokes(self.source, body);
-        let dom = DomTree::new(body);
+        let mut dom = DomTree::new(body);
         let signature = self.source.signature(self.m.global(body.id()).value_type);
         let mut types = vec![None; body.inst_capacity()];
         let blocks =
@@ -62,6 +61,15 @@ impl Typer<'_> {
                 body.set_operand(*inst, index, operand);
             }
             rewrite::map_record_constants(body, *inst, |value| self.constant(value));
+        }
+        let mut has_new_blocks = false;
+        for (phi, plan) in plans.iter().filter(|entry| entry.1.operation.opcode == Opcode::Phi) {
+            plan.needs
+                .iter()
+                .for_each(|&(index, wanted)| has_new_blocks |= casts::make_room_on_edge(body, *phi, index, wanted));
+        }
+        if has_new_blocks {
+            dom = DomTree::new(body);
         }
         let mut casts = Casts::new(body, &dom);
         for (inst, plan) in plans {

@@ -29,6 +29,7 @@ struct Typer<'a> {
     eraser: Eraser,
     votes: Votes,
     types: Map<Type, Type>,
+    opaque_holders: Map<Type, bool>,
     /// Identified structs whose twins have no fields yet.
     unfilled: Vec<(Type, Type)>,
     constants: Map<Value, Value>,
@@ -45,6 +46,7 @@ impl<'a> Typer<'a> {
             votes,
             types: written.structs.iter().copied().collect(),
             unfilled: Vec::new(),
+            opaque_holders: Map::default(),
             constants: Map::default(),
             written,
         };
@@ -91,8 +93,18 @@ impl<'a> TypedView<'a> {
         (self.0.m.without_bodies(), body)
     }
 
-    /// The typed form of a constant, and any other value itself.
-    pub fn value(&mut self, value: Value) -> Value {
+    /// The typed form of a constant, and any other value itself. An expression that is part of the typed operands
+    /// `nearby` has the form that it has there.
+    pub fn value(&mut self, value: Value, nearby: &[Value]) -> Value {
+        let m = self.0.source;
+        let opcode = |value| m.as_expr(value).map(|expr| expr.operation.opcode);
+        let mut parts: Vec<Value> = nearby.iter().copied().filter(|_| opcode(value).is_some()).collect();
+        while let Some(part) = parts.pop() {
+            if opcode(part) == opcode(value) && self.0.eraser.constant(m, part) == value {
+                return part;
+            }
+            parts.extend(m.as_expr(part).into_iter().flat_map(|expr| &expr.operands));
+        }
         self.0.constant(value)
     }
 

@@ -22,6 +22,19 @@ impl Typer<'_> {
         typed
     }
 
+    /// Does not look behind typed pointers, where a struct may meet itself.
+    fn holds_opaque_pointer(&mut self, ty: Type) -> bool {
+        if ty.is_ptr() {
+            return !ty.is_typed_ptr();
+        }
+        let m = self.source;
+        self.opaque_holders.get(&ty).copied().unwrap_or_else(|| {
+            let holds = m.type_parts(ty).any(|part| self.holds_opaque_pointer(part));
+            self.opaque_holders.insert(ty, holds);
+            holds
+        })
+    }
+
     fn without_fields(&mut self, ty: Type) -> Type {
         let m = self.source;
         if !(ty.is_ptr() || ty.is_aggregate() || ty.is_vector() || ty.is_function()) {
@@ -35,8 +48,7 @@ impl Typer<'_> {
                 m.typed_pointer(m.pointee(ty).map_or(Type::I8, |pointee| self.without_fields(pointee)), address_space)
             }
             TypeKind::Struct(data) if data.name.is_some() => {
-                let mut changes = |&field: &Type| !field.is_typed_ptr() && self.without_fields(field) != field;
-                let twin = data.name.filter(|_| data.fields().iter().any(&mut changes));
+                let twin = data.name.filter(|_| self.holds_opaque_pointer(ty));
                 twin.map_or(ty, |name| {
                     let twin = m.named_struct_type(name);
                     self.eraser.pair(twin, ty);

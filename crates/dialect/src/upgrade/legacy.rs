@@ -1,15 +1,19 @@
 //! What old releases allowed and the verifier no longer does.
 
 use inbounds_ir::{
-    Attr, AttrKind, AttrList, CallSig, Constant, Function, InlineAsm, Inst, Intrinsic, Module, Opcode, Operation, Sym,
-    Type, Value, has_valid_attachments,
+    Attr, AttrKind, AttrList, CallSig, Constant, Function, FunctionInfo, Global, GlobalKind, InlineAsm, Inst,
+    Intrinsic, Module, Opcode, Operation, Sym, Type, Value, has_valid_attachments,
 };
 
 use crate::expand::{Expander, may_trap};
-use crate::rewrite;
+use crate::{Map, rewrite};
 
 /// For modules that show their age.
-pub fn upgrade(m: &mut Module) {
+pub fn upgrade(m: &mut Module, predates_3_7: bool) {
+    if predates_3_7 {
+        resolve_weak_references(m);
+        split_trampolines(m);
+    }
     for name in ["llvm.global_ctors", "llvm.global_dtors"] {
         add_associated_data(m, name);
     }
@@ -32,6 +36,65 @@ pub fn upgrade(m: &mut Module) {
             expander.expand(m, body);
         }
     });
+}
+
+/// An alias of a declaration defined nothing. It was only this module's name for the declaration.
+fn resolve_weak_references(m: &mut Module) {
+    /// How long a chain of aliases may be.
+    const STEPS: usize = 16;
+    fn replaced(m: &Module, value: Value, targets: &Map<Value, Value>) -> Value {
+        let rebuilt = || rewrite::with_parts(m, value, m.constant_type(value), |part| replaced(m, part, targets));
+        targets.get(&value).copied().unwrap_or_else(rebuilt)
+    }
+    let aliasee = |value: &Value| {
+        if let GlobalKind::Alias(target) = m.global(value.as_global()?).kind { Some(target) } else { None }
+    };
+    let declaration = |alias: Value| {
+        let mut chain = std::iter::successors(aliasee(&alias), aliasee).take(STEPS);
+        Some((alias, chain.find(|target| target.as_global().is_some_and(|id| m.global(id).is_declaration()))?))
+    };
+    let targets: Map<Value, Value> = m.globals().iter().filter_map(|&id| declaration(id.into())).collect();
+    if targets.is_empty() {
+        return;
+    }
+    m.retain_globals(|id| !targets.contains_key(&id.into()));
+    for id in m.globals().to_vec() {
+        let mut global = m.global(id).clone();
+        global.operands_mut().for_each(|operand| *operand = replaced(m, *operand, &targets));
+        *m.global_mut(id) = global;
+    }
+    rewrite::edit_bodies(m, |m, body| {
+        for inst in rewrite::instructions(body) {
+            rewrite::map_constant_operands(body, inst, |operand| replaced(m, operand, &targets));
+        }
+    });
+}
+
+/// One intrinsic both filled a trampoline and gave its address.
+fn split_trampolines(m: &mut Module) -> Option<()> {
+    let [both, fill, adjust] = [(Type::PTR, 3), (Type::VOID, 3), (Type::PTR, 1)]
+        .map(|(result, count)| m.function_type(result, &[Type::PTR; 3][..count], false));
+    let old = m
+        .lookup(m.sym("llvm.init.trampoline"))
+        .filter(|&id| m.global(id).value_type == both && m.global(id).as_function().is_some())?;
+    (m.global_mut(old).value_type, m.function_info_mut(old).attrs) = (fill, AttrList::EMPTY);
+    let name = m.sym("llvm.adjust.trampoline");
+    let new = m.request_global(name, || Global::new(name, adjust, GlobalKind::Function(FunctionInfo::default())));
+    m.adopt_requested();
+    rewrite::edit_bodies(m, |m, body| {
+        let call =
+            |ty, count, result| Operation::call(Opcode::Call, m.intern_call_sig(CallSig::plain(ty)), count, result);
+        for inst in rewrite::instructions(body) {
+            if let Some(operands @ [callee, memory, _, _]) = body.matching(inst.into(), Opcode::Call)
+                && callee.as_global() == Some(old)
+                && body.result_type(inst) == Type::PTR
+            {
+                body.insert(inst, call(fill, 3, Type::VOID), &operands);
+                body.rewrite(inst, call(adjust, 1, Type::PTR), &[new.into(), memory]);
+            }
+        }
+    });
+    Some(())
 }
 
 /// The entries of a list of constructors had only two fields.

@@ -27,10 +27,10 @@ pub struct Leftovers<'a> {
 /// Takes a module with opaque pointers. An error has the place of the call at fault.
 pub fn upgrade(module: &mut Module, findings: Leftovers, warn: &dyn Fn(&str)) -> Result<(), (usize, String)> {
     if findings.predates_3_7 || module.written.is_some() || module.has_retired_expressions {
-        legacy::upgrade(module);
+        legacy::upgrade(module, findings.predates_3_7);
     }
-    if findings.predates_3_7 {
-        unwinding::upgrade(module);
+    if findings.predates_3_7 || module.written.is_some() {
+        unwinding::upgrade(module, findings.predates_3_7);
     }
     intrinsics::upgrade(module, findings.undeclared_intrinsics)?;
     upgrade_flags(module);

@@ -97,9 +97,14 @@ fn add_pads(m: &Module, body: &mut Function) -> Option<Value> {
     (!blocks.is_empty()).then(|| personality.unwrap_or_else(of_c))
 }
 
-pub fn upgrade(m: &mut Module) {
+pub fn upgrade(m: &mut Module, predates_3_7: bool) {
     let mut personalities = Vec::new();
-    rewrite::edit_bodies(m, |m, body| personalities.extend(add_pads(m, body).map(|found| (body.id(), found))));
+    rewrite::edit_bodies(m, |m, body| {
+        // A function with a personality knows of landing pads, unless it is from the time when both forms existed.
+        if predates_3_7 || m.function_info(body.id()).personality.is_none() {
+            personalities.extend(add_pads(m, body).map(|found| (body.id(), found)));
+        }
+    });
     for &(id, personality) in &personalities {
         m.function_info_mut(id).personality.get_or_insert(personality);
     }

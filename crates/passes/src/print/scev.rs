@@ -17,7 +17,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let typed = view.as_mut().map(|view| view.function(f));
     let (shown, body) = typed.as_ref().map_or((m, f), |typed| (&typed.0, &typed.1));
     let (scev, printer) = (Evolution::new(m, f, &dom, &loops), Printer::new(shown, Some(body)));
-    let mut report = Report { shown, view, f, loops: &loops, scev, printer, text: String::new() };
+    let mut report = Report { shown, view, body, operands: &[], f, loops: &loops, scev, printer, text: String::new() };
     let (name, operand) = (String::from_utf8_lossy(m.name(f.id())), report.printer.value(f.id().into()));
     report.text = format!(
         "Printing analysis 'Scalar Evolution Analysis' for function '{name}':\nClassifying expressions for: {operand}\n"
@@ -42,6 +42,9 @@ struct Report<'a> {
     /// The module that the printer has, and the way into it if that has typed pointers.
     shown: &'a Module,
     view: Option<TypedView<'a>>,
+    /// The function that the printer has, and the operands there of the instruction that is being described.
+    body: &'a Function,
+    operands: &'a [Value],
     f: &'a Function,
     loops: &'a Loops,
     scev: Evolution<'a>,
@@ -70,7 +73,7 @@ impl Report<'_> {
     }
 
     fn value(&mut self, value: Value) -> String {
-        let value = self.view.as_mut().map_or(value, |view| view.value(value));
+        let value = self.view.as_mut().map_or(value, |view| view.value(value, self.operands));
         match self.shown.as_measure(value).filter(|_| self.shown.layout.is_unknown) {
             Some(Measure::Size(ty)) => format!("sizeof({})", self.printer.ty(ty)),
             Some(Measure::Align(ty)) => format!("alignof({})", self.printer.ty(ty)),
@@ -150,6 +153,7 @@ impl Report<'_> {
     }
 
     fn classify(&mut self, inst: Inst) {
+        self.operands = self.body.operands(inst);
         let Some(expr) = self.scev.of(inst.into()) else { return };
         let (loops, scope) = (self.loops, self.loops.of(self.f.block_of(inst)));
         let mut line = format!("  {}\n{}", self.printer.instruction(inst), self.with_ranges(expr));

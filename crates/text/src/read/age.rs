@@ -1,7 +1,7 @@
 //! Tells from the words of a text with typed pointers which release it needs at least.
 
 use inbounds_dialect::history;
-use inbounds_ir::{AttrKind, Module, NodeKind, Opcode, Release, RmwOp};
+use inbounds_ir::{AtomicOrdering, AttrKind, Function, Inst, Module, NodeKind, Opcode, Release, RmwOp};
 
 use crate::keywords::{CONVENTIONS, value_of};
 use crate::lexer::{BYTE_ORDER_MARK, Lexer, Token};
@@ -34,6 +34,8 @@ fn word_since(word: &[u8], next: &Lexer, opcode: Option<Opcode>) -> Option<Relea
         b"poison" | b"x86_amx" | b"dso_local_equivalent" => v(12),
         b"sret" if has_argument => v(12),
         b"nodeduplicate" => v(13),
+        b"unwind" if next.token == Token::String => v(13),
+        b"align" if next.token == Token::Natural && next.number > 1 << 29 => v(14),
         b"inalloca" if has_argument => v(13),
         b"align" if matches!(opcode, Some(Opcode::CmpXchg | Opcode::AtomicRmw)) => v(13),
         b"elementtype" | b"no_cfi" => v(14),
@@ -77,6 +79,7 @@ pub fn of_words(source: &[u8]) -> Option<Release> {
                 (opcode, node) = (opcode.filter(|_| token != Token::Equals), None);
                 None
             }
+            Token::Star if lexer.token == Token::Greater => Some(v3(1)),
             Token::LabelNumber => Some(v(9)),
             Token::RecordName => Some(v(19)),
             Token::MetadataName if lexer.token == Token::OpenParen => {
@@ -95,12 +98,32 @@ pub fn of_words(source: &[u8]) -> Option<Release> {
     Some(least)
 }
 
-/// The release that the intrinsics and the pointers of a module need, as they are written.
-pub fn of_declarations(module: &Module) -> Release {
+/// The release that an instruction needs because of its types.
+fn of_instruction(module: &Module, body: &Function, inst: Inst) -> Option<Release> {
+    let (operation, operands) = (body.operation(inst), body.operands(inst));
+    let ty = |index: usize| body.type_of(module, operands[index]);
+    let is_atomic = || operation.ordering() != AtomicOrdering::NotAtomic;
+    Some(match operation.opcode {
+        Opcode::Gep if operation.ty.is_vector() && (0..operands.len()).any(|at| !ty(at).is_vector()) => Release::v3(7),
+        Opcode::Load if is_atomic() && operation.ty.is_float() => Release::v3(8),
+        Opcode::Store if is_atomic() && ty(0).is_float() => Release::v3(8),
+        Opcode::CmpXchg if ty(1).is_ptr() => Release::v3(8),
+        Opcode::Alloca if module.pointer_space(operation.ty) != 0 => Release::v(5),
+        Opcode::Call | Opcode::Invoke if module.pointer_space(ty(0)) != 0 => Release::v(8),
+        Opcode::AtomicRmw if !operation.ty.is_int() => Release::v(if operation.ty.is_ptr() { 15 } else { 9 }),
+        _ => return None,
+    })
+}
+
+/// The release that the layout, the functions and the instructions of a module need, as they are written.
+pub fn of_module(module: &Module) -> Release {
     let since = |&id| {
         let global = module.global(id);
         let params = &module.signature(global.as_function().map(|_| global.value_type)?).params;
-        history::declaration_since(module.name(id), params.len())
+        let own = history::declaration_since(module.name(id), params.len())
+            .max((global.address_space != 0).then_some(Release::v(8)));
+        let of_body = |body: &Function| body.insts_by_id().filter_map(|inst| of_instruction(module, body, inst)).max();
+        own.max(module.body(id).and_then(of_body))
     };
     let of_layout = (0..10).map(Release::v3).chain((4..=22).map(Release::v));
     let of_layout = of_layout

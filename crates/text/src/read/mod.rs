@@ -96,7 +96,7 @@ fn read_module(source: &[u8], options: &Options) -> Result<Module> {
     if pointers == Pointers::Typed {
         let floor = if findings.removed_syntax { Release::OLDEST } else { Release::v3(7) };
         let release =
-            least_release.max(floor).max(age::of_declarations(&module)).max(findings.least_release.unwrap_or(floor));
+            least_release.max(floor).max(age::of_module(&module)).max(findings.least_release.unwrap_or(floor));
         module.target = Some(module.form.at(release)).filter(|own| own.typed_pointers).unwrap_or(Dialect::LATEST);
         inbounds_dialect::erase_pointees(&mut module);
     }
