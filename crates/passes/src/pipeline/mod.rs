@@ -150,11 +150,10 @@ impl Pipeline {
                     [analysis] if name == "print" => (find_pass(&format!("print<{analysis}>"))?, &[][..]),
                     words => (find_pass(name)?, words),
                 };
-                if info.unit() < within
-                    && !info.is_for_loops
-                    && !matches!(info.action, Action::Verify)
-                    && !(within == Unit::CallGraph && name.ends_with("-cgscc"))
-                {
+                let fits_anywhere = info.is_for_loops || matches!(info.action, Action::Verify);
+                let fits =
+                    fits_anywhere || info.unit() >= within || (within == Unit::CallGraph && name.ends_with("-cgscc"));
+                if !fits {
                     return misplaced();
                 }
                 let params = Params {
