@@ -85,9 +85,15 @@ impl Range {
     }
 
     /// `None` if no value is in both.
+    #[inline]
     pub fn intersect(self, other: Range) -> Option<Range> {
         let (umin, umax) = (self.umin.max(other.umin), self.umax.min(other.umax));
         let (smin, smax) = (self.smin.max(other.smin), self.smax.min(other.smax));
+        if umin > umax || smin > smax {
+            return None;
+        } else if self.is_tight_within(umin, umax, smin, smax) {
+            return Some(Range { umin, umax, smin, smax, ..self });
+        }
         // Within the non-negative values, and within the negative ones, the two orders agree.
         let half = |low: i128, high: i128| {
             let bits = |value: i128| value as u128 & low_mask(self.width);
@@ -98,6 +104,13 @@ impl Range {
             (Some(upper), Some(lower)) => Some(upper.either(lower)),
             (upper, lower) => upper.or(lower),
         }
+    }
+
+    /// Whether each interval already says all that the other does, in the two most frequent ways.
+    #[inline]
+    fn is_tight_within(self, umin: u128, umax: u128, smin: i128, smax: i128) -> bool {
+        let is_non_negative = smin >= 0 && (smin as u128, smax as u128) == (umin, umax);
+        is_non_negative || (umin == 0 && umax == low_mask(self.width) && smin < 0 && smax >= 0)
     }
 
     /// What is left of this range once `self predicate other` is known. `None` if that cannot hold.

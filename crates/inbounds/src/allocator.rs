@@ -8,11 +8,16 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::{self, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const GRAIN: usize = 16;
-const LARGEST_BLOCK: usize = 128 << 10;
-const CLASSES: usize = 49;
+const LARGEST_BLOCK: usize = 512 << 10;
+const CLASSES: usize = 57;
 const HUGE_PAGE: usize = 2 << 20;
+/// The command line and other short work fit into this much, and are spared clearing a huge page.
+const FIRST_CHUNK: usize = 256 << 10;
+
+static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 
 struct Cache {
     /// The first free block of each size. A free block starts with the address of the next.
@@ -54,8 +59,8 @@ impl Cache {
     fn carve(&self, size: usize) -> *mut u8 {
         let (mut start, mut left) = self.unused.get();
         if left < size {
-            // A short run stays within the first chunk, and is spared clearing a huge page.
-            left = if start.is_null() { 2 * LARGEST_BLOCK } else { HUGE_PAGE };
+            left =
+                if HAS_STARTED.swap(true, Ordering::Relaxed) || size > FIRST_CHUNK { HUGE_PAGE } else { FIRST_CHUNK };
             // SAFETY: the size is not zero, and the alignment is a power of two.
             start = advised(
                 unsafe {

@@ -76,6 +76,7 @@ pub struct AliasAnalysis {
     escapes: FxHashMap<Value, Option<SmallVec<[Inst; 4]>>>,
     roots: FxHashMap<Value, Option<SmallVec<[Value; 4]>>>,
     sequence: Option<Sequence>,
+    separated_tags: FxHashMap<(Attachments, Attachments), bool>,
 }
 
 /// Whether the function holds the only pointer to the object at `base`, until it hands that out.
@@ -198,10 +199,10 @@ impl AliasAnalysis {
             if let Some(overlaps) = offsets::overlap(m, f, a, b) {
                 return overlaps;
             }
-            return !metadata::separates(m, a.tags, b.tags);
+            return !self.tags_separate(m, a.tags, b.tags);
         }
         let [first, second] = [a, b].map(|location| (location.pointer.base, location.size));
-        if self.are_apart(m, f, first, second) || metadata::separates(m, a.tags, b.tags) {
+        if self.are_apart(m, f, first, second) || self.tags_separate(m, a.tags, b.tags) {
             return false;
         }
         let [ours, theirs] = [first, second].map(|(base, _)| self.roots(m, f, base));
@@ -213,6 +214,13 @@ impl AliasAnalysis {
             theirs.as_deref().unwrap_or(slice::from_ref(&second.0)),
         );
         !ours.iter().all(|&one| theirs.iter().all(|&other| self.are_apart(m, f, (one, a.size), (other, b.size))))
+    }
+
+    #[inline]
+    fn tags_separate(&mut self, m: &Module, a: Attachments, b: Attachments) -> bool {
+        a != Attachments::NONE
+            && b != Attachments::NONE
+            && *self.separated_tags.entry((a, b)).or_insert_with(|| metadata::separates(m, a, b))
     }
 
     /// For two bases, each with the size of an access through it.
@@ -262,7 +270,7 @@ impl AliasAnalysis {
         {
             return if call.intrinsic == Some(Intrinsic::Assume) { Access::empty() } else { Access::READ_WRITE };
         }
-        if metadata::separates(m, f.attachments(inst), location.tags) {
+        if self.tags_separate(m, f.attachments(inst), location.tags) {
             return Access::empty();
         }
         // A `tail` call touches none of the caller's stack slots, short of copying a `byval` argument.

@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod allocation;
+mod bit_tests;
 mod branch;
 mod builder;
 mod call;
@@ -31,11 +32,15 @@ mod truth_table;
 mod vector;
 mod worklist;
 
-use inbounds_analysis::effects::is_dead;
-use inbounds_ir::{DomTree, Function, Inst, Module, Opcode, Value};
+use inbounds_analysis::effects::{is_dead, is_speculatable, memory_access};
+use inbounds_ir::{DomTree, Flags, Function, Inst, Module, Opcode, Value};
 
 use self::worklist::Worklist;
 use crate::context::PassContext;
+use crate::edit::cleanup::merge_promises;
+
+/// How many users of an operand are compared with an instruction.
+const TWIN_SEARCH_LIMIT: usize = 12;
 
 struct Combiner<'a> {
     m: &'a Module,
@@ -47,13 +52,16 @@ struct Combiner<'a> {
     is_live_block: Vec<bool>,
     /// Whether denormal numbers are kept and the rounding mode is the default.
     has_plain_floats: bool,
+    /// Whether equal instructions are merged too, which spares a preset another walk for that.
+    reuses: bool,
 }
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let (m, dom) = (cx.m, cx.dom(f));
     let (at, work, is_live_block) = (f.terminator(f.entry()), Worklist::new(f), vec![false; f.block_capacity()]);
     let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
-    let mut combiner = Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats };
+    let mut combiner =
+        Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats, reuses: cx.params.in_preset };
     combiner.erase_dead_code();
     if cx.params.in_preset {
         combiner.work.skip_settled(combiner.f);
@@ -112,6 +120,10 @@ impl Combiner<'_> {
 
     fn visit(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
+        if let Some(twin) = self.reuses.then(|| self.earlier_twin(inst)).flatten() {
+            merge_promises(self.m, self.f, twin, inst);
+            return Some(twin.into());
+        }
         if self.f.is_used(inst)
             && !self.f.is_must_tail(inst)
             && let Some(value) = self.q().simplify_inst(inst)
@@ -134,6 +146,30 @@ impl Combiner<'_> {
             opcode if opcode.is_pure() => self.computation(inst),
             _ => None,
         }
+    }
+
+    /// An instruction that does the same and has run by now. One that runs later is told to look again.
+    fn earlier_twin(&mut self, inst: Inst) -> Option<Inst> {
+        let (f, operation) = (&*self.f, self.f.operation(inst).with_flags(Flags::empty()));
+        let is_plain = operation.opcode.is_pure()
+            || (self.f.intrinsic(self.m, inst).is_some()
+                && is_speculatable(self.m, f, inst)
+                && memory_access(self.m, f, inst).is_empty());
+        // The last operand tends to have fewer users than the first, which may be a base pointer.
+        let shared = f.operands(inst).iter().rev().find(|operand| operand.is_local()).filter(|_| is_plain)?;
+        let is_twin = |&other: &Inst| {
+            other != inst
+                && f.operation(other).with_flags(Flags::empty()) == operation
+                && f.operands(other) == f.operands(inst)
+        };
+        for other in f.users(*shared).take(TWIN_SEARCH_LIMIT).filter(is_twin) {
+            if self.dom.is_available_at(f, other.into(), inst) {
+                return Some(other);
+            } else if self.dom.is_available_at(f, inst.into(), other) {
+                self.work.push(other);
+            }
+        }
+        None
     }
 
     /// An operator, a cast, a comparison, a `select` or an intrinsic that is like one.
@@ -181,6 +217,7 @@ impl Combiner<'_> {
     fn logic(&mut self, inst: Inst) -> Option<Value> {
         self.sink_inversion(inst)
             .or_else(|| self.join_conditions(inst))
+            .or_else(|| self.test_bits_at_once(inst))
             .or_else(|| self.minimize_logic(inst))
             .or_else(|| (self.f.opcode(inst) == Opcode::Or).then(|| self.reversal(inst))?)
     }

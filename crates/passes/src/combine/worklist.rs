@@ -36,7 +36,8 @@ impl Worklist {
         let is_new = |operand: &Value| operand.as_inst().is_some_and(|inst| !f.is_settled(inst));
         for inst in f.insts_by_id().filter(|&inst| f.is_settled(inst)) {
             // A slot can go once its readers have.
-            self.entries[inst.index()].is_pending = f.opcode(inst) == Opcode::Alloca || f.operands(inst).iter().any(is_new);
+            self.entries[inst.index()].is_pending =
+                f.opcode(inst) == Opcode::Alloca || f.operands(inst).iter().any(is_new);
         }
     }
 

@@ -1,4 +1,5 @@
 //! Passes that replace intrinsics which only the optimizer understands.
 
+pub mod assumptions;
 pub mod constant_intrinsics;
 pub mod expect;

@@ -143,7 +143,7 @@ impl Pipeline {
                     return misplaced();
                 }
                 self.is_complete = true;
-                self.add(&syntax::parse(level.passes())?, within, Some(level), false)?;
+                self.add(&syntax::parse(&level.passes())?, within, Some(level), false)?;
             } else {
                 // What a printer prints is part of its name.
                 let (info, words) = match &item.params[..] {

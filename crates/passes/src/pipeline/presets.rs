@@ -1,5 +1,39 @@
 //! What `-O0` to `-Oz` run.
 
+/// The levels that run each row. They also differ in how much they inline. A pass is skipped on a function that has not
+/// changed since that pass last saw it.
+#[rustfmt::skip]
+const TABLE: &[(&str, &str)] = &[
+    ("0     ", "always-inline"),
+    (" 123sz", "globaldce, globalopt,"),
+    ("   3sz", "function(sroa, early-cse), ipsccp,"),
+    // Callees first: what decides inlining, and no more, since inlined code comes by again in each caller.
+    (" 123sz", "cgscc("),
+    (" 123sz", "    lower-expect, sroa, early-cse, simplifycfg, inline, sroa, early-cse, simplifycfg, inline,"),
+    (" 123sz", "    sroa, instcombine, simplifycfg,"),
+    ("   3sz", "    memcpyopt, jump-threading, correlated-propagation, gvn, dse, instcombine, simplifycfg,"),
+    (" 123sz", "    adce, function-attrs"),
+    (" 123sz", "), elim-avail-extern,"),
+    ("   3sz", "deadargelim,"),
+    // Once, on the functions that are left.
+    (" 123sz", "function("),
+    (" 123sz", "    lower-constant-intrinsics, memcpyopt, tailcallelim,"),
+    ("  23sz", "    jump-threading,"),
+    ("   3  ", "    constraint-elimination, reassociate,"),
+    (" 123s ", "    loop-rotate,"),
+    (" 123sz", "    licm,"),
+    (" 123sz", "    simple-loop-unswitch,"),
+    ("  23sz", "    gvn,"),
+    (" 123sz", "    indvars, loop-idiom, loop-deletion,"),
+    (" 123  ", "    loop-unroll-full,"),
+    ("  23  ", "    loop-vectorize, loop-unroll,"),
+    (" 123sz", "    sroa,"),
+    ("  23sz", "    dse,"),
+    (" 123sz", "    drop-unnecessary-assumes, instcombine,"),
+    (" 123sz", "    simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
+    (" 123sz", "), globaldce, constmerge"),
+];
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Level {
     O0,
@@ -17,27 +51,8 @@ impl Level {
         [O0, O1, O2, O3, Os, Oz].into_iter().find(|level| format!("{level:?}") == name)
     }
 
-    /// The levels above `O0` differ in how much they inline. A pass is skipped on a function that has not changed
-    /// since that pass last saw it.
-    pub fn passes(self) -> &'static str {
-        match self {
-            Level::O0 => "always-inline",
-            _ => {
-                "globaldce, globalopt,
-                 cgscc(
-                     lower-expect, sroa, early-cse, simplifycfg,
-                     inline, sroa, early-cse, simplifycfg,
-                     inline, memcpyopt, sroa, instcombine, jump-threading, gvn, dse, adce,
-                     function-attrs
-                 ),
-                 elim-avail-extern,
-                 function(
-                     lower-constant-intrinsics,
-                     loop-rotate, licm, simple-loop-unswitch, indvars, loop-idiom, loop-deletion, loop-unroll-full,
-                     loop-vectorize, loop-unroll, simplifycfg
-                 ),
-                 globaldce"
-            }
-        }
+    pub fn passes(self) -> String {
+        let name = format!("{self:?}");
+        TABLE.iter().filter(|(levels, _)| levels.contains(&name[1..])).map(|(_, passes)| *passes).collect()
     }
 }

@@ -85,6 +85,7 @@ pub static PASSES: &[PassInfo] = {
         pass("constraint-elimination", Function(scalar::constraints::run), "Decide comparisons by linear facts"),
         pass("correlated-propagation", Function(scalar::correlated::run), "Simplify by the ranges that values have along paths"),
         pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
+        pass("drop-unnecessary-assumes", Function(lower::assumptions::run), "Remove assumptions about values that nothing else uses"),
         pass("dse", Function(memory::dead_stores::run), "Remove writes that nothing reads"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),
         pass("gvn", Function(scalar::gvn::run), "Remove values and loads that are redundant on all paths, or all but one").with(&["pre", "no-pre", "load-pre", "no-load-pre"]),

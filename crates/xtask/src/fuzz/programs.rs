@@ -5,12 +5,14 @@ use std::fs;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
-use super::{Fuzzer, describe};
+use super::{Fuzzer, TIMED_OUT, describe};
 use crate::tools::UNOPTIMIZED;
 
 const RANDOM_ORDERS: usize = 2;
 /// Csmith's programs need not end.
 const RUN_SECONDS: u32 = 3;
+/// A few seeds give huge programs.
+const GENERATE_SECONDS: u32 = 5;
 
 /// Settings that shift the programs towards loops over arrays, arithmetic, or pointers.
 const FLAVOURS: [&[&str]; 4] = [
@@ -28,7 +30,13 @@ pub fn try_seed(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
         ensure!(output.status.success(), "{program}: {}", describe(&output));
         Ok(())
     };
-    must("csmith", &[&["--seed", &seed.to_string(), "--output", "in.c"], FLAVOURS[rng.usize(..FLAVOURS.len())]])?;
+    let (number, flavour) = (seed.to_string(), FLAVOURS[rng.usize(..FLAVOURS.len())]);
+    let generated =
+        fuzzer.command("csmith", GENERATE_SECONDS, &[&["--seed", &number, "--output", "in.c"], flavour].concat())?;
+    if generated.status.code() == Some(TIMED_OUT) {
+        return Ok(false);
+    }
+    ensure!(generated.status.success(), "csmith: {}", describe(&generated));
     let compile = |more: &[&str]| must("clang-22", &[&UNOPTIMIZED, &["-I/usr/include/csmith", "in.c"], more]);
     compile(&["-o", "in.ll"])?;
     let expected = fuzzer.command("lli-22", RUN_SECONDS, &["-O0", "in.ll"])?;

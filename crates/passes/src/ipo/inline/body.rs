@@ -228,7 +228,9 @@ impl<'a> Inliner<'a> {
         }
         self.copy_notes(f, inst, copy);
         // Nothing new is known of an operand that is still the same kind of value.
-        let is_alike = |(old, new): (&Value, &Value)| old.is_constant() || (old.as_arg().is_some() == new.as_arg().is_some() && new.is_local());
+        let is_alike = |(old, new): (&Value, &Value)| {
+            old.is_constant() || (old.as_arg().is_some() == new.as_arg().is_some() && new.is_local())
+        };
         if callee.is_settled(inst) && callee.operands(inst).iter().zip(f.operands(copy)).all(is_alike) {
             f.settle(copy);
         }

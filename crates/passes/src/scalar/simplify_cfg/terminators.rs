@@ -94,6 +94,11 @@ impl Simplifier<'_> {
     fn implied_value(&self, f: &Function, block: Block, tested: Value) -> Option<Value> {
         let (condition, if_true, _) =
             f.cond_branch(f.single_predecessor(block).filter(|&above| above != block && tested.is_local())?)?;
+        // Two comparisons that share no operand almost never decide each other, and asking is slow.
+        let are_strangers = f.as_icmp(condition).zip(f.as_icmp(tested)).is_some_and(|((_, a, b), (_, x, y))| {
+            self.in_preset && [a, b].iter().all(|value| value.is_constant() || ![x, y].contains(value))
+        });
+        (!are_strangers).then_some(())?;
         Query::new(self.m, f).implies(condition, if_true == block, tested).map(Value::bool)
     }
 

@@ -1,0 +1,61 @@
+//! Single bits of one value, joined by `or` or by `and`: one masked comparison tests them all.
+
+use inbounds_ir::{Inst, IntPredicate, Opcode, Value};
+
+use super::Combiner;
+
+const DEPTH_LIMIT: u32 = 10;
+/// Fewer bits than this are as cheap to test one by one.
+const MIN_BITS: u32 = 3;
+
+impl Combiner<'_> {
+    /// Adds to `found` the bits that bit `index` of `value` is joined from. They must all be of one source.
+    fn gather_bits(
+        &self,
+        value: Value,
+        index: u32,
+        joint: Opcode,
+        depth: u32,
+        found: &mut (Value, u128),
+    ) -> Option<()> {
+        (index < self.int_width(value)?.min(128)).then_some(())?;
+        let parts = value.as_inst().filter(|_| depth > 0).map(|inst| (self.f.opcode(inst), self.f.operands(inst)));
+        let constant = |value: Value| self.int(value).and_then(|int| int.to_u128());
+        let mut descend = |value, index| self.gather_bits(value, index, joint, depth - 1, found);
+        match parts {
+            Some((Opcode::And, &[x, mask])) if constant(mask).is_some_and(|mask| mask >> index & 1 == 1) => {
+                descend(x, index)
+            }
+            Some((opcode, &[a, b])) if opcode == joint && self.f.has_one_use(value) => {
+                descend(a, index).and_then(|()| descend(b, index))
+            }
+            Some((Opcode::LShr, &[x, amount])) if let Some(amount @ 0..128) = constant(amount) => {
+                descend(x, index + amount as u32)
+            }
+            Some((Opcode::ZExt | Opcode::Trunc, &[x])) => descend(x, index),
+            _ => (found.0.is_none() || found.0 == value).then(|| *found = (value, found.1 | 1 << index)),
+        }
+    }
+
+    pub(super) fn test_bits_at_once(&mut self, inst: Inst) -> Option<Value> {
+        let (joint, operands) = (self.f.opcode(inst), self.f.operands(inst));
+        let is_nested =
+            |operand: &Value| self.f.defined_by(*operand, joint).is_some_and(|inner| self.f.has_one_use(inner));
+        let is_last = || self.f.single_use(inst).is_none_or(|entry| self.f.opcode(entry.user) != joint);
+        (joint != Opcode::Xor && operands.iter().any(is_nested) && is_last() && self.int_width(inst)? > 1)
+            .then_some(())?;
+        let mut found = (Value::NONE, 0);
+        operands
+            .iter()
+            .filter(|operand| joint == Opcode::Or || !self.int(**operand).is_some_and(|mask| mask.is_one()))
+            .try_for_each(|&operand| self.gather_bits(operand, 0, joint, DEPTH_LIMIT, &mut found))?;
+        let (source, mask) = found;
+        (mask.count_ones() >= MIN_BITS && self.q().known_bits(inst.into())?.unsigned_max() <= 1).then_some(())?;
+        let masked = self.with_bits(Opcode::And, source, mask);
+        let test = match joint {
+            Opcode::Or => self.compare(IntPredicate::Ne, masked, self.m.zero(self.ty(source))),
+            _ => self.compare(IntPredicate::Eq, masked, self.bits(self.ty(source), mask)),
+        };
+        Some(self.convert(Opcode::ZExt, test, self.ty(inst)))
+    }
+}
