@@ -52,3 +52,14 @@ define i64 @width(i64 %x) {
   %y = ptrtoint i8* %p to i64
   ret i64 %y
 }
+
+; RUN: opt -S -O2 %s | FileCheck %s --check-prefix=BYTES
+; BYTES-LABEL: @first_byte(
+; BYTES: store i16 258
+; BYTES: load i8
+define i8 @first_byte(i16* %p) {
+  store i16 258, i16* %p
+  %bytes = bitcast i16* %p to i8*
+  %first = load i8* %bytes
+  ret i8 %first
+}

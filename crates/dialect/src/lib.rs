@@ -16,6 +16,6 @@ mod upgrade;
 pub use erase::{UNSTATED_TYPE, erase_pointees};
 pub use lower::{Inexpressible, layout_text, legacy_memory_words, lower};
 pub use typed::TypedView;
-pub use upgrade::{Leftovers, access_tag, strip_debug_info, upgrade};
+pub use upgrade::{Leftovers, access_tag, append_old_compare_exchange, strip_debug_info, upgrade};
 
 type Map<K, V> = rustc_hash::FxHashMap<K, V>;

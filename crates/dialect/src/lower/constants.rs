@@ -135,6 +135,10 @@ impl Lowering {
     }
 
     pub(super) fn constant(&mut self, m: &Module, value: Value) -> Lowered<Value> {
+        // Only metadata and debug records can still mention one, and they do without.
+        if value.as_global().is_some_and(|id| m.global(id).is_erased()) {
+            return Err("a global that is gone".into());
+        }
         if !value.is_constant() || value.is_small_int() || value.as_global().is_some() {
             return Ok(value);
         }

@@ -17,6 +17,10 @@ const FLAG_BITS: [(u8, u32); 4] = [(4, 20), (7, 23), (9, 29), (22, 31)];
 const EXPORTS_SYMBOLS: u32 = 1 << 15;
 const SUBPROGRAM_FLAG_BITS: [(u8, u32); 4] = [(4, 4), (9, 8), (10, 11), (22, 31)];
 
+const LINE_TABLES_ONLY: u32 = 2;
+const DIRECTIVES_ONLY: u32 = 3;
+const APPLE_NAME_TABLE: u32 = 3;
+
 fn operation_since(operation: u32) -> u8 {
     use dwarf::*;
     match operation {
@@ -100,6 +104,11 @@ impl Lowering {
                 ("tag", Field::Int(dwarf::TAG_VARIANT_PART)) if self.before(7) => return false,
                 ("size" | "offset", Field::Node(_)) if self.before(21) => return false,
                 ("language", Field::Null) => return false,
+                ("name", Field::Null) if node.kind == DIGlobalVariable && self.before(15) => {
+                    Field::Str(m.sym("__unnamed"))
+                }
+                ("emissionKind", Field::Int(DIRECTIVES_ONLY)) if self.before(8) => Field::Int(LINE_TABLES_ONLY),
+                ("nameTableKind", Field::Int(APPLE_NAME_TABLE)) if self.before(17) => Field::Int(spec.default),
                 ("count", Field::Node(count))
                     if self.before(if m.node(count).kind == DIExpression { 13 } else { 7 }) =>
                 {

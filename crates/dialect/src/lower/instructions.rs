@@ -13,6 +13,10 @@ impl Lowering {
         for inst in rewrite::instructions(body) {
             self.instruction(m, body, inst)?;
         }
+        if body.has_debug_records() && body.inst_count() != body.inst_capacity() {
+            // Records then name only what is left.
+            body.compact(m);
+        }
         for inst in rewrite::instructions(body) {
             let operation = self.operation(m, *body.operation(inst))?;
             self.needs(history::opcode_since(operation.opcode), format_args!("'{}'", operation.opcode.name()))?;
@@ -22,7 +26,11 @@ impl Lowering {
                     body.set_operand(inst, index, self.constant(m, body.operand(inst, index))?);
                 }
             }
-            rewrite::map_record_constants(body, inst, |value| self.constant(m, value).unwrap_or(m.undef(Type::I1)));
+            rewrite::map_record_constants(body, inst, |value| {
+                self.constant(m, value).unwrap_or_else(|_| {
+                    m.undef(Some(m.constant_type(value)).filter(|ty| ty.is_ptr()).unwrap_or(Type::I1))
+                })
+            });
             let kept =
                 m.map_attachments(body.attachments(inst), |kind, node| self.attachment(m, body, inst, kind, node));
             body.set_attachments(inst, kept);

@@ -42,6 +42,10 @@ impl Lowering {
         const MAX: u64 = 7;
         const MIN: u64 = 8;
         let [behaviour, Field::Str(key), value] = *m.node(flag).fields else { return flag };
+        // These releases knew only drafts of DWARF 5, whose output today's tools cannot read.
+        if self.before(8) && m.text(key) == b"Dwarf Version" && m.field_u64(value) > Some(4) {
+            return self.flag(m, m.tuple(&[behaviour, Field::Str(key), Field::Value(m.int(Type::I32, 4))]));
+        }
         let way = match m.field_u64(behaviour) {
             Some(MAX | MIN) if self.before(5) => ERROR,
             Some(MIN) if self.before(16) && m.text(key) == b"PIC Level" => MAX,

@@ -5,7 +5,7 @@ mod intrinsics;
 mod legacy;
 mod unwinding;
 
-use inbounds_ir::{Field, GlobalId, Md, Module, Type};
+use inbounds_ir::{AtomicOrdering, Block, Field, Function, GlobalId, Inst, Md, Module, Operation, Type, Value};
 
 pub use debug::strip_debug_info;
 
@@ -48,6 +48,22 @@ pub fn upgrade(module: &mut Module, findings: Leftovers, warn: &dyn Fn(&str)) ->
         warn(&format!("ignoring {cause} in {}", module.id));
     }
     Ok(())
+}
+
+/// Adds a `cmpxchg` from before 3.5, which had one ordering. Its result then was the first field of today's.
+#[cold]
+pub fn append_old_compare_exchange(
+    body: &mut Function,
+    block: Block,
+    operation: Operation,
+    operands: &[Value],
+) -> Inst {
+    let failure = match operation.ordering() {
+        AtomicOrdering::Release => AtomicOrdering::Monotonic,
+        AtomicOrdering::AcqRel => AtomicOrdering::Acquire,
+        same => same,
+    };
+    body.append(block, operation.with_failure_ordering(failure), operands)
 }
 
 /// A `!tbaa` attachment in today's form. It used to be the scalar type itself.

@@ -7,11 +7,13 @@ use crate::edit::Builder;
 /// The most bytes that a value is reinterpreted in.
 const SIZE_LIMIT: u64 = 512;
 
-/// Whether a type is no more than its bytes, so that casts can stand for a store and a load.
+/// Whether a type is no more than its bytes, so that casts can stand for a store and a load. That takes a known
+/// order of bytes.
 pub fn is_plain(m: &Module, ty: Type) -> bool {
     let scalar = m.scalar_type(ty);
     let is_integral_pointer = scalar.address_space().is_some_and(|space| !m.layout.is_non_integral(space));
     (scalar.is_int() || scalar.is_float() || is_integral_pointer)
+        && !m.layout.is_unknown
         && m.store_size(ty).is_some_and(|size| size <= SIZE_LIMIT && m.bit_size(ty) == Some(8 * size))
 }
 

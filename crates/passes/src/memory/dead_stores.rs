@@ -306,7 +306,7 @@ impl Eliminator<'_> {
             .take(SEARCH_LIMITS.0)
             .find(is_barrier)
             .filter(|&wide| f.opcode(wide) == Opcode::Store && f.operation(wide).is_simple())?;
-        let whole = m.as_int(f.operand(wide, 0)).filter(|whole| whole.width() % 8 == 0)?;
+        let whole = m.as_int(f.operand(wide, 0)).filter(|whole| whole.width() % 8 == 0 && !m.layout.is_unknown)?;
         let offset = u32::try_from(distance(m, f, &memory.location(m, f, wide)?.pointer, &write.location.pointer)?)
             .ok()?
             .checked_mul(8)?;

@@ -130,6 +130,7 @@ impl<'a> Lexer<'a> {
                 self.text = &window[1..len + 1];
                 (if sigil == b'%' { Token::LocalName } else { Token::MetadataName }, len + 1)
             }
+            b'#' if window[1].is_ascii_digit() => (Token::GroupNumber, digits(1)? + 1),
             b'0'..=b'9' => {
                 let len = digits(0).filter(|&len| window[len] <= b',')?;
                 self.text = &window[..len];

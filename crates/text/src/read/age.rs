@@ -1,7 +1,7 @@
 //! Tells from the words of a text with typed pointers which release it needs at least.
 
 use inbounds_dialect::history;
-use inbounds_ir::{AtomicOrdering, AttrKind, Function, Inst, Module, NodeKind, Opcode, Release, RmwOp};
+use inbounds_ir::{AtomicOrdering, AttrKind, Function, Inst, Module, NodeKind, Opcode, Release, RmwOp, Type};
 
 use crate::keywords::{CONVENTIONS, value_of};
 use crate::lexer::{BYTE_ORDER_MARK, Lexer, Token};
@@ -105,6 +105,9 @@ fn of_instruction(module: &Module, body: &Function, inst: Inst) -> Option<Releas
     let is_atomic = || operation.ordering() != AtomicOrdering::NotAtomic;
     Some(match operation.opcode {
         Opcode::Gep if operation.ty.is_vector() && (0..operands.len()).any(|at| !ty(at).is_vector()) => Release::v3(7),
+        _ if operation.ty.is_struct() && module.type_parts(operation.ty).any(Type::is_scalable_vector) => {
+            Release::v(12)
+        }
         Opcode::Load if is_atomic() && operation.ty.is_float() => Release::v3(8),
         Opcode::Store if is_atomic() && ty(0).is_float() => Release::v3(8),
         Opcode::CmpXchg if ty(1).is_ptr() => Release::v3(8),

@@ -40,7 +40,7 @@ impl Reader<'_> {
 
     pub fn linkage(&mut self, global: &mut Global) -> Result<()> {
         let start = self.lexer.start;
-        let is_old = self.is_typed() || self.lexer.peek_word().starts_with(b"linker_");
+        let is_old = self.is_typed() || matches!(self.lexer.peek_word(), [b'l', b'i', b'n', b'k', b'e', b'r', ..]);
         global.linkage = self
             .lexer
             .eat_keyword(Linkage::from_name)

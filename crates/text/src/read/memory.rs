@@ -55,15 +55,17 @@ impl Reader<'_> {
             let one_sided = if operation.opcode == Opcode::Load { Release } else { Acquire };
             operation = operation.with_ordering(self.ordering(&[one_sided, AcqRel])?, scope);
         }
-        let align = match self.optional_alignment()? {
-            Some(align) => align,
-            None if is_atomic => return fail(start, "an atomic access must state its alignment"),
-            None => {
-                operation = operation.with_marks(operation.marks() | self.implied_alignment());
-                self.module.abi_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?
-            }
-        };
-        Ok(operation.with_align(align))
+        match self.optional_alignment()? {
+            Some(align) => Ok(operation.with_align(align)),
+            None if is_atomic => fail(start, "an atomic access must state its alignment"),
+            None => self.with_implied_alignment(operation, start, ty),
+        }
+    }
+
+    #[cold]
+    fn with_implied_alignment(&self, access: Operation, start: usize, ty: Type) -> Result<Operation> {
+        let align = self.module.abi_align(ty).ok_or_else(|| self.wrong_type(start, "a type that has a size", ty))?;
+        Ok(access.with_align(align).with_marks(access.marks() | self.implied_alignment()))
     }
 
     fn implied_alignment(&self) -> Mark {

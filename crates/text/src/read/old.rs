@@ -2,8 +2,8 @@
 
 use inbounds_ir::typing::{GepWalk, Typed};
 use inbounds_ir::{
-    AtomicOrdering, AttrListData, Flags, FloatPredicate, Global, GlobalKind, IntPredicate, Linkage, NodeKind, Opcode,
-    Operation, Release, Sym, Type, UnnamedAddr, Value,
+    AttrListData, Flags, FloatPredicate, Global, GlobalKind, IntPredicate, Linkage, NodeKind, Opcode, Operation,
+    Release, Sym, Type, UnnamedAddr, Value,
 };
 
 use super::attributes::Place;
@@ -40,16 +40,15 @@ impl Reader<'_> {
     /// A `cmpxchg` with one ordering gave only the old value.
     #[cold]
     pub fn old_compare_exchange(&mut self, operation: Operation, ty: Type) -> Operation {
-        use AtomicOrdering::*;
         self.note_removed_syntax();
-        let failure = match operation.ordering() {
-            Release => Monotonic,
-            AcqRel => Acquire,
-            same => same,
-        };
         self.locals.hide_awaited(&mut self.operands);
         let function = &mut self.locals.function;
-        let pair = function.append(self.locals.current_block, operation.with_failure_ordering(failure), &self.operands);
+        let pair = inbounds_dialect::append_old_compare_exchange(
+            function,
+            self.locals.current_block,
+            operation,
+            &self.operands,
+        );
         self.operands = vec![pair.into(), self.module.zero(Type::I32)];
         Operation::new(Opcode::ExtractValue, ty)
     }
