@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use inbounds_ir::{DomTree, Function, FunctionInfo, Inst, Module};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::manager::Callees;
 use crate::pipeline::Params;
@@ -74,8 +74,12 @@ pub struct FunctionState {
     pub merged_depth: u32,
     /// The calls that the inliner has looked at, and how many of their operands were known then.
     pub judged_calls: FxHashMap<Inst, usize>,
+    /// The calls that it cannot consider, once a remark has said so.
+    pub explained_calls: FxHashSet<Inst>,
     /// How many tables have been made of the function's switches.
     pub tables_made: u32,
+    /// Whether `early-cse` has run since a call was last inlined.
+    pub is_numbered: bool,
     dom: Option<(u64, Arc<DomTree>)>,
     /// The loops, with the version of the control flow that they describe.
     pub nest: Option<(u64, Option<Arc<crate::loops::nest::Nest>>)>,
@@ -88,6 +92,8 @@ impl FunctionState {
             log: Log::default(),
             merged_depth: 0,
             tables_made: 0,
+            explained_calls: FxHashSet::default(),
+            is_numbered: false,
             judged_calls: FxHashMap::default(),
             dom: None,
             nest: None,

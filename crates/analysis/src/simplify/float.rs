@@ -166,6 +166,13 @@ impl Query<'_> {
         let outcomes = if (x, y) == (a, b) || (x, y) == (b, a) {
             (if x == a { known } else { known.swapped() }) as u8
         } else {
+            let subject = |value: Value| {
+                self.as_intrinsic(value).filter(|found| found.0 == Intrinsic::FAbs).map_or(value, |found| found.1[0])
+            };
+            [x, y]
+                .into_iter()
+                .any(|told| told.is_local() && [a, b].map(subject).contains(&subject(told)))
+                .then_some(())?;
             let classes = |value: Value| {
                 let inner = self
                     .as_intrinsic(value)

@@ -38,17 +38,23 @@ impl Combiner<'_> {
     }
 
     pub(super) fn test_bits_at_once(&mut self, inst: Inst) -> Option<Value> {
-        let (joint, operands) = (self.f.opcode(inst), self.f.operands(inst));
+        // The bits may be joined first, and the lowest picked out afterwards.
+        let picked = self
+            .f
+            .matching(inst.into(), Opcode::And)
+            .filter(|parts| self.int(parts[1]).is_some_and(|mask| mask.is_one()));
+        let top = picked.map_or(Some(inst), |parts| self.sole(parts[0]))?;
+        let (joint, operands) = (self.f.opcode(top), self.f.operands(top));
         let is_nested =
             |operand: &Value| self.f.defined_by(*operand, joint).is_some_and(|inner| self.f.has_one_use(inner));
         let is_last = || self.f.single_use(inst).is_none_or(|entry| self.f.opcode(entry.user) != joint);
-        (joint != Opcode::Xor && operands.iter().any(is_nested) && is_last() && self.int_width(inst)? > 1)
+        (matches!(joint, Opcode::And | Opcode::Or)
+            && operands.iter().any(is_nested)
+            && is_last()
+            && self.int_width(inst)? > 1)
             .then_some(())?;
         let mut found = (Value::NONE, 0);
-        operands
-            .iter()
-            .filter(|operand| joint == Opcode::Or || !self.int(**operand).is_some_and(|mask| mask.is_one()))
-            .try_for_each(|&operand| self.gather_bits(operand, 0, joint, DEPTH_LIMIT, &mut found))?;
+        operands.iter().try_for_each(|&operand| self.gather_bits(operand, 0, joint, DEPTH_LIMIT, &mut found))?;
         let (source, mask) = found;
         (mask.count_ones() >= MIN_BITS && self.q().known_bits(inst.into())?.unsigned_max() <= 1).then_some(())?;
         let masked = self.with_bits(Opcode::And, source, mask);

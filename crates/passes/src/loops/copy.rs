@@ -103,6 +103,9 @@ impl Copies {
             f.erase(copy);
             return self.set(inst, simpler);
         }
+        if f.is_settled(inst) && f.operands(inst).iter().zip(&operands).all(|(old, new)| old == new || new.is_local()) {
+            f.settle(copy);
+        }
         f.derive_name(copy.into(), inst.into(), "");
         self.set(inst, copy);
     }

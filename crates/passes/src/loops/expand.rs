@@ -175,11 +175,6 @@ pub fn advance(b: &mut Builder, value: Value, amount: Value) -> Value {
     }
 }
 
-/// Truncates an integer, or extends it with zeros.
-pub fn resize(b: &mut Builder, value: Value, ty: Type) -> Value {
-    b.cast(if b.ty(value).int_width() < ty.int_width() { Opcode::ZExt } else { Opcode::Trunc }, value, ty)
-}
-
 /// Computes formulas at the end of one block, each part once.
 pub struct Expander<'a> {
     m: &'a Module,

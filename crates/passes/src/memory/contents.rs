@@ -37,7 +37,7 @@ pub struct Search<'a> {
     pub dom: &'a DomTree,
     pub memory: MemorySsa,
     pub meetings: Vec<Meeting>,
-    /// How many accesses and edges, and how many meetings, one search may look at.
+    /// How many accesses and edges, and how many meetings or edges into one, a search may look at.
     limits: (usize, usize),
     steps: usize,
     ty: Type,
@@ -51,7 +51,8 @@ impl<'a> Search<'a> {
         Search { m, dom, memory, meetings, limits, steps: 0, ty: Type::VOID, is_atomic: false, never_changes: false }
     }
 
-    /// What a load is about to read, or a store to overwrite. Meetings are found nearest first.
+    /// What a load is about to read, or a store to overwrite. Meetings are found nearest first, and at most one edge into
+    /// the nearest is unknown.
     pub fn run(&mut self, f: &Function, access: Inst, location: Location) -> Content {
         let m = self.m;
         self.meetings.clear();
@@ -62,22 +63,27 @@ impl<'a> Search<'a> {
             && (is_constant_memory(m, f, location.pointer.base)
                 || f.attachment(m, access, Sym::INVARIANT_LOAD).is_some());
         let content = self.walk(f, self.memory.before(access), location);
+        // The edge into the nearest meeting through which each other one was found, and the one edge that has failed.
+        let (mut origins, mut failed) = (SmallVec::<[usize; 16]>::from_elem(0, 1), None);
         let mut next = 0;
         while let Some(block) = self.meetings.get(next).map(|meeting| meeting.block) {
-            for above in f.predecessors(block) {
-                let content = if above.index() < self.dom.block_capacity() && !self.dom.is_reachable(above) {
+            for (edge, above) in f.predecessors(block).enumerate() {
+                let origin = if next == 0 { edge } else { origins[next] };
+                let content = if failed == Some(origin) {
+                    Content::Unknown
+                } else if above.index() < self.dom.block_capacity() && !self.dom.is_reachable(above) {
                     Content::Constant(m.poison(self.ty))
                 } else {
                     let location = self.translate(f, &self.meetings[next].location, block, above);
                     location.map_or(Content::Unknown, |location| self.walk(f, self.memory.at_end(above), location))
                 };
                 self.meetings[next].edges.push((above, content));
+                origins.resize(self.meetings.len(), origin);
+                if content == Content::Unknown && *failed.get_or_insert(origin) != origin {
+                    return Content::Unknown;
+                }
             }
             next += 1;
-            // With two unknown edges into the nearest meeting, nothing further up can help.
-            if next == 1 && self.meetings[0].edges.iter().filter(|edge| edge.1 == Content::Unknown).count() > 1 {
-                return Content::Unknown;
-            }
         }
         content
     }
@@ -120,8 +126,8 @@ impl<'a> Search<'a> {
 
     fn meet(&mut self, f: &Function, block: Block, mut location: Location) -> Content {
         let m = self.m;
-        let Some(steps) = self.steps.checked_sub(f.predecessors(block).take(self.steps + 1).count()) else {
-            self.steps = 0;
+        let edges = f.predecessors(block).take(self.limits.1 + 1).count();
+        let Some(steps) = self.steps.checked_sub(edges).filter(|_| edges <= self.limits.1) else {
             return Content::Unknown;
         };
         self.steps = steps;

@@ -121,7 +121,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
             || !(in_preset && is_store)
             || written_below.contains(&place(false))
             || is_local_object(m, f, base);
-        let mut needed: Bytes = smallvec::smallvec![0..write.location.size.unwrap_or(1)];
+        let mut needed: Bytes = Bytes::from_elem(0..write.location.size.unwrap_or(1), 1);
         if may_be_dead && pass.is_dead(f, inst, &write, &mut needed) {
             erase_with_operands(m, f, inst);
             erased += 1;

@@ -18,7 +18,7 @@ use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, merge
 
 /// How many accesses, and how many meetings of paths, the search for one load looks at.
 const LIMITS: (usize, usize) = (400, 48);
-const PRESET_LIMITS: (usize, usize) = (96, 12);
+const PRESET_LIMITS: (usize, usize) = (64, 8);
 /// How many instructions may stand between a meeting and a load that moves above it.
 const DISTANCE_LIMIT: usize = 64;
 /// How many instructions are copied to compute the address of a load that moves.
@@ -55,9 +55,9 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
         let is_stale = location.parts().filter_map(Value::as_inst).any(|part| pass.replaced.contains_key(&part));
         if is_stale {
             location = pass.search.memory.refresh_location(m, f, load).clone();
-            census.iter_mut().for_each(|census| census.add(&location));
+            census.iter_mut().for_each(|census| census.add(load, &location));
         }
-        if census.as_ref().is_some_and(|census| !census.may_know(f, &location)) {
+        if census.as_ref().is_some_and(|census| !census.may_know(f, &pass.search, load, &location)) {
             continue;
         }
         let content = pass.search.run(f, load, location);
@@ -76,35 +76,40 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
     }
 }
 
-/// How often each place is accessed. A search is in vain for a load that has its place to itself.
-struct Census(FxHashMap<(Value, Option<i64>), u32>);
+/// The first and the last access of each place. A search is in vain for a load that none of them can come before.
+struct Census(FxHashMap<(Value, Option<i64>), (Inst, Inst)>);
+
+/// The place that stands for all of an object that a `memset` writes to.
+const FILLED: Option<i64> = Some(i64::MIN);
 
 impl Census {
     fn new(m: &Module, f: &Function, memory: &mut MemorySsa, accesses: &[Inst]) -> Census {
-        let mut census = Census(FxHashMap::with_capacity_and_hasher(accesses.len(), Default::default()));
+        let mut census = Census(FxHashMap::with_capacity_and_hasher(accesses.len() / 2, Default::default()));
         for &access in accesses {
             if let Some(location) = memory.location(m, f, access) {
-                census.add(location);
+                census.add(access, location);
             } else if let Some(transfer) = MemoryTransfer::of(m, f, access).filter(|transfer| transfer.is_set()) {
-                census.0.insert((underlying_object(m, f, transfer.destination), Some(i64::MIN)), 1);
+                census.0.insert((underlying_object(m, f, transfer.destination), FILLED), (access, access));
             }
         }
         census
     }
 
+    /// Small offsets share a place, since one access may hold another. So do all that vary.
     fn key(location: &Location) -> (Value, Option<i64>) {
         (location.pointer.base, location.pointer.terms.is_empty().then_some(location.pointer.offset >> 3))
     }
 
-    fn add(&mut self, location: &Location) {
-        *self.0.entry(Self::key(location)).or_default() += 1;
+    fn add(&mut self, access: Inst, location: &Location) {
+        self.0.entry(Self::key(location)).or_insert((access, access)).1 = access;
     }
 
-    fn may_know(&self, f: &Function, location: &Location) -> bool {
-        let base = location.pointer.base;
-        self.0.get(&Self::key(location)) > Some(&1)
-            || f.defined_by(base, Opcode::Phi).is_some()
-            || self.0.contains_key(&(base, Some(i64::MIN)))
+    fn may_know(&self, f: &Function, search: &Search, load: Inst, location: &Location) -> bool {
+        let (base, block) = (location.pointer.base, f.block_of(load));
+        let starts_loop = || f.predecessors(block).take(4).any(|above| search.is_back_edge(above, block));
+        self.0.get(&Self::key(location)).is_some_and(|&(first, last)| first != load || (last != load && starts_loop()))
+            || f.defined_by(base, Opcode::Phi).is_some_and(|phi| f.block_of(phi) == block)
+            || self.0.contains_key(&(base, FILLED))
     }
 }
 

@@ -7,7 +7,7 @@ use inbounds_ir::{Function, IntPredicate, Opcode, Operation, Type, Value};
 use super::Refusal;
 use super::body::{Access, Body};
 use crate::edit::Builder;
-use crate::loops::expand::{Expander, Formula, Translator, advance, resize};
+use crate::loops::expand::{Expander, Formula, Translator, advance};
 use crate::loops::memory::LoopMemory;
 
 /// The most pairs of address ranges that are compared at run time.
@@ -211,7 +211,7 @@ fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], tur
 
 fn overlap(b: &mut Builder, groups: [&Group; 2], starts: [Value; 2], trips: Value) -> Value {
     let (m, ty) = (b.m, Type::int(b.m.index_width(Type::PTR)));
-    let trips = resize(b, trips, ty);
+    let trips = b.resize(trips, ty);
     let [first, second] = [0, 1].map(|index| {
         let (&Group { stride, low, high, .. }, start) = (groups[index], starts[index]);
         let span = b.binary(Opcode::Mul, trips, m.int(ty, stride));

@@ -9,7 +9,7 @@ use super::reduction::{Combination, Reduction};
 use crate::edit::{Builder, Position};
 use crate::loops::copy::Copies;
 use crate::loops::detour::{Detour, Stage, Values};
-use crate::loops::expand::{Expander, advance, resize};
+use crate::loops::expand::{Expander, advance};
 use crate::loops::hints::Hints;
 use crate::loops::nest::Nest;
 
@@ -232,7 +232,7 @@ impl Writer<'_, '_> {
     fn counter(&mut self, ty: Type, start: Value, step: i64) -> Values {
         let (m, vector, lanes) = (self.b.m, self.vector(ty), i64::from(self.lanes));
         let first = self.within(self.stage.before, |this| {
-            let done = resize(&mut this.b, this.detour.done, ty);
+            let done = this.b.resize(this.detour.done, ty);
             let passed = this.b.binary(Opcode::Mul, done, m.int(ty, step));
             let start = this.b.binary(Opcode::Add, start, passed);
             let (start, offsets) = (this.splat(start), this.lane_constants(ty, |lane| lane.wrapping_mul(step)));
@@ -364,7 +364,7 @@ impl Writer<'_, '_> {
 
     fn after_turns(&mut self, [start, step]: [Value; 2], turns: Value) -> Value {
         let ty = self.b.ty(step);
-        let turns = resize(&mut self.b, turns, ty);
+        let turns = self.b.resize(turns, ty);
         let passed = self.b.binary(Opcode::Mul, turns, step);
         advance(&mut self.b, start, passed)
     }

@@ -5,7 +5,7 @@ use inbounds_ir::{Flags, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::body::Index;
 use crate::edit::Builder;
-use crate::loops::expand::{Translator, resize};
+use crate::loops::expand::Translator;
 
 /// Keeps the last value of an index far from the ends of 64 bits.
 const STEP_LIMIT: u64 = 1 << 16;
@@ -34,7 +34,7 @@ pub fn assume_no_wrap(t: &mut Translator, expr: Expr, assumed: &mut Vec<Index>) 
 
 /// Whether an index that starts at `start` wraps within `trips` turns, of which there is at least one.
 pub fn wraps(b: &mut Builder, index: &Index, start: Value, trips: Value) -> Value {
-    let (m, trips) = (b.m, resize(b, trips, Type::I64));
+    let (m, trips) = (b.m, b.resize(trips, Type::I64));
     let span = b.binary(Opcode::Mul, trips, m.int(Type::I64, index.step));
     let end = b.binary(Opcode::Add, start, span);
     let from_least = b.binary(Opcode::Add, end, m.int(Type::I64, (i64::from(index.is_signed) << 31) - index.step));

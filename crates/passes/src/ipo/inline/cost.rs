@@ -24,8 +24,19 @@ const COLD_RATIO: u64 = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
+    Mandatory,
     Worthwhile,
     OnlyAsLastCall,
+}
+
+impl Verdict {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Verdict::Mandatory => "it is marked alwaysinline",
+            Verdict::Worthwhile => "it is small enough",
+            Verdict::OnlyAsLastCall => "this is its only call",
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -60,6 +60,9 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
         f.all_insts().filter(|&inst| is_candidate(f, inst)).map(|call| Site { call, origin: None }).collect();
     sites.reverse();
     let only_mandatory = only_mandatory || m.function_attrs(cx.state.info.attrs).has(AttrKind::OptNone);
+    if cx.state.log.remarks.is_some() && !only_mandatory {
+        explain_other_calls(f, cx, callees);
+    }
     let mut history: Vec<(GlobalId, Option<usize>)> = Vec::new();
     let mut inlined_here: FxHashMap<GlobalId, u32> = FxHashMap::default();
     let (mut anchor, mut attributes) = (None, attributes::Memo::default());
@@ -83,7 +86,9 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
             && summary.merged_depth < MERGE_DEPTH_LIMIT
             && callees.reference_count(id) == 1 + inlined_here.get(&id).copied().unwrap_or(0);
         let candidate = Candidate { call, callee, summary, is_last_call, only_mandatory };
-        let Some(verdict) = candidate.decide(f, cx, callees, &mut attributes) else { continue };
+        let decision = candidate.decide(f, cx, callees, &mut attributes);
+        remark(f, cx, call, id, decision.map(|verdict| verdict.reason()));
+        let Ok(verdict) = decision else { continue };
         if verdict == cost::Verdict::OnlyAsLastCall {
             cx.state.merged_depth = cx.state.merged_depth.max(summary.merged_depth + 1);
         }
@@ -105,7 +110,38 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     if let Some(anchor) = anchor {
         f.erase(anchor);
     }
+    cx.state.is_numbered &= history.is_empty();
     cx.count("calls inlined", history.len());
+}
+
+fn remark(f: &Function, cx: &mut PassContext, call: Inst, callee: GlobalId, outcome: Result<&str, &str>) {
+    if cx.state.log.remarks.is_some() {
+        let [callee, caller] = [callee, f.id()].map(|id| String::from_utf8_lossy(cx.m.name(id)));
+        let (verb, reason) = outcome.map_or_else(|reason| ("not inlined", reason), |reason| ("inlined", reason));
+        cx.state.log.remark(
+            cx.m,
+            f,
+            call,
+            outcome.is_ok(),
+            format_args!("'{callee}' {verb} into '{caller}': {reason}"),
+        );
+    }
+}
+
+/// Remarks on the direct calls that are no candidates at all, each once.
+fn explain_other_calls(f: &Function, cx: &mut PassContext, callees: &Callees) {
+    let m = cx.m;
+    for inst in f.all_insts() {
+        let target = f.as_call(m, inst).filter(|call| call.intrinsic.is_none()).and_then(|call| call.target);
+        if let Some(id) = target.filter(|&id| callees.summary(id).is_none() && cx.state.explained_calls.insert(inst)) {
+            let reason = match () {
+                _ if m.global(id).is_declaration() => "it is not defined in this module",
+                _ if callees.is_recursive(id) => "it is recursive",
+                _ => "its body needs a frame of its own",
+            };
+            remark(f, cx, inst, id, Err(reason));
+        }
+    }
 }
 
 /// Moves the fixed stack slots to the top, where splitting the entry block leaves them, and puts a marker below them.
@@ -134,19 +170,19 @@ impl Candidate<'_> {
         cx: &PassContext,
         callees: &Callees,
         attributes: &mut attributes::Memo,
-    ) -> Option<cost::Verdict> {
+    ) -> Result<cost::Verdict, &'static str> {
         let Candidate { call: inst, callee, summary, is_last_call, only_mandatory } = self;
-        let (m, call) = (cx.m, f.as_call(cx.m, inst)?);
+        let (m, call) = (cx.m, f.as_call(cx.m, inst).ok_or("it is not called")?);
         let [own, target] = call.function_attrs();
         let is_mandatory =
             !own.has(AttrKind::NoInline) && (own.has(AttrKind::AlwaysInline) || target.has(AttrKind::AlwaysInline));
-        if !is_mandatory
-            && (only_mandatory
-                || call.has(AttrKind::NoInline)
-                || call.has(AttrKind::OptNone)
-                || m.is_interposable(callee.id()))
-        {
-            return None;
+        let obstacles = [
+            (only_mandatory, "only alwaysinline functions are inlined here"),
+            (call.has(AttrKind::NoInline) || call.has(AttrKind::OptNone), "it is marked noinline"),
+            (m.is_interposable(callee.id()), "the linker may replace its definition"),
+        ];
+        if let Some((_, reason)) = obstacles.into_iter().find(|obstacle| obstacle.0 && !is_mandatory) {
+            return Err(reason);
         }
         let in_funclet = call.sig.bundles.iter().any(|bundle| bundle.0 == Sym::FUNCLET);
         let unwinds_to_funclet = f.opcode(inst) == Opcode::Invoke
@@ -164,17 +200,18 @@ impl Candidate<'_> {
                             && f.type_of(m, call.args[index]).address_space() == Some(m.layout.alloca_address_space)
                     })
             });
-        if !fits_site || !attributes.are_compatible(m, &cx.state.info, callee.id(), summary, is_mandatory) {
-            return None;
-        }
-        if is_mandatory {
-            return Some(cost::Verdict::Worthwhile);
+        if !fits_site {
+            return Err("its convention, arguments or exception handling do not fit the call");
+        } else if !attributes.are_compatible(m, &cx.state.info, callee.id(), summary, is_mandatory) {
+            return Err("the attributes of the two conflict");
+        } else if is_mandatory {
+            return Ok(cost::Verdict::Mandatory);
         }
         let limits = cost::Limits {
             threshold: if f.inst_count() > CALLER_LIMIT { 0 } else { cost::threshold(f, cx, inst, &call) },
             is_last_call: is_last_call && f.inst_count() <= CALLER_LIMIT,
             caller_is_recursive: callees.is_recursive(f.id()),
         };
-        cost::judge(m, f, &call, callee, summary, limits)
+        cost::judge(m, f, &call, callee, summary, limits).ok_or("it would add too much code or stack")
     }
 }

@@ -18,6 +18,8 @@ const ENTRY_LIMIT: usize = 8;
 /// How many merges that feed each other are looked at together.
 const WEB_LIMIT: usize = 8;
 
+type Web = SmallVec<[Inst; WEB_LIMIT]>;
+
 fn is_constant_step(f: &Function, inst: Inst) -> bool {
     f.opcode(inst) == Opcode::Gep
         && f.result_type(inst).is_ptr()
@@ -30,8 +32,8 @@ fn only_choice(m: &Module, f: &Function, merge: Inst) -> Option<(Value, u64)> {
     if let Some(arm) = Query::new(m, f).shallow().simplify_inst(merge).filter(|_| f.opcode(merge) == Opcode::Select) {
         return Some((arm, 0));
     }
-    let closure = |neighbours: &mut dyn FnMut(Inst, &mut SmallVec<[Inst; 8]>) -> Option<()>| {
-        let (mut seen, mut pending) = (SmallVec::<[Inst; 8]>::new(), SmallVec::from_elem(merge, 1));
+    let closure = |neighbours: &mut dyn FnMut(Inst, &mut Web) -> Option<()>| {
+        let (mut seen, mut pending) = (Web::new(), SmallVec::from_elem(merge, 1));
         while let Some(inst) = pending.pop() {
             if !seen.contains(&inst) {
                 (seen.len() < WEB_LIMIT).then(|| seen.push(inst))?;
@@ -51,7 +53,10 @@ fn only_choice(m: &Module, f: &Function, merge: Inst) -> Option<(Value, u64)> {
             .iter()
             .filter(|choice| choice.as_block().is_none());
         choices.try_for_each(|&choice| match strip_constant_offset(m, f, choice) {
-            (base, 0) if let Some(next) = base.as_inst().filter(|&next| is_merge(next)) => Some(pending.push(next)),
+            (base, 0) if let Some(next) = base.as_inst().filter(|&next| is_merge(next)) => {
+                pending.push(next);
+                Some(())
+            }
             place => (*found.get_or_insert(place) == place).then_some(()),
         })
     })?;

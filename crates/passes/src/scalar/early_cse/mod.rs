@@ -24,7 +24,10 @@ const CONDITION_DEPTH: u32 = 4;
 const TWIN_DISTANCE: usize = 16;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    number_values(f, cx, false);
+    // In a preset, `instcombine` finds the little that other passes have added since.
+    if !(std::mem::replace(&mut cx.state.is_numbered, true) && cx.params.in_preset) {
+        number_values(f, cx, false);
+    }
 }
 
 /// `is_thorough` adds what `gvn` does: equal variables, equal phis, and the facts on the edges into a phi.
