@@ -92,10 +92,12 @@ define void @known_edges_bypass_the_test(i1 %c) {
 ; CHECK:       [[LEFT]]:
 ; CHECK-NEXT:    call void @effect(i32 1)
 ; CHECK-NEXT:    call void @effect(i32 3)
-; CHECK-NEXT:    ret void
+; CHECK-NEXT:    br label %[[COMMON_RET:.*]]
 ; CHECK:       [[RIGHT]]:
 ; CHECK-NEXT:    call void @effect(i32 2)
 ; CHECK-NEXT:    call void @effect(i32 4)
+; CHECK-NEXT:    br label %[[COMMON_RET]]
+; CHECK:       [[COMMON_RET]]:
 ; CHECK-NEXT:    ret void
 ;
 entry:

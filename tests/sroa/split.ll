@@ -154,19 +154,19 @@ define i32 @volatile_field_stays(i32 %a, i32 %b) {
   ret i32 %y
 }
 
-define i32 @unknown_index_stays(i1 %c) {
+define i32 @unknown_index_stays(i2 %c) {
 ; CHECK-LABEL: define i32 @unknown_index_stays(
-; CHECK-SAME: i1 [[C:%.*]]) {
+; CHECK-SAME: i2 [[C:%.*]]) {
 ; CHECK-NEXT:    [[TABLE:%.*]] = alloca [2 x i32], align 4
 ; CHECK-NEXT:    store [2 x i32] [i32 5, i32 6], ptr [[TABLE]], align 4
-; CHECK-NEXT:    [[INDEX:%.*]] = zext i1 [[C]] to i64
+; CHECK-NEXT:    [[INDEX:%.*]] = zext i2 [[C]] to i64
 ; CHECK-NEXT:    [[ENTRY:%.*]] = getelementptr i32, ptr [[TABLE]], i64 [[INDEX]]
 ; CHECK-NEXT:    [[VALUE:%.*]] = load i32, ptr [[ENTRY]], align 4
 ; CHECK-NEXT:    ret i32 [[VALUE]]
 ;
   %table = alloca [2 x i32]
   store [2 x i32] [i32 5, i32 6], ptr %table
-  %index = zext i1 %c to i64
+  %index = zext i2 %c to i64
   %entry = getelementptr i32, ptr %table, i64 %index
   %value = load i32, ptr %entry
   ret i32 %value
