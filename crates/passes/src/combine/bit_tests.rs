@@ -41,7 +41,7 @@ impl Combiner<'_> {
         // The bits may be joined first, and the lowest picked out afterwards.
         let picked = self
             .f
-            .matching(inst.into(), Opcode::And)
+            .matching::<2>(inst.into(), Opcode::And)
             .filter(|parts| self.int(parts[1]).is_some_and(|mask| mask.is_one()));
         let top = picked.map_or(Some(inst), |parts| self.sole(parts[0]))?;
         let (joint, operands) = (self.f.opcode(top), self.f.operands(top));
