@@ -104,9 +104,10 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn short_token(&mut self, window: &'a [u8; 20]) -> Option<()> {
-        let run = |from: usize, class| {
-            Some(run_length(window[from..].first_chunk()?, class)).filter(|len| (1..16).contains(len))
-        };
+        #[inline(always)]
+        fn run(bytes: &[u8], class: u8) -> Option<usize> {
+            Some(run_length(bytes.first_chunk()?, class)).filter(|len| (1..16).contains(len))
+        }
         let mut digits = |from: usize| {
             let len;
             (self.number, len) = short_number(window[from..].first_chunk()?)?;
@@ -114,7 +115,7 @@ impl<'a> Lexer<'a> {
         };
         let (token, len) = match window[0] {
             b'a'..=b'z' => {
-                let len = run(0, WORD)?;
+                let len = run(window, WORD)?;
                 self.text = &window[..len];
                 match window[len] {
                     b':' => (Token::Label, len + 1),
@@ -126,7 +127,7 @@ impl<'a> Lexer<'a> {
                 (if sigil == b'%' { Token::LocalNumber } else { Token::MetadataNumber }, digits(1)? + 1)
             }
             sigil @ (b'%' | b'!') => {
-                let len = run(1, NAME).filter(|&len| window[len + 1] != b'\\')?;
+                let len = run(&window[1..], NAME).filter(|&len| window[len + 1] != b'\\')?;
                 self.text = &window[1..len + 1];
                 (if sigil == b'%' { Token::LocalName } else { Token::MetadataName }, len + 1)
             }
