@@ -4,11 +4,9 @@ target datalayout = "e-p:64:64-i64:64-n8:16:32:64"
 define i8 @any_of_three(i8 %x) {
 ; CHECK-LABEL: define i8 @any_of_three(
 ; CHECK-SAME: i8 [[X:%.*]]) {
-; CHECK-NEXT:    [[ONE:%.*]] = lshr i8 [[X]], 1
-; CHECK-NEXT:    [[FOUR:%.*]] = lshr i8 [[X]], 4
-; CHECK-NEXT:    [[A:%.*]] = or i8 [[X]], [[ONE]]
-; CHECK-NEXT:    [[B:%.*]] = or i8 [[A]], [[FOUR]]
-; CHECK-NEXT:    [[R:%.*]] = and i8 [[B]], 1
+; CHECK-NEXT:    [[TMP1:%.*]] = and i8 [[X]], 19
+; CHECK-NEXT:    [[TMP2:%.*]] = icmp ne i8 [[TMP1]], 0
+; CHECK-NEXT:    [[R:%.*]] = zext i1 [[TMP2]] to i8
 ; CHECK-NEXT:    ret i8 [[R]]
 ;
   %one = lshr i8 %x, 1

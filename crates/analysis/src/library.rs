@@ -8,6 +8,11 @@ pub fn allows_builtin(m: &Module, f: &Function, name: &[u8]) -> bool {
     attrs.string(Sym::NO_BUILTINS).is_none() && attrs.string(m.sym([b"no-builtin-", name].concat())).is_none()
 }
 
+/// Whether the function may get a block transfer that it did not have, which can become a call of `name`.
+pub fn may_add_transfer(m: &Module, f: &Function, name: &str) -> bool {
+    !matches!(m.name(f.id()), b"memset" | b"memcpy" | b"memmove") && allows_builtin(m, f, name.as_bytes())
+}
+
 /// Whether a call may be taken to do what its callee's name and attributes say.
 pub fn is_builtin(call: &Call) -> bool {
     call.sig.bundles.is_empty() && (!call.has(AttrKind::NoBuiltin) || call.function_attrs()[0].has(AttrKind::Builtin))

@@ -45,7 +45,7 @@ fn check(args: Args) -> Result<ExitCode> {
     let (before, after) = (read(&args.before)?, read(&args.after)?);
     let only = args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
     let Args { internal, samples, seed, .. } = args;
-    let options = Options { only: only.map(str::as_bytes), internal, samples, seed, ..Options::default() };
+    let options = Options { only: only.map(str::as_bytes), internal, samples, seed };
     let reports = inbounds_interp::validate(&before, &after, &options);
     if let Some(name) = only {
         ensure!(!reports.is_empty(), "'{}' does not define @{name}", files::input_name(&args.before));

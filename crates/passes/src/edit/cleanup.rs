@@ -36,6 +36,22 @@ fn only_gives_poison(kind: Sym) -> bool {
     matches!(kind, Sym::RANGE | Sym::NONNULL | Sym::ALIGN | Sym::FPMATH)
 }
 
+/// Whether an instruction has metadata that can make its result poison.
+pub fn may_add_poison(m: &Module, f: &Function, inst: Inst) -> bool {
+    m.attached(f.attachments(inst)).iter().any(|entry| only_gives_poison(entry.0))
+}
+
+/// One of the first `others`, which are phis of the same block, that always has the value of `phi`.
+pub fn twin_phi(f: &Function, phi: Inst, others: impl Iterator<Item = Inst>) -> Option<Inst> {
+    const SEARCH_LIMIT: usize = 16;
+    others.take(SEARCH_LIMIT).find(|&other| {
+        let agrees = |(value, above)| {
+            [value, if value == phi { other.into() } else { value }].contains(&f.incoming_value(other, above))
+        };
+        other != phi && f.operation(other) == f.operation(phi) && f.incoming(phi).all(agrees)
+    })
+}
+
 /// Prepares `kept`, which has run by then, to stand for `dropped` too.
 pub fn merge_promises(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
     f.set_flags(kept, f.operation(kept).flags & f.operation(dropped).flags);

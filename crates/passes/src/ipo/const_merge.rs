@@ -1,7 +1,7 @@
 //! `constmerge`: constants with the same contents, whose addresses do not matter, become one.
 
 use inbounds_analysis::call_graph::globals_in_constant;
-use inbounds_ir::{GlobalId, Module, Sym, ThreadLocal, UnnamedAddr, Value};
+use inbounds_ir::{Field, GlobalId, Module, NodeKind, Sym, ThreadLocal, UnnamedAddr, Value};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +17,8 @@ pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
             f.insts_by_id().flat_map(|inst| f.operands(inst)).copied().filter(|operand| operand.may_have_parts())
         })
         .collect();
-    for constant in m.globals().iter().flat_map(|&id| m.global(id).operands()).chain(nested) {
+    for constant in m.globals().iter().flat_map(|&id| m.global(id).operands()).chain(nested).chain(in_named_metadata(m))
+    {
         globals_in_constant(m, constant, &mut seen, &mut |id| is_pinned[id.index()] = true);
     }
     let contents = |id: GlobalId| {
@@ -66,4 +67,17 @@ pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
     }
     m.retain_globals(|id| replacements[id.index()].is_none());
     log.count("constants merged", merged.len());
+}
+
+/// The constants in the lists that named metadata leads to. Debug information must not decide anything.
+fn in_named_metadata(m: &Module) -> Vec<Value> {
+    let mut pending: Vec<_> = m.named_metadata.iter().flat_map(|entry| &entry.1).copied().collect();
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some(node) = pending.pop() {
+        if m.node(node).kind == NodeKind::Tuple && seen.insert(node) {
+            pending.extend(m.node(node).fields.iter().copied().filter_map(Field::as_node));
+            found.extend(m.node(node).fields.iter().copied().filter_map(Field::as_value));
+        }
+    }
+    found
 }

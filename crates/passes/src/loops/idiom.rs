@@ -1,14 +1,16 @@
 //! `loop-idiom`: turns stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
 
 use inbounds_analysis::alias::AliasAnalysis;
+use inbounds_analysis::library::may_add_transfer;
 use inbounds_analysis::scev::Expr;
-use inbounds_ir::{Access, Align, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{Access, Align, Function, Inst, Intrinsic, Opcode, Sym, Type, Value};
 
 use super::expand::{Expander, Formula, Translator};
 use super::memory::{LoopMemory, address_of};
 use super::nest::Nest;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
+use crate::memory::copies::repeated_byte;
 
 enum Source {
     Byte(Value),
@@ -67,25 +69,6 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     plans.iter().for_each(|(_, plan)| _ = erase_with_operands(m, f, plan.store));
 }
 
-/// The function itself may be the library's, or be meant to do without that.
-fn may_call(m: &Module, f: &Function, name: &str) -> bool {
-    let attrs = m.function_attrs(m.function_info(f.id()).attrs);
-    !matches!(m.name(f.id()), b"memset" | b"memcpy" | b"memmove")
-        && attrs.string(Sym::NO_BUILTINS).is_none()
-        && attrs.string(m.sym(format!("no-builtin-{name}"))).is_none()
-}
-
-/// The one byte that a value consists of.
-fn repeated_byte(m: &Module, ty: Type, value: Value) -> Option<Value> {
-    if ty == Type::I8 {
-        return Some(value);
-    } else if value.is_zero() {
-        return Some(m.zero(Type::I8));
-    }
-    let bytes = m.as_splat_int(value).filter(|int| int.width().is_multiple_of(8))?.to_le_bytes();
-    bytes.iter().all(|&byte| byte == bytes[0]).then(|| m.int(Type::I8, bytes[0].into()))
-}
-
 /// The lowest address of an access that moves by `stride` on each turn.
 fn lowest_address(t: &mut Translator, access: Inst, stride: i64, turns: Expr) -> Option<Formula> {
     let walk = t.progression(address_of(t.f, access)).filter(|walk| t.as_i64(walk.step) == Some(stride))?;
@@ -100,7 +83,7 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
         !ty.is_aggregate() && !ty.is_target() && m.scalar_type(ty).address_space().is_none_or(|space| space == 0);
     let size = m.store_size(ty).filter(|&size| is_plain && size > 0 && m.bit_size(ty) == Some(8 * size))?;
     let load = f.defined_by(value, Opcode::Load).filter(|_| !t.nest.is_invariant(f, t.shape.of, value));
-    let byte = if load.is_none() { Some(repeated_byte(m, ty, value)?) } else { None };
+    let byte = if load.is_none() { Some(repeated_byte(m, f, value)?) } else { None };
     let mut is_disturbed = |access, ways, exempt| {
         memory.touches((m, f), aliases, &memory.extent(m, f, access), ways, |inst| Some(inst) == exempt)
     };
@@ -120,5 +103,5 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
         None => Source::Byte(byte?),
     };
     let plan = Plan { store, destination: lowest_address(t, store, stride, turns)?, source, len: t.formula(len)? };
-    may_call(m, f, if load.is_some() { "memcpy" } else { "memset" }).then_some(plan)
+    may_add_transfer(m, f, if load.is_some() { "memcpy" } else { "memset" }).then_some(plan)
 }

@@ -4,6 +4,7 @@
 //! such slots become values at the end.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
+use inbounds_analysis::effects::accessed_value;
 use inbounds_analysis::effects::{always_continues, is_sanitized};
 use inbounds_analysis::pointer::{is_dereferenceable, underlying_object};
 use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
@@ -31,7 +32,7 @@ pub struct Promoter<'a> {
 }
 
 fn accessed_type(m: &Module, f: &Function, access: Inst) -> Type {
-    f.type_of(m, if f.opcode(access) == Opcode::Store { f.operand(access, 0) } else { access.into() })
+    f.type_of(m, accessed_value(f, access))
 }
 
 impl<'a> Promoter<'a> {
@@ -119,7 +120,9 @@ impl<'a> Promoter<'a> {
         let is_writable_param = base
             .as_arg()
             .is_some_and(|index| m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable));
-        let is_private = (is_slot || is_writable_param) && self.aliases.is_private(m, f, base);
+        // Storing back what was loaded keeps only the bits that the type has.
+        let keeps_bits = m.bit_size(ty) == location.size.map(|size| 8 * size);
+        let is_private = (is_slot || is_writable_param) && keeps_bits && self.aliases.is_private(m, f, base);
 
         let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
         let is_safe = (is_stored_by_exits || is_private)

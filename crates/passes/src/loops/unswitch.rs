@@ -2,7 +2,7 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_hint, is_removable};
-use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Function, Inst, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
 use smallvec::SmallVec;
 
 use super::copy::{Copies, can_copy, size_of};
@@ -40,7 +40,11 @@ fn leading_exits(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> SmallVe
         let mut inside = f.successors(block).filter(|&to| nest.loops.contains(shape.of, to));
         let Some(next) = inside.next().filter(|_| inside.next().is_none()) else { break };
         let is_exit = invariant_condition(f, nest, shape, block).is_some();
-        let is_inert = |inst| inst == f.terminator(block) || is_removable(m, f, inst) || is_hint(m, f, inst);
+        let is_inert = |inst| {
+            inst == f.terminator(block)
+                || is_removable(m, f, inst)
+                || (is_hint(m, f, inst) && f.intrinsic(m, inst) != Some(Intrinsic::LifetimeStart))
+        };
         if !(is_exit || f.jump_target(block).is_some()) || !f.insts(block).all(is_inert) {
             break;
         }

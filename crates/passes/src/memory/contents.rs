@@ -2,7 +2,7 @@
 
 use inbounds_analysis::alias::{Location, distance, is_constant_memory};
 use inbounds_analysis::allocation::Allocation;
-use inbounds_analysis::effects::MemoryTransfer;
+use inbounds_analysis::effects::{MemoryTransfer, accessed_value};
 use inbounds_analysis::fold;
 use inbounds_analysis::memory_ssa::{MemorySsa, Version};
 use inbounds_analysis::pointer::{Decomposed, strip_constant_offset};
@@ -243,11 +243,6 @@ impl<'a> Search<'a> {
         agrees(content)
             && self.meetings.iter().all(|meeting| is_stable(meeting) && meeting.edges.iter().all(|edge| agrees(edge.1)))
     }
-}
-
-/// The result of a load, or the value of a store.
-pub fn accessed_value(f: &Function, access: Inst) -> Value {
-    if f.opcode(access) == Opcode::Store { f.operand(access, 0) } else { access.into() }
 }
 
 /// The part of type `ty` that starts `offset` bytes into `whole`.

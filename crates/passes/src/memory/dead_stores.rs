@@ -193,7 +193,7 @@ impl Eliminator<'_> {
         if lifespan.is_never_read {
             return true;
         }
-        let (mut steps, home) = (self.steps, f.block_of(inst));
+        let (mut steps, home, dom) = (self.steps, f.block_of(inst), self.search.dom);
         let mut location = write.location.clone();
         let mut scan = |pass: &mut Self, location: &Location, first: Option<Inst>, bytes: &mut Bytes| {
             for later in std::iter::successors(first, |&later| f.next_inst(later)) {
@@ -229,8 +229,9 @@ impl Eliminator<'_> {
             loop {
                 let Some(visit) = visits.get(next) else { return true };
                 (current, next) = (visit.clone(), next + 1);
-                // Where the address is computed anew, equal values no longer mean equal addresses.
-                if location.parts().filter_map(Value::as_inst).any(|part| f.block_of(part) == current.0) {
+                // In another turn of a loop, equal values mean equal addresses and lengths only if they are from outside.
+                let is_outside = |part| dom.is_available_in(f, part, current.0);
+                if dom.dominates(current.0, home) && !location.parts().chain(write.len).all(is_outside) {
                     return false;
                 }
                 match scan(self, &location, f.first_inst(current.0), &mut current.1) {

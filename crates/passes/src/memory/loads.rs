@@ -3,18 +3,18 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::Location;
-use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_speculatable};
+use inbounds_analysis::effects::{MemoryTransfer, accessed_value, always_continues, is_speculatable};
 use inbounds_analysis::memory_ssa::MemorySsa;
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::contents::{Content, Search, accessed_value, filling, part_of};
+use super::contents::{Content, Search, filling, part_of};
 use crate::context::PassContext;
 use crate::edit::Builder;
 use crate::edit::branches::split_edge;
-use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, merge_promises};
+use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, may_add_poison, merge_promises, twin_phi};
 
 /// How many accesses, and how many meetings of paths, the search for one load looks at.
 const LIMITS: (usize, usize) = (400, 48);
@@ -28,6 +28,8 @@ struct Eliminator<'a> {
     search: Search<'a>,
     /// The loads that are replaced. They stay until the end, since they still tell what memory holds.
     replaced: FxHashMap<Inst, Value>,
+    /// For the current load and the replaced ones, the loads with metadata that their values come from.
+    sources: FxHashMap<Inst, SmallVec<[Inst; 2]>>,
     moves_loads: bool,
     moved: usize,
 }
@@ -45,7 +47,8 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
     let moves_loads = !cx.params.has("no-load-pre")
         && ![AttrKind::SanitizeAddress, AttrKind::SanitizeHwAddress].iter().any(|&kind| attrs.has(kind));
     let search = Search::new(m, &dom, memory, if cx.params.in_preset { PRESET_LIMITS } else { LIMITS });
-    let mut pass = Eliminator { search, replaced: FxHashMap::default(), moves_loads, moved: 0 };
+    let mut pass =
+        Eliminator { search, replaced: FxHashMap::default(), sources: FxHashMap::default(), moves_loads, moved: 0 };
     let mut doomed = Vec::new();
     for load in accesses {
         if f.opcode(load) != Opcode::Load || !f.is_used(load) {
@@ -188,14 +191,7 @@ impl Eliminator<'_> {
         if values.all(|value| value == first) {
             return self.search.is_available_in(f, first, block).then_some(first);
         }
-        let is_twin = |&other: &Inst| {
-            other != phi
-                && f.operation(other) == f.operation(phi)
-                && f.incoming(phi).all(|(value, above)| {
-                    f.incoming_value(other, above) == if value == phi { other.into() } else { value }
-                })
-        };
-        f.phis(block).take(16).find(is_twin).map(Value::from)
+        twin_phi(f, phi, f.phis(block)).map(Value::from)
     }
 
     /// The value of a content, computed above `at` if need be.
@@ -218,8 +214,17 @@ impl Eliminator<'_> {
                 while let Some(&value) = whole.as_inst().and_then(|inst| self.replaced.get(&inst)) {
                     whole = value;
                 }
-                if whole == access {
-                    merge_promises(m, f, access, load);
+                let sources = if whole == access {
+                    smallvec::smallvec![access]
+                } else {
+                    self.sources.get(&access).cloned().unwrap_or_default()
+                };
+                for source in sources {
+                    merge_promises(m, f, source, load);
+                    if may_add_poison(m, f, source) {
+                        let known = self.sources.entry(load).or_default();
+                        known.extend((!known.contains(&source)).then_some(source));
+                    }
                 }
                 part_of(&mut Builder::before(m, f, at), whole, offset, ty)
             }

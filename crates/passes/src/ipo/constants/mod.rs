@@ -3,7 +3,10 @@
 mod solver;
 
 use inbounds_analysis::range::Range;
-use inbounds_ir::{Attr, AttrKind, AttrSet, Function, Int, Module, Opcode, Value};
+use inbounds_ir::{
+    Attr, AttrKind, AttrList, AttrSet, CallSig, Function, GlobalId, Int, MemoryEffects, MemoryKind, Module, Opcode,
+    Value,
+};
 
 pub use self::solver::is_shareable;
 use self::solver::{Frame, RESULT, Scope, Solver, State};
@@ -58,7 +61,35 @@ pub fn propagate(m: &mut Module, program: &Program, log: &mut Log) {
         });
         log.count("ranges declared", usize::from(attrs != m.function_info(id).attrs));
         m.function_info_mut(id).attrs = attrs;
+        let is_global = |index: usize| {
+            let f = body(m, id);
+            let is_pointer = m.scalar_type(f.type_of(m, Value::arg(index))).is_ptr();
+            is_pointer && f.is_used(Value::arg(index)) && matches!(frame.states[1 + index], State::Constant(..))
+        };
+        if (0..body(m, id).arg_count()).any(is_global) {
+            reach_other_memory(m, program, id);
+        }
         edit_body(m, id, |m, f| rewrite(m, f, frame, log));
+    }
+}
+
+/// What a function did through an argument that is now a constant, it does to other memory.
+fn reach_other_memory(m: &mut Module, program: &Program, id: GlobalId) {
+    let widened = |m: &Module, attrs: AttrList| {
+        let effects = m.function_attrs(attrs).memory();
+        let wider = effects | MemoryEffects::only(MemoryKind::Other, effects.get(MemoryKind::Argument));
+        m.edit_attr_list(attrs, |sets| {
+            sets.function = m.with_attrs(sets.function, (wider != effects).then(|| Attr::memory(wider)))
+        })
+    };
+    m.function_info_mut(id).attrs = widened(m, m.function_info(id).attrs);
+    for &(caller, call) in program.callers(id) {
+        edit_body(m, caller, |m, f| {
+            if let Some(sig) = f.as_call(m, call).map(|call| call.sig).filter(|_| f.is_live(call)) {
+                let sig = m.intern_call_sig(CallSig { attrs: widened(m, sig.attrs), ..sig.clone() });
+                f.set_operation(call, f.operation(call).with_sig(sig));
+            }
+        });
     }
 }
 

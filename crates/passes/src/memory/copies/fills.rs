@@ -2,6 +2,7 @@
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::{MemoryTransfer, always_continues, may_write, memory_access};
+use inbounds_analysis::library::may_add_transfer;
 use inbounds_analysis::pointer::strip_constant_offset;
 use inbounds_ir::{Align, Constant, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 use smallvec::SmallVec;
@@ -84,11 +85,6 @@ impl Fill {
 
 /// Returns how many transfers were made.
 pub fn merge_stores(m: &Module, f: &mut Function, in_preset: bool) -> usize {
-    let attrs = m.function_attrs(m.function_info(f.id()).attrs);
-    // The transfers may become calls of the C library.
-    if attrs.string(Sym::NO_BUILTINS).is_some() || matches!(m.name(f.id()), b"memset" | b"memcpy" | b"memmove") {
-        return 0;
-    }
     let (mut runs, mut copies): (Vec<Vec<Fill>>, Vec<Inst>) = Default::default();
     let mut run: Vec<Fill> = Vec::new();
     for inst in f.all_insts().filter(|&inst| !f.opcode(inst).is_pure()) {
@@ -111,6 +107,8 @@ pub fn merge_stores(m: &Module, f: &mut Function, in_preset: bool) -> usize {
             (!in_preset && opcode == Opcode::Store && f.type_of(m, f.operand(inst, 0)).is_aggregate()).then_some(inst),
         );
     }
+    runs.retain(|_| may_add_transfer(m, f, "memset"));
+    copies.retain(|_| may_add_transfer(m, f, "memcpy") && may_add_transfer(m, f, "memmove"));
     let merged: usize = runs.into_iter().map(|run| merge_run(m, f, run)).sum();
     merged + copies.into_iter().filter(|&store| f.is_live(store) && copy_aggregate(m, f, store).is_some()).count()
 }

@@ -12,6 +12,7 @@ use inbounds_ir::{
     Access, Align, Attachments, AttrKind, DomTree, Function, Inst, Intrinsic, Module, Opcode, Type, Value,
 };
 
+pub use self::fills::repeated_byte;
 pub(super) use self::slots::drop_alias_tags;
 use crate::context::PassContext;
 use crate::edit::Builder;

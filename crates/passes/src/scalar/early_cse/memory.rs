@@ -1,7 +1,7 @@
 //! What memory is known to hold, along one path of the dominator tree.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
-use inbounds_analysis::effects::{is_unordered, may_unwind, may_write};
+use inbounds_analysis::effects::{accessed_value, is_unordered, may_unwind, may_write};
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{Access, Attachments, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashMap;
@@ -198,10 +198,6 @@ impl MemoryState {
         (!since.iter().rev().flatten().copied().any(changes)).then_some(known.access)
     }
 
-    fn value_of(f: &Function, access: Inst) -> Value {
-        if f.opcode(access) == Opcode::Store { f.operand(access, 0) } else { access.into() }
-    }
-
     fn key(m: &Module, f: &Function, pointer: Value, ty: Type) -> Key {
         let (base, offset) = strip_constant_offset(m, f, pointer);
         (base, offset, ty)
@@ -219,7 +215,7 @@ impl MemoryState {
         if earlier.is_none() {
             self.unseen.clear();
         }
-        Some(Self::value_of(f, earlier?))
+        Some(accessed_value(f, earlier?))
     }
 
     /// Erases the store if it changes nothing, or an earlier one that it hides. Returns whether it did.
@@ -231,7 +227,7 @@ impl MemoryState {
         let value = f.operand(store, 0);
         let key = Self::key(m, f, f.operand(store, 1), f.type_of(m, value));
         let may_repeat = self.known.get(&key).is_some_and(|known| {
-            Self::value_of(f, known.access) == value
+            accessed_value(f, known.access) == value
                 && f.attachment(m, known.access, Sym::TBAA) == f.attachment(m, store, Sym::TBAA)
         });
         if value.is_poison() || (may_repeat && self.recall(m, f, key, store).is_some()) {

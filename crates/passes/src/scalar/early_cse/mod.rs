@@ -16,12 +16,10 @@ use rustc_hash::FxBuildHasher;
 use self::key::Key;
 use self::memory::MemoryState;
 use crate::context::PassContext;
-use crate::edit::cleanup::{erase_with_operands, merge_promises};
+use crate::edit::cleanup::{erase_with_operands, merge_promises, twin_phi};
 
 /// How deep `and`s and `or`s in a condition are taken apart.
 const CONDITION_DEPTH: u32 = 4;
-/// How many phis above a phi are compared with it.
-const TWIN_DISTANCE: usize = 16;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     // In a preset, `instcombine` finds the little that other passes have added since.
@@ -156,17 +154,6 @@ impl Walk<'_> {
             .then_some(known)
     }
 
-    /// An earlier phi of the same block that takes the same values.
-    fn find_twin(&self, f: &Function, phi: Inst) -> Option<Value> {
-        let is_twin = |&other: &Inst| {
-            let agrees = |(value, above): (Value, Block)| {
-                [value, if value == phi { other.into() } else { value }].contains(&f.incoming_value(other, above))
-            };
-            f.operation(other) == f.operation(phi) && f.incoming(phi).all(agrees)
-        };
-        f.insts_above(phi).take(TWIN_DISTANCE).find(is_twin).map(Value::from)
-    }
-
     fn apply_constants(&self, f: &mut Function, inst: Inst, block: Block) {
         for index in 0..f.operands(inst).len() {
             if let Some(known) = self.known_as(f, f.operand(inst, index), block) {
@@ -195,7 +182,7 @@ impl Walk<'_> {
         }
         let earlier = match opcode {
             _ if opcode.is_pure() => self.find_equal(f, inst, block).map(Value::from),
-            Opcode::Phi if self.is_thorough => self.find_twin(f, inst),
+            Opcode::Phi if self.is_thorough => twin_phi(f, inst, f.insts_above(inst)).map(Value::from),
             Opcode::Phi | Opcode::Alloca | Opcode::Br | Opcode::CondBr | Opcode::Switch => None,
             Opcode::Load => self.memory.visit_load(m, f, inst),
             Opcode::Store => return self.reused += usize::from(self.memory.visit_store(m, f, inst)),

@@ -12,6 +12,9 @@ use crate::edit::debug_info::move_records_as_unknown;
 /// Code is not compared across more paths than this.
 const PATH_LIMIT: usize = 8;
 
+/// Nothing sinks into a block with more phis than this, each of which takes a register.
+const PHI_LIMIT: usize = 16;
+
 type Row = SmallVec<[Inst; PATH_LIMIT]>;
 
 /// Whether one instruction can stand for several that do the same on other paths.
@@ -136,7 +139,7 @@ impl Simplifier<'_> {
                 })
         };
         (varying.len() <= 1 && varying.iter().all(|&index| can_vary(index))).then_some(())?;
-        let at = f.insertion_point(block)?;
+        let at = f.phis(block).nth(PHI_LIMIT).is_none().then(|| f.insertion_point(block))??;
         let sunk = f.insert(at, *f.operation(first), &SmallVec::<[Value; 4]>::from_slice(f.operands(first)));
         f.set_attachments(sunk, f.attachments(first));
         f.set_location(sunk, f.location(first));
