@@ -136,3 +136,31 @@ define ptr @constants_meet_around_a_variable(ptr %p, i64 %i) {
   %c = getelementptr inbounds i8, ptr %b, i64 12
   ret ptr %c
 }
+
+define ptr @constant_leaves_the_index(ptr %p, i32 %i) {
+; CHECK-LABEL: define ptr @constant_leaves_the_index(
+; CHECK-SAME: ptr [[P:%.*]], i32 [[I:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = sext i32 [[I]] to i64
+; CHECK-NEXT:    [[TMP2:%.*]] = getelementptr i32, ptr [[P]], i64 [[TMP1]]
+; CHECK-NEXT:    [[Q:%.*]] = getelementptr i8, ptr [[TMP2]], i64 -4
+; CHECK-NEXT:    ret ptr [[Q]]
+;
+  %sum = add nsw i32 %i, -1
+  %wide = sext i32 %sum to i64
+  %q = getelementptr inbounds i32, ptr %p, i64 %wide
+  ret ptr %q
+}
+
+define ptr @but_not_one_that_may_wrap(ptr %p, i32 %i) {
+; CHECK-LABEL: define ptr @but_not_one_that_may_wrap(
+; CHECK-SAME: ptr [[P:%.*]], i32 [[I:%.*]]) {
+; CHECK-NEXT:    [[SUM:%.*]] = add i32 [[I]], -1
+; CHECK-NEXT:    [[WIDE:%.*]] = sext i32 [[SUM]] to i64
+; CHECK-NEXT:    [[Q:%.*]] = getelementptr inbounds i32, ptr [[P]], i64 [[WIDE]]
+; CHECK-NEXT:    ret ptr [[Q]]
+;
+  %sum = add i32 %i, -1
+  %wide = sext i32 %sum to i64
+  %q = getelementptr inbounds i32, ptr %p, i64 %wide
+  ret ptr %q
+}

@@ -311,3 +311,26 @@ out:
 }
 
 !0 = !{i8 0, i8 9}
+
+define i8 @edge_decides_a_select(i1 %c, i8 %x) {
+; CHECK-LABEL: define i8 @edge_decides_a_select(
+; CHECK-SAME: i1 [[C:%.*]], i8 [[X:%.*]]) {
+; CHECK-NEXT:  [[ENTRY:.*]]:
+; CHECK-NEXT:    br i1 [[C]], label %[[OUT:.*]], label %[[OTHER:.*]]
+; CHECK:       [[OTHER]]:
+; CHECK-NEXT:    call void @use(i8 0)
+; CHECK-NEXT:    br label %[[OUT]]
+; CHECK:       [[OUT]]:
+; CHECK-NEXT:    [[R:%.*]] = phi i8 [ 7, %[[ENTRY]] ], [ 0, %[[OTHER]] ]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+entry:
+  %chosen = select i1 %c, i8 7, i8 %x
+  br i1 %c, label %out, label %other
+other:
+  call void @use(i8 0)
+  br label %out
+out:
+  %r = phi i8 [ %chosen, %entry ], [ 0, %other ]
+  ret i8 %r
+}

@@ -26,6 +26,7 @@ impl Combiner<'_> {
             .or_else(|| self.gep_of_phi(inst))
             .or_else(|| self.split_indices(inst))
             .or_else(|| self.merge_variable_steps(inst))
+            .or_else(|| self.split_off_constant(inst))
             .or_else(|| self.infer_gep_flags(inst))
             .or_else(|| {
                 self.f.operands(inst)[1..].iter().any(|index| index.is_local()).then(|| self.fold_into_select(inst))?
@@ -133,6 +134,22 @@ impl Combiner<'_> {
             operation.with_flags(if flags.contains(Flags::INBOUNDS) { flags } else { flags & Flags::NUW }),
             &[start, sum],
         ))
+    }
+
+    /// A constant that is added to the index becomes a step of its own, which an addressing mode takes for free.
+    fn split_off_constant(&mut self, inst: Inst) -> Option<Value> {
+        let (operation, [base, index]) = (*self.f.operation(inst), self.f.matching(inst.into(), Opcode::Gep)?);
+        let narrow =
+            self.sole(index).filter(|&cast| self.f.opcode(cast) == Opcode::SExt).map(|cast| self.f.operand(cast, 0));
+        let sum = self.sole(narrow.unwrap_or(index)).filter(|&sum| self.f.opcode(sum) == Opcode::Add)?;
+        let (variable, constant) = (self.f.operand(sum, 0), self.m.as_i64(self.f.operand(sum, 1))?);
+        (narrow.is_none() || self.f.operation(sum).flags.contains(Flags::NSW)).then_some(())?;
+        let offset = constant.wrapping_mul(self.m.alloc_size(operation.element_type())? as i64);
+        let width = Some(self.m.index_width(operation.ty))
+            .filter(|&width| width <= 64 && self.ty(index) == Type::int(width))?;
+        let variable = self.resize(Opcode::SExt, variable, self.ty(index));
+        let moved = self.build(operation.with_flags(Flags::empty()), &[base, variable]);
+        Some(self.step_bytes(moved, wrap(offset, width), Flags::empty()))
     }
 
     fn infer_gep_flags(&mut self, inst: Inst) -> Option<Value> {

@@ -29,7 +29,7 @@ const TABLE: &[(&str, &str)] = &[
     ("  23  ", "    loop-vectorize, loop-unroll,"),
     (" 123sz", "    sroa,"),
     ("  23sz", "    dse,"),
-    (" 123sz", "    drop-unnecessary-assumes, instcombine,"),
+    (" 123sz", "    drop-unnecessary-assumes, adce, instcombine,"),
     (" 123sz", "    simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     (" 123sz", "), globaldce, constmerge"),
 ];

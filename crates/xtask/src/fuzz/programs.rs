@@ -83,7 +83,10 @@ fn debug_fault(fuzzer: &Fuzzer, pipeline: &str) -> Result<Option<String>> {
     let code = |name: &str| -> Result<Vec<String>> {
         let text = fs::read_to_string(fuzzer.scratch.join(name))?;
         let instructions = text.lines().filter(|line| line.starts_with("  ") && !line.starts_with("    #dbg"));
-        Ok(instructions.map(|line| line.split(", !").next().unwrap_or(line).to_owned()).collect())
+        // The numbers of metadata nodes differ, and attachments follow the instruction.
+        Ok(instructions
+            .map(|line| line.split('!').next().unwrap_or(line).trim_end_matches([',', ' ']).to_owned())
+            .collect())
     };
     let (plain, debug) = (code("out.ll")?, code("debug-out.ll")?);
     let first_difference = plain.iter().zip(&debug).position(|(a, b)| a != b).unwrap_or(plain.len().min(debug.len()));

@@ -3,7 +3,7 @@
 use inbounds_analysis::effects::{MemoryTransfer, is_hint};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::{alloca_size, strip_constant_offset};
-use inbounds_ir::{AttrKind, Call, Function, Inst, Intrinsic, Module, Opcode, Value};
+use inbounds_ir::{AttrKind, Block, Call, Function, Inst, Intrinsic, Module, Opcode, Use, Value};
 use smallvec::SmallVec;
 
 use super::Summary;
@@ -21,6 +21,8 @@ const LAST_CALL_BONUS: i32 = 15_000;
 const RECURSIVE_STACK_LIMIT: u64 = 1024;
 /// A side of a branch that is taken this many times less often is cold.
 const COLD_RATIO: u64 = 50;
+/// How many edges above a call are searched for a likely way to it.
+const COLD_SEARCH_LIMIT: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -73,17 +75,29 @@ pub fn threshold(f: &Function, cx: &PassContext, inst: Inst, call: &Call) -> i32
 }
 
 /// Whether a block is only entered while unwinding, or against a branch's weights.
-fn is_cold(m: &Module, f: &Function, block: inbounds_ir::Block) -> bool {
-    let chain = std::iter::successors(Some(block), |&block| f.single_predecessor(block));
-    chain.take(6).any(|block| {
-        let is_unlikely =
-            f.single_use(block).filter(|edge| f.opcode(edge.user) == Opcode::CondBr).is_some_and(|edge| {
-                let side = f.operand_index(edge) - 1;
-                weights(m, f, edge.user)
-                    .is_some_and(|weights| weights.len() == 2 && weights[side] * COLD_RATIO < weights[1 - side])
-            });
-        is_unlikely || f.is_eh_pad(block)
-    })
+fn is_cold(m: &Module, f: &Function, block: Block) -> bool {
+    let is_unlikely = |edge: Use| {
+        let weights = (f.opcode(edge.user) == Opcode::CondBr).then(|| weights(m, f, edge.user)).flatten();
+        let side = f.operand_index(edge).wrapping_sub(1);
+        weights.is_some_and(|weights| weights.len() == 2 && weights[side] * COLD_RATIO < weights[1 - side])
+    };
+    let mut region: SmallVec<[Block; COLD_SEARCH_LIMIT]> = smallvec::smallvec![block];
+    let (mut next, mut edges) = (0, 0);
+    while let Some(&block) = region.get(next) {
+        next += 1;
+        for edge in f.uses(block).filter(|_| !f.is_eh_pad(block)) {
+            let above = f.block_of(edge.user);
+            region.extend((!region.contains(&above) && !is_unlikely(edge)).then_some(above));
+            edges += 1;
+            if edges > COLD_SEARCH_LIMIT {
+                return false;
+            }
+        }
+        if block == f.entry() {
+            return false;
+        }
+    }
+    true
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -176,7 +190,7 @@ impl Estimate<'_> {
         if let Known::Constant(constant) = self.lookup(value) { Some(constant) } else { None }
     }
 
-    fn known_target(&self, terminator: Inst) -> Option<inbounds_ir::Block> {
+    fn known_target(&self, terminator: Inst) -> Option<Block> {
         target_for(self.m, self.callee, terminator, self.constant(*self.callee.operands(terminator).first()?)?)
     }
 

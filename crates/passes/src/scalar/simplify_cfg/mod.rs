@@ -11,7 +11,8 @@ mod thread;
 mod unreachable;
 
 use inbounds_analysis::Query;
-use inbounds_ir::{Block, Function, Module, Opcode, Value};
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, Value};
+use smallvec::SmallVec;
 
 use crate::context::PassContext;
 use crate::edit::branches::{fold_terminator, target_for};
@@ -104,6 +105,22 @@ fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
         }
     }
     cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
+}
+
+/// Where an edge brings a `select` on the very condition that it was taken by, it brings one arm. Returns the `select`s.
+fn take_known_arms(f: &mut Function, phi: Inst) -> SmallVec<[Inst; 2]> {
+    let mut bypassed = SmallVec::new();
+    for index in (0..f.operands(phi).len()).step_by(2) {
+        if let Some(select) = f.defined_by(f.operand(phi, index), Opcode::Select)
+            && let Some((condition, if_true, if_false)) = f.cond_branch(f.block_operand(phi, index + 1))
+            && condition == f.operand(select, 0)
+            && if_true != if_false
+        {
+            f.set_operand(phi, index, f.operand(select, if f.block_of(phi) == if_true { 1 } else { 2 }));
+            bypassed.push(select);
+        }
+    }
+    bypassed
 }
 
 impl<'a> Simplifier<'a> {
@@ -221,9 +238,10 @@ impl<'a> Simplifier<'a> {
 
     fn simplify_phis(&mut self, f: &mut Function, block: Block) {
         let m = self.m;
-        let mut kept = smallvec::SmallVec::<[_; PHI_PAIR_LIMIT]>::new();
+        let mut kept = SmallVec::<[_; PHI_PAIR_LIMIT]>::new();
         let mut unused = Vec::new();
         f.edit_phis(block, |f, phi| {
+            unused.extend(take_known_arms(f, phi));
             let twin = || {
                 kept.iter()
                     .copied()
@@ -238,8 +256,8 @@ impl<'a> Simplifier<'a> {
                 kept.push(phi);
             }
         });
-        for phi in unused {
-            erase_if_dead(m, f, phi.into());
+        for inst in unused {
+            erase_if_dead(m, f, inst.into());
         }
     }
 
