@@ -11,6 +11,9 @@ impl Combiner<'_> {
         let [condition, if_true, if_false] = self.f.matching(inst.into(), Opcode::CondBr)?;
         if if_true == if_false && !condition.is_constant() {
             return Some(self.set_operand(inst, 0, Value::FALSE));
+        } else if let Some(holds) = (!self.f.has_one_use(condition)).then(|| self.q().known_truth(condition)).flatten()
+        {
+            return Some(self.set_operand(inst, 0, Value::bool(holds)));
         }
         let plain = self.q().as_not(condition)?;
         swap_arms(self.m, self.f, inst);

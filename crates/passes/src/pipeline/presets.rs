@@ -25,8 +25,8 @@ const TABLE: &[(&str, &str)] = &[
     (" 123sz", "    simple-loop-unswitch,"),
     ("  23sz", "    gvn,"),
     (" 123sz", "    indvars, loop-idiom, loop-deletion,"),
-    (" 123  ", "    loop-unroll-full,"),
-    ("  23  ", "    loop-vectorize, loop-unroll,"),
+    // Below -O2 these add little code, unless a loop's hints ask for it.
+    (" 123sz", "    loop-unroll-full, loop-vectorize, loop-unroll,"),
     (" 123sz", "    sroa,"),
     ("  23sz", "    dse,"),
     (" 123sz", "    drop-unnecessary-assumes, adce, instcombine,"),

@@ -37,7 +37,7 @@ pub struct Request<'a> {
     pub constant_trips: Option<u128>,
 }
 
-fn scalar_cost(m: &Module, f: &Function, inst: Inst) -> u32 {
+fn scalar_cost(m: &Module, f: &Function, unit: VectorUnit, inst: Inst) -> u32 {
     use Intrinsic::*;
     let is_of_load = || f.defined_by(f.operand(inst, 0), Opcode::Load).is_some();
     match f.opcode(inst) {
@@ -45,6 +45,8 @@ fn scalar_cost(m: &Module, f: &Function, inst: Inst) -> u32 {
         Opcode::UDiv | Opcode::SDiv | Opcode::FDiv => 4,
         Opcode::URem | Opcode::SRem => 6,
         Opcode::Call => match f.intrinsic(m, inst) {
+            // The instruction for it came with SSE 4.2.
+            Some(Ctpop) if unit.extension < Extension::Sse4 => 14,
             Some(Sqrt | MinNum | MaxNum | Minimum | Maximum | SAddSat | SSubSat) => 4,
             Some(FMulAdd | Abs | SMin | SMax | UMin | UMax | UAddSat | USubSat | Ctpop | Ctlz | Cttz) => 2,
             _ => size_of(m, f, inst) as u32,
@@ -87,7 +89,7 @@ impl Pricing<'_> {
             Kind::Counter(..) => registers,
             Kind::Delayed(_) => 2 * registers,
             Kind::Load(index) | Kind::Store(index) => match &self.body.accesses[index] {
-                access if access.stride == 0 => 2,
+                access if access.stride == 0 => 0,
                 access if access.record.is_some() => {
                     registers * if access.size < 4 && !self.has(Extension::Sse4) { 12 / access.size as u32 } else { 2 }
                 }
@@ -231,10 +233,11 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
         });
     }
     let lanes = 1 << lanes.ilog2();
-    let (scalar, vector) = (t.nest.insts(f, t.shape.of).map(|inst| scalar_cost(m, f, inst)).sum::<u32>(), price(lanes));
+    let (scalar, vector) =
+        (t.nest.insts(f, t.shape.of).map(|inst| scalar_cost(m, f, unit, inst)).sum::<u32>(), price(lanes));
     // The scalar loop may yet be unrolled, so the counter and the branch count on neither side.
     let step = f.phis(t.shape.header).find_map(|phi| t.nest.step_of(f, t.shape, phi));
-    let control = 2 + step.map_or(0, |step| scalar_cost(m, f, step.0));
+    let control = 2 + step.map_or(0, |step| scalar_cost(m, f, unit, step.0));
     let gain = (scalar.saturating_sub(control) * lanes).saturating_sub(vector - 2);
     let accumulates = body.nodes.iter().any(|node| matches!(node.kind, Kind::Partial(_)));
     let checks = (dependences.check_count() + body.indices.len()) as u32;

@@ -259,7 +259,6 @@ impl Writer<'_, '_> {
         let (gep, ty) = (Operation::gep(Type::I8, Type::PTR), self.b.ty(self.stage.index));
         if self.addresses[group].is_none() {
             let passed = match access.stride {
-                0 => m.zero(ty),
                 1 => self.stage.index,
                 stride => self.add(Opcode::Mul, ty, &[self.stage.index, m.int(ty, stride)]),
             };
@@ -312,9 +311,14 @@ impl Writer<'_, '_> {
             );
             return self.pick(records.into(), None, self.lanes, |lane| lane * members + member);
         } else if access.stride == 0 {
-            let address = self.address(index, 0);
-            let loaded = read(self, ty, address);
-            return self.splat(loaded);
+            // No store of the loop reaches it, by alias analysis or by the check of whole ranges.
+            let (group, offset) = self.plan.dependences.places[index];
+            return self.within(self.stage.before, |this| {
+                let offset = this.b.m.int(this.b.ty(this.stage.index), offset);
+                let address = advance(&mut this.b, this.bases[group], offset);
+                let loaded = read(this, ty, address);
+                this.splat(loaded)
+            });
         }
         (0..self.lanes).fold(self.b.m.poison(vector), |so_far, lane| {
             let address = self.address(index, part as u32 * self.lanes + lane);
