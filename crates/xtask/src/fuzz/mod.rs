@@ -1,5 +1,6 @@
 //! `cargo xtask fuzz`: looks for crashes, invalid output and miscompiles with random programs and damaged text.
 
+mod kernels;
 mod programs;
 mod text;
 
@@ -22,6 +23,8 @@ const TEXTS_PER_PROGRAM: u64 = 60;
 enum Kind {
     /// Csmith programs through -O2 and random pass orders, with and without -g
     Programs,
+    /// Random loops over arrays, in the same way
+    Loops,
     /// Mutated IR through the reader, and if it is still valid through random passes under --validate
     Text,
 }
@@ -66,7 +69,10 @@ pub fn run(args: Args) -> Result<()> {
     let (start, mut programs, mut texts, mut valid_texts) = (Instant::now(), 0, 0, 0);
     for seed in first.. {
         if wants(Kind::Programs) {
-            programs += usize::from(programs::try_seed(&mut fuzzer, seed)?);
+            programs += usize::from(programs::try_csmith(&mut fuzzer, seed)?);
+        }
+        if wants(Kind::Loops) {
+            programs += usize::from(programs::try_kernels(&mut fuzzer, seed)?);
         }
         for index in 0..if wants(Kind::Text) { TEXTS_PER_PROGRAM } else { 0 } {
             valid_texts += usize::from(text::try_seed(&mut fuzzer, &corpus, seed, index)?);

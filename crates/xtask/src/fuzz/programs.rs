@@ -1,4 +1,4 @@
-//! A Csmith program must print the same checksum after any pipeline, and come out the same with debug information.
+//! A random program must print the same checksum after any pipeline, and come out the same with debug information.
 
 use std::fs;
 
@@ -23,13 +23,8 @@ const FLAVOURS: [&[&str]; 4] = [
 ];
 
 /// Whether the program ends, and so could be used.
-pub fn try_seed(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
+pub fn try_csmith(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
     let mut rng = Rng::with_seed(seed);
-    let must = |program: &str, args: &[&[&str]]| {
-        let output = fuzzer.command(program, 120, &args.concat())?;
-        ensure!(output.status.success(), "{program}: {}", describe(&output));
-        Ok(())
-    };
     let (number, flavour) = (seed.to_string(), FLAVOURS[rng.usize(..FLAVOURS.len())]);
     let generated =
         fuzzer.command("csmith", GENERATE_SECONDS, &[&["--seed", &number, "--output", "in.c"], flavour].concat())?;
@@ -37,7 +32,21 @@ pub fn try_seed(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
         return Ok(false);
     }
     ensure!(generated.status.success(), "csmith: {}", describe(&generated));
-    let compile = |more: &[&str]| must("clang-22", &[&UNOPTIMIZED, &["-I/usr/include/csmith", "in.c"], more]);
+    try_source(fuzzer, &format!("program-{seed}"), "-I/usr/include/csmith", &mut rng)
+}
+
+pub fn try_kernels(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
+    let mut rng = Rng::with_seed(seed);
+    fs::write(fuzzer.scratch.join("in.c"), super::kernels::program(&mut rng))?;
+    try_source(fuzzer, &format!("kernels-{seed}"), "-fno-strict-aliasing", &mut rng)
+}
+
+fn try_source(fuzzer: &mut Fuzzer, name: &str, flag: &str, rng: &mut Rng) -> Result<bool> {
+    let compile = |more: &[&str]| {
+        let output = fuzzer.command("clang-22", 120, &[&UNOPTIMIZED[..], &[flag, "in.c"], more].concat())?;
+        ensure!(output.status.success(), "clang-22: {}", describe(&output));
+        Ok(())
+    };
     compile(&["-o", "in.ll"])?;
     let expected = fuzzer.command("lli-22", RUN_SECONDS, &["-O0", "in.ll"])?;
     if !expected.status.success() {
@@ -50,10 +59,10 @@ pub fn try_seed(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
     let mut pipelines = vec![format!("-passes=default<{level}>")];
     for _ in 0..RANDOM_ORDERS {
         let (start, count) = (["sroa", "sroa,inline,sroa", "default<O1>"][rng.usize(..3)], rng.usize(4..30));
-        pipelines.push(format!("-passes={start},{}", fuzzer.random_passes(&mut rng, count)));
+        pipelines.push(format!("-passes={start},{}", fuzzer.random_passes(rng, count)));
     }
     for (index, pipeline) in pipelines.iter().enumerate() {
-        let name = format!("program-{seed}-{index}");
+        let name = format!("{name}-{index}");
         let optimized = fuzzer.opt(&[pipeline, "in.ll", "-o", "out.ll"])?;
         let ran = if optimized.status.success() {
             fuzzer.command("lli-22", 10 * RUN_SECONDS, &["-O0", "out.ll"])?
