@@ -12,10 +12,21 @@ pub fn root() -> Result<PathBuf> {
     Ok(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?)
 }
 
-/// Builds `inbounds`, and returns its path.
-pub fn release_build(root: &Path) -> Result<PathBuf> {
-    output(Command::new(env!("CARGO")).args(["build", "--release", "--target-dir", "target"]).current_dir(root))?;
-    Ok(root.join("target/release/inbounds"))
+#[derive(clap::Args)]
+pub struct Binary {
+    /// The inbounds program to use [default: a fresh release build]
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+}
+
+impl Binary {
+    pub fn path(&self, root: &Path) -> Result<PathBuf> {
+        if let Some(path) = &self.binary {
+            return path.canonicalize().with_context(|| format!("cannot find {}", path.display()));
+        }
+        output(Command::new(env!("CARGO")).args(["build", "--release", "--target-dir", "target"]).current_dir(root))?;
+        Ok(root.join("target/release/inbounds"))
+    }
 }
 
 pub fn output(command: &mut Command) -> Result<Output> {

@@ -35,6 +35,8 @@ pub struct Args {
     /// Draw the figures of the programs into this SVG file
     #[arg(long, value_name = "FILE", conflicts_with = "no_run")]
     chart: Option<PathBuf>,
+    #[command(flatten)]
+    binary: crate::tools::Binary,
 }
 
 struct Bench {
@@ -46,7 +48,7 @@ struct Bench {
 
 pub fn run(args: Args) -> Result<()> {
     let root = crate::tools::root()?;
-    let bench = Bench { scratch: root.join("target/bench"), inbounds: crate::tools::release_build(&root)?, root };
+    let bench = Bench { scratch: root.join("target/bench"), inbounds: args.binary.path(&root)?, root };
     let wants = |part| args.parts.is_empty() || args.parts.contains(&part);
     if wants(Part::Programs) {
         programs::run(&bench, &args)?;

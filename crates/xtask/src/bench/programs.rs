@@ -35,7 +35,12 @@ pub fn run(bench: &Bench, args: &Args) -> Result<()> {
         let peer = optimize(&|| with(llvm("opt"), &[&same_passes]), &inputs, &ours)?;
         let single = optimize(&|| with(bench.inbounds("opt"), &["-O2", "--threads=1"]), &inputs, &ours)?;
         let parallel = optimize(&|| with(bench.inbounds("opt"), &["-O2"]), &inputs, &ours)?;
-        let quality = (!args.no_run).then(|| compare(&link(&ours)?, &link(&theirs)?)).transpose()?;
+        let quality = (!args.no_run)
+            .then(|| {
+                let (program, reference) = rayon::join(|| link(&ours), || link(&theirs));
+                compare(&program?, &reference?)
+            })
+            .transpose()?;
         let speed_up = reference.cpu / single.cpu;
         println!(
             "| {} | {:.2} | {:.2} | {:.3} | {speed_up:.1} | {:.3} | {:.0} / {:.0} | {} |",

@@ -42,9 +42,8 @@ pub struct Args {
     /// The folder of .ll files to mutate [default: tests]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
-    /// The program to test [default: a fresh release build]
-    #[arg(long, value_name = "FILE")]
-    binary: Option<PathBuf>,
+    #[command(flatten)]
+    binary: tools::Binary,
 }
 
 struct Fuzzer {
@@ -58,7 +57,7 @@ struct Fuzzer {
 
 pub fn run(args: Args) -> Result<()> {
     let root = tools::root()?;
-    let inbounds = args.binary.as_ref().map_or_else(|| tools::release_build(&root), |path| Ok(path.canonicalize()?))?;
+    let inbounds = args.binary.path(&root)?;
     let first = args.seed.unwrap_or(SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u64 % (1 << 31));
     let (findings, scratch) = (root.join("target/fuzz"), tempfile::tempdir()?);
     fs::create_dir_all(&findings)?;
