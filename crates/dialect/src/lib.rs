@@ -9,6 +9,7 @@ mod expand;
 pub mod fold;
 pub mod history;
 mod lower;
+pub mod reading;
 mod rewrite;
 mod typed;
 mod upgrade;

@@ -1,6 +1,7 @@
 //! Spellings that the reader and the printer share.
 
-use inbounds_ir::{Access, Capture, Flags, FloatKind, Global, Linkage, MemoryKind, Sanitizer, Visibility};
+pub use inbounds_dialect::reading::is_implicitly_dso_local;
+use inbounds_ir::{Access, Capture, Flags, FloatKind, MemoryKind, Sanitizer};
 
 pub fn value_of<T: Copy>(table: &[(&str, T)], word: &[u8]) -> Option<T> {
     table.iter().find(|entry| entry.0.as_bytes() == word).map(|entry| entry.1)
@@ -102,8 +103,3 @@ pub const SANITIZERS: &[(&str, Sanitizer)] = &[
     ("sanitize_memtag", Sanitizer::MEMTAG),
     ("sanitize_address_dyninit", Sanitizer::ADDRESS_DYNINIT),
 ];
-
-/// Whether `dso_local` goes without saying.
-pub fn is_implicitly_dso_local(global: &Global) -> bool {
-    global.linkage.is_local() || (global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak)
-}

@@ -53,7 +53,12 @@ pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Mo
 pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: bool) -> Result<Module> {
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
     let options = Options { name, warn: Some(&warn), ..overrides };
-    let mut module = inbounds_text::parse(source, &options).map_err(|error| Located(error.render(name)))?;
+    let is_bitcode = inbounds_bitcode::is_bitcode(source);
+    let mut module = if is_bitcode {
+        inbounds_bitcode::read(source, &options).map_err(|error| Located(format!("{name}: error: {error}")))?
+    } else {
+        inbounds_text::parse(source, &options).map_err(|error| Located(error.render(name)))?
+    };
     let check = |module: &Module| verifies.then(|| inbounds_ir::verify(module).err()).flatten();
     let mut fault = check(&module);
     if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
@@ -67,6 +72,7 @@ pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: boo
     let Some(error) = fault else { return Ok(module) };
     let place = error
         .global
+        .filter(|_| !is_bitcode)
         .and_then(|id| inbounds_text::locate(source, &global_name(&module, id), error.instruction, &error.message));
     Err(Located(
         place.map_or_else(|| format!("{name}: error: {}", describe(&module, &error)), |place| place.render(name)),

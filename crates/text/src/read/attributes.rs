@@ -1,8 +1,7 @@
 //! Attributes, their groups, and calling conventions.
 
-use inbounds_ir::{
-    Access, Align, Attr, AttrForm, AttrKind, AttrSet, Capture, Captures, MemoryEffects, MemoryKind, Module, Sym,
-};
+use inbounds_dialect::reading::legacy_memory;
+use inbounds_ir::{Align, Attr, AttrForm, AttrKind, AttrSet, Capture, Captures, MemoryEffects, Module, Sym};
 
 use super::outline::Span;
 use super::reader::{Map, Reader, Scope};
@@ -14,20 +13,6 @@ use crate::lexer::Token;
 pub enum Place {
     Param,
     Result,
-}
-
-/// What the attributes from before `memory(...)` allow.
-fn legacy_memory(word: &[u8]) -> Option<MemoryEffects> {
-    let only = |kind| MemoryEffects::only(kind, Access::READ_WRITE);
-    Some(match word {
-        b"readnone" => MemoryEffects::NONE,
-        b"readonly" => MemoryEffects::everywhere(Access::READ),
-        b"writeonly" => MemoryEffects::everywhere(Access::WRITE),
-        b"argmemonly" => only(MemoryKind::Argument),
-        b"inaccessiblememonly" => only(MemoryKind::Inaccessible),
-        b"inaccessiblemem_or_argmemonly" => only(MemoryKind::Argument) | only(MemoryKind::Inaccessible),
-        _ => return None,
-    })
 }
 
 pub fn define_groups(module: &Module, scope: &mut Scope, spans: &[Span]) -> Result<()> {

@@ -134,7 +134,7 @@ impl Reader<'_> {
     #[inline]
     fn argument_of(&mut self, ty: Type) -> Result<()> {
         let value = if ty == Type::METADATA {
-            self.metadata_value().map(|value| self.as_call_argument(value))?
+            self.metadata_value().map(|value| inbounds_dialect::reading::as_call_argument(self.module, value))?
         } else {
             self.value(ty)?
         };

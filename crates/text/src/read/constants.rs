@@ -51,7 +51,7 @@ impl Reader<'_> {
             b"false" if ty == Type::I1 => return Ok(self.take(Value::FALSE)),
             b"null" if ty.is_ptr() => Filler::Zero,
             b"none" if ty == Type::TOKEN => Filler::Zero,
-            b"zeroinitializer" if has_values && self.has_zero(ty) => Filler::Zero,
+            b"zeroinitializer" if has_values && inbounds_dialect::reading::has_zero(self.module, ty) => Filler::Zero,
             b"undef" if has_values => Filler::Undef,
             b"poison" if has_values => Filler::Poison,
             b"c" => {
@@ -68,15 +68,6 @@ impl Reader<'_> {
             Filler::Undef => self.module.undef(ty),
             Filler::Poison => self.module.poison(ty),
         }))
-    }
-
-    fn has_zero(&self, ty: Type) -> bool {
-        let TypeKind::Target(data) = self.module.kind(ty) else { return true };
-        match self.module.text(data.name) {
-            b"spirv.Image" | b"spirv.SignedImage" => false,
-            b"aarch64.svcount" | b"riscv.vector.tuple" => true,
-            name => name.starts_with(b"spirv."),
-        }
     }
 
     fn compound_constant(&mut self, ty: Type) -> Result<Value> {

@@ -1,7 +1,7 @@
 //! The syntax of metadata: tuples, specialized nodes, attachments and named metadata.
 
 use inbounds_ir::metadata_schema::{FieldSpec, Names, Shown, Syntax, flags};
-use inbounds_ir::{Field, Int, Md, NodeKind, Sym, Type};
+use inbounds_ir::{Field, Int, Md, NodeKind, Sym};
 
 use super::nodes::Operand;
 use super::reader::Reader;
@@ -229,15 +229,10 @@ impl Reader<'_> {
                 number if matches!(number >> (bits - 1), 0 | -1) => module.int_field(number as u64),
                 _ => return fail(start, format!("this number does not fit in {bits} bits")),
             },
-            Syntax::BigInt => {
-                let int = self.whole_int()?;
-                let width = (int.width() - int.sign_bits() + 1).next_multiple_of(64);
-                match int.to_i64() {
-                    Some(number) => module.int_field(number as u64),
-                    None if width <= Type::MAX_INT_WIDTH => Field::Wide(module.const_int(int.sext_or_trunc(width))),
-                    None => return fail(start, format!("this number has more than {} bits", Int::MAX_WIDTH)),
-                }
-            }
+            Syntax::BigInt => match inbounds_dialect::reading::big_field(module, &self.whole_int()?) {
+                Some(field) => field,
+                None => return fail(start, format!("this number has more than {} bits", Int::MAX_WIDTH)),
+            },
             Syntax::String => match self.lexer.string()? {
                 text if text.is_empty() && spec.shown != Shown::IfPresent => Field::Null,
                 text => Field::Str(module.sym(text)),

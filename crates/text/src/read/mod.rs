@@ -24,9 +24,10 @@ mod terminators;
 mod types;
 
 use inbounds_dialect::Leftovers;
-use inbounds_ir::{Block, DataLayout, Dialect, Function, GlobalId, Module, Release, Sym, triple};
+use inbounds_ir::{Block, Dialect, Function, GlobalId, Module, Release, Sym};
 use rayon::prelude::*;
 
+pub use inbounds_dialect::reading::{MAX_NESTING, Options};
 pub use inbounds_dialect::strip_debug_info;
 pub use locate::locate;
 
@@ -36,27 +37,8 @@ use crate::lexer::{Lexer, Token};
 use outline::{Outline, Span};
 use reader::{Findings, Map, Pointers, Reader, Scope};
 
-/// How deep types, constants and inline metadata may nest, and how deep a named type may be.
-pub const MAX_NESTING: u32 = 512;
-
 /// The fewest bytes of source that are worth a task.
 const LEAST_BATCH: usize = 64 << 10;
-
-#[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
-    /// The module's id, and its source name unless it states one.
-    pub name: &'a str,
-    /// Replaces the module's own layout.
-    pub data_layout: Option<&'a str>,
-    /// The layout of a module that states none.
-    pub default_data_layout: Option<&'a str>,
-    /// Whether to leave the layout unknown, whatever the module states.
-    pub unknown_layout: bool,
-    /// Replaces the module's own triple.
-    pub triple: Option<&'a str>,
-    /// Is told of anything that the reader drops.
-    pub warn: Option<&'a (dyn Fn(&str) + Sync)>,
-}
 
 /// Reads a module. It is well typed, but has not been through the verifier.
 pub fn parse(source: &[u8], options: &Options) -> std::result::Result<Module, Diagnostic> {
@@ -128,7 +110,6 @@ fn read_items(
 ) -> Result<(Module, Findings)> {
     let options = Options { unknown_layout: options.unknown_layout || is_old, ..*options };
     let mut module = read_properties(source, &outline.properties, &options, pointers)?;
-    module.form.typed_pointers = pointers == Pointers::Typed;
     let mut scope = Scope::new(source, pointers);
     let mut findings = Findings::default();
     types::define_all(&module, &mut scope, &outline.types)?;
@@ -210,25 +191,8 @@ fn read_properties(source: &[u8], spans: &[Span], options: &Options, pointers: P
         }
         span.expect_end(&lexer)?;
     }
-    let triple = options.triple.map_or(triple, str::to_owned);
-    let layout = match options.data_layout {
-        Some(layout) => layout.to_owned(),
-        None if layout.is_empty()
-            && let Some(default) = options.default_data_layout =>
-        {
-            default.to_owned()
-        }
-        // The releases with typed pointers did not look at the triple.
-        None if layout.is_empty() && pointers != Pointers::Typed => triple::default_layout(&triple).unwrap_or_default(),
-        None => layout,
-    };
-    let invalid = |cause| Error::new(layout_offset, format!("invalid data layout: {cause}"));
-    let mut module = Module::new(if options.unknown_layout {
-        DataLayout::unknown()
-    } else {
-        DataLayout::parse(&layout).map_err(invalid)?
-    });
-    (module.id, module.triple) = (options.name.to_owned(), triple);
+    let module = options.new_module(triple, layout, pointers == Pointers::Typed);
+    let mut module = module.map_err(|cause| Error::new(layout_offset, cause))?;
     (module.source_filename, module.inline_asm) = (source_filename, inline_asm);
     Ok(module)
 }

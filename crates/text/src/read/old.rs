@@ -1,5 +1,6 @@
 //! Syntax that only old releases have. The reader comes here where today's syntax does not go on.
 
+use inbounds_dialect::reading::result_type;
 use inbounds_ir::typing::{GepWalk, Typed};
 use inbounds_ir::{
     AttrListData, Flags, FloatPredicate, Global, GlobalKind, IntPredicate, Linkage, NodeKind, Opcode, Operation,
@@ -267,31 +268,7 @@ impl Reader<'_> {
             });
         }
         self.lexer.expect(Token::CloseParen)?;
-        let types: Vec<Type> = operands.iter().map(|operand| operand.0).collect();
-        let member = || {
-            let step = |ty: Type, index: &Typed| {
-                m.as_u64(index.1)
-                    .filter(|&at| ty.is_aggregate() && Some(at) < m.member_count(ty))
-                    .and_then(|at| m.member_type(ty, at))
-            };
-            operands.get(value_count..).filter(|path| !path.is_empty())?.iter().try_fold(types[0], step)
-        };
-        let (scalar, mask) = (m.scalar_type(types[0]), m.with_scalar_type(types[0], Type::I1));
-        let ty = match (opcode, &*types) {
-            (ExtractValue, _) => member(),
-            (InsertValue, &[whole, inserted, ..]) => (member() == Some(inserted)).then_some(whole),
-            (Select, &[condition, a, b]) => {
-                (a == b && [Type::I1, m.with_scalar_type(a, Type::I1)].contains(&condition)).then_some(a)
-            }
-            (FNeg, &[ty]) => scalar.is_float().then_some(ty),
-            (_, [_]) => target,
-            (ICmp, &[a, b]) => (a == b && (scalar.is_int() || scalar.is_ptr())).then_some(mask),
-            (FCmp, &[a, b]) => (a == b && scalar.is_float()).then_some(mask),
-            (_, &[a, b]) if opcode.is_binary() => {
-                (a == b && if opcode.is_int_binary() { scalar.is_int() } else { scalar.is_float() }).then_some(a)
-            }
-            _ => None,
-        };
+        let ty = target.filter(|_| operands.len() == 1).or_else(|| result_type(m, opcode, &operands));
         let Some(ty) = ty else { return fail(start, format!("these operands do not suit '{}'", opcode.name())) };
         Ok(inbounds_dialect::fold::operation(
             m,

@@ -1,15 +1,12 @@
 //! Debug records, and the calls of debug intrinsics that they replaced.
 
-use inbounds_ir::metadata_schema::dwarf;
-use inbounds_ir::{Assignment, DebugRecord, Field, Md, NodeKind, RecordKind, Type, Value};
+use inbounds_dialect::reading::{RecordValues as Values, as_call_argument, record_from_call};
+use inbounds_ir::{Assignment, DebugRecord, Md, RecordKind, Type, Value};
 use smallvec::SmallVec;
 
 use super::reader::Reader;
 use crate::diagnostic::{Result, fail};
 use crate::lexer::Token;
-
-/// What a record says about where its variable is.
-type Values = (SmallVec<[Value; 2]>, bool);
 
 impl Reader<'_> {
     /// Metadata in an operand: a node, a string, or a value that stands as it is.
@@ -33,20 +30,6 @@ impl Reader<'_> {
                 self.require(ty != Type::METADATA, start, "a value", ty)?;
                 self.value(ty)
             }
-        }
-    }
-
-    /// As the argument of a call, a tuple of one constant is that constant, and `!{null}` is `!{}`.
-    pub fn as_call_argument(&self, value: Value) -> Value {
-        match value
-            .as_node()
-            .map(|node| self.module.node(node))
-            .filter(|node| node.kind == NodeKind::Tuple)
-            .map(|node| &*node.fields)
-        {
-            Some([Field::Null]) => self.module.tuple(&[]).into(),
-            Some(&[Field::Value(constant)]) => constant,
-            _ => value,
         }
     }
 
@@ -120,7 +103,7 @@ impl Reader<'_> {
         self.list(Token::CloseParen, |reader| {
             if reader.ty()? == Type::METADATA {
                 let (values, is_list) = reader.record_values()?;
-                args.push((values.iter().map(|&value| reader.as_call_argument(value)).collect(), is_list));
+                args.push((values.iter().map(|&value| as_call_argument(reader.module, value)).collect(), is_list));
             } else if name == b"value" && args.len() == 1 {
                 has_offset = !reader.constant(Type::I64)?.is_zero();
             } else {
@@ -133,43 +116,10 @@ impl Reader<'_> {
         self.findings.debug_info = true;
         // The offset that old releases wrote has no meaning today.
         if !has_offset {
-            let record = location.and_then(|location| self.assemble_record(name, &args, location));
+            let record = location.and_then(|location| record_from_call(self.module, name, &args, location));
             self.findings.broken_debug_info |= record.is_none();
             records.extend(record);
         }
         Ok(())
-    }
-
-    fn assemble_record(&self, name: &[u8], args: &[Values], location: Md) -> Option<DebugRecord> {
-        let single = |index: usize| args.get(index).filter(|arg| !arg.1).map(|arg| arg.0[0]);
-        let node = |index: usize| single(index)?.as_node();
-        let kind = match name {
-            b"label" => {
-                let (kind, values) = (RecordKind::Label, SmallVec::new());
-                return Some(DebugRecord {
-                    kind,
-                    values,
-                    is_list: false,
-                    variable: node(0)?,
-                    expression: None,
-                    location,
-                });
-            }
-            b"assign" => {
-                RecordKind::Assign(Assignment { id: node(3)?, address: single(4)?, address_expression: node(5)? })
-            }
-            b"declare" => RecordKind::Declare,
-            _ => RecordKind::Value,
-        };
-        let mut expression = node(2)?;
-        if name == b"addr" {
-            let mut elements = self.module.node(expression).fields.to_vec();
-            let has_fragment = matches!(*elements, [.., Field::Int(dwarf::OP_LLVM_FRAGMENT), _, _]);
-            elements.insert(elements.len() - if has_fragment { 3 } else { 0 }, Field::Int(dwarf::OP_DEREF));
-            expression = self.module.unique_node(NodeKind::DIExpression, &elements);
-        }
-        let (values, is_list) = args[0].clone();
-
-        Some(DebugRecord { kind, values, is_list, variable: node(1)?, expression: Some(expression), location })
     }
 }

@@ -1,5 +1,7 @@
 //! Types, and the definitions of named ones.
 
+use inbounds_dialect::reading::{can_be_member, type_depth};
+pub use inbounds_dialect::reading::{can_be_passed, can_be_returned};
 use inbounds_ir::{Module, Sym, TargetType, Type, TypeKind};
 use smallvec::SmallVec;
 
@@ -20,18 +22,6 @@ pub const TYPED_POINTER: &str = "a typed pointer";
 const MAX_SUFFIXES: u32 = 32;
 
 pub type Types = SmallVec<[Type; 8]>;
-
-fn can_be_member(ty: Type) -> bool {
-    !ty.is_function() && ![Type::VOID, Type::LABEL, Type::METADATA, Type::TOKEN].contains(&ty)
-}
-
-pub fn can_be_returned(ty: Type) -> bool {
-    !ty.is_function() && ty != Type::LABEL && ty != Type::METADATA
-}
-
-pub fn can_be_passed(ty: Type) -> bool {
-    !ty.is_function() && !ty.is_void() && ty != Type::LABEL
-}
 
 impl Reader<'_> {
     /// Any type but `void`.
@@ -235,17 +225,9 @@ impl Reader<'_> {
             }
         }
         self.lexer.expect(Token::CloseParen)?;
-        let counts = (types.len(), ints.len());
-        let wanted = match self.module.text(name) {
-            b"aarch64.svcount" => (0, 0),
-            b"riscv.vector.tuple" => (1, 1),
-            b"amdgcn.named.barrier" => (0, 1),
-            _ => counts,
-        };
-        if counts != wanted {
-            return fail(start, format!("this target type takes {} types and {} integers", wanted.0, wanted.1));
-        }
-        Ok(self.module.target_type(TargetType { name, types: types.into(), ints: ints.into() }))
+        let target = TargetType { name, types: types.into(), ints: ints.into() };
+        inbounds_dialect::reading::check_target_type(self.module, &target).or_else(|cause| fail(start, cause))?;
+        Ok(self.module.target_type(target))
     }
 
     /// An optional `addrspace(N)`.
@@ -312,9 +294,9 @@ pub fn define_all<'s>(module: &Module, scope: &mut Scope<'s>, spans: &[Span]) ->
         }
         defined.push(ty);
     }
-    let mut depths = Map::default();
+    let mut depths = Default::default();
     for (span, ty) in spans.iter().zip(defined) {
-        depth(module, ty, MAX_NESTING, &mut depths).or_else(|cause| fail(span.start as usize, cause))?;
+        type_depth(module, ty, MAX_NESTING, &mut depths).or_else(|cause| fail(span.start as usize, cause))?;
     }
     Ok(())
 }
@@ -333,24 +315,4 @@ fn spelt_size(module: &Module, ty: Type, known: &mut Map<Type, u32>) -> u32 {
         .fold(1u32, |size, part| size.saturating_add(spelt_size(module, part, known)));
     known.insert(ty, size);
     size
-}
-
-/// How deep a type nests. `None` in `known` marks the types that are being measured.
-fn depth(module: &Module, ty: Type, room: u32, known: &mut Map<Type, Option<u32>>) -> std::result::Result<u32, String> {
-    if module.type_parts(ty).next().is_none() {
-        return Ok(0);
-    }
-    match known.get(&ty) {
-        Some(None) => return Err("this type contains a struct that contains itself".to_owned()),
-        Some(&Some(depth)) if depth <= room => return Ok(depth),
-        None if room > 0 => {}
-        _ => return Err(format!("this type nests deeper than the limit of {MAX_NESTING}")),
-    }
-    known.insert(ty, None);
-    let mut deepest = 0;
-    for part in module.type_parts(ty) {
-        deepest = deepest.max(depth(module, part, room - 1, known)?);
-    }
-    known.insert(ty, Some(deepest + 1));
-    Ok(deepest + 1)
 }

@@ -1,0 +1,14 @@
+//! Reads and writes LLVM's bitcode.
+//!
+//! Both directions run on the current rayon pool, and give the same result on any number of threads.
+
+mod codes;
+mod columns;
+mod error;
+mod read;
+
+pub use error::Error;
+pub use inbounds_dialect::reading::Options;
+pub use read::{is_bitcode, read};
+
+type Map<K, V> = rustc_hash::FxHashMap<K, V>;

@@ -1,0 +1,280 @@
+//! The reader. It finds the blocks of the module, reads them kind by kind, and then reads the functions in parallel.
+//!
+//! Every id and every type is checked here, so the result is as well formed as what the reader of text gives.
+
+mod attributes;
+mod calls;
+mod constants;
+mod function;
+mod globals;
+mod instructions;
+mod memory;
+mod metadata;
+mod nodes;
+mod old_debug;
+mod records;
+mod stream;
+mod terminators;
+mod types;
+
+use inbounds_dialect::Leftovers;
+use inbounds_ir::{AttrList, Block, GlobalId, Module, Release, Sym};
+use rayon::prelude::*;
+
+use crate::codes::{self, MAGIC, WRAPPER_MAGIC, block, identification};
+use crate::error::{Error, Result, require};
+use crate::{Map, Options};
+use constants::{Slot, Values};
+use function::BodyReader;
+use metadata::{Item, Metadata};
+use stream::{Entry, Ops, Record, Span, Stream};
+
+/// Whether the bytes start with the magic number of bitcode or of its wrapper.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
+}
+
+/// Reads a module. It is well typed, but has not been through the verifier.
+pub fn read(bytes: &[u8], options: &Options) -> std::result::Result<Module, Error> {
+    let (offset, data) = unwrap(bytes).map_err(|error| error.at(0))?;
+    read_stream(Stream::new(data), options)
+        .map_err(|error| Error::from(error.cause()).at(offset * 8 + error.bit_offset().unwrap_or(0)))
+}
+
+/// The bitcode itself, and where it starts. Darwin's tools put a header before it.
+fn unwrap(bytes: &[u8]) -> Result<(usize, &[u8])> {
+    require!(u32::try_from(bytes.len()).is_ok(), "the input is larger than the limit of 4 GiB");
+    let word = |index: usize| Some(u32::from_le_bytes(*bytes.get(index * 4..)?.first_chunk()?) as usize);
+    let inner = || Some((word(2)?, bytes.get(word(2)?..)?.get(..word(3)?)?));
+    let (offset, data) = if bytes.starts_with(WRAPPER_MAGIC) {
+        inner().ok_or("the wrapper points beyond the file")?
+    } else {
+        (0, bytes)
+    };
+    require!(data.starts_with(MAGIC), "the magic number is missing");
+    Ok((offset, data))
+}
+
+/// What the ids in a function's records refer to, beyond its own.
+#[derive(Default)]
+struct Tables {
+    /// From version 1 on, instructions name values by their distance. From 2 on, names are in the string table.
+    version: u64,
+    types: Vec<inbounds_ir::Type>,
+    attribute_lists: Vec<AttrList>,
+    values: Vec<Slot>,
+    metadata: Vec<Item>,
+    metadata_kinds: Map<u64, Sym>,
+    bundle_tags: Vec<Sym>,
+    sync_scopes: Vec<Sym>,
+    /// Whether a `dbg.declare` of an argument still spells out that it is indirect.
+    has_explicit_derefs: bool,
+}
+
+/// What is settled once all functions are read.
+#[derive(Default)]
+struct Findings {
+    /// Each with the place of its record.
+    block_addresses: Vec<(usize, GlobalId, u64)>,
+    debug_info: bool,
+    broken_debug_info: bool,
+    retired_expressions: bool,
+    has_explicit_derefs: bool,
+}
+
+impl Findings {
+    fn absorb(&mut self, other: Findings) {
+        self.block_addresses.extend(other.block_addresses);
+        self.debug_info |= other.debug_info;
+        self.broken_debug_info |= other.broken_debug_info;
+        self.retired_expressions |= other.retired_expressions;
+    }
+}
+
+/// The records and the blocks directly inside the module.
+#[derive(Default)]
+struct Outline {
+    records: Vec<Record>,
+    blocks: Vec<Span>,
+}
+
+impl Outline {
+    fn new(stream: &Stream, span: Span) -> Result<Outline> {
+        let (mut outline, mut reader, mut ops) = (Outline::default(), stream.open(span), Vec::new());
+        loop {
+            match reader.next(&mut ops)? {
+                Entry::End => return Ok(outline),
+                Entry::Block(span) => outline.blocks.push(span),
+                Entry::Record(code) => outline.records.push(Record { code, ops: (*ops).into(), start: reader.start }),
+            }
+        }
+    }
+
+    fn blocks(&self, id: u32) -> impl Iterator<Item = Span> {
+        self.blocks.iter().copied().filter(move |span| span.id == id)
+    }
+
+    fn last(&self, code: u32) -> Option<&Record> {
+        self.records.iter().rfind(|record| record.code == code)
+    }
+
+    fn text(&self, code: u32) -> Option<Vec<u8>> {
+        self.last(code).map(|record| Ops(&record.ops).bytes())
+    }
+}
+
+/// The release that wrote the file, if it says so. Those before 3.8 did not.
+fn producer(stream: &Stream, span: Span) -> Result<Option<Release>> {
+    let mut release = None;
+    stream.each_record(span, |code, mut ops, _| {
+        if code == identification::PRODUCER {
+            let name = String::from_utf8_lossy(&ops.bytes()).into_owned();
+            let number =
+                name.strip_prefix("LLVM").and_then(|rest| rest.split(|c: char| c != '.' && !c.is_ascii_digit()).next());
+            release = number.and_then(|number| number.parse().ok());
+        }
+        require!(code != identification::EPOCH || ops.next()? == 0, "the file is of a later epoch than LLVM 22's");
+        Ok(())
+    })?;
+    Ok(release)
+}
+
+fn read_stream(mut stream: Stream, options: &Options) -> Result<Module> {
+    let top = stream.top_blocks()?;
+    let find = |id| top.iter().copied().filter(move |span| span.id == id);
+    let span = find(block::MODULE).next().ok_or("the file holds no module")?;
+    if let Some(second) = find(block::MODULE).nth(1) {
+        return Err(Error::from("the file holds more than one module").at(second.start));
+    }
+    let producer = find(block::IDENTIFICATION).next().map(|span| producer(&stream, span)).transpose()?;
+    let outline = Outline::new(&stream, span)?;
+    find(block::INFO).chain(outline.blocks(block::INFO)).try_for_each(|span| stream.learn(span))?;
+    let mut strings = Vec::new();
+    if let Some(span) = find(block::STRING_TABLE).next() {
+        stream.each_record(span, |_, _, reader| {
+            strings = reader.blob.to_vec();
+            Ok(())
+        })?;
+    }
+    let (mut module, findings) =
+        read_module(&stream, &outline, &strings, options).map_err(|error| error.at(span.start))?;
+
+    module.has_retired_expressions = findings.retired_expressions || module.layout.is_unknown;
+    if module.form.typed_pointers {
+        let unnamed = Release::v(14);
+        let release =
+            producer.map_or(Release::v3(7), |named| named.filter(|&it| it < Release::v(17)).unwrap_or(unnamed));
+        module.target = module.form.at(release);
+        inbounds_dialect::erase_pointees(&mut module);
+    }
+    let leftovers = Leftovers {
+        undeclared_intrinsics: &[],
+        predates_3_7: producer.is_none(),
+        debug_info: findings.debug_info,
+        broken_debug_info: findings.broken_debug_info,
+    };
+    let warn = |text: &str| options.warn.into_iter().for_each(|warn| warn(text));
+    inbounds_dialect::upgrade(&mut module, leftovers, &warn).map_err(|(_, cause)| cause)?;
+    Ok(module)
+}
+
+/// The module as it is written.
+fn read_module(stream: &Stream, outline: &Outline, strings: &[u8], options: &Options) -> Result<(Module, Findings)> {
+    let type_records = types::records(stream, outline)?;
+    let is_typed = type_records.iter().any(|record| record.code == codes::types::TYPED_POINTER);
+    let text = |code| String::from_utf8_lossy(&outline.text(code).unwrap_or_default()).into_owned();
+    let mut m = options
+        .new_module(text(codes::module::TRIPLE), text(codes::module::LAYOUT), is_typed)
+        .map_err(|cause| Error::from(cause).at(outline.last(codes::module::LAYOUT).map_or(0, |record| record.start)))?;
+    m.source_filename = outline.text(codes::module::SOURCE_FILENAME).unwrap_or_else(|| options.name.into());
+    m.inline_asm = outline.text(codes::module::ASM).unwrap_or_default();
+    if m.inline_asm.last().is_some_and(|&byte| byte != b'\n') {
+        m.inline_asm.push(b'\n');
+    }
+
+    let version = outline.last(codes::module::VERSION).map_or(0, |record| Ops(&record.ops).or_zero());
+    require!(version <= 2, "the module has the unknown version {version}");
+    let mut tables = Tables { version, types: types::define(&m, &type_records)?, ..Tables::default() };
+    tables.attribute_lists = attributes::read_lists(&m, &tables.types, stream, outline)?;
+    tables.bundle_tags = read_words(&m, stream, outline, block::BUNDLE_TAGS)?;
+    tables.sync_scopes = read_words(&m, stream, outline, block::SYNC_SCOPES)?;
+    if tables.sync_scopes.is_empty() {
+        tables.sync_scopes = vec![Sym::SINGLE_THREAD, Sym::EMPTY];
+    }
+    let declared = globals::declare(&mut m, &tables, stream, outline, strings)?;
+
+    let mut findings = Findings::default();
+    let mut values = Values::new(&[]);
+    m.globals().iter().for_each(|&id| values.push(m.constant_type(id.into()), id.into()));
+    for span in outline.blocks(block::CONSTANTS) {
+        constants::read_block(&m, &tables.types, stream, span, &mut values, &mut findings)?;
+    }
+    globals::link(&mut m, &declared.links, &values)?;
+    let mut metadata = Metadata::new(&[]);
+    for span in outline.blocks(block::METADATA_KINDS).chain(outline.blocks(block::METADATA)) {
+        metadata.read_block(&m, &tables.types, &values, stream, span, &mut findings)?;
+    }
+    (tables.metadata, tables.metadata_kinds) = metadata.hand_over(&mut m, &values, &mut findings)?;
+    (tables.values, tables.has_explicit_derefs) = (values.own, findings.has_explicit_derefs);
+
+    read_bodies(&mut m, &tables, stream, outline, &declared.defined, &mut findings)?;
+    label_addressed_blocks(&mut m, &findings)?;
+    Ok((m, findings))
+}
+
+fn read_words(m: &Module, stream: &Stream, outline: &Outline, id: u32) -> Result<Vec<Sym>> {
+    let mut words = Vec::new();
+    for span in outline.blocks(id) {
+        stream.each_record(span, |_, ops, _| {
+            words.push(m.sym(ops.bytes()));
+            Ok(())
+        })?;
+    }
+    Ok(words)
+}
+
+fn read_bodies(
+    m: &mut Module,
+    tables: &Tables,
+    stream: &Stream,
+    outline: &Outline,
+    defined: &[GlobalId],
+    findings: &mut Findings,
+) -> Result {
+    let spans: Vec<Span> = outline.blocks(block::FUNCTION).collect();
+    require!(
+        spans.len() == defined.len(),
+        "{} functions are defined, but there are {} bodies",
+        defined.len(),
+        spans.len()
+    );
+    let bodies: Vec<_> = (defined, spans)
+        .into_par_iter()
+        .map_init(|| BodyReader::new(m, tables), |reader, (&id, span)| reader.read(stream, id, span))
+        .collect();
+    for body in bodies {
+        let body = body?;
+        let global = m.global_mut(body.function.id());
+        global.metadata.extend(body.attachments);
+        if let Some(info) = global.as_function_mut() {
+            info.personality = info.personality.or(body.personality);
+        }
+        findings.absorb(body.findings);
+        m.set_body(body.function);
+    }
+    Ok(())
+}
+
+fn block_label(m: &Module, number: u64) -> Sym {
+    m.sym(format!("\0{number}"))
+}
+
+fn label_addressed_blocks(m: &mut Module, findings: &Findings) -> Result {
+    for &(start, id, number) in &findings.block_addresses {
+        let label = block_label(m, number);
+        let body = m.body_mut(id).filter(|body| number < body.block_capacity() as u64);
+        let body = body.ok_or_else(|| Error::from("a block address names no block of a defined function").at(start))?;
+        body.set_address_label(Block::from_index(number as usize), Some(label));
+    }
+    Ok(())
+}
