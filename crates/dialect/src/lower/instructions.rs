@@ -43,8 +43,8 @@ impl Lowering {
         let is_load = body.opcode(inst) == Opcode::Load;
         match kind {
             // A breach was undefined behaviour, where now it only gives poison.
-            Sym::NONNULL
-                if self.before(16) && m.written.is_none() && body.attachment(m, inst, Sym::NOUNDEF).is_none() =>
+            Sym::NONNULL | Sym::RANGE | Sym::ALIGN
+                if self.before(17) && m.written.is_none() && body.attachment(m, inst, Sym::NOUNDEF).is_none() =>
             {
                 None
             }

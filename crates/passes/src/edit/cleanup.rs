@@ -80,10 +80,9 @@ pub fn merge_twins(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
 
 /// Prepares an instruction to run where it did not before.
 pub fn drop_conditional_promises(m: &Module, f: &mut Function, inst: Inst) {
-    f.set_attachments(
-        inst,
-        m.map_attachments(f.attachments(inst), |kind, node| only_gives_poison(kind).then_some(node)),
-    );
+    // Before LLVM 17, a breach of that metadata was undefined behaviour too.
+    let is_kept = |kind| only_gives_poison(kind) && m.target.release >= inbounds_ir::Release::v(17);
+    f.set_attachments(inst, m.map_attachments(f.attachments(inst), |kind, node| is_kept(kind).then_some(node)));
     let Some(call) = f.as_call(m, inst) else {
         return f.set_location(inst, None);
     };
