@@ -14,5 +14,5 @@ mod scalar;
 mod vectorize;
 
 pub use context::Remark;
-pub use manager::{Observer, Outcome, PassRun, run};
+pub use manager::{Observer, Outcome, PassRun, run, settle};
 pub use pipeline::{Level, Pipeline, Settings, pass_list};

@@ -1,5 +1,6 @@
-//! Passes that replace intrinsics which only the optimizer understands.
+//! Passes that replace intrinsics which only the optimizer understands, and what code generators get wrong.
 
 pub mod assumptions;
 pub mod constant_intrinsics;
 pub mod expect;
+pub mod va_arg;

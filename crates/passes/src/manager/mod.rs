@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub use schedule::Callees;
 
 use self::task::Task;
-pub(crate) use self::task::settle;
+pub use self::task::settle;
 use crate::context::Log;
 use crate::ipo::inline::Summary;
 use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};
@@ -141,6 +141,7 @@ impl Manager<'_, '_> {
         );
         match pass.info.action {
             Action::Module(run) => run(self.m, &pass.params, &mut log),
+            Action::Lowering(run) => run(self.m, &mut log)?,
             _ => inbounds_ir::verify(self.m).map_err(|error| error.message)?,
         }
         self.add_time(run.pass, start.elapsed());

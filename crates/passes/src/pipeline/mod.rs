@@ -80,7 +80,7 @@ const ADAPTORS: [(&str, Unit); 5] = [
 impl PassInfo {
     fn unit(&self) -> Unit {
         match self.action {
-            Action::Module(_) | Action::Verify => Unit::Module,
+            Action::Module(_) | Action::Lowering(_) | Action::Verify => Unit::Module,
             Action::BottomUp(_) => Unit::CallGraph,
             Action::Function(_) => Unit::Function,
         }
@@ -110,6 +110,13 @@ impl Pipeline {
 
     pub fn with_settings(mut self, settings: Settings) -> Pipeline {
         self.stages.iter_mut().flat_map(|stage| &mut stage.passes).for_each(|pass| pass.params.settings = settings);
+        self
+    }
+
+    /// Leaves out every run of one pass.
+    pub fn without(mut self, name: &str) -> Pipeline {
+        self.stages.iter_mut().for_each(|stage| stage.passes.retain(|pass| pass.info.name != name));
+        self.stages.retain(|stage| !stage.passes.is_empty());
         self
     }
 

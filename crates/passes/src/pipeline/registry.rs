@@ -10,6 +10,8 @@ pub type FunctionPass = fn(&mut Function, &mut PassContext);
 #[derive(Clone, Copy)]
 pub enum Action {
     Module(fn(&mut Module, &super::Params, &mut Log)),
+    /// A module pass that may refuse its input.
+    Lowering(fn(&mut Module, &mut Log) -> Result<(), String>),
     /// Runs on each function after its callees.
     BottomUp(FunctionPass),
     Function(FunctionPass),
@@ -75,6 +77,7 @@ pub static PASSES: &[PassInfo] = {
         pass("globaldce", Module(ipo::global_dce::run), "Remove unreachable globals"),
         pass("globalopt", Module(ipo::global_opt::run), "Fold initializers, and mark globals constant or unnamed_addr"),
         pass("ipsccp", Module(ipo::constants::across_functions), "Propagate constants and ranges across functions"),
+        pass("lower-vaarg", Lowering(lower::va_arg::run), "Replace va_arg by what the C ABI of the target prescribes").required(),
         pass("verify", Verify, "Check that the module is valid").required(),
 
         pass("always-inline", BottomUp(ipo::inline::mandatory), "Inline the alwaysinline functions").required(),
