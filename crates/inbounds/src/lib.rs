@@ -1,0 +1,23 @@
+//! Reads, builds, inspects, transforms, optimizes and writes LLVM IR, with no LLVM installed.
+//!
+//! ```
+//! use inbounds::{Module, Pipeline};
+//!
+//! let text = "define i32 @same(i32 %x) {\n %sum = add i32 %x, 0\n ret i32 %sum\n}";
+//! let mut module = Module::read("same.ll", text)?;
+//! Pipeline::new().add("default<O2>")?.run(&mut module)?;
+//! assert!(module.to_text()?.contains("ret i32 %x"));
+//! # Ok::<(), inbounds::Error>(())
+//! ```
+//!
+//! A [`Module`] owns everything. [`Function`], [`Block`], [`Value`] and [`Type`] are small handles that its methods take
+//! and return. Every use of a handle is checked: one that belongs to another module, names an erased instruction or
+//! dates from before a pass gives an [`Error`]. Operations are named by their keywords in the IR, such as `"add"`.
+//!
+//! With `default-features = false`, the crate has none of the command line's dependencies. It does no I/O.
+
+#![deny(missing_docs)]
+
+mod library;
+
+pub use library::{Block, Builder, Error, Function, Module, Pipeline, Result, Type, Value};

@@ -1,0 +1,145 @@
+//! A module, and the ways in and out of it.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use inbounds_ir as ir;
+use inbounds_text::Options;
+
+use super::handles::Stamp;
+use super::{Error, Result};
+
+/// Room for the deepest nesting that the readers allow. Only the part that is used costs memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// A module of LLVM IR.
+///
+/// Between edits it may be invalid. It is verified before it is written, and before a built-in pass runs.
+pub struct Module {
+    pub(super) ir: ir::Module,
+    pub(super) identity: Stamp,
+    /// Renewed when passes renumber what handles name.
+    pub(super) stamp: Stamp,
+    /// Whether it has changed since it was last known to be valid.
+    pub(super) is_edited: bool,
+    /// How deep the types that were built here nest.
+    pub(super) type_depths: HashMap<ir::Type, u32>,
+    warnings: Vec<String>,
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Module").field("name", &self.ir.id).finish_non_exhaustive()
+    }
+}
+
+/// Runs `work` on the library's own threads, whose stacks are large enough whatever the caller's is.
+pub(super) fn in_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    static POOL: LazyLock<Result<rayon::ThreadPool>> = LazyLock::new(|| {
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        pool.map_err(|error| Error::new(format_args!("cannot start threads: {error}")))
+    });
+    POOL.as_ref().map_err(Error::clone)?.install(work)
+}
+
+impl Module {
+    /// An empty module for a target such as `x86_64-unknown-linux-gnu`, with that target's data layout.
+    /// The triple may be empty.
+    pub fn new(name: &str, triple: &str) -> Result<Module> {
+        if !triple.is_empty() && ir::triple::default_layout(triple).is_none() {
+            return Err(Error::new(format_args!("unknown target triple '{triple}'")));
+        }
+        Module::load(b"", Options { name, triple: Some(triple), ..Options::default() })
+    }
+
+    /// Reads and verifies text or bitcode of any release from 3.0 on. `name` stands for the file in messages.
+    pub fn read(name: &str, contents: impl AsRef<[u8]>) -> Result<Module> {
+        Module::load(contents.as_ref(), Options { name, ..Options::default() })
+    }
+
+    fn load(source: &[u8], options: Options) -> Result<Module> {
+        let (name, warnings) = (options.name, Mutex::new(Vec::new()));
+        let warn = |text: &str| warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
+        let ir = in_pool(|| {
+            let options = Options { warn: Some(&warn), ..options };
+            let mut m = inbounds_text::parse(source, &options).map_err(|fault| Error::located(&fault, name))?;
+            let mut fault = ir::verify(&m).err();
+            if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
+                warn(&format!("ignoring invalid debug info: {}", describe(&m, error)));
+                inbounds_text::strip_debug_info(&mut m);
+                fault = ir::verify(&m).err();
+            }
+            let Some(error) = fault else { return Ok(m) };
+            let locate = |id| inbounds_text::locate(source, m.name(id), error.instruction, &error.message);
+            Err(match error.global.and_then(locate) {
+                Some(place) => Error::located(&place, name),
+                None => Error::new(format_args!("{name}: error: {}", describe(&m, &error))),
+            })
+        })?;
+        let (stamp, warnings) = (Stamp::fresh(), warnings.into_inner().unwrap_or_else(PoisonError::into_inner));
+        Ok(Module { ir, identity: stamp, stamp, is_edited: false, type_depths: HashMap::new(), warnings })
+    }
+
+    /// What reading has dropped, such as invalid debug information.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Chooses the release of LLVM to write for, from `"3.0"` to `"22"`. Call it before running passes, which then
+    /// keep to what suits that release. The default is 22, or that of an input with typed pointers.
+    pub fn set_dialect(&mut self, release: &str) -> Result<()> {
+        self.ir.target = self.ir.target.at(release.parse().map_err(Error::new)?);
+        Ok(())
+    }
+
+    /// Checks that the module is valid.
+    pub fn verify(&self) -> Result<()> {
+        if self.is_edited { in_pool(|| self.valid_copy().map(drop)) } else { Ok(()) }
+    }
+
+    /// The module as text. It fails if the module is invalid, or holds something that its dialect cannot express.
+    pub fn to_text(&self) -> Result<String> {
+        in_pool(|| {
+            let mut text = Vec::new();
+            inbounds_text::print(&self.lowered_copy()?, &mut text).map_err(Error::new)?;
+            String::from_utf8(text).map_err(Error::new)
+        })
+    }
+
+    /// Tidying renumbers instructions, so it is done on a copy and the caller's handles stay good.
+    pub(super) fn valid_copy(&self) -> Result<ir::Module> {
+        let mut m = self.ir.clone();
+        if !self.is_edited {
+            return Ok(m);
+        }
+        for id in self.ir.definitions() {
+            let Some(mut f) = m.take_body(id) else { continue };
+            if f.blocks().all(|block| f.last_inst(block).is_some_and(|last| f.opcode(last).is_terminator())) {
+                inbounds_passes::settle(&m, &mut f);
+            }
+            m.set_body(f);
+        }
+        ir::verify(&m).map_err(|error| Error::new(describe(&m, &error)))?;
+        Ok(m)
+    }
+
+    fn lowered_copy(&self) -> Result<ir::Module> {
+        let mut m = self.valid_copy()?;
+        match inbounds_dialect::lower(&mut m, &|_| {}) {
+            Ok(()) => Ok(m),
+            Err(error) => {
+                Err(Error::new(format_args!("in @{}: {error}", String::from_utf8_lossy(m.name(error.global)))))
+            }
+        }
+    }
+}
+
+fn describe(m: &ir::Module, error: &ir::VerifyError) -> String {
+    let Some(id) = error.global else { return error.message.clone() };
+    let mut text = format!("in @{}: {}", String::from_utf8_lossy(m.name(id)), error.message);
+    if let Some((f, inst)) = m.body(id).and_then(|f| Some((f, f.all_insts().nth(error.instruction?)?))) {
+        text += &format!("\n  {}", inbounds_text::Printer::new(m, Some(f)).instruction(inst));
+    }
+    text
+}

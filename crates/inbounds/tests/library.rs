@@ -1,0 +1,196 @@
+//! The library's API, used rightly and wrongly.
+
+use inbounds::{Block, Error, Function, Module, Pipeline, Result, Type, Value};
+
+const SOURCE: &str = r#"
+declare void @llvm.assume(i1)
+declare i32 @print(ptr, ...)
+define i32 @count(i32 %n, ptr %p) !dbg !2 {
+entry:
+  %twice = shl i32 %n, 1, !dbg !4
+    #dbg_value(i32 %twice, !3, !DIExpression(), !4)
+  call void asm "nop", ""()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %next
+}
+!llvm.module.flags = !{!5}
+!llvm.dbg.cu = !{!0}
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "count.c", directory: "")
+!2 = distinct !DISubprogram(name: "count", file: !1, type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !0)
+!3 = !DILocalVariable(name: "twice", scope: !2)
+!4 = !DILocation(line: 1, scope: !2)
+!5 = !{i32 2, !"Debug Info Version", i32 3}
+"#;
+
+fn fails<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(cause), "{message}");
+}
+
+#[test]
+fn faults_in_text_have_a_position() {
+    let position = |text| Module::read("a.ll", text).unwrap_err().position();
+    assert_eq!(position("\n  nonsense"), Some((2, 3)));
+    assert_eq!(position("define void @f() {\n  %x = add i8 %x, 1\n  ret void\n}").map(|at| at.0), Some(2));
+}
+
+#[test]
+fn inspects_and_edits() -> Result<()> {
+    let mut module = Module::read("count.ll", SOURCE)?;
+    assert_eq!(module.warnings(), [""; 0]);
+    let blocks = module.blocks(module.function("count").unwrap())?;
+    assert_eq!(module.successors(blocks[1])?, blocks[1..]);
+    let [phi, next, more, _] = module.instructions(blocks[1])?[..] else { panic!() };
+    assert_eq!(module.incoming(phi)?, [(module.const_int(Type::I32, 0)?, blocks[0]), (next, blocks[1])]);
+    assert_eq!((module.opcode(more)?, module.predicate(more)?), (Some("icmp"), Some("slt")));
+    assert_eq!((module.describe(next)?.as_str(), module.users(next)?.len()), ("%next = add i32 %i, 1", 3));
+    fails(module.erase(next), "still used");
+
+    let twice = module.instructions(blocks[0])?[0];
+    module.erase(twice)?;
+    fails(module.name(twice), "erased");
+    assert!(module.to_text()?.contains("#dbg_value(i32 %n, "), "the record is rewritten");
+    module.set_dialect("7")?;
+    assert!(module.to_text()?.contains("declare i32 @print(i8*, ...)"));
+    assert!(Pipeline::new().add("print<loops>")?.run(&mut module)?.contains("%loop"));
+    fails(module.name(next), "before a pass");
+    Ok(())
+}
+
+#[test]
+fn builds_globals_and_aggregates() -> Result<()> {
+    let mut module = Module::new("hello", "aarch64-unknown-linux-gnu")?;
+    let pair = module.struct_type(&[Type::I8, Type::PTR])?;
+    let text = module.add_variable("text", module.const_bytes(b"hi\0"), true)?;
+    module.set_linkage(text, "private")?;
+    let puts = module.add_function("puts", Type::I32, &[Type::PTR], false)?;
+    let main = module.add_function("main", Type::I32, &[], false)?;
+    let entry = module.add_block(main, "")?;
+    let indices = [module.const_int(Type::I32, 0)?, module.const_int(Type::I32, 1)?];
+    let mut builder = module.at_end(entry)?;
+    let slot = builder.alloca(pair)?;
+    let field = builder.gep(pair, slot, &indices)?;
+    builder.store(text, field)?;
+    let loaded = builder.load(Type::PTR, field)?;
+    fails(builder.call(puts, &[]), "do not match");
+    let result = builder.call(puts, &[loaded])?;
+    fails(builder.module().verify(), "terminator");
+    builder.ret(Some(result))?;
+    fails(builder.unreachable(), "terminator already");
+    Pipeline::new().add("sroa")?.run(&mut module)?;
+    let text = module.to_text()?;
+    assert!(text.contains("call i32 @puts(ptr @text)") && text.contains("@text = private constant"), "{text}");
+    assert!(text.contains("target datalayout = \"e-m:e"), "{text}");
+    fails(Module::new("other", "")?.array_type(pair, 2), "another module");
+    fails((0..10_000).try_fold(pair, |inner, _| module.array_type(inner, 1)), "too deeply");
+    Ok(())
+}
+
+#[test]
+fn a_failing_pass_is_named() -> Result<()> {
+    let run = |pass: fn(&mut Module) -> Result<()>| {
+        Pipeline::new().add_custom("mine", pass).add("sroa")?.run(&mut Module::read("count.ll", SOURCE)?)
+    };
+    fails(run(|_| Err(Error::new("no luck"))), "pass 'mine': no luck");
+    fails(run(|module| module.add_block(module.function("count").unwrap(), "").map(drop)), "pass 'mine': in @count");
+    fails(Pipeline::new().add("sora"), "did you mean 'sroa'");
+    Ok(())
+}
+
+/// Every handle that a run has seen, whether or not it is still good.
+#[derive(Default)]
+struct Handles {
+    types: Vec<Type>,
+    functions: Vec<Function>,
+    blocks: Vec<Block>,
+    values: Vec<Value>,
+}
+
+impl Handles {
+    fn collect(&mut self, module: &Module) -> Result<()> {
+        for function in module.functions() {
+            self.functions.push(function);
+            self.values.extend(module.parameters(function).unwrap_or_default());
+            for block in module.blocks(function)? {
+                self.blocks.push(block);
+                for instruction in module.instructions(block)? {
+                    self.values.extend(module.operands(instruction)?.into_iter().chain([instruction]));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn random_call(&mut self, m: &mut Module, random: &mut fastrand::Rng) -> Result<()> {
+        let [a, b, c] = [(); 3].map(|()| *random.choice(&self.values).unwrap());
+        let [block, other] = [(); 2].map(|()| *random.choice(&self.blocks).unwrap());
+        let (ty, function) = (*random.choice(&self.types).unwrap(), *random.choice(&self.functions).unwrap());
+        let words = ["add", "fadd", "eq", "olt", "zext", "bitcast", "internal", "common", "llvm.trap", ""];
+        let word = random.choice(words).unwrap();
+        match random.u8(..24) {
+            0 => self.types.push(m.type_of(a)?),
+            1 => {
+                self.types.extend([m.array_type(ty, random.u64(..))?, m.struct_type(&[ty, ty])?, m.vector_type(ty, 2)?])
+            }
+            2 => self.values.push(m.const_zero(ty)?),
+            3 => self.functions.push(m.add_function(word, ty, &[ty], random.bool())?),
+            4 => self.values.push(m.add_variable(word, a, random.bool())?),
+            5 => self.blocks.push(m.add_block(function, word)?),
+            6 => m.set_linkage(a, word)?,
+            7 => m.set_name(a, word)?,
+            8 => m.add_incoming(a, b, block)?,
+            9..=11 => m.replace_uses(a, b)?,
+            12 | 13 => m.erase(a)?,
+            14 => drop((m.describe(a), m.describe_type(ty), m.successors(block), m.users(a), m.callee(a), m.as_int(a))),
+            _ => {
+                let mut at = if random.u8(..4) == 0 { m.at_end(block)? } else { m.before(c)? };
+                self.values.push(match random.u8(..13) {
+                    0 => at.binary(word, a, b),
+                    1 => at.compare(word, a, b),
+                    2 => at.cast(word, a, ty),
+                    3 => at.select(a, b, b),
+                    4 => at.alloca(ty),
+                    5 => at.load(ty, a),
+                    6 => at.store(a, b),
+                    7 => at.gep(ty, a, &[b, c][..random.usize(..3)]),
+                    8 => at.call(function, &[a, b][..random.usize(..3)]),
+                    9 => at.phi(ty),
+                    10 => at.jump(other),
+                    11 => at.branch(a, other, block),
+                    _ => at.ret(Some(a)),
+                }?)
+            }
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn random_calls_give_errors_or_valid_text() -> Result<()> {
+    let mut written = 0;
+    for seed in 0..400 {
+        let (mut random, mut module) = (fastrand::Rng::with_seed(seed), Module::read("count.ll", SOURCE)?);
+        let mut handles = Handles { types: vec![Type::VOID, Type::I1, Type::I32, Type::PTR], ..Handles::default() };
+        handles.types.push(module.float_type(64)?);
+        for _ in 0..2 {
+            handles.collect(&module)?;
+            for _ in 0..random.usize(..40) {
+                let _ = handles.random_call(&mut module, &mut random);
+            }
+            if let Ok(text) = module.to_text() {
+                assert!(Module::read("written.ll", &text).inspect_err(|error| eprintln!("{error}")).is_ok(), "{text}");
+                Pipeline::new().add("default<O2>,verify")?.run(&mut module)?;
+                written += 1;
+            }
+        }
+    }
+    assert!(written > 80, "{written}");
+    Ok(())
+}
