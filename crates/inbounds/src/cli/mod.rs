@@ -1,5 +1,7 @@
 //! The command line: which subcommand runs, and how its outcome becomes an exit code.
 
+mod cc;
+mod completions;
 mod filecheck;
 mod files;
 mod ir;
@@ -32,6 +34,13 @@ enum Command {
     Run(run::Args),
     /// Look for an input on which a function of AFTER does not refine that of BEFORE
     Validate(validate::Args),
+    /// Compile C as clang does, with this optimizer
+    Cc(cc::Args),
+    /// The same for C++
+    #[command(name = "c++")]
+    Cxx(cc::Args),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -43,6 +52,9 @@ impl Command {
             Self::Migrate(args) => migrate::run(args),
             Self::Run(args) => run::run(args),
             Self::Validate(args) => validate::run(args),
+            Self::Cc(args) => cc::run("cc", args),
+            Self::Cxx(args) => cc::run("c++", args),
+            Self::Completions(args) => completions::run(args, Self::command()),
         }
     }
 }
@@ -50,6 +62,9 @@ impl Command {
 /// The LLVM tools that a link to this program can stand in for, and the subcommand of each.
 /// These subcommands take options in LLVM's style, and exit with 1 on a usage error.
 const LLVM_TOOLS: &[(&str, &str)] = &[("FileCheck", "filecheck"), ("opt", "opt")];
+
+/// The links that stand in for clang, and the subcommand of each. Every argument of these is clang's, even `--help`.
+const COMPILERS: &[(&str, &str)] = &[("inbounds-cc", "cc"), ("inbounds-c++", "c++")];
 
 /// The exit code for an `Err`. It is 2 where 1 is a verdict, such as a failed check.
 fn error_code(subcommand: &str) -> u8 {
@@ -63,7 +78,7 @@ fn error_code(subcommand: &str) -> u8 {
 /// The subcommand that a program name such as `FileCheck`, `opt-22` or `opt.exe` selects.
 fn linked_subcommand(program: &Path) -> Option<&'static str> {
     let name = program.file_stem()?.to_str()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
-    LLVM_TOOLS.iter().find(|(tool, _)| *tool == name).map(|(_, subcommand)| *subcommand)
+    LLVM_TOOLS.iter().chain(COMPILERS).find(|(tool, _)| *tool == name).map(|(_, subcommand)| *subcommand)
 }
 
 /// Whether the process runs further commands after this one, for `inbounds test`.
@@ -111,6 +126,9 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
                 return ExitCode::FAILURE;
             }
         }
+    }
+    if COMPILERS.iter().any(|(_, known)| *known == name) {
+        args.insert(2, "--".into());
     }
     match parser.try_get_matches_from(args).and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
         Ok(command) => command.run().unwrap_or_else(|error| {

@@ -1,0 +1,100 @@
+//! `inbounds cc` and `inbounds c++`: clang, with our optimizer between its front end and its code generator.
+//!
+//! Clang's driver parses the command line, and `-###` makes it list its jobs. Those that optimize are split in three,
+//! and the others run as they are.
+
+mod clang;
+mod job;
+mod plan;
+mod stages;
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus};
+
+use anyhow::{Context, Result};
+use inbounds_ir::Release;
+
+use self::clang::Clang;
+use self::job::Job;
+use self::plan::Plan;
+use super::files;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// As for clang
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    arguments: Vec<OsString>,
+}
+
+/// `name` is `cc` or `c++`.
+pub fn run(name: &str, Args { arguments }: Args) -> Result<ExitCode> {
+    let clang = Clang::find(name == "c++")?;
+    let options = clang::with_response_files(&arguments);
+    if options.iter().any(|option| option == "-###") {
+        return clang.take_over(&arguments);
+    }
+    let scratch = tempfile::Builder::new().prefix("inbounds-cc").tempdir().context("cannot make a scratch folder")?;
+    let plan = Plan::ask(&clang, &arguments, scratch.path())?;
+    let outcome = match plan.filter(|plan| plan.jobs.iter().any(|job| job.level().is_some())) {
+        None => None,
+        Some(plan) => match plan.release().and_then(|release| plan.check_options(&options).map(|()| release)) {
+            Ok(release) => Some(run_plan(name, &plan, release, scratch.path())),
+            Err(reason) => {
+                note_hand_over(name, &reason);
+                None
+            }
+        },
+    };
+    drop(scratch);
+    outcome.unwrap_or_else(|| clang.take_over(&arguments))
+}
+
+fn note_hand_over(name: &str, reason: &str) {
+    let reason = reason.lines().next().unwrap_or_default();
+    files::write_stderr(format!("inbounds {name}: note: clang does the whole job: {reason}\n").as_bytes());
+}
+
+/// As in clang, a failure stops only the jobs that need its result.
+fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result<ExitCode> {
+    files::write_stderr(plan.messages());
+    let (mut missing, mut has_failed) = (Vec::<&OsStr>::new(), false);
+    for job in &plan.jobs {
+        if job.args.iter().any(|arg| missing.contains(&&**arg)) {
+            missing.extend(job.output());
+            continue;
+        }
+        let status = match job.level() {
+            Some(level) => stages::compile(job, level, release, &|reason| note_hand_over(name, reason))?,
+            None => run_unchanged(job, scratch)?,
+        };
+        if status.success() {
+            continue;
+        }
+        has_failed = true;
+        missing.extend(job.output());
+        if let Some(stale) = job.output().filter(|&path| path != "-" && Path::new(path).is_file()) {
+            let _ = std::fs::remove_file(stale);
+        }
+        // Clang's own jobs explain themselves, unless they crash.
+        if !job.is_clang() || status.code().is_none() {
+            let program = job.program.display();
+            files::write_stderr(format!("inbounds {name}: error: {program} failed with {status}\n").as_bytes());
+        }
+    }
+    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn run_unchanged(job: &Job, scratch: &Path) -> Result<ExitStatus> {
+    let status = match Command::new(&job.program).args(&job.args).status() {
+        Err(error) if error.kind() == ErrorKind::ArgumentListTooLong => {
+            let (path, mut argument) = (scratch.join("arguments"), OsString::from("@"));
+            files::write(&path, &job.response_file())?;
+            argument.push(path);
+            Command::new(&job.program).arg(argument).status()
+        }
+        status => status,
+    };
+    status.with_context(|| format!("cannot run '{}'", job.program.display()))
+}

@@ -1,0 +1,205 @@
+//! `inbounds cc` in the place of clang: single commands beside clang's, and whole builds.
+
+#![cfg(all(feature = "cli", target_os = "linux"))]
+
+use std::fs;
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Output};
+use std::time::Duration;
+
+const PROJECTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/projects");
+const NOTE: &str = "note: clang does the whole job: ";
+
+/// A scratch folder, with the links on its `PATH`.
+struct Site(tempfile::TempDir);
+
+impl Site {
+    fn new() -> Site {
+        let site = Site(tempfile::tempdir().unwrap());
+        site.run("mkdir bin tmp");
+        for link in ["inbounds", "inbounds-cc", "inbounds-c++"] {
+            symlink(env!("CARGO_BIN_EXE_inbounds"), site.0.path().join("bin").join(link)).unwrap();
+        }
+        site
+    }
+
+    fn with_project(name: &str) -> Site {
+        let site = Site::new();
+        site.run(&format!("cp -R '{PROJECTS}/{name}/.' ."));
+        site
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn shell(&self, script: &str) -> Command {
+        let (mut command, folder) = (Command::new("sh"), self.0.path());
+        command.args(["-ec", script]).current_dir(folder).env("INBOUNDS_CLANG", "clang-22");
+        command.env("PATH", format!("{}/bin:{}", folder.display(), std::env::var("PATH").unwrap()));
+        command.env("TMPDIR", folder.join("tmp"));
+        command
+    }
+
+    fn attempt(&self, script: &str) -> Output {
+        self.shell(script).output().unwrap()
+    }
+
+    /// Returns all that the script printed.
+    fn run(&self, script: &str) -> String {
+        let output = self.attempt(script);
+        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(output.status.success(), "{script}: {printed}");
+        printed
+    }
+
+    /// Whether each of these files went through our optimizer.
+    fn is_ours(&self, files: &str) -> bool {
+        let mark = concat!("inbounds ", env!("CARGO_PKG_VERSION"));
+        self.attempt(&format!("for file in {files}; do grep -q '{mark}' \"$file\"; done")).status.success()
+    }
+}
+
+#[test]
+fn a_missing_clang_is_named() {
+    let output = Site::new().attempt("INBOUNDS_CLANG=./absent inbounds-cc -c a.c");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).starts_with("inbounds cc: error: cannot run './absent'"));
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn commands_behave_as_with_clang() {
+    let site = Site::new();
+    site.write("a.h", "#define ANSWER 42\n");
+    site.write("a.c", "#include \"a.h\"\nint answer(void) { int unused; return ANSWER; }\n");
+    site.write("b $\".c", "int answer(void);\nint main(void) { return answer() - 42; }\n");
+    site.write("wrong.c", "int f(void) { return missing; }\n");
+    site.write("c.S", "#define NAME c\n.globl NAME\nNAME:\n.section .note.GNU-stack\n");
+    site.write("flags", "-O2 -Wall\n-c 'a.c'\n");
+    for script in [
+        "$CC --version; $CC -dumpmachine; $CC --help; $CC -O2 -E a.c; $CC -O2 -MM a.c; $CC -O2 -fsyntax-only a.c",
+        "$CC -O2 -Wall -Wnonsense -lm -c a.c -MMD -MP -MT 'the target'; cat a.d; nm a.o",
+        "$CC @flags; nm a.o",
+        "$CC -O2 -Wall -Werror -c a.c",
+        "touch wrong.o; $CC -O2 -c wrong.c a.c || echo $?; ls *.o",
+        "$CC -O2 wrong.c a.c || echo $?; ls a.*",
+        "$CC -O2 -c absent.c",
+        "$CC -O2 --nonsense a.c",
+        "$CC -Os -g a.c b*.c c.S -o program; ./program",
+        "$CC -O3 -fno-integrated-as -save-temps a.c b*.c; ./a.out; ls a.*",
+        "$CC -O2 -g -gsplit-dwarf -c a.c; ls a.*",
+        "$CC -O2 -xc - -S -o - <a.c | grep 42,",
+    ] {
+        let with = |compiler| site.attempt(&format!("rm -f *.o a.[!ch]*; CC={compiler}; {script}"));
+        assert_eq!(with("inbounds-cc"), with("clang-22"), "{script}");
+    }
+    site.run("inbounds cc @flags; inbounds cc -O1 b*.c a.c c.S; rmdir tmp; mkdir tmp");
+    assert!(site.is_ours("a.o a.out"));
+    let unlinked = site.attempt("inbounds-cc -O2 b*.c");
+    assert_eq!(unlinked.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&unlinked.stderr).contains("undefined reference to `answer'"));
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn clang_does_what_needs_other_passes() {
+    let site = Site::new();
+    site.write("a.c", "int get(int *p) { return *p; }\n");
+    site.write("asm.c", "void f(void) { __asm__(\".warning \\\"look\\\"\"); }\n");
+    site.write(
+        "co.cpp",
+        "#include <coroutine>
+        struct Task { struct promise_type {
+          Task get_return_object() { return {}; } void return_void() {} void unhandled_exception() {}
+          std::suspend_always initial_suspend() { return {}; }
+          std::suspend_never final_suspend() noexcept { return {}; } }; };
+        Task start() { co_return; }",
+    );
+    for (arguments, reason) in [
+        ("-fsanitize=address a.c", "sanitizers"),
+        ("-fprofile-instr-generate a.c", "profiling"),
+        ("--coverage a.c", "profiling"),
+        ("-flto=thin a.c", "LTO"),
+        ("-MJ entry.json a.c", "-MJ"),
+        ("-std=c++20 co.cpp", "coroutines"),
+        ("asm.c", "diagnostic"),
+    ] {
+        let printed = site.run(&format!("inbounds-cc -O2 -c {arguments} -o a.o; mv a.o first.o"));
+        let (note, rest) = printed.split_once('\n').expect(arguments);
+        assert!(note.contains(NOTE) && note.contains(reason), "{printed}");
+        assert_eq!(rest, site.run(&format!("clang-22 -O2 -c {arguments} -o a.o; cmp a.o first.o")));
+    }
+}
+
+#[test]
+#[ignore = "needs clang 14 and 22, and make"]
+fn a_make_project() {
+    for clang in ["clang-22", "clang-14"] {
+        let site = Site::with_project("make");
+        assert!(!site.run(&format!("INBOUNDS_CLANG={clang} make CC=inbounds-cc check")).contains(NOTE));
+        assert!(site.is_ours("main.o count.o"), "{clang}");
+        assert!(site.run("make --dry-run --what-if=count.h").contains("main.c"));
+    }
+}
+
+#[test]
+#[ignore = "needs clang 22 and CMake"]
+fn a_cmake_project() {
+    let site = Site::with_project("cmake");
+    let printed = site.run(
+        "CC=inbounds-cc CXX=inbounds-c++ CFLAGS=-O1 cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo
+        cmake --build build; cd build; ctest",
+    );
+    assert!(printed.contains("0 tests failed out of 1") && !printed.contains(NOTE), "{printed}");
+    assert!(printed.contains("Detecting C compiler ABI info - done"), "{printed}");
+    assert!(site.is_ours("build/libdigits.so build/check"));
+}
+
+#[test]
+#[ignore = "needs clang 22, and downloads the cc crate"]
+fn a_crate_with_bundled_c() {
+    let site = Site::with_project("cargo");
+    assert!(site.run("CC=inbounds-cc cargo test --release --target-dir target").contains("1 passed"));
+    assert!(site.is_ours("target/release/build/checksum-*/out/libadler.a"));
+}
+
+struct Server(Child);
+
+impl Drop for Server {
+    /// Not `Child::kill`, which would leave the workers running.
+    fn drop(&mut self) {
+        let _ = Command::new("sh").args(["-c", &format!("kill {}", self.0.id())]).status();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+#[ignore = "needs clang 22, make and distcc"]
+fn a_build_through_distcc() {
+    let site = Site::with_project("make");
+    // Under root the server becomes another user, who may be unable to reach the original of the links.
+    site.run("cp bin/inbounds bin/copy; ln -sf copy bin/inbounds-cc; echo \"$PWD/bin/inbounds-cc\" >commands");
+    for (folder, mode) in [("", 0o755), ("tmp", 0o1777)] {
+        fs::set_permissions(site.0.path().join(folder), fs::Permissions::from_mode(mode)).unwrap();
+    }
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let start = format!(
+        "DISTCC_CMDLIST=\"$PWD/commands\" exec distccd --daemon --no-detach --log-stderr --log-level info --jobs 2 \
+         --listen 127.0.0.1 --allow 127.0.0.1 --port {} 2>log",
+        address.port()
+    );
+    let mut server = Server(site.shell(&start).process_group(0).spawn().unwrap());
+    while TcpStream::connect(address).is_err() {
+        assert!(server.0.try_wait().unwrap().is_none(), "{}", site.run("cat log"));
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    site.run(&format!(
+        "DISTCC_DIR=\"$PWD\" DISTCC_HOSTS={address} DISTCC_FALLBACK=0 make -j2 CC='distcc inbounds-cc' check"
+    ));
+    drop(server);
+    assert!(site.is_ours("main.o count.o"));
+    assert!(site.run("cat log").contains("COMPILE_OK"));
+}

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(digits C CXX)
+add_library(digits SHARED digits.c)
+add_executable(check check.cpp)
+target_link_libraries(check digits)
+enable_testing()
+add_test(NAME check COMMAND check)
