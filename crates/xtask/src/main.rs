@@ -2,6 +2,7 @@
 
 mod bench;
 mod fuzz;
+mod package;
 mod prove;
 mod tools;
 
@@ -14,6 +15,8 @@ enum Task {
     Bench(bench::Args),
     /// Look for crashes and miscompiles with random input
     Fuzz(fuzz::Args),
+    /// Install the packaged crates outside the checkout, and try the program
+    Package(package::Args),
     /// Prove the integer peephole rules with Z3
     Prove(prove::Options),
 }
@@ -22,6 +25,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
         Task::Fuzz(args) => fuzz::run(args),
+        Task::Package(args) => package::run(args),
         Task::Prove(options) => prove::run(&options),
     }
 }

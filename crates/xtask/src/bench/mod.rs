@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures inbounds beside LLVM 22.
 
+mod builds;
 mod chart;
 mod passes;
 mod process;
@@ -16,6 +17,8 @@ use anyhow::Result;
 enum Part {
     /// -O2 on real programs
     Programs,
+    /// Whole builds with inbounds cc
+    Builds,
     /// Single passes on SQLite
     Passes,
     /// inbounds test beside lit
@@ -52,6 +55,9 @@ pub fn run(args: Args) -> Result<()> {
     let wants = |part| args.parts.is_empty() || args.parts.contains(&part);
     if wants(Part::Programs) {
         programs::run(&bench, &args)?;
+    }
+    if wants(Part::Builds) {
+        builds::run(&bench, &args)?;
     }
     if wants(Part::Passes) {
         passes::run(&bench)?;

@@ -65,23 +65,29 @@ impl Program {
         files_in(&folder, "ll")
     }
 
+    /// The C or C++ files, the library's first. The Rust program has none.
+    pub fn sources(&self, bench: &Bench) -> Result<Vec<PathBuf>> {
+        let mut sources = Vec::new();
+        if let Some((name, inner, left_out)) = self.library {
+            sources = files_in(&crate_folder(bench, name)?.join(inner), "c")?;
+            sources.retain(|path| {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                !left_out.iter().any(|start| name.starts_with(start))
+            });
+        }
+        sources.extend(self.driver.map(|driver| bench.root.join("bench/drivers").join(driver)));
+        Ok(sources)
+    }
+
     fn compile(&self, bench: &Bench, folder: &Path) -> Result<()> {
-        let Some(driver) = self.driver else {
+        let sources = self.sources(bench)?;
+        let Some(first) = sources.first() else {
             let emit = format!("--emit=llvm-ir={}", folder.join("main.ll").display());
             let flags = "-C no-prepopulate-passes -C passes=name-anon-globals";
             return output(cargo(bench).args(["rustc", "--release", "--", &emit]).env("RUSTFLAGS", flags)).map(drop);
         };
         let mut clang = llvm("clang");
-        clang.args(crate::tools::UNOPTIMIZED).current_dir(folder);
-        if let Some((name, inner, left_out)) = self.library {
-            let sources = crate_folder(bench, name)?.join(inner);
-            let is_wanted = |path: &PathBuf| {
-                !left_out
-                    .iter()
-                    .any(|start| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start)))
-            };
-            clang.args(files_in(&sources, "c")?.into_iter().filter(is_wanted)).arg("-I").arg(sources);
-        }
-        output(clang.arg(bench.root.join("bench/drivers").join(driver))).map(drop)
+        clang.args(crate::tools::UNOPTIMIZED).arg("-I").arg(first.with_file_name("")).args(&sources);
+        output(clang.current_dir(folder)).map(drop)
     }
 }
