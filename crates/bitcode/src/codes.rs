@@ -1,6 +1,6 @@
 //! The numbers that the format gives to blocks, records and keywords.
 
-use inbounds_ir::{AttrKind, ComdatKind, Flags, FloatKind, Linkage, Opcode, RmwOp, Type, UnnamedAddr};
+use inbounds_ir::{ComdatKind, Flags, FloatKind, Linkage, Opcode, RmwOp, Type, UnnamedAddr};
 
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
 pub const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
@@ -231,16 +231,6 @@ pub const ATTRIBUTE_BITS: [(u32, &[&str]); 3] = [
 #[inline]
 pub fn position<T: PartialEq>(table: &[T], member: T) -> u64 {
     table.iter().position(|other| *other == member).expect("the table is complete") as u64
-}
-
-/// The release from which an attribute names its type.
-pub fn states_type_since(kind: AttrKind) -> u8 {
-    match kind {
-        AttrKind::ByVal => 9,
-        AttrKind::SRet => 12,
-        AttrKind::InAlloca => 13,
-        _ => 4,
-    }
 }
 
 /// What each bit of an instruction's flags means.

@@ -6,9 +6,11 @@ mod codes;
 mod columns;
 mod error;
 mod read;
+mod write;
 
 pub use error::Error;
 pub use inbounds_dialect::reading::Options;
 pub use read::{is_bitcode, read};
+pub use write::{OLDEST_WRITTEN, write};
 
 type Map<K, V> = rustc_hash::FxHashMap<K, V>;

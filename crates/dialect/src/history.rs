@@ -1,6 +1,6 @@
 //! The release in which each part of the IR first appeared, and that in which some left.
 
-use inbounds_ir::{AttrKind, Flags, FloatKind, IntrinsicSpec, NodeKind, Opcode, Release, RmwOp, TypeKind};
+use inbounds_ir::{AttrKind, Flags, FloatKind, IntrinsicSpec, NodeKind, Opcode, RecordKind, Release, RmwOp, TypeKind};
 
 const fn v(major: u8) -> Release {
     Release::v(major)
@@ -52,6 +52,26 @@ pub fn attribute_since(kind: AttrKind) -> Release {
         }
         DeadOnReturn => v(21),
         NoCreateUndefOrPoison | SanitizeAllocToken => v(22),
+    }
+}
+
+/// Before that, the type of such an attribute was the pointee.
+pub fn attribute_names_type_since(kind: AttrKind) -> Release {
+    match kind {
+        AttrKind::ByVal => v(9),
+        AttrKind::SRet => v(12),
+        AttrKind::InAlloca => v(13),
+        _ => v3(0),
+    }
+}
+
+/// What was called in the place of a debug record before release 19.
+pub fn record_intrinsic(kind: RecordKind) -> &'static str {
+    match kind {
+        RecordKind::Value | RecordKind::DeclareValue => "llvm.dbg.value",
+        RecordKind::Declare => "llvm.dbg.declare",
+        RecordKind::Assign(_) => "llvm.dbg.assign",
+        RecordKind::Label => "llvm.dbg.label",
     }
 }
 

@@ -8,7 +8,13 @@ use anyhow::{Context, Result, ensure};
 use crate::shell::{Builtin, find_builtin};
 
 /// The commands that are the `inbounds` program, and the subcommand of each.
-const OWN: [(&str, Option<&str>); 3] = [("opt", Some("opt")), ("FileCheck", Some("filecheck")), ("inbounds", None)];
+const OWN: [(&str, Option<&str>); 5] = [
+    ("opt", Some("opt")),
+    ("llvm-as", Some("as")),
+    ("llvm-dis", Some("dis")),
+    ("FileCheck", Some("filecheck")),
+    ("inbounds", None),
+];
 
 /// The built-in commands that are LLVM's tools rather than the shell's, and so give way to `--tools`.
 const REPLACEABLE: [&str; 2] = ["count", "split-file"];

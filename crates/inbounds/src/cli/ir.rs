@@ -1,12 +1,13 @@
 //! Reading and verifying a module, and the threads that work on it.
 
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use inbounds_ir::{Module, VerifyError};
+use inbounds_ir::{Module, Release, VerifyError};
 use inbounds_text::Options;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -78,6 +79,38 @@ pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: boo
         place.map_or_else(|| format!("{name}: error: {}", describe(&module, &error)), |place| place.render(name)),
     )
     .into())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Text,
+    Bitcode,
+}
+
+impl Format {
+    pub fn check_destination(self, path: &Path, force: bool) -> Result<()> {
+        let is_terminal = files::is_standard_stream(path) && std::io::stdout().is_terminal();
+        anyhow::ensure!(
+            self == Format::Text || force || !is_terminal,
+            "bitcode is not written to a terminal; name a file with -o, or insist with -f"
+        );
+        Ok(())
+    }
+
+    /// Without a release that is asked for, bitcode is for the oldest that it can be written for.
+    pub fn choose_dialect(self, module: &mut Module, asked: Option<Release>) {
+        let oldest = if self == Format::Bitcode { inbounds_bitcode::OLDEST_WRITTEN } else { Release::OLDEST };
+        module.target = module.target.at(asked.unwrap_or(module.target.release.max(oldest)));
+    }
+
+    /// `name` is that of the module's own file.
+    pub fn write(self, module: &mut Module, name: &str, path: &Path) -> Result<()> {
+        lower(module, name)?;
+        match self {
+            Format::Text => files::write_with(path, |mut out| inbounds_text::print(module, &mut out)),
+            Format::Bitcode => files::write(path, &inbounds_bitcode::write(module)?),
+        }
+    }
 }
 
 /// Makes a module ready for writing in its target dialect. `name` is that of its file.

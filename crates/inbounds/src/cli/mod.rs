@@ -1,5 +1,6 @@
 //! The command line: which subcommand runs, and how its outcome becomes an exit code.
 
+mod assemble;
 mod cc;
 mod completions;
 mod filecheck;
@@ -24,6 +25,10 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 enum Command {
     /// Optimize a module
     Opt(opt::Args),
+    /// Convert a module to bitcode
+    As(assemble::Args),
+    /// Convert a module to text
+    Dis(assemble::Args),
     /// Check text against the CHECK directives of a file
     Filecheck(filecheck::Args),
     /// Run the RUN lines of tests
@@ -47,6 +52,8 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Opt(args) => opt::run(args),
+            Self::As(args) => assemble::run(args, ir::Format::Bitcode),
+            Self::Dis(args) => assemble::run(args, ir::Format::Text),
             Self::Filecheck(args) => filecheck::run(args),
             Self::Test(args) => test::run(args),
             Self::Migrate(args) => migrate::run(args),
@@ -61,7 +68,8 @@ impl Command {
 
 /// The LLVM tools that a link to this program can stand in for, and the subcommand of each.
 /// These subcommands take options in LLVM's style, and exit with 1 on a usage error.
-const LLVM_TOOLS: &[(&str, &str)] = &[("FileCheck", "filecheck"), ("opt", "opt")];
+const LLVM_TOOLS: &[(&str, &str)] =
+    &[("FileCheck", "filecheck"), ("opt", "opt"), ("llvm-as", "as"), ("llvm-dis", "dis")];
 
 /// The links that stand in for clang, and the subcommand of each. Every argument of these is clang's, even `--help`.
 const COMPILERS: &[(&str, &str)] = &[("inbounds-cc", "cc"), ("inbounds-c++", "c++")];

@@ -1,5 +1,6 @@
 //! What older releases spell in other ways.
 
+use inbounds_dialect::history;
 use inbounds_ir::metadata_schema::{Names, flags};
 use inbounds_ir::{Attr, AttrKind, DebugRecord, Field, Function, MemoryEffects, NodeKind, RecordKind, Release, Value};
 
@@ -29,6 +30,7 @@ impl Writer<'_> {
         use AttrKind::*;
         // Each is a word that goes before a kind, or else an attribute as it is.
         let mut entries: Vec<(Option<AttrKind>, Result<&str, &Attr>)> = Vec::new();
+        let is_bare = |kind| self.release < history::attribute_names_type_since(kind);
         for attr in attrs {
             match *attr {
                 Attr::Int(Captures, 0) => entries.push((Some(NoCfCheck), Ok("nocapture"))),
@@ -44,9 +46,9 @@ impl Writer<'_> {
                         (Some(place), Ok(word))
                     }));
                 }
-                Attr::Type(ByVal, _) if self.before(9) => entries.push((Some(Cold), Ok("byval"))),
-                Attr::Type(SRet, _) if self.before(12) => entries.push((Some(SwiftAsync), Ok("sret"))),
-                Attr::Type(InAlloca, _) if self.before(13) => entries.push((Some(InReg), Ok("inalloca"))),
+                Attr::Type(ByVal, _) if is_bare(ByVal) => entries.push((Some(Cold), Ok("byval"))),
+                Attr::Type(SRet, _) if is_bare(SRet) => entries.push((Some(SwiftAsync), Ok("sret"))),
+                Attr::Type(InAlloca, _) if is_bare(InAlloca) => entries.push((Some(InReg), Ok("inalloca"))),
                 _ => entries.push((attr.kind(), Err(attr))),
             }
         }
@@ -63,12 +65,9 @@ impl Writer<'_> {
     /// A debug record as the call that it was before release 19.
     #[cold]
     pub fn record_as_call(&mut self, body: &Function, record: &DebugRecord) {
-        self.out.text(match record.kind {
-            RecordKind::Value | RecordKind::DeclareValue => "  call void @llvm.dbg.value(metadata ",
-            RecordKind::Declare => "  call void @llvm.dbg.declare(metadata ",
-            RecordKind::Assign(_) => "  call void @llvm.dbg.assign(metadata ",
-            RecordKind::Label => "  call void @llvm.dbg.label(metadata ",
-        });
+        self.out.text("  call void @");
+        self.out.text(history::record_intrinsic(record.kind));
+        self.out.text("(metadata ");
         self.record_values(body, record);
         self.out.text_if(record.kind == RecordKind::Value && self.before(6), ", i64 0");
         let mut rest: Vec<Value> = std::iter::once(record.variable).chain(record.expression).map(Value::from).collect();

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use inbounds_ir::Release;
 use inbounds_passes::{Observer, Outcome, Pipeline, Settings};
 use inbounds_text::Options;
@@ -26,7 +26,7 @@ pub struct Args {
     /// Where the result goes; - is standard output
     #[arg(short = 'o', value_name = "FILE", default_value = "-")]
     output: PathBuf,
-    /// Write text
+    /// Write text instead of bitcode
     #[arg(short = 'S')]
     text: bool,
     /// Allow binary output to a terminal
@@ -96,6 +96,12 @@ pub struct Args {
     watch: watch::Args,
 }
 
+impl Args {
+    fn format(&self) -> ir::Format {
+        if self.text || self.disable_output || self.analyze { ir::Format::Text } else { ir::Format::Bitcode }
+    }
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     if args.print_passes {
         files::write_stdout(inbounds_passes::pass_list().as_bytes())?;
@@ -113,8 +119,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let watcher = watch::Watcher::new(&args.watch)?;
-    if !args.text && !args.disable_output && !args.analyze {
-        bail!("bitcode cannot be written; add -S for text, or -disable-output");
+    if !args.disable_output && !args.analyze {
+        args.format().check_destination(&args.output, args.force)?;
     }
     ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || {
         optimize(&args, &pipeline, watcher)
@@ -133,7 +139,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     };
     let mut module = ir::read_module(&args.input, overrides, !args.disable_verify)?;
     module.ignores_alias_metadata = args.aa_pipeline.as_deref() == Some("basic-aa");
-    module.target = args.dialect.map_or(module.target, |release| module.target.at(release));
+    args.format().choose_dialect(&mut module, args.dialect);
     let reading = start.elapsed();
 
     let observer = watcher.as_mut().map(|watcher| watcher.start(&module) as &mut dyn Observer);
@@ -153,8 +159,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
 
     let start = Instant::now();
     if !args.disable_output && !args.analyze {
-        ir::lower(&mut module, &files::input_name(&args.input))?;
-        files::write_with(&args.output, |mut out| inbounds_text::print(&module, &mut out))?;
+        args.format().write(&mut module, &files::input_name(&args.input), &args.output)?;
     }
     if args.time_passes {
         report_times(&outcome, [("(reading and verifying)", reading), ("(writing)", start.elapsed())]);
