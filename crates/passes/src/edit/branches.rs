@@ -1,7 +1,7 @@
 //! Edits of terminators that keep phis and branch weights right.
 
 use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
-use inbounds_ir::{Block, Field, Function, Inst, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Field, Function, Inst, Md, Module, NodeKind, Opcode, Operation, Sym, Type, Value};
 
 use super::cleanup::{erase_if_dead, replace_by_poison};
 
@@ -120,4 +120,10 @@ pub fn retain_cases(m: &Module, f: &mut Function, switch: Inst, is_kept: &[bool]
             .collect::<Vec<_>>()
     };
     set_weights(m, f, switch, weights(m, f, switch).map(keep).as_deref());
+}
+
+/// The `!llvm.loop` of a branch, unless that holds only source locations, by which nothing may be decided.
+pub fn loop_properties(m: &Module, f: &Function, branch: Inst) -> Option<Md> {
+    let is_property = |field: &Field| field.as_node().is_some_and(|node| m.node(node).kind == NodeKind::Tuple);
+    f.attachment(m, branch, Sym::LOOP).filter(|&id| m.node(id).fields.iter().skip(1).any(is_property))
 }

@@ -11,6 +11,7 @@ use super::licm::hoist_from_header;
 use super::nest::{Nest, Shape, wants_least_code};
 use crate::context::PassContext;
 use crate::edit::Position;
+use crate::edit::branches::loop_properties;
 use crate::edit::branches::{fold_terminator, target_for};
 
 const HEADER_SIZE_LIMIT: usize = 16;
@@ -142,7 +143,7 @@ fn update_records(m: &Module, f: &mut Function, blocks: &[Block], header: Block,
 fn move_properties(m: &Module, f: &mut Function, header: Block) {
     let edges: SmallVec<[Inst; 4]> = f.users(header).collect();
     let properties = edges.first().and_then(|&edge| f.attachment(m, edge, Sym::LOOP));
-    if edges.iter().all(|&edge| f.attachment(m, edge, Sym::LOOP) == properties) {
+    if edges.iter().all(|&edge| loop_properties(m, f, edge) == loop_properties(m, f, edges[0])) {
         f.set_attachment(m, f.terminator(header), Sym::LOOP, properties);
         edges.iter().for_each(|&edge| f.set_attachment(m, edge, Sym::LOOP, None));
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::context::PassContext;
+use crate::edit::branches::loop_properties;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let (m, dom) = (cx.m, cx.dom(f));
@@ -69,7 +70,7 @@ pub(super) fn redirect(m: &Module, f: &mut Function, target: Block, edges: &[Use
     if is_back_edge {
         // The properties of a loop belong on its back edge, and hold only if all back edges have them.
         let properties = f.attachment(m, edges[0].user, Sym::LOOP);
-        if edges.iter().all(|edge| f.attachment(m, edge.user, Sym::LOOP) == properties) {
+        if edges.iter().all(|edge| loop_properties(m, f, edge.user) == loop_properties(m, f, edges[0].user)) {
             f.set_attachment(m, jump, Sym::LOOP, properties);
         }
         edges.iter().for_each(|edge| f.set_attachment(m, edge.user, Sym::LOOP, None));

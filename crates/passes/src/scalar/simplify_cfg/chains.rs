@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Simplifier;
 use super::forward::{has_edge, is_block_local};
 use crate::edit::Builder;
-use crate::edit::branches::{set_weights, weights};
+use crate::edit::branches::{loop_properties, set_weights, weights};
 use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
 use crate::edit::debug_info::move_records_as_unknown;
 
@@ -108,7 +108,7 @@ impl Simplifier<'_> {
             let is_weighed =
                 [block, next].iter().any(|&block| f.attachment(m, f.terminator(block), Sym::PROF).is_some());
             let fits = inner.targets().all(|target| target != next && phis_agree(f, target, block, next));
-            (fits && !(is_weighed && self.in_preset) && f.attachment(m, f.terminator(next), Sym::LOOP).is_none())
+            (fits && !(is_weighed && self.in_preset) && loop_properties(m, f, f.terminator(next)).is_none())
                 .then_some((next, inner))
         })?;
         let resolved = |&(constant, target): &(Value, Block)| {
@@ -179,7 +179,7 @@ impl Simplifier<'_> {
         };
         let has_notes = [branch, f.terminator(next)]
             .iter()
-            .any(|&inst| f.attachment(m, inst, Sym::LOOP).is_some() || weights(m, f, inst).is_some());
+            .any(|&inst| loop_properties(m, f, inst).is_some() || weights(m, f, inst).is_some());
         if extras > EXTRA_LIMIT || has_notes || !moved.iter().all(can_move) || !phis_agree(f, shared, block, next) {
             return None;
         }

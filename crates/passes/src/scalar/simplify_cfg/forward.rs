@@ -4,6 +4,7 @@ use inbounds_ir::{Block, Function, Inst, Opcode, Sym, Use, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
+use crate::edit::branches::loop_properties;
 use crate::edit::debug_info::move_records_as_unknown;
 
 /// Forwarding may add this many operands to the target's phis, beyond those that the block's own phis have.
@@ -53,12 +54,13 @@ impl Simplifier<'_> {
         if forwarded.len().saturating_sub(f.phis(block).count()) * edges.len().saturating_sub(1) > GROWTH_LIMIT {
             return false;
         }
-        let loop_id = f.attachment(self.m, jump, Sym::LOOP);
+        let (loop_id, has_properties) =
+            (f.attachment(self.m, jump, Sym::LOOP), loop_properties(self.m, f, jump).is_some());
         let agrees = |edge: &Use| {
             let predecessor = f.block_of(edge.user);
             let is_shared = || forwarded.first().is_some_and(|&(phi, _)| has_edge(f, predecessor, phi));
             can_redirect(f, edge.user)
-                && (loop_id.is_none() || f.attachment(self.m, edge.user, Sym::LOOP).is_none())
+                && !(has_properties && loop_properties(self.m, f, edge.user).is_some())
                 && (!is_shared()
                     || forwarded.iter().all(|&(phi, value)| {
                         f.incoming_value(phi, predecessor) == seen_from(f, value, block, predecessor)
@@ -73,7 +75,7 @@ impl Simplifier<'_> {
                 f.add_incoming(phi, seen_from(f, value, block, predecessor), predecessor);
             }
             f.set_use(edge, target.into());
-            if loop_id.is_some() {
+            if loop_id.is_some() && loop_properties(self.m, f, edge.user).is_none() {
                 f.set_attachment(self.m, edge.user, Sym::LOOP, loop_id);
             }
             self.is_dirty[predecessor.index()] = true;
