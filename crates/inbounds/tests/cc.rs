@@ -87,6 +87,7 @@ fn commands_behave_as_with_clang() {
         "touch wrong.o; $CC -O2 -c wrong.c a.c || echo $?; ls *.o",
         "$CC -O2 wrong.c a.c || echo $?; ls a.*",
         "$CC -O2 -c absent.c",
+        "$CC -O2 -c a.c -o absent/a.o",
         "$CC -O2 --nonsense a.c",
         "$CC -Os -g a.c b*.c c.S -o program; ./program",
         "$CC -O3 -fno-integrated-as -save-temps a.c b*.c; ./a.out; ls a.*",
@@ -126,6 +127,7 @@ fn clang_does_what_needs_other_passes() {
         ("-MJ entry.json a.c", "-MJ"),
         ("-std=c++20 co.cpp", "coroutines"),
         ("asm.c", "diagnostic"),
+        ("-MD -MF - a.c 2>&1", "pipe"),
     ] {
         let printed = site.run(&format!("inbounds-cc -O2 -c {arguments} -o a.o; mv a.o first.o"));
         let (note, rest) = printed.split_once('\n').expect(arguments);

@@ -63,7 +63,13 @@ impl Module {
         let warn = |text: &str| warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
         let ir = in_pool(|| {
             let options = Options { warn: Some(&warn), ..options };
-            let mut m = inbounds_text::parse(source, &options).map_err(|fault| Error::located(&fault, name))?;
+            let is_bitcode = inbounds_bitcode::is_bitcode(source);
+            let mut m = if is_bitcode {
+                let result = inbounds_bitcode::read(source, &options);
+                result.map_err(|fault| Error::new(format_args!("{name}: error: {fault}")))?
+            } else {
+                inbounds_text::parse(source, &options).map_err(|fault| Error::located(&fault, name))?
+            };
             let mut fault = ir::verify(&m).err();
             if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
                 warn(&format!("ignoring invalid debug info: {}", describe(&m, error)));
@@ -72,7 +78,7 @@ impl Module {
             }
             let Some(error) = fault else { return Ok(m) };
             let locate = |id| inbounds_text::locate(source, m.name(id), error.instruction, &error.message);
-            Err(match error.global.and_then(locate) {
+            Err(match error.global.filter(|_| !is_bitcode).and_then(locate) {
                 Some(place) => Error::located(&place, name),
                 None => Error::new(format_args!("{name}: error: {}", describe(&m, &error))),
             })

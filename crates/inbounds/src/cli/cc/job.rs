@@ -95,9 +95,14 @@ impl Job {
         })?
     }
 
-    /// Why only LLVM's optimizer can do this job.
-    pub fn missing_passes(&self) -> Option<String> {
+    /// Why the job cannot be split into stages.
+    pub fn obstacle(&self) -> Option<String> {
         self.level()?;
+        let dependencies = self.value_index("-dependency-file").map(|index| &self.args[index]);
+        let dumps = self.args.iter().any(|arg| arg.as_encoded_bytes().starts_with(b"-fdump-"));
+        if dumps || dependencies.is_some_and(|path| path == "-" || path == "/dev/stdout") {
+            return Some("its front end would print into the pipe that carries the IR".to_owned());
+        }
         self.args.iter().filter_map(|arg| arg.to_str()).find_map(|arg| {
             let (topic, _) = FOREIGN_OPTIONS.iter().find(|(_, starts)| starts.iter().any(|s| arg.starts_with(s)))?;
             Some(format!("inbounds has no passes for {topic} ({})", arg.split('=').next()?))

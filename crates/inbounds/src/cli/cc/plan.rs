@@ -91,7 +91,7 @@ impl Plan {
         if let Some(option) = options.iter().find(|option| DRIVER_OPTIONS.iter().any(|name| option.starts_with(name))) {
             return Err(format!("{option} needs its driver"));
         }
-        self.jobs.iter().find_map(Job::missing_passes).map_or(Ok(()), Err)
+        self.jobs.iter().find_map(Job::obstacle).map_or(Ok(()), Err)
     }
 }
 

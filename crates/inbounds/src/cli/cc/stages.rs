@@ -16,8 +16,8 @@ use crate::cli::{files, ir};
 const FRONT_END_FLAGS: &[&str] = &["-v", "-H", "-discard-value-names"];
 const FRONT_END_OPTIONS: &[&str] = &["-serialize-diagnostic-file", "-diagnostic-log-file", "-header-include-file"];
 
-/// If the stages cannot do the job as clang would, `hand_over` is told why, and clang does it. Nothing that the stages
-/// print is shown before that is settled, so no diagnostic appears twice.
+/// If the stages cannot do the job as clang would, clang does it, and if that works `hand_over` is told why. Nothing
+/// that the stages print is shown before that is settled, so no diagnostic appears twice.
 pub fn compile(job: &Job, level: &str, release: Release, hand_over: &dyn Fn(&str)) -> Result<ExitStatus> {
     let input = job.input_index().context("a job has no input")?;
     let source = Path::new(&job.args[input]);
@@ -43,8 +43,11 @@ pub fn compile(job: &Job, level: &str, release: Release, hand_over: &dyn Fn(&str
     } else {
         format!("'{}' is not a regular file", source.display())
     };
-    hand_over(&reason);
-    show(capture(job, &job.args, &stdin)?)
+    let output = capture(job, &job.args, &stdin)?;
+    if output.status.success() {
+        hand_over(&reason);
+    }
+    show(output)
 }
 
 fn show(output: Output) -> Result<ExitStatus> {
@@ -71,7 +74,7 @@ fn front_end_args(job: &Job) -> Vec<OsString> {
         args[output] = "-".into();
     }
     args.retain(|arg| arg != "-emit-llvm-uselists" && !CODE_ACTIONS.iter().any(|action| arg == action));
-    args.extend(["-emit-llvm", "-disable-llvm-passes"].map(OsString::from));
+    args.extend(["-emit-llvm-bc", "-disable-llvm-passes"].map(OsString::from));
     args
 }
 
