@@ -94,6 +94,17 @@ fn builds_globals_and_aggregates() -> Result<()> {
 }
 
 #[test]
+fn bitcode_holds_the_same_module() -> Result<()> {
+    let mut module = Module::read("count", SOURCE)?;
+    let bitcode = module.to_bitcode()?;
+    assert_eq!(Module::read("count", &bitcode)?.to_text()?, module.to_text()?);
+    fails(Module::read("short.bc", &bitcode[..bitcode.len() / 2]), "short.bc: error: ");
+    module.set_dialect("3.6")?;
+    assert!(module.to_bitcode().is_err());
+    Ok(())
+}
+
+#[test]
 fn a_failing_pass_is_named() -> Result<()> {
     let run = |pass: fn(&mut Module) -> Result<()>| {
         Pipeline::new().add_custom("mine", pass).add("sroa")?.run(&mut Module::read("count.ll", SOURCE)?)
@@ -186,6 +197,7 @@ fn random_calls_give_errors_or_valid_text() -> Result<()> {
             }
             if let Ok(text) = module.to_text() {
                 assert!(Module::read("written.ll", &text).inspect_err(|error| eprintln!("{error}")).is_ok(), "{text}");
+                Module::read("written.bc", module.to_bitcode()?)?;
                 Pipeline::new().add("default<O2>,verify")?.run(&mut module)?;
                 written += 1;
             }

@@ -27,6 +27,7 @@ pub fn run(args: Args) -> Result<()> {
 
     // The archives stand in for the registry, which does not have this version yet.
     let mut install = cargo();
+    install.arg("install");
     for entry in fs::read_dir(scratch.join("package"))? {
         let archive = entry?.path();
         let file = archive.file_name().context("a file name")?.to_string_lossy();
@@ -43,7 +44,7 @@ pub fn run(args: Args) -> Result<()> {
             install.arg(format!("--config=patch.crates-io.{name}.path='{}'", folder.display()));
         }
     }
-    install.args(["install", "--root=.", "--profile", &args.profile, &format!("--path=inbounds-{VERSION}")]);
+    install.args(["--root=.", "--profile", &args.profile, &format!("--path=inbounds-{VERSION}")]);
     output(install.args(&args.cargo).current_dir(scratch))?;
 
     fs::write(scratch.join("same.ll"), "define i32 @same(i32 %x) {\n  %sum = add i32 %x, 0\n  ret i32 %sum\n}\n")?;

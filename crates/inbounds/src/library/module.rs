@@ -113,6 +113,11 @@ impl Module {
         })
     }
 
+    /// The module as bitcode. It fails where [`Module::to_text`] does, and for a dialect before 7.
+    pub fn to_bitcode(&self) -> Result<Vec<u8>> {
+        in_pool(|| inbounds_bitcode::write(&self.lowered_copy()?).map_err(Error::new))
+    }
+
     /// Tidying renumbers instructions, so it is done on a copy and the caller's handles stay good.
     pub(super) fn valid_copy(&self) -> Result<ir::Module> {
         let mut m = self.ir.clone();

@@ -9,6 +9,9 @@ pub struct Row {
     pub run_time: f64,
 }
 
+/// The left edge, the title, the figure that is shown, and its number of decimals.
+type Panel = (f64, &'static str, fn(&Row) -> f64, usize);
+
 const ROW_HEIGHT: usize = 26;
 const TOP: usize = 34;
 const BAR_WIDTH: f64 = 250.0;
@@ -19,7 +22,7 @@ pub fn svg(rows: &[Row]) -> String {
         "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='{height}' font-family='sans-serif' font-size='13' \
          fill='#222'>\n<rect width='720' height='{height}' fill='#fff'/>\n"
     );
-    let panels: [(f64, &str, fn(&Row) -> f64, usize); 2] = [
+    let panels: [Panel; 2] = [
         (80.0, "Times faster than opt -O2 (more is better)", |row| row.speed_up, 1),
         (410.0, "Run time of the program (less is better)", |row| row.run_time, 2),
     ];

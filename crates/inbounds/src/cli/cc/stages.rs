@@ -12,6 +12,8 @@ use inbounds_passes::Pipeline;
 use super::job::{CODE_ACTIONS, Job};
 use crate::cli::{files, ir};
 
+/// The releases that our bitcode is tested with. The others get text.
+const BITCODE_RELEASES: [Release; 2] = [Release::v(14), Release::v(22)];
 /// What the front end has seen to, and the code generator must not do again.
 const FRONT_END_FLAGS: &[&str] = &["-v", "-H", "-discard-value-names"];
 const FRONT_END_OPTIONS: &[&str] = &["-serialize-diagnostic-file", "-diagnostic-log-file", "-header-include-file"];
@@ -105,6 +107,9 @@ fn optimize(job: &Job, unoptimized: &[u8], name: &str, level: &str, release: Rel
         inbounds_passes::run(&mut module, &pipeline, None, false).map_err(|cause| anyhow!(cause))?;
         sign(&mut module);
         ir::lower(&mut module, name)?;
+        if BITCODE_RELEASES.contains(&release) {
+            return Ok(inbounds_bitcode::write(&module)?);
+        }
         let mut optimized = Vec::new();
         inbounds_text::print(&module, &mut optimized)?;
         Ok(optimized)
