@@ -118,7 +118,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         let (base, is_store) = (write.location.pointer.base, f.opcode(inst) == Opcode::Store);
         let place = |is_exact: bool| (base, is_exact.then_some(write.location.pointer.offset >> 3));
         let may_be_dead = !written_below.insert(place(is_store))
-            || !(in_preset && is_store)
+            || !in_preset
+            || !is_store
             || written_below.contains(&place(false))
             || is_local_object(m, f, base);
         let mut needed: Bytes = Bytes::from_elem(0..write.location.size.unwrap_or(1), 1);
