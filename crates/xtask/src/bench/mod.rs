@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures inbounds beside LLVM 22.
 
+mod bitcode;
 mod builds;
 mod chart;
 mod passes;
@@ -21,6 +22,8 @@ enum Part {
     Builds,
     /// Single passes on SQLite
     Passes,
+    /// Reading and writing bitcode
+    Bitcode,
     /// inbounds test beside lit
     Runner,
 }
@@ -61,6 +64,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     if wants(Part::Passes) {
         passes::run(&bench)?;
+    }
+    if wants(Part::Bitcode) {
+        bitcode::run(&bench)?;
     }
     if wants(Part::Runner) {
         runner::run(&bench)?;

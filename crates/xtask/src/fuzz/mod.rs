@@ -1,5 +1,6 @@
-//! `cargo xtask fuzz`: looks for crashes, invalid output and miscompiles with random programs and damaged text.
+//! `cargo xtask fuzz`: looks for crashes, invalid output and miscompiles with random programs and damaged files.
 
+mod bitcode;
 mod kernels;
 mod programs;
 mod text;
@@ -27,6 +28,8 @@ enum Kind {
     Loops,
     /// Mutated IR through the reader, and if it is still valid through random passes under --validate
     Text,
+    /// Damaged bitcode through the reader, and if it is still valid through both writers
+    Bitcode,
 }
 
 #[derive(clap::Args)]
@@ -77,6 +80,10 @@ pub fn run(args: Args) -> Result<()> {
             valid_texts += usize::from(text::try_seed(&mut fuzzer, &corpus, seed, index)?);
             texts += 1;
         }
+        if wants(Kind::Bitcode) {
+            let (tried, valid) = bitcode::try_seed(&mut fuzzer, &corpus, seed)?;
+            (texts, valid_texts) = (texts + tried, valid_texts + valid);
+        }
         if start.elapsed() >= Duration::try_from_secs_f64(60.0 * args.minutes)? {
             println!("seeds {first} to {seed}: {programs} programs, {texts} mutated files ({valid_texts} still valid)");
             break;
@@ -123,7 +130,7 @@ impl Fuzzer {
 
     /// Keeps the file that went wrong, with what it takes to see that again.
     fn report(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
-        let kept = self.findings.join(format!("{name}.ll"));
+        let kept = self.findings.join(name).with_extension(Path::new(input).extension().unwrap_or_default());
         fs::copy(self.scratch.join(input), &kept)?;
         let quoted: Vec<String> = args.iter().map(|arg| format!("'{arg}'")).collect();
         let text = format!("inbounds opt -S {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
