@@ -8,6 +8,7 @@ mod constants;
 mod function;
 mod globals;
 mod instructions;
+mod layout;
 mod memory;
 mod metadata;
 mod nodes;
@@ -36,8 +37,13 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 
 /// Reads a module. It is well typed, but has not been through the verifier.
 pub fn read(bytes: &[u8], options: &Options) -> std::result::Result<Module, Error> {
+    read_for(bytes, options, None)
+}
+
+/// As [`read`], for a module that will be written for `target` rather than for the release of its file.
+pub fn read_for(bytes: &[u8], options: &Options, target: Option<Release>) -> std::result::Result<Module, Error> {
     let (offset, data) = unwrap(bytes).map_err(|error| error.at(0))?;
-    read_stream(Stream::new(data), options)
+    read_stream(Stream::new(data), options, target)
         .map_err(|error| Error::from(error.cause()).at(offset * 8 + error.bit_offset().unwrap_or(0)))
 }
 
@@ -139,7 +145,7 @@ fn producer(stream: &Stream, span: Span) -> Result<Option<Release>> {
     Ok(release)
 }
 
-fn read_stream(mut stream: Stream, options: &Options) -> Result<Module> {
+fn read_stream(mut stream: Stream, options: &Options, target: Option<Release>) -> Result<Module> {
     let top = stream.top_blocks()?;
     let find = |id| top.iter().copied().filter(move |span| span.id == id);
     let span = find(block::MODULE).next().ok_or("the file holds no module")?;
@@ -157,7 +163,7 @@ fn read_stream(mut stream: Stream, options: &Options) -> Result<Module> {
         })?;
     }
     let (mut module, findings) =
-        read_module(&stream, &outline, &strings, options).map_err(|error| error.at(span.start))?;
+        read_module(&stream, &outline, &strings, options, target).map_err(|error| error.at(span.start))?;
 
     module.has_retired_expressions = findings.retired_expressions || module.layout.is_unknown;
     if module.form.typed_pointers {
@@ -179,12 +185,16 @@ fn read_stream(mut stream: Stream, options: &Options) -> Result<Module> {
 }
 
 /// The module as it is written.
-fn read_module(stream: &Stream, outline: &Outline, strings: &[u8], options: &Options) -> Result<(Module, Findings)> {
+fn read_module(stream: &Stream, outline: &Outline, strings: &[u8], options: &Options, target: Option<Release>) -> Result<(Module, Findings)> {
     let type_records = types::records(stream, outline)?;
     let is_typed = type_records.iter().any(|record| record.code == codes::types::TYPED_POINTER);
     let text = |code| String::from_utf8_lossy(&outline.text(code).unwrap_or_default()).into_owned();
+    let (triple, mut stated) = (text(codes::module::TRIPLE), text(codes::module::LAYOUT));
+    if target.map_or(!is_typed, |release| release >= layout::UPGRADED_FROM) {
+        stated = layout::upgraded(&stated, inbounds_ir::triple::Triple::new(&triple));
+    }
     let mut m = options
-        .new_module(text(codes::module::TRIPLE), text(codes::module::LAYOUT), is_typed)
+        .new_module(triple, stated, is_typed)
         .map_err(|cause| Error::from(cause).at(outline.last(codes::module::LAYOUT).map_or(0, |record| record.start)))?;
     m.source_filename = outline.text(codes::module::SOURCE_FILENAME).unwrap_or_else(|| options.name.into());
     m.inline_asm = outline.text(codes::module::ASM).unwrap_or_default();

@@ -24,6 +24,8 @@ pub struct OldLinks {
     /// What that makes the attachments of functions and of variables.
     attachments: Vec<(GlobalId, u64)>,
     pairs: Vec<(GlobalId, Md)>,
+    /// The variables that held their own expression, each with the pair that replaces it.
+    described: Vec<(u64, Md)>,
 }
 
 impl OldLinks {
@@ -91,11 +93,15 @@ impl Metadata<'_> {
         place.ok().filter(|_| id != u64::MAX).map_or(0..0, |place| self.waiting[place].operands.clone())
     }
 
-    fn value_of(&self, operand: Operand) -> Option<Value> {
+    fn field_of(&self, operand: Operand) -> Option<Field> {
         match if let Operand::Id(id) = operand { self.operand(id + 1) } else { operand } {
-            Operand::Known(field) => field.as_value(),
+            Operand::Known(field) => Some(field),
             Operand::Id(_) => None,
         }
+    }
+
+    fn value_of(&self, operand: Operand) -> Option<Value> {
+        self.field_of(operand)?.as_value()
     }
 
     /// Rewrites the waiting nodes at the end of a block.
@@ -116,14 +122,19 @@ impl Metadata<'_> {
         }
         let mut pairs = Map::default();
         for &(id, value) in &old.variables {
-            let value = self.value_of(value);
-            let elements = value
-                .and_then(|value| m.as_u64(value))
-                .map(|number| [Field::Int(dwarf::OP_CONSTU), m.int_field(number), Field::Int(dwarf::OP_STACK_VALUE)]);
-            let expression = m.unique_node(DIExpression, elements.as_ref().map_or(&[], |elements| elements));
-            let pair = self.add_pair([Operand::Id(id), Operand::Known(Field::Node(expression))], m);
+            let (stated, value) = (self.field_of(value).and_then(Field::as_node), self.value_of(value));
+            let constant = value.and_then(|value| m.as_u64(value)).map(|number| {
+                m.unique_node(DIExpression, &[Field::Int(dwarf::OP_CONSTU), m.int_field(number), Field::Int(dwarf::OP_STACK_VALUE)])
+            });
+            let expression = stated.or(constant).unwrap_or_else(|| m.unique_node(DIExpression, &[]));
+            let parts = [Operand::Id(id), Operand::Known(Field::Node(expression))];
+            let pair = self.add_pair(parts, m);
             pairs.insert(id, pair);
-            self.old.pairs.extend(value.and_then(Value::as_global).map(|global| (global, pair)));
+            self.old.described.extend(stated.map(|_| (id, pair)));
+            if let Some(global) = value.and_then(Value::as_global) {
+                let own = self.add_pair(parts, m);
+                self.old.pairs.push((global, own));
+            }
         }
         for &(unit, subprograms, variables) in &old.units {
             for place in self.places(subprograms.wrapping_sub(1)) {
@@ -163,6 +174,17 @@ impl Metadata<'_> {
     }
 
     pub fn attach_old_links(&self, m: &mut Module) {
+        let described: Map<Md, Md> = self.old.described.iter().filter_map(|&(id, pair)| Some((self.node(id).ok()?, pair))).collect();
+        let context = m.context().clone();
+        for id in m.globals().to_vec() {
+            // A global once had the variable itself attached.
+            for (_, node) in m.global_mut(id).metadata.iter_mut().filter(|entry| entry.0 == Sym::DBG) {
+                if context.node(*node).kind == DIGlobalVariable {
+                    let parts = |_| [*node, context.unique_node(DIExpression, &[])].map(Field::Node).into();
+                    *node = described.get(node).copied().unwrap_or_else(|| context.distinct_node(DIGlobalVariableExpression, parts));
+                }
+            }
+        }
         for &(global, id) in &self.old.attachments {
             if let Some(Item::Known(Field::Node(node))) = self.get(id).filter(|_| !m.global(global).is_declaration()) {
                 m.global_mut(global).metadata = vec![(Sym::DBG, node)];
