@@ -33,7 +33,9 @@ fn print(module: &Module) -> String {
 
 /// As in LLVM, only the reader of bitcode upgrades these old spellings.
 fn is_upgraded_only_in_bitcode(line: &str) -> bool {
-    ["target datalayout", "frame-pointer", "null-pointer-is-valid", "DISubrange("].iter().any(|word| line.contains(word))
+    ["target datalayout", "frame-pointer", "null-pointer-is-valid", "DISubrange("]
+        .iter()
+        .any(|word| line.contains(word))
 }
 
 #[test]
@@ -45,8 +47,12 @@ fn bitcode_says_what_text_says_in_every_release() {
             let from_text = inbounds_text::parse(print(&module).as_bytes(), &Options::default()).unwrap();
             let from_bitcode = read(&write(&module).unwrap(), &Options::default()).unwrap();
             let [expected, found] = [from_text, from_bitcode].map(|module| print(&lowered(module, 22).unwrap()));
-            let difference = expected.lines().zip(found.lines()).find(|(a, b)| a != b && !is_upgraded_only_in_bitcode(a));
-            assert!(difference.is_none() && expected.lines().count() == found.lines().count(), "{path:?} for LLVM {major}: {difference:#?}");
+            let difference =
+                expected.lines().zip(found.lines()).find(|(a, b)| a != b && !is_upgraded_only_in_bitcode(a));
+            assert!(
+                difference.is_none() && expected.lines().count() == found.lines().count(),
+                "{path:?} for LLVM {major}: {difference:#?}"
+            );
             count += 1;
         }
     }

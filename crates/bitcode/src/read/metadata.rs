@@ -156,7 +156,8 @@ impl<'a> Metadata<'a> {
     #[inline]
     pub fn add_node(&mut self, m: &Module, kind: NodeKind, distinct: bool, base: usize, start: usize) -> Result {
         let handle = distinct.then(|| m.reserve_node());
-        let is_ready = self.take_fields(base..self.operands.len()) && (!self.old.is_needed || kind == NodeKind::DIExpression);
+        let is_ready =
+            self.take_fields(base..self.operands.len()) && (!self.old.is_needed || kind == NodeKind::DIExpression);
         let item = if is_ready {
             self.operands.truncate(base);
             Item::Known(Field::Node(self.complete(m, kind, distinct, handle)?))

@@ -185,7 +185,13 @@ fn read_stream(mut stream: Stream, options: &Options, target: Option<Release>) -
 }
 
 /// The module as it is written.
-fn read_module(stream: &Stream, outline: &Outline, strings: &[u8], options: &Options, target: Option<Release>) -> Result<(Module, Findings)> {
+fn read_module(
+    stream: &Stream,
+    outline: &Outline,
+    strings: &[u8],
+    options: &Options,
+    target: Option<Release>,
+) -> Result<(Module, Findings)> {
     let type_records = types::records(stream, outline)?;
     let is_typed = type_records.iter().any(|record| record.code == codes::types::TYPED_POINTER);
     let text = |code| String::from_utf8_lossy(&outline.text(code).unwrap_or_default()).into_owned();

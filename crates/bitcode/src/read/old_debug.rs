@@ -124,7 +124,10 @@ impl Metadata<'_> {
         for &(id, value) in &old.variables {
             let (stated, value) = (self.field_of(value).and_then(Field::as_node), self.value_of(value));
             let constant = value.and_then(|value| m.as_u64(value)).map(|number| {
-                m.unique_node(DIExpression, &[Field::Int(dwarf::OP_CONSTU), m.int_field(number), Field::Int(dwarf::OP_STACK_VALUE)])
+                m.unique_node(
+                    DIExpression,
+                    &[Field::Int(dwarf::OP_CONSTU), m.int_field(number), Field::Int(dwarf::OP_STACK_VALUE)],
+                )
             });
             let expression = stated.or(constant).unwrap_or_else(|| m.unique_node(DIExpression, &[]));
             let parts = [Operand::Id(id), Operand::Known(Field::Node(expression))];
@@ -174,14 +177,18 @@ impl Metadata<'_> {
     }
 
     pub fn attach_old_links(&self, m: &mut Module) {
-        let described: Map<Md, Md> = self.old.described.iter().filter_map(|&(id, pair)| Some((self.node(id).ok()?, pair))).collect();
+        let described: Map<Md, Md> =
+            self.old.described.iter().filter_map(|&(id, pair)| Some((self.node(id).ok()?, pair))).collect();
         let context = m.context().clone();
         for id in m.globals().to_vec() {
             // A global once had the variable itself attached.
             for (_, node) in m.global_mut(id).metadata.iter_mut().filter(|entry| entry.0 == Sym::DBG) {
                 if context.node(*node).kind == DIGlobalVariable {
                     let parts = |_| [*node, context.unique_node(DIExpression, &[])].map(Field::Node).into();
-                    *node = described.get(node).copied().unwrap_or_else(|| context.distinct_node(DIGlobalVariableExpression, parts));
+                    *node = described
+                        .get(node)
+                        .copied()
+                        .unwrap_or_else(|| context.distinct_node(DIGlobalVariableExpression, parts));
                 }
             }
         }

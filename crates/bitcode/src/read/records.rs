@@ -64,7 +64,9 @@ impl BodyReader<'_> {
             self.body.function.set_location(inst, self.location);
         } else if let Some(DebugCall(name, args)) = self.debug_call.take() {
             let mut record = self.location.and_then(|location| record_from_call(m, name, &args, location));
-            if let Some(record) = record.as_mut().filter(|_| self.tables.has_explicit_derefs || self.body.findings.has_explicit_derefs) {
+            if let Some(record) =
+                record.as_mut().filter(|_| self.tables.has_explicit_derefs || self.body.findings.has_explicit_derefs)
+            {
                 self.drop_explicit_deref(record);
             }
             self.body.findings.broken_debug_info |= record.is_none();

@@ -57,7 +57,7 @@ pub fn run(args: Args, format: Format) -> Result<ExitCode> {
         format.check_destination(&output, args.force)?;
     }
     ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || {
-        let mut module = ir::read_module(&args.input, Options::default(), !args.disable_verify)?;
+        let mut module = ir::read_module_for(&args.input, Options::default(), !args.disable_verify, args.dialect)?;
         format.choose_dialect(&mut module, args.dialect);
         if !args.disable_output {
             format.write(&mut module, &files::input_name(&args.input), &output)?;

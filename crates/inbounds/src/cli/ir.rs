@@ -48,15 +48,25 @@ pub fn with_threads<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() ->
 
 /// Debug information that is invalid is dropped with a warning, as LLVM does.
 pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Module> {
-    parse_module(&files::read(path)?, &files::input_name(path), overrides, verifies)
+    read_module_for(path, overrides, verifies, None)
+}
+
+/// `target` is the release that was asked for, which decides whether the layout of bitcode is brought up to date.
+pub fn read_module_for(path: &Path, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
+    parse_for(&files::read(path)?, &files::input_name(path), overrides, verifies, target)
 }
 
 pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: bool) -> Result<Module> {
+    parse_for(source, name, overrides, verifies, None)
+}
+
+fn parse_for(source: &[u8], name: &str, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
     let options = Options { name, warn: Some(&warn), ..overrides };
     let is_bitcode = inbounds_bitcode::is_bitcode(source);
     let mut module = if is_bitcode {
-        inbounds_bitcode::read(source, &options).map_err(|error| Located(format!("{name}: error: {error}")))?
+        inbounds_bitcode::read_for(source, &options, target)
+            .map_err(|error| Located(format!("{name}: error: {error}")))?
     } else {
         inbounds_text::parse(source, &options).map_err(|error| Located(error.render(name)))?
     };

@@ -137,7 +137,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         unknown_layout: args.layout.is_some(),
         ..Options::default()
     };
-    let mut module = ir::read_module(&args.input, overrides, !args.disable_verify)?;
+    let mut module = ir::read_module_for(&args.input, overrides, !args.disable_verify, args.dialect)?;
     module.ignores_alias_metadata = args.aa_pipeline.as_deref() == Some("basic-aa");
     args.format().choose_dialect(&mut module, args.dialect);
     let reading = start.elapsed();
