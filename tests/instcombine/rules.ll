@@ -110,3 +110,14 @@ define float @nan_keeps_its_sign(float %a) {
   %r = select i1 %c, float %n, float %a
   ret float %r
 }
+
+; The select hides the poison of the arm that it does not choose, and a maximum would not.
+define i8 @difference_or_zero(i8 %a, i8 %b) {
+; CHECK-LABEL: define i8 @difference_or_zero(
+; CHECK-NOT: smax
+; CHECK: select
+  %below = icmp slt i8 %a, %b
+  %difference = sub nsw i8 %a, %b
+  %r = select i1 %below, i8 0, i8 %difference
+  ret i8 %r
+}
