@@ -79,7 +79,12 @@ impl Attachments {
 impl Context {
     #[inline]
     pub fn node(&self, node: Md) -> &Node {
-        self.nodes.get(node.index() as u32).get().expect("a reserved node is filled before it is read")
+        self.filled_node(node).expect("a reserved node is filled before it is read")
+    }
+
+    /// For readers, which meet nodes that are only reserved.
+    pub fn filled_node(&self, node: Md) -> Option<&Node> {
+        self.nodes.get(node.index() as u32).get()
     }
 
     pub fn node_count(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use inbounds_dialect::reading::big_field;
 use inbounds_ir::NodeKind::{self, *};
-use inbounds_ir::metadata_schema::{Names, Shown, Syntax, flags};
+use inbounds_ir::metadata_schema::{Names, Shown, Syntax, dwarf, flags};
 use inbounds_ir::{Field, Module};
 
 use super::constants::wide_int;
@@ -167,6 +167,14 @@ pub fn check_fields(m: &Module, kind: NodeKind, fields: &mut [Field]) -> Result 
                     m.as_u64(value)
                 };
                 *field = number.map_or(*field, |number| m.int_field(number));
+                true
+            }
+            // A generic subrange stores a constant bound as an expression.
+            (Syntax::SignedOrNode, Field::Node(bound)) if kind == DIGenericSubrange => {
+                let expression = m.filled_node(bound).filter(|node| node.kind == DIExpression);
+                if let Some(&[Field::Int(dwarf::OP_CONSTS), number]) = expression.map(|node| &node.fields[..]) {
+                    *field = number;
+                }
                 true
             }
             (Syntax::Bool, found) => {
