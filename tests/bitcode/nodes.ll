@@ -3,7 +3,7 @@
 ; The fields that are not stored as they are written.
 ; CHECK-DAG: dwarfAddressSpace: 104)
 ; CHECK-DAG: ptrAuthKey: 2, ptrAuthIsAddressDiscriminated: true, ptrAuthExtraDiscriminator: 256, ptrAuthIsaPointer: true
-; CHECK-DAG: numerator: 1234, denominator: -5)
+; CHECK-DAG: numerator: -1234, denominator: -5)
 ; CHECK-DAG: !DIEnumerator(name: "a", value: -5)
 ; CHECK-DAG: !DIEnumerator(name: "b", value: 18446744073709551615, isUnsigned: true)
 ; CHECK-DAG: sourceLanguageName: DW_LNAME_C, sourceLanguageVersion: 105
@@ -18,7 +18,7 @@
 !3 = !DIDerivedType(tag: DW_TAG_LLVM_ptrauth_type, baseType: !1, ptrAuthKey: 2, ptrAuthIsAddressDiscriminated: true, ptrAuthExtraDiscriminator: 256, ptrAuthIsaPointer: true)
 !4 = !DICompositeType(tag: 1, name: "a", line: 101, baseType: !1, size: 11, align: 102, num_extra_inhabitants: 103, flags: 64, runtimeLang: 4, rank: 2, specification: !1, enumKind: 1, bitStride: i32 3)
 !5 = !DISubrangeType(name: "a", file: !0, line: 101, size: 11, align: 102, flags: 64, baseType: !1, lowerBound: 1, upperBound: 2, stride: 3, bias: 4)
-!6 = !DIFixedPointType(name: "a", size: 11, align: 102, encoding: DW_ATE_signed_fixed, flags: 64, kind: Rational, numerator: 1234, denominator: -5)
+!6 = !DIFixedPointType(name: "a", size: 11, align: 102, encoding: DW_ATE_signed_fixed, flags: 64, kind: Rational, numerator: -1234, denominator: -5)
 !7 = !DIFixedPointType(name: "a", size: 11, encoding: DW_ATE_signed_fixed, kind: Binary, factor: -4)
 !8 = !DIStringType(name: "a", size: 11, align: 102, encoding: 3, stringLengthExpression: !DIExpression())
 !9 = !DIEnumerator(name: "a", value: -5)

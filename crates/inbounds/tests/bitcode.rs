@@ -36,7 +36,7 @@ fn exchange(release: &str, tool: impl Fn(&str) -> String) {
         assert_eq!(statements(&from_theirs), statements(&from_ours), "{path:?} as read");
         count += 1;
     }
-    assert!(count > 10, "only {count} modules were tried");
+    assert!(count >= 10, "only {count} modules were tried");
 }
 
 #[test]

@@ -104,6 +104,7 @@ impl Lowering {
                 ("tag", Field::Int(dwarf::TAG_VARIANT_PART)) if self.before(7) => return false,
                 ("size" | "offset", Field::Node(_)) if self.before(21) => return false,
                 ("language", Field::Null) => return false,
+                ("value", Field::Wide(value)) if self.before(11) && m.as_u64(value).is_none() => return false,
                 ("name", Field::Null) if node.kind == DIGlobalVariable && self.before(15) => {
                     Field::Str(m.sym("__unnamed"))
                 }
