@@ -108,11 +108,12 @@ impl<'a> Lexer<'a> {
         fn run(bytes: &[u8], class: u8) -> Option<usize> {
             Some(run_length(bytes.first_chunk()?, class)).filter(|len| (1..16).contains(len))
         }
-        let mut digits = |from: usize| {
+        #[inline(always)]
+        fn digits(bytes: &[u8], number: &mut u64) -> Option<usize> {
             let len;
-            (self.number, len) = short_number(window[from..].first_chunk()?)?;
+            (*number, len) = short_number(bytes.first_chunk()?)?;
             Some(len)
-        };
+        }
         let (token, len) = match window[0] {
             b'a'..=b'z' => {
                 let len = run(window, WORD)?;
@@ -123,17 +124,18 @@ impl<'a> Lexer<'a> {
                     _ => (Token::Word, len),
                 }
             }
-            sigil @ (b'%' | b'!') if window[1].is_ascii_digit() => {
-                (if sigil == b'%' { Token::LocalNumber } else { Token::MetadataNumber }, digits(1)? + 1)
-            }
+            sigil @ (b'%' | b'!') if window[1].is_ascii_digit() => (
+                if sigil == b'%' { Token::LocalNumber } else { Token::MetadataNumber },
+                digits(&window[1..], &mut self.number)? + 1,
+            ),
             sigil @ (b'%' | b'!') => {
                 let len = run(&window[1..], NAME).filter(|&len| window[len + 1] != b'\\')?;
                 self.text = &window[1..len + 1];
                 (if sigil == b'%' { Token::LocalName } else { Token::MetadataName }, len + 1)
             }
-            b'#' if window[1].is_ascii_digit() => (Token::GroupNumber, digits(1)? + 1),
+            b'#' if window[1].is_ascii_digit() => (Token::GroupNumber, digits(&window[1..], &mut self.number)? + 1),
             b'0'..=b'9' => {
-                let len = digits(0).filter(|&len| window[len] <= b',')?;
+                let len = digits(window, &mut self.number).filter(|&len| window[len] <= b',')?;
                 self.text = &window[..len];
                 (Token::Natural, len)
             }
