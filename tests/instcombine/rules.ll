@@ -121,3 +121,14 @@ define i8 @difference_or_zero(i8 %a, i8 %b) {
   %r = select i1 %below, i8 0, i8 %difference
   ret i8 %r
 }
+
+; Equal pointers may belong to different objects.
+define ptr @equal_pointers(ptr %x, ptr %y, ptr %z) {
+; CHECK-LABEL: define ptr @equal_pointers(
+; CHECK: select i1 %both, ptr %y, ptr %x
+  %a = icmp eq ptr %x, %z
+  %b = icmp eq ptr %y, %z
+  %both = and i1 %a, %b
+  %r = select i1 %both, ptr %y, ptr %x
+  ret ptr %r
+}
