@@ -15,6 +15,7 @@ pub struct Log {
     pub counters: Vec<(&'static str, &'static str, u64)>,
     /// Text for standard error. It appears in the module's order, whatever the threads do.
     pub text: Vec<u8>,
+    pub drawings: Vec<crate::Drawing>,
     /// `None` unless remarks are wanted.
     pub remarks: Option<Vec<Remark>>,
     pub pass: &'static str,
@@ -59,6 +60,7 @@ impl Log {
     pub fn absorb(&mut self, other: Log) {
         other.counters.into_iter().for_each(|(pass, what, amount)| self.add(pass, what, amount));
         self.text.extend(other.text);
+        self.drawings.extend(other.drawings);
         if let Some(remarks) = other.remarks {
             self.remarks.get_or_insert_default().extend(remarks);
         }

@@ -16,3 +16,4 @@ mod vectorize;
 pub use context::Remark;
 pub use manager::{Observer, Outcome, PassRun, run, settle};
 pub use pipeline::{Level, Pipeline, Settings, pass_list};
+pub use print::cfg::{Drawing, FlowBlock, FlowGraph};

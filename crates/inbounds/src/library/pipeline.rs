@@ -45,7 +45,7 @@ impl<'a> Pipeline<'a> {
         self
     }
 
-    /// Runs the passes, and returns what those such as `print<loops>` have printed.
+    /// Runs the passes, and returns what those such as `print<loops>` and `dot-cfg` have printed.
     ///
     /// Built-in passes use all cores, with the same result on any number. They end the life of all handles but types.
     /// After an error the module keeps the changes that were made until then.
@@ -70,5 +70,7 @@ fn run_built_in(module: &mut Module, passes: &inbounds_passes::Pipeline) -> Resu
         module.is_edited = false;
     }
     module.stamp = Stamp::fresh();
-    Ok(inbounds_passes::run(&mut module.ir, passes, None, false).map_err(Error::new)?.report)
+    let mut outcome = inbounds_passes::run(&mut module.ir, passes, None, false).map_err(Error::new)?;
+    outcome.report.extend(outcome.drawings.iter().flat_map(|drawing| drawing.dot.bytes()));
+    Ok(outcome.report)
 }

@@ -38,6 +38,8 @@ pub struct Outcome {
     pub times: Vec<(&'static str, Duration)>,
     /// What the passes that print have printed.
     pub report: Vec<u8>,
+    /// What `dot-cfg` has drawn.
+    pub drawings: Vec<crate::Drawing>,
     pub remarks: Vec<crate::Remark>,
 }
 
@@ -68,7 +70,8 @@ pub fn run(
     let names: rustc_hash::FxHashMap<_, _> =
         m.globals().iter().copied().filter(new_declaration).map(|id| (id, m.name(id).to_vec())).collect();
     m.sort_globals_by_key(|id| names.get(&id));
-    Ok(Outcome { counters: log.counters, times, report: log.text, remarks: log.remarks.unwrap_or_default() })
+    let remarks = log.remarks.unwrap_or_default();
+    Ok(Outcome { counters: log.counters, times, report: log.text, drawings: log.drawings, remarks })
 }
 
 /// Runs a pipeline of function passes on some functions, as part of another pass.

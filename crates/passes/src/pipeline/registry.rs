@@ -88,6 +88,8 @@ pub static PASSES: &[PassInfo] = {
         pass("constraint-elimination", Function(scalar::constraints::run), "Decide comparisons by linear facts"),
         pass("correlated-propagation", Function(scalar::correlated::run), "Simplify by the ranges that values have along paths"),
         pass("dce", Function(scalar::dead_code::unused), "Remove unused instructions"),
+        pass("dot-cfg", Function(print::cfg::with_instructions), "Write the control-flow graph to .NAME.dot, for Graphviz").required(),
+        pass("dot-cfg-only", Function(print::cfg::labels_only), "The same without the instructions").required(),
         pass("drop-unnecessary-assumes", Function(lower::assumptions::run), "Remove assumptions about values that nothing else uses"),
         pass("dse", Function(memory::dead_stores::run), "Remove writes that nothing reads"),
         pass("early-cse", Function(scalar::early_cse::run), "Reuse equal values and loads").with(&["memssa"]),

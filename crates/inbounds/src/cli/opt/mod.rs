@@ -1,5 +1,6 @@
 //! `inbounds opt`: reads a module, runs passes on it and writes it.
 
+mod drawings;
 pub mod legacy;
 mod watch;
 
@@ -93,6 +94,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     #[command(flatten)]
+    drawings: drawings::Args,
+    #[command(flatten)]
     watch: watch::Args,
 }
 
@@ -150,6 +153,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     } else {
         files::write_stderr(&outcome.report)
     }
+    drawings::write(&args.drawings, &outcome.drawings)?;
     for remark in &outcome.remarks {
         let filter = if remark.is_success { &args.pass_remarks } else { &args.pass_remarks_missed };
         if filter.as_ref().is_some_and(|filter| filter.is_match(remark.pass)) {
