@@ -4,7 +4,7 @@ use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::attribute::{AttrListData, AttrSetData};
+use crate::attribute::{AttrDigest, AttrListData, AttrSetData};
 use crate::constant::StoredConstant;
 use crate::intern::Interner;
 use crate::types::TypeEntry;
@@ -17,7 +17,7 @@ pub struct Context {
     pub(crate) types: Interner<TypeEntry>,
     pub(crate) constants: Interner<(Type, StoredConstant)>,
     pub(crate) attr_sets: Interner<AttrSetData>,
-    pub(crate) attr_lists: Interner<AttrListData>,
+    pub(crate) attr_lists: Interner<(AttrListData, AttrDigest)>,
     pub(crate) call_sigs: Interner<CallSig>,
     pub(crate) nodes: Interner<OnceLock<Node>>,
     /// The full name of each intrinsic that has been asked for, by its type.
@@ -44,7 +44,7 @@ impl Context {
             context.sym(text);
         }
         context.attr_sets.intern(AttrSetData::default());
-        context.attr_lists.intern(AttrListData::default());
+        context.attr_list(AttrListData::default());
         context.attachments.intern_slice(&[]);
         context
     }

@@ -24,6 +24,18 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         .with_context(|| format!("cannot read '{}'", input_name(path)))
 }
 
+/// The same bytes. A large file is mapped, since clearing pages and copying into them costs a thirtieth of `-O2`.
+#[expect(unsafe_code, reason = "a mapping is only as stable as its file")]
+pub fn view(path: &Path) -> Result<Box<dyn AsRef<[u8]>>> {
+    const LEAST_MAPPED: u64 = 512 << 10;
+    if is_standard_stream(path) || !fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() >= LEAST_MAPPED) {
+        return Ok(Box::new(read(path)?));
+    }
+    // SAFETY: as with any compiler, an input must not be rewritten while it is read. Our own outputs replace their files.
+    let map = fs::File::open(path).and_then(|file| unsafe { memmap2::MmapOptions::new().populate().map(&file) });
+    Ok(Box::new(map.with_context(|| format!("cannot read '{}'", input_name(path)))?))
+}
+
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with(path, |out| out.write_all(bytes))
 }

@@ -1,20 +1,14 @@
-//! Reading and verifying a module, and the threads that work on it.
+//! Reading, verifying and writing a module.
 
 use std::io::IsTerminal;
-use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::Ordering;
-use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use inbounds_ir::{Module, Release, VerifyError};
 use inbounds_text::Options;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::files;
-
-/// Room for the deepest nesting that the reader allows. Only the part that is used costs memory.
-const STACK_BYTES: usize = 64 << 20;
+pub use super::threads::with_threads;
 
 /// An error whose text is complete: it starts with its file, line and column.
 #[derive(Debug)]
@@ -28,24 +22,6 @@ impl std::fmt::Display for Located {
 
 impl std::error::Error for Located {}
 
-/// Runs `work` in a pool of so many threads, or of one for each core.
-pub fn with_threads<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    /// The pool of the last command, which a resident's next one mostly wants too.
-    static LAST: Mutex<Option<(Option<NonZeroUsize>, ThreadPool)>> = Mutex::new(None);
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-    let pool = match last.take().filter(|(asked, _)| *asked == count) {
-        Some((_, pool)) => pool,
-        None => {
-            // The test runner keeps every core busy already.
-            let is_resident = super::IS_RESIDENT.load(Ordering::Relaxed);
-            let cores = || std::thread::available_parallelism().ok().filter(|_| !is_resident);
-            let builder = ThreadPoolBuilder::new().num_threads(count.or_else(cores).map_or(1, NonZeroUsize::get));
-            builder.stack_size(STACK_BYTES).build().context("cannot start threads")?
-        }
-    };
-    last.insert((count, pool)).1.install(work)
-}
-
 /// Debug information that is invalid is dropped with a warning, as LLVM does.
 pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Module> {
     read_module_for(path, overrides, verifies, None)
@@ -53,7 +29,7 @@ pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Mo
 
 /// `target` is the release that was asked for, which decides whether the layout of bitcode is brought up to date.
 pub fn read_module_for(path: &Path, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
-    parse_for(&files::read(path)?, &files::input_name(path), overrides, verifies, target)
+    parse_for((*files::view(path)?).as_ref(), &files::input_name(path), overrides, verifies, target)
 }
 
 pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: bool) -> Result<Module> {

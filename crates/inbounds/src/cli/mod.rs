@@ -11,6 +11,7 @@ mod migrate;
 mod opt;
 mod run;
 mod test;
+mod threads;
 mod validate;
 
 use std::ffi::OsString;
@@ -21,7 +22,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 #[derive(Parser)]
-#[command(name = "inbounds", version, about, propagate_version = true)]
+#[command(name = "inbounds", version, about, propagate_version = true, defer = true)]
 enum Command {
     /// Optimize a module
     Opt(opt::Args),
@@ -121,7 +122,8 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     let name = args.get(1).and_then(|name| name.to_str()).unwrap_or_default().to_owned();
     let llvm_tool = parser.find_subcommand(&name).filter(|_| LLVM_TOOLS.iter().any(|(_, known)| *known == name));
     let is_llvm_tool = llvm_tool.is_some();
-    if let Some(subcommand) = llvm_tool {
+    if let Some(subcommand) = &mut llvm_tool.cloned() {
+        subcommand.build();
         let mut options = args.split_off(2);
         if let ("filecheck", Ok(preset)) = (&*name, std::env::var(filecheck::OPTIONS_VARIABLE)) {
             options.splice(..0, shlex::Shlex::new(&preset).map(OsString::from));

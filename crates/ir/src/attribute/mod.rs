@@ -158,6 +158,26 @@ impl AttrListData {
     }
 }
 
+/// The answers to the most frequent questions about a list, which then need no look at its sets.
+pub struct AttrDigest {
+    function_kinds: u128,
+    /// Those of all parameters together.
+    param_kinds: u128,
+    pub memory: MemoryEffects,
+}
+
+impl AttrDigest {
+    #[inline]
+    pub fn function_has(&self, kind: AttrKind) -> bool {
+        self.function_kinds >> kind as u32 & 1 != 0
+    }
+
+    #[inline]
+    pub fn any_param_has(&self, kind: AttrKind) -> bool {
+        self.param_kinds >> kind as u32 & 1 != 0
+    }
+}
+
 impl Context {
     /// Of two attributes with one kind or key, the later wins.
     pub fn attr_set(&self, attrs: impl IntoIterator<Item = Attr>) -> AttrSet {
@@ -194,12 +214,22 @@ impl Context {
         while data.params.last() == Some(&AttrSet::EMPTY) {
             data.params.pop();
         }
-        AttrList(self.attr_lists.intern(data))
+        let entry = || {
+            let function = self.attrs(data.function);
+            let param_kinds = data.params.iter().fold(0, |kinds, &set| kinds | self.attrs(set).kinds);
+            (data.clone(), AttrDigest { function_kinds: function.kinds, param_kinds, memory: function.memory() })
+        };
+        AttrList(self.attr_lists.intern_with(&data, |other| other.0 == data, entry))
     }
 
     #[inline]
     pub fn attr_sets(&self, list: AttrList) -> &AttrListData {
-        self.attr_lists.get(list.0)
+        &self.attr_lists.get(list.0).0
+    }
+
+    #[inline]
+    pub fn attr_digest(&self, list: AttrList) -> &AttrDigest {
+        &self.attr_lists.get(list.0).1
     }
 
     pub fn edit_attr_list(&self, list: AttrList, edit: impl FnOnce(&mut AttrListData)) -> AttrList {

@@ -1,52 +1,69 @@
 //! Rebuilding a function's tables in the order of its text, without the erased entries.
 
-use super::Function;
-use crate::{Module, Value};
+use super::order::RANK_GAP;
+use super::uses::Link;
+use super::{Arg, BlockData, Function, InstData, NIL, Place};
+use crate::{Block, Inst, Module, Value};
 
 impl Function {
     /// Renumbers all instructions and blocks. Debug records of values that are gone become poison.
     pub fn compact(&mut self, module: &Module) {
-        let params: Vec<_> = self.args.iter().map(|arg| arg.ty).collect();
-        let mut new = Function::new(self.id, &params);
+        let mut new = Function::new(self.id, &[]);
         let mut inst_map = vec![Value::NONE; self.insts.len()];
         let mut block_map = vec![Value::NONE; self.blocks.len()];
-        let (mut operand_count, mut block_count) = (0, 0);
-        for (index, inst) in self.all_insts().enumerate() {
-            inst_map[inst.index()] = crate::Inst::from_index(index).into();
-            operand_count += self.operands(inst).len();
-            block_count += usize::from(self.next_inst(inst).is_none());
+        let mut order = Vec::with_capacity(self.inst_count());
+        let mut operand_count = 0;
+        let block_count = self.blocks().count() as u32;
+        new.reserve(self.inst_count(), 0, block_count as usize);
+        for (index, block) in (0u32..).zip(self.blocks()) {
+            block_map[block.index()] = Block(index).into();
+            let (first, mut previous, mut rank) = (order.len() as u32, NIL, 0u64);
+            for inst in self.insts(block) {
+                let (copy, data) = (order.len() as u32, self.insts[inst.index()]);
+                inst_map[inst.index()] = Inst(copy).into();
+                order.push(inst);
+                rank += RANK_GAP;
+                new.insts.push(InstData { operands_start: operand_count, first_use: NIL, block: index, ..data });
+                new.places.push(Place { previous, next: self.next_inst(inst).map_or(NIL, |_| copy + 1), rank });
+                (operand_count, previous) = (operand_count + data.operand_count, copy);
+            }
+            new.blocks.push(BlockData {
+                first: if previous == NIL { NIL } else { first },
+                last: previous,
+                previous: index.checked_sub(1).unwrap_or(NIL),
+                next: if index + 1 == block_count { NIL } else { index + 1 },
+                first_use: NIL,
+                first_phi_use: NIL,
+                ..self.blocks[block.index()]
+            });
         }
-        new.reserve(self.inst_count(), operand_count, block_count);
-        for index in 0..params.len() {
-            new.set_name(Value::arg(index), self.name(Value::arg(index)));
+        if block_count > 0 {
+            (new.first_block, new.last_block) = (0, block_count - 1);
         }
-        for block in self.blocks() {
-            let copy = new.add_block(None);
-            new.set_name(copy.into(), self.name(block.into()));
-            new.set_address_label(copy, self.address_label(block));
-            block_map[block.index()] = copy.into();
-        }
+        new.args.extend(self.args.iter().map(|&arg| Arg { first_use: NIL, ..arg }));
+        new.notes.extend(order.iter().map(|inst| self.notes[inst.index()]));
+        new.is_settled.extend(order.iter().map(|inst| self.is_settled[inst.index()]));
+
         let map = |value: Value| match (value.as_inst(), value.as_block()) {
             (Some(inst), _) => inst_map[inst.index()],
             (_, Some(block)) => block_map[block.index()],
             _ => value,
         };
-        let (mut operands, mut forward_uses) = (Vec::new(), Vec::new());
-        for (index, block) in self.blocks().enumerate() {
-            for inst in self.insts(block) {
-                let next = crate::Inst::from_index(new.insts.len());
-                operands.clear();
-                for (position, &operand) in self.operands(inst).iter().enumerate() {
-                    let mut mapped = map(operand);
+        new.reserve(0, operand_count as usize, 0);
+        for (user, &inst) in (0..).map(Inst).zip(&order) {
+            for &operand in self.operands(inst) {
+                let (mut mapped, mut link) = (operand, Link { user, previous: NIL, next: NIL });
+                if operand.is_local() {
+                    mapped = map(operand);
                     assert!(!mapped.is_none(), "{:?} uses an erased value", self.opcode(inst));
-                    if mapped.as_inst().is_some_and(|source| source.0 >= next.0) {
-                        forward_uses.push((next, position, std::mem::replace(&mut mapped, Value::NONE)));
-                    }
-                    operands.push(mapped);
+                    link = new.link_at_head(new.operands.len() as u32, user, mapped);
                 }
-                let copy = new.append(crate::Block::from_index(index), *self.operation(inst), &operands);
-                new.notes[copy.index()] = self.notes[inst.index()];
-                new.set_name(copy.into(), self.name(inst.into()));
+                new.operands.push(mapped);
+                new.links.push(link);
+            }
+        }
+        if self.has_debug_records() || !self.written.is_empty() {
+            for (copy, &inst) in (0..).map(Inst).zip(&order) {
                 if let Some(written) = self.written(inst) {
                     new.set_written(copy, written.clone());
                 }
@@ -60,11 +77,9 @@ impl Function {
                 }
             }
         }
-        for (user, position, value) in forward_uses {
-            new.set_operand(user, position, value);
-        }
-        new.is_settled = self.all_insts().map(|inst| self.is_settled(inst)).collect();
-        (new.version, new.cfg_version) = (self.version, self.cfg_version + 1);
+        // The names of erased values stay behind in the buffer, which costs less than copying the others.
+        new.names = std::mem::take(&mut self.names);
+        (new.live_insts, new.version, new.cfg_version) = (self.live_insts, self.version, self.cfg_version + 1);
         *self = new;
     }
 }

@@ -4,7 +4,7 @@ use super::{Function, NIL, Place, link};
 use crate::{Block, Inst, Opcode};
 
 /// The gap between the ranks of neighbours after renumbering.
-const RANK_GAP: u64 = 1 << 36;
+pub(super) const RANK_GAP: u64 = 1 << 36;
 /// Insertions come in runs, so each takes only this much of a gap.
 const RANK_STEP: u64 = 1 << 17;
 

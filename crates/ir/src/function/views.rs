@@ -153,7 +153,14 @@ impl<'a> Call<'a> {
 
     #[inline]
     pub fn has(&self, kind: AttrKind) -> bool {
-        self.function_attrs().iter().any(|set| set.has(kind))
+        self.module.attr_digest(self.target_attrs).function_has(kind)
+            || self.module.attr_digest(self.sig.attrs).function_has(kind)
+    }
+
+    #[inline]
+    fn any_param_has(&self, kind: AttrKind) -> bool {
+        self.module.attr_digest(self.target_attrs).any_param_has(kind)
+            || self.module.attr_digest(self.sig.attrs).any_param_has(kind)
     }
 
     #[inline]
@@ -163,7 +170,7 @@ impl<'a> Call<'a> {
 
     #[inline]
     pub fn param_has(&self, index: usize, kind: AttrKind) -> bool {
-        self.param_attrs(index).iter().any(|set| set.has(kind))
+        self.any_param_has(kind) && self.param_attrs(index).iter().any(|set| set.has(kind))
     }
 
     /// Whether the call has a bundle that may read or write memory on its own.
@@ -175,20 +182,18 @@ impl<'a> Call<'a> {
     /// What the call may do to memory. Copying a `byval` argument is a read of argument memory.
     #[inline]
     pub fn memory(&self) -> MemoryEffects {
-        let [own, target] = self.function_attrs();
-        let mut effects = own.memory();
-        if !self.has_opaque_bundle() {
-            effects = effects & target.memory();
+        let [own, target] = [self.sig.attrs, self.target_attrs].map(|list| self.module.attr_digest(list));
+        let mut effects = own.memory;
+        if self.sig.bundles.is_empty() || !self.has_opaque_bundle() {
+            effects = effects & target.memory;
         }
-        if let Some(Constant::InlineAsm(asm)) = self.module.constant(self.callee)
+        if self.target.is_none()
+            && let Some(Constant::InlineAsm(asm)) = self.module.constant(self.callee)
             && asm.side_effects
         {
             return effects | MemoryEffects::only(crate::MemoryKind::Inaccessible, Access::READ_WRITE);
         }
-        if effects != MemoryEffects::ANY
-            && self.intrinsic.is_none()
-            && (0..self.args.len()).any(|index| self.param_has(index, AttrKind::ByVal))
-        {
+        if self.intrinsic.is_none() && (own.any_param_has(AttrKind::ByVal) || target.any_param_has(AttrKind::ByVal)) {
             effects = effects | MemoryEffects::only(crate::MemoryKind::Argument, Access::READ);
         }
         effects
@@ -215,7 +220,7 @@ impl<'a> Call<'a> {
     pub fn returned_argument(&self) -> Option<Value> {
         let is_returned =
             |&index: &usize| self.param_has(index, AttrKind::Returned) && !self.param_has(index, AttrKind::ByVal);
-        (0..self.args.len()).find(is_returned).map(|index| self.args[index])
+        self.any_param_has(AttrKind::Returned).then(|| (0..self.args.len()).find(is_returned))?.map(|index| self.args[index])
     }
 
     pub fn param_captures(&self, index: usize) -> Captures {

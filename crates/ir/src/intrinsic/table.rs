@@ -18,15 +18,16 @@ pub struct IntrinsicSpec {
 }
 
 static BY_STEM: LazyLock<FxHashMap<&[u8], IntrinsicSpec>> = LazyLock::new(|| {
-    let mut specs = FxHashMap::default();
+    const TABLE: &str = include_str!("table.txt");
+    let mut specs = FxHashMap::with_capacity_and_hasher(TABLE.len() / 20, Default::default());
     let mut function_attrs = "";
-    for line in include_str!("table.txt").lines().filter(|line| !line.starts_with('#')) {
+    for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
         if let Some(heading) = line.strip_prefix('[') {
             function_attrs = heading.trim_end_matches(']');
-        } else if let Some((signature, stems)) = line.split_once(") ") {
+        } else if let Some((signature, stems)) = line.split_once(')') {
             let (results, params) = signature.split_once('(').expect("a signature");
             let spec = |stem: &'static str| (stem.as_bytes(), IntrinsicSpec { stem, function_attrs, results, params });
-            specs.extend(stems.split(' ').map(spec));
+            specs.extend(stems.split_ascii_whitespace().map(spec));
         }
     }
     specs

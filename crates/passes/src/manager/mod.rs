@@ -164,12 +164,10 @@ impl Manager<'_, '_> {
     ) -> Result<Vec<Finished>, String> {
         let finish = |m: &Module, task: &mut Task| {
             task.settle(m);
-            callees.map(|_| {
-                (
-                    task.body.id(),
-                    references(m, &task.body),
-                    Summary::new(m, &task.body, &task.state.info, task.state.merged_depth),
-                )
+            callees.map(|callees| {
+                let (id, state) = (task.body.id(), &task.state);
+                let summary = || Summary::new(m, &task.body, &state.info, state.merged_depth);
+                (id, references(m, &task.body), (callees.reference_count(id) > 0).then(summary).flatten())
             })
         };
         let mut done: Vec<(Task, Option<Finished>)> = Vec::with_capacity(ids.len());
@@ -183,21 +181,22 @@ impl Manager<'_, '_> {
         } else {
             done.extend(ids.into_iter().filter_map(|id| Some((Task::new(self.m, id)?, None))));
             let (m, is_timed) = (&*self.m, self.is_timed);
-            let work = |(task, finished): &mut (Task, Option<Finished>)| {
+            let work = |batch: &mut [&mut (Task, Option<Finished>)]| {
                 for pass in passes {
-                    if task.wants(m, pass) {
+                    for (task, _) in batch.iter_mut().filter(|entry| entry.0.wants(m, pass)) {
                         task.run(m, pass, callees, is_timed);
                     }
                 }
-                *finished = finish(m, task);
+                batch.iter_mut().for_each(|(task, finished)| *finished = finish(m, task));
             };
             // Threads take the largest function that is left, so that none starts a long job last.
             let mut queue: Vec<_> = done.iter_mut().collect();
             queue.sort_by_key(|entry| std::cmp::Reverse(entry.0.body.inst_count()));
-            if queue.len() > 1 {
-                queue.into_iter().par_bridge().for_each(work)
+            let batches = batches(&mut queue, |entry| entry.0.body.inst_count());
+            if batches.len() > 1 {
+                batches.into_iter().par_bridge().for_each(work)
             } else {
-                queue.into_iter().for_each(work)
+                batches.into_iter().for_each(work)
             }
         }
         let mut results = Vec::new();
@@ -242,6 +241,26 @@ impl Manager<'_, '_> {
         }
         Ok(Some(task))
     }
+}
+
+/// Splits functions into runs that fit into the data cache together. Each pass does a whole run before the next one
+/// starts, because on a small function most of a pass's time goes into fetching the pass's own code.
+fn batches<T>(mut functions: &mut [T], inst_count: impl Fn(&T) -> usize) -> Vec<&mut [T]> {
+    const MOST_INSTS: usize = 2000;
+    /// What a function takes besides its instructions, counted as instructions.
+    const OVERHEAD: usize = 16;
+    let size = |function: &T| inst_count(function) + OVERHEAD;
+    let limit = MOST_INSTS.min(functions.iter().map(size).sum::<usize>() / (2 * rayon::current_num_threads() - 1));
+    let mut batches = Vec::new();
+    while !functions.is_empty() {
+        let sums = functions.iter().scan(0, |sum, function| {
+            *sum += size(function);
+            Some(*sum)
+        });
+        let count = sums.take_while(|&sum| sum <= limit).count().max(1);
+        batches.extend(functions.split_off_mut(..count));
+    }
+    batches
 }
 
 /// A function, the globals that it now refers to, and its summary if it can be inlined.

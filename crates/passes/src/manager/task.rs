@@ -3,17 +3,18 @@
 use std::time::{Duration, Instant};
 
 use inbounds_ir::{AttrKind, Function, GlobalId, Module};
+use smallvec::SmallVec;
 
 use super::Callees;
 use crate::context::{FunctionState, PassContext};
 use crate::edit::debug_info::salvage;
-use crate::pipeline::{Action, Pass};
+use crate::pipeline::{Action, Pass, PassInfo};
 
 pub struct Task {
     pub body: Box<Function>,
     pub state: FunctionState,
-    /// The version of the body that each pass last left.
-    last_seen: Vec<(&'static str, u64)>,
+    /// The passes that have left the body as it is now.
+    unchanged_since: SmallVec<[&'static PassInfo; 8]>,
     first_version: u64,
     pub times: Vec<(&'static str, Duration)>,
 }
@@ -23,18 +24,16 @@ impl Task {
     pub fn new(m: &mut Module, id: GlobalId) -> Option<Task> {
         let body = m.take_body(id)?;
         let state = FunctionState::new(m.function_info(id).clone());
-        Some(Task { first_version: body.version(), body, state, last_seen: Vec::new(), times: Vec::new() })
+        Some(Task { first_version: body.version(), body, state, unchanged_since: SmallVec::new(), times: Vec::new() })
     }
 
     pub fn wants(&self, m: &Module, pass: &Pass) -> bool {
         // The inliner itself keeps to `alwaysinline` in an `optnone` function.
-        let is_allowed = pass.info.is_required
-            || pass.info.name == "inline"
-            || !m.function_attrs(self.state.info.attrs).has(AttrKind::OptNone);
-        is_allowed
-            && !(pass.params.in_preset
-                && pass.params.is_plain()
-                && self.last_seen.contains(&(pass.info.name, self.body.version())))
+        let is_allowed = !m.attr_digest(self.state.info.attrs).function_has(AttrKind::OptNone)
+            || pass.info.is_required
+            || pass.info.name == "inline";
+        let is_repeat = || self.unchanged_since.iter().any(|&info| std::ptr::eq(info, pass.info));
+        is_allowed && !(pass.params.in_preset && pass.params.is_plain() && is_repeat())
     }
 
     /// Whether the pass changed anything.
@@ -47,8 +46,10 @@ impl Task {
         }
         run(&mut self.body, &mut PassContext { m, params: &pass.params, callees, state: &mut self.state });
         self.times.extend(start.map(|start| (pass.info.name, start.elapsed())));
-        self.last_seen.retain(|seen| seen.0 != pass.info.name);
-        self.last_seen.push((pass.info.name, self.body.version()));
+        if self.body.version() != version {
+            self.unchanged_since.clear();
+        }
+        self.unchanged_since.push(pass.info);
         self.body.version() != version || self.state.info.attrs != attrs
     }
 

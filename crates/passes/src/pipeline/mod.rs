@@ -8,7 +8,8 @@ use std::fmt::Write;
 
 pub use presets::Level;
 pub(crate) use registry::Action;
-use registry::{PASSES, PassInfo};
+use registry::PASSES;
+pub(crate) use registry::PassInfo;
 use syntax::Item;
 
 #[derive(Clone, Default)]
