@@ -18,6 +18,18 @@ const HUGE_PAGE: usize = 2 << 20;
 const FIRST_CHUNK: usize = 256 << 10;
 
 static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+static KEEPS_BLOCKS: AtomicBool = AtomicBool::new(false);
+
+/// Until this is called, each block comes from the system and goes back to it. There is no way back.
+pub fn keep_freed_blocks() {
+    KEEPS_BLOCKS.store(true, Ordering::SeqCst);
+}
+
+/// A block of the system's has the full size of its class, since it may join a free list later.
+fn block_layout(size: usize) -> Layout {
+    // SAFETY: the size is small, and the alignment is a power of two.
+    unsafe { Layout::from_size_align_unchecked(size, GRAIN) }
+}
 
 struct Cache {
     /// The first free block of each size. A free block starts with the address of the next.
@@ -57,6 +69,10 @@ fn advised(block: *mut u8, size: usize) -> *mut u8 {
 
 impl Cache {
     fn carve(&self, size: usize) -> *mut u8 {
+        if !KEEPS_BLOCKS.load(Ordering::Relaxed) {
+            // SAFETY: the size is not zero.
+            return unsafe { System.alloc(block_layout(size)) };
+        }
         let (mut start, mut left) = self.unused.get();
         if left < size {
             left =
@@ -96,6 +112,9 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         match class_of(layout) {
+            Some((_, size)) if !KEEPS_BLOCKS.load(Ordering::Relaxed) => unsafe {
+                System.dealloc(block, block_layout(size))
+            },
             Some((class, _)) => {
                 CACHE.with(|cache| unsafe { block.cast::<*mut u8>().write(cache.free[class].replace(block)) })
             }

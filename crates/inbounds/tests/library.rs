@@ -206,3 +206,69 @@ fn random_calls_give_errors_or_valid_text() -> Result<()> {
     assert!(written > 80, "{written}");
     Ok(())
 }
+
+#[test]
+fn flags_and_attributes_are_checked_and_written() -> Result<()> {
+    let mut module = Module::new("m", "")?;
+    let function = module.add_function("f", Type::I8, &[Type::I8, Type::PTR], false)?;
+    let block = module.add_block(function, "")?;
+    let [x, p] = module.parameters(function)?[..] else { panic!() };
+    let mut builder = module.at_end(block)?;
+    let (sum, load) = (builder.binary("add", x, x)?, builder.load(Type::I8, p)?);
+    builder.ret(Some(sum))?;
+
+    module.set_flags(sum, &["nsw", "nuw"])?;
+    assert!(module.set_flags(sum, &["exact"]).is_err() && module.set_volatile(sum).is_err());
+    assert_eq!(module.flags(sum)?, ["nuw", "nsw"]);
+    assert!(!module.is_volatile(load)? && module.ordering(load)?.is_none());
+    module.set_volatile(load)?;
+    assert!(module.is_volatile(load)?);
+
+    module.add_attribute(function, "nounwind")?;
+    module.add_result_attribute(function, "signext")?;
+    module.add_parameter_attribute(function, 1, "noalias")?;
+    assert!(module.add_attribute(function, "noalias").is_err() && module.add_attribute(function, "memory").is_err());
+    assert!(module.add_parameter_attribute(function, 2, "noundef").is_err());
+    let text = module.to_text()?;
+    for part in ["define signext i8 @f(i8 %0, ptr noalias %1) #0", "add nuw nsw", "load volatile", "{ nounwind }"] {
+        assert!(text.contains(part), "{text}");
+    }
+    module.add_parameter_attribute(function, 0, "nonnull")?;
+    assert!(module.verify().is_err());
+
+    let atomic =
+        Module::read("a", "define i8 @f(ptr %p) {\n %v = load atomic i8, ptr %p acquire, align 1\n ret i8 %v\n}")?;
+    assert_eq!(atomic.ordering(atomic.instructions(atomic.blocks(atomic.functions()[0])?[0])?[0])?, Some("acquire"));
+    Ok(())
+}
+
+#[test]
+fn members_switches_and_indirect_calls() -> Result<()> {
+    let mut module = Module::new("m", "")?;
+    let (pair, lanes) = (module.struct_type(&[Type::I8, Type::PTR])?, module.vector_type(Type::I8, 2)?);
+    let function = module.add_function("f", Type::I8, &[Type::PTR], false)?;
+    let [entry, taken, other] = ["entry", "taken", "other"].map(|name| module.add_block(function, name).unwrap());
+    let (p, [one, two]) = (module.parameters(function)?[0], [1, 2].map(|n| module.const_int(Type::I8, n).unwrap()));
+    let (empty, vector) = (module.const_poison(pair)?, module.const_aggregate(lanes, &[one, two])?);
+    assert!(module.const_aggregate(lanes, &[one]).is_err() && module.const_aggregate(pair, &[one, p]).is_err());
+    assert!(module.const_aggregate(Type::I8, &[]).is_err());
+
+    let mut builder = module.at_end(entry)?;
+    assert!(
+        builder.insert(empty, 0, p).is_err() && builder.extract(vector, 2).is_err() && builder.extract(p, 0).is_err()
+    );
+    assert!(builder.unary("fneg", one).is_err() && builder.switch(one, other, &[(two, taken), (two, other)]).is_err());
+    let filled = builder.insert(empty, 1, p)?;
+    let (callee, lane) = (builder.extract(filled, 1)?, builder.extract(vector, 1)?);
+    let frozen = builder.unary("freeze", lane)?;
+    builder.switch(frozen, other, &[(one, other), (two, taken)])?;
+    module.at_end(other)?.ret(Some(one))?;
+    let mut builder = module.at_end(taken)?;
+    let result = builder.call_indirect(Type::I8, callee, &[lane])?;
+    builder.ret(Some(result))?;
+
+    Pipeline::new().add("default<O1>")?.run(&mut module)?;
+    let text = module.to_text()?;
+    assert!(text.contains("call i8 %0(i8 2)") && !text.contains("switch"), "{text}");
+    Ok(())
+}

@@ -136,6 +136,22 @@ impl Opcode {
         use Opcode::*;
         matches!(self, Add | Mul | And | Or | Xor | FAdd | FMul)
     }
+
+    /// A `select`, a `phi` or a `call` takes them only if its result is a float.
+    #[inline]
+    pub fn allowed_flags(self) -> Flags {
+        use Opcode::*;
+        match self {
+            Add | Sub | Mul | Shl | Trunc => Flags::NUW | Flags::NSW,
+            UDiv | SDiv | LShr | AShr => Flags::EXACT,
+            Or => Flags::DISJOINT,
+            ZExt | UiToFp => Flags::NNEG,
+            ICmp => Flags::SAMESIGN,
+            Gep => Flags::INBOUNDS | Flags::NUW,
+            FAdd | FSub | FMul | FDiv | FRem | FNeg | FpTrunc | FpExt | FCmp | Select | Phi | Call => Flags::FAST,
+            _ => Flags::empty(),
+        }
+    }
 }
 
 keywords! {
@@ -290,7 +306,37 @@ bitflags! {
         const INALLOCA = 1 << 3;
         const SWIFTERROR = 1 << 4;
         const UNWINDS_TO_BLOCK = 1 << 5;
-/// The text leaves the alignment to the target. Only a module in a typed form has this mark.
-const IMPLIED_ALIGN = 1 << 6;
+        /// The text leaves the alignment to the target. Only a module in a typed form has this mark.
+        const IMPLIED_ALIGN = 1 << 6;
+    }
+}
+
+/// In printed order.
+pub const FAST_MATH: &[(&str, Flags)] = &[
+    ("fast", Flags::FAST),
+    ("reassoc", Flags::REASSOC),
+    ("nnan", Flags::NNAN),
+    ("ninf", Flags::NINF),
+    ("nsz", Flags::NSZ),
+    ("arcp", Flags::ARCP),
+    ("contract", Flags::CONTRACT),
+    ("afn", Flags::AFN),
+];
+
+/// In printed order.
+pub const INTEGER_FLAGS: &[(&str, Flags)] = &[
+    ("inbounds", Flags::INBOUNDS),
+    ("nusw", Flags::NUSW),
+    ("nuw", Flags::NUW),
+    ("nsw", Flags::NSW),
+    ("exact", Flags::EXACT),
+    ("disjoint", Flags::DISJOINT),
+    ("nneg", Flags::NNEG),
+    ("samesign", Flags::SAMESIGN),
+];
+
+impl Flags {
+    pub fn from_keyword(word: &str) -> Option<Flags> {
+        FAST_MATH.iter().chain(INTEGER_FLAGS).find(|entry| entry.0 == word).map(|entry| entry.1)
     }
 }

@@ -144,6 +144,16 @@ impl Operation {
         Operation { reference: sig.0, ..self }
     }
 
+    /// The same for exchanged operands, if it commutes or is a comparison.
+    #[inline]
+    pub fn swapped(self) -> Operation {
+        match self.opcode {
+            Opcode::ICmp => self.with_predicate(self.predicate().swapped()),
+            Opcode::FCmp => Operation::fcmp(self.float_predicate().swapped(), self.ty).with_flags(self.flags),
+            _ => self,
+        }
+    }
+
     #[inline]
     pub fn with_predicate(self, predicate: IntPredicate) -> Operation {
         Operation { variant: predicate as u8, ..self }

@@ -35,7 +35,7 @@ pub fn compile_file(text: &str) -> Result<Vec<Located>, Vec<Error>> {
     for (line, entry) in entries {
         let compiled = expand(&entry).and_then(|variants| {
             variants.into_iter().try_for_each(|text| {
-                let rule = compile(&text, true).map_err(|message| format!("{message}, in `{text}`"))?;
+                let rule = compile(&text).map_err(|message| format!("{message}, in `{text}`"))?;
                 rules.push(Located { line, text, rule });
                 Ok(())
             })
@@ -45,12 +45,7 @@ pub fn compile_file(text: &str) -> Result<Vec<Located>, Vec<Error>> {
     if errors.is_empty() { Ok(rules) } else { Err(errors) }
 }
 
-/// A source and its guards alone, as one rule for each choice of alternatives. Each rule's target is its source.
-pub fn compile_pattern(text: &str) -> Result<Vec<Rule>, String> {
-    expand(text)?.iter().map(|variant| compile(variant, false)).collect()
-}
-
-fn compile(text: &str, has_target: bool) -> Result<Rule, String> {
+fn compile(text: &str) -> Result<Rule, String> {
     let mut parser = Parser::new(text);
     let source = parser.expression()?;
     if !matches!(parser.node(source), Node { kind: Kind::Apply(_), is_constant: false, .. }) {
@@ -59,18 +54,11 @@ fn compile(text: &str, has_target: bool) -> Result<Rule, String> {
     parser.in_source = false;
     let mut guards = Vec::new();
     name_computed_constants(&mut parser, &mut guards)?;
-    let mut has_guard = parser.eat("if");
-    while has_guard {
-        guards.push(guard(&mut parser, source)?);
-        has_guard = parser.eat("&&");
-    }
-    let mut target = source;
-    if has_target {
-        parser.expect("=>")?;
-        parser.target_start = parser.nodes.len();
-        target = parser.expression()?;
-        parser.unify(source, target)?;
-    }
+    guards.extend(read_guards(&mut parser, source)?);
+    parser.expect("=>")?;
+    parser.target_start = parser.nodes.len();
+    let target = parser.expression()?;
+    parser.unify(source, target)?;
     parser.expect("")?;
 
     // Each use of `undef` may see another value, so a target must not multiply the uses.
@@ -110,6 +98,14 @@ fn name_computed_constants(parser: &mut Parser, guards: &mut Vec<u8>) -> Result<
         }
     }
     Ok(())
+}
+
+pub(crate) fn read_guards(parser: &mut Parser, source: u8) -> Result<Vec<u8>, String> {
+    let mut guards = Vec::new();
+    while parser.eat(if guards.is_empty() { "if" } else { "&&" }) {
+        guards.push(guard(parser, source)?);
+    }
+    Ok(guards)
 }
 
 fn guard(parser: &mut Parser, source: u8) -> Result<u8, String> {
@@ -154,6 +150,6 @@ mod tests {
         assert!(complaint("fadd x, 1 => x").contains("integer and a float"));
         assert!(complaint("add x, y => zext (trunc x)").contains("add `to`"));
         assert!(complaint("{add|sub} x, y => {x|y|x}").contains("2 choices"));
-        assert!(compile_pattern(&"(".repeat(10_000)).unwrap_err().contains("nested"));
+        assert!(complaint(&"(".repeat(10_000)).contains("nested"));
     }
 }

@@ -6,10 +6,12 @@ mod compile;
 mod emit;
 mod expand;
 mod parse;
+mod pattern;
 mod rule;
 mod typing;
 mod vocabulary;
 
-pub use compile::{Error, Located, compile_file, compile_pattern};
+pub use compile::{Error, Located, compile_file};
 pub use emit::emit;
+pub use pattern::{Leaf, Pattern, compile_pattern, is_computable};
 pub use rule::*;

@@ -3,7 +3,7 @@
 use inbounds_ir::{Flags, FloatPredicate, IntPredicate, Opcode};
 
 use crate::typing::Types;
-use crate::{BOOL, Kind, Literal, MAX_NODES, Node, Op, Predicate, Test, vocabulary};
+use crate::{BOOL, Kind, Leaf, Literal, MAX_NODES, MAX_OPERANDS, Node, Op, Predicate, Test, vocabulary};
 
 type Parsed<T> = Result<T, String>;
 
@@ -22,7 +22,10 @@ pub struct Parser<'a> {
     pub in_source: bool,
     /// The first node of the target, once that is reached.
     pub target_start: usize,
-    bound_predicates: [bool; 2],
+    /// `Some` in a pattern, which may name what no rule can.
+    pub leaves: Option<Vec<(u8, Leaf)>>,
+    /// The kind of comparison that each predicate variable is from.
+    bound_predicates: [Option<Opcode>; 2],
     depth: u32,
 }
 
@@ -36,7 +39,8 @@ impl<'a> Parser<'a> {
             names,
             in_source: true,
             target_start: MAX_NODES,
-            bound_predicates: [false; 2],
+            leaves: None,
+            bound_predicates: [None; 2],
             depth: 0,
         }
     }
@@ -73,7 +77,7 @@ impl<'a> Parser<'a> {
             return Err(format!("more than {MAX_NODES} nodes"));
         }
         let types: Vec<u8> = operands.iter().map(|&operand| self.nodes[usize::from(operand)].ty).collect();
-        let mut args = [0; 3];
+        let mut args = [0; MAX_OPERANDS];
         args[..operands.len()].copy_from_slice(operands);
         self.nodes.push(Node {
             kind,
@@ -131,7 +135,8 @@ impl<'a> Parser<'a> {
             let arms = if logic == "lor" { [settled, operands[1]] } else { [operands[1], settled] };
             return self.add(Kind::Apply(Op::Inst(Opcode::Select)), &[operands[0], arms[0], arms[1]]);
         }
-        let Some(op) = vocabulary::operation(self.peek()) else { return self.infix(0) };
+        let open = Opcode::from_name(self.peek().as_bytes()).filter(|_| self.leaves.is_some() && self.in_source);
+        let Some(op) = vocabulary::operation(self.peek()).or(open.map(Op::Inst)) else { return self.infix(0) };
         let name = self.next();
         let (mut flags, mut optional) = (Flags::empty(), Flags::empty());
         while let Some(flag) = vocabulary::flag(self.peek()) {
@@ -145,7 +150,10 @@ impl<'a> Parser<'a> {
             Op::Inst(opcode @ (Opcode::ICmp | Opcode::FCmp)) => self.predicate(opcode)?,
             _ => Predicate::Absent,
         };
-        let operands = self.operands(vocabulary::signature(op).map_or(0, |signature| signature.arity()))?;
+        let operands = match vocabulary::signature(op) {
+            Some(signature) => self.operands(signature.arity())?,
+            None => self.open_operands()?,
+        };
         let node = self.add(Kind::Apply(op), &operands)?;
         *self.node(node) = Node { flags, optional, predicate, ..*self.node(node) };
         if self.eat("to") {
@@ -159,15 +167,51 @@ impl<'a> Parser<'a> {
         (0..count).map(|index| if index > 0 { self.expect(",") } else { Ok(()) }.and_then(|()| self.infix(0))).collect()
     }
 
+    fn open_operands(&mut self) -> Parsed<Vec<u8>> {
+        let mut operands = Vec::new();
+        while if operands.is_empty() { !matches!(self.peek(), "" | ")" | "if") } else { self.eat(",") } {
+            if operands.len() == MAX_OPERANDS {
+                return Err(format!("more than {MAX_OPERANDS} operands"));
+            }
+            if self.eat("...") {
+                operands.push(self.leaf(Leaf::Rest)?);
+                break;
+            }
+            operands.push(self.infix(0)?);
+        }
+        Ok(operands)
+    }
+
+    fn leaf(&mut self, leaf: Leaf) -> Parsed<u8> {
+        let node = self.add(Kind::Variable, &[])?;
+        self.node(node).is_constant = matches!(leaf, Leaf::Integer(_));
+        self.leaves.get_or_insert_default().push((node, leaf));
+        Ok(node)
+    }
+
+    /// After its `@`.
+    fn global(&mut self) -> Parsed<u8> {
+        let bare = || {
+            self.rest.split_at(
+                self.rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.$-".contains(c)).unwrap_or(self.rest.len()),
+            )
+        };
+        let (name, rest) = self.rest.strip_prefix('"').and_then(|quoted| quoted.split_once('"')).unwrap_or_else(bare);
+        self.rest = rest;
+        if name.is_empty() { Err("expected a name after `@`".into()) } else { self.leaf(Leaf::Global(name.into())) }
+    }
+
     fn predicate(&mut self, opcode: Opcode) -> Parsed<Predicate> {
         let (inverse, swapped, other_sign) = (self.eat("!"), self.eat("~"), self.eat("^"));
         let (word, is_changed) = (self.next(), inverse || swapped || other_sign);
         if let Some((slot, allowed)) = vocabulary::predicate_variable(word) {
-            let is_bound = &mut self.bound_predicates[usize::from(slot)];
-            if !*is_bound && (is_changed || !self.in_source) {
+            let origin = &mut self.bound_predicates[usize::from(slot)];
+            if origin.is_none() && (is_changed || !self.in_source) {
                 return Err(format!("`{word}` must first appear in the source, as it is"));
             }
-            *is_bound = true;
+            if *origin.get_or_insert(opcode) != opcode {
+                return Err(format!("`{word}` cannot be of both `icmp` and `fcmp`"));
+            }
             let allowed = if opcode == Opcode::ICmp { allowed & 0x3ff } else { allowed };
             return Ok(Predicate::Bound { slot, allowed, inverse, swapped, other_sign });
         }
@@ -212,6 +256,12 @@ impl<'a> Parser<'a> {
                 self.node(node).one_use |= self.eat("!");
                 node
             }
+            "@" if self.leaves.is_some() => self.global()?,
+            "_" if self.leaves.is_some() => self.add(Kind::Variable, &[])?,
+            "null" if self.leaves.is_some() => self.leaf(Leaf::Null)?,
+            "undef" if self.leaves.is_some() => self.leaf(Leaf::Undef)?,
+            "poison" if self.leaves.is_some() => self.leaf(Leaf::Poison)?,
+            "" => return Err("expected an operand, found the end".into()),
             word => self.word(word)?,
         };
         self.depth -= 1;
@@ -219,6 +269,9 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self, text: &str) -> Parsed<u8> {
+        if let (Some(_), Ok(wide), Err(_)) = (&self.leaves, text.parse(), text.parse::<i32>()) {
+            return self.leaf(Leaf::Integer(wide));
+        }
         let literal = text.parse().map(Literal::Integer).or_else(|_| text.parse().map(Literal::Real));
         self.add(Kind::Literal(literal.map_err(|_| format!("`{text}` is not a number"))?), &[])
     }
@@ -271,12 +324,16 @@ impl<'a> Parser<'a> {
         if let Some(node) = self.lookup(name) {
             return Ok(node);
         }
+        let is_rule = self.leaves.is_none();
+        if !is_rule && (vocabulary::operation(name).is_some() || Opcode::from_name(name.as_bytes()).is_some()) {
+            return Err(format!("as an operand, `{name}` needs parentheses"));
+        }
         if !self.in_source || name.len() > 2 {
             return Err(format!("`{name}` is unknown here"));
         }
         let node = if self.eat("@") { self.unary()? } else { self.add(Kind::Variable, &[])? };
         self.node(node).is_constant |= name.starts_with(|c: char| c.is_ascii_uppercase());
-        if name.starts_with(['p', 'q', 'r']) {
+        if is_rule && name.starts_with(['p', 'q', 'r']) {
             let ty = self.node(node).ty;
             self.types.unify(ty, BOOL)?;
         }

@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use inbounds_ir::{Flags, FloatPredicate, Int, IntPredicate, Intrinsic, Opcode};
 
 pub const MAX_NODES: usize = 48;
+/// Only a pattern has more than three.
+pub const MAX_OPERANDS: usize = 6;
 pub const MAX_TYPES: usize = 4;
 /// The type variable of booleans.
 pub const BOOL: u8 = 0;
@@ -30,7 +32,7 @@ pub struct Node {
     pub kind: Kind,
     pub ty: u8,
     pub arity: u8,
-    pub args: [u8; 3],
+    pub args: [u8; MAX_OPERANDS],
     /// Required in a source, and set in a target.
     pub flags: Flags,
     /// Set in a target if each node of the source that lists them has them.

@@ -20,7 +20,7 @@ impl Types {
         self.classes.len() as u8 - 1
     }
 
-    fn find(&self, mut ty: u8) -> u8 {
+    pub fn find(&self, mut ty: u8) -> u8 {
         while self.parents[usize::from(ty)] != ty {
             ty = self.parents[usize::from(ty)];
         }
@@ -60,7 +60,8 @@ impl Types {
             Kind::Literal(literal) => Ok(self.fresh(class(matches!(literal, Literal::Real(_))))),
             Kind::Test(Test::Narrower | Test::Prefers | Test::NotPoison | Test::NotUndef | Test::Varies) => Ok(BOOL),
             Kind::Test(_) => self.same(operands, Int).and(Ok(BOOL)),
-            Kind::Apply(op) => match signature(op).ok_or("the operation is not in the language")? {
+            Kind::Apply(op) => match signature(op).unwrap_or(Signature::Open) {
+                Signature::Open => Ok(self.fresh(Any)),
                 Signature::Bits(_) => self.same(operands, Int),
                 Signature::Numbers(_) => self.same(operands, Number),
                 Signature::Floats(_) => self.same(operands, Float),

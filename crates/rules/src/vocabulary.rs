@@ -18,6 +18,8 @@ pub enum Signature {
     ThreeWay,
     Select,
     Freeze,
+    /// Any number of operands of any types. Only a pattern has such operations.
+    Open,
 }
 
 impl Signature {
@@ -71,35 +73,17 @@ pub fn signature(op: Op) -> Option<Signature> {
 }
 
 pub fn flag(word: &str) -> Option<Flags> {
-    Some(match word {
-        "nuw" => Flags::NUW,
-        "nsw" => Flags::NSW,
-        "nw" => Flags::NUW | Flags::NSW,
-        "exact" => Flags::EXACT,
-        "strict" => STRICT,
-        "disjoint" => Flags::DISJOINT,
-        "nneg" => Flags::NNEG,
-        "samesign" => Flags::SAMESIGN,
-        "reassoc" => Flags::REASSOC,
-        "nnan" => Flags::NNAN,
-        "ninf" => Flags::NINF,
-        "nsz" => Flags::NSZ,
-        "arcp" => Flags::ARCP,
-        "fast" => Flags::FAST,
-        _ => return None,
-    })
+    match word {
+        "nw" => Some(Flags::NUW | Flags::NSW),
+        "strict" => Some(STRICT),
+        _ => Flags::from_keyword(word),
+    }
 }
 
 /// The flags that the verifier accepts on an operation.
 pub fn allowed_flags(op: Op) -> Flags {
-    use Opcode::*;
     match op {
-        Op::Inst(Add | Sub | Mul | Shl | Trunc) => Flags::NUW | Flags::NSW,
-        Op::Inst(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
-        Op::Inst(Or) => Flags::DISJOINT,
-        Op::Inst(ZExt | UiToFp) => Flags::NNEG,
-        Op::Inst(ICmp) => Flags::SAMESIGN,
-        Op::Inst(FCmp | Select | FpExt | FpTrunc) => Flags::FAST,
+        Op::Inst(opcode) => opcode.allowed_flags(),
         _ if op.takes_strict() => STRICT,
         _ if matches!(signature(op), Some(Signature::Floats(_))) => Flags::FAST,
         _ => Flags::empty(),

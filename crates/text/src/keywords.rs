@@ -1,7 +1,8 @@
 //! Spellings that the reader and the printer share.
 
 pub use inbounds_dialect::reading::is_implicitly_dso_local;
-use inbounds_ir::{Access, Capture, Flags, FloatKind, MemoryKind, Sanitizer};
+use inbounds_ir::{Access, Capture, FloatKind, MemoryKind, Sanitizer};
+pub use inbounds_ir::{FAST_MATH, INTEGER_FLAGS};
 
 pub fn value_of<T: Copy>(table: &[(&str, T)], word: &[u8]) -> Option<T> {
     table.iter().find(|entry| entry.0.as_bytes() == word).map(|entry| entry.1)
@@ -32,30 +33,6 @@ pub const OLD_CONVENTIONS: &[(&str, u16)] = &[("webkit_jscc", 12), ("x86_64_win6
 
 /// `riscv_vls_cc(N)`, for N from 32 to 65536 in powers of two.
 pub const RISCV_VLS_CONVENTIONS: std::ops::RangeInclusive<u16> = 112..=123;
-
-/// In printed order.
-pub const FAST_MATH: &[(&str, Flags)] = &[
-    ("fast", Flags::FAST),
-    ("reassoc", Flags::REASSOC),
-    ("nnan", Flags::NNAN),
-    ("ninf", Flags::NINF),
-    ("nsz", Flags::NSZ),
-    ("arcp", Flags::ARCP),
-    ("contract", Flags::CONTRACT),
-    ("afn", Flags::AFN),
-];
-
-/// In printed order.
-pub const INTEGER_FLAGS: &[(&str, Flags)] = &[
-    ("inbounds", Flags::INBOUNDS),
-    ("nusw", Flags::NUSW),
-    ("nuw", Flags::NUW),
-    ("nsw", Flags::NSW),
-    ("exact", Flags::EXACT),
-    ("disjoint", Flags::DISJOINT),
-    ("nneg", Flags::NNEG),
-    ("samesign", Flags::SAMESIGN),
-];
 
 pub const FLOAT_TYPES: &[(&str, FloatKind)] = &[
     ("double", FloatKind::Double),

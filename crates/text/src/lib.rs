@@ -13,4 +13,4 @@ mod read;
 pub use diagnostic::Diagnostic;
 pub use overlay::overlay;
 pub use print::{Printer, print, type_to_string};
-pub use read::{MAX_NESTING, Options, locate, parse, strip_debug_info};
+pub use read::{MAX_NESTING, Options, Places, locate, parse, strip_debug_info};

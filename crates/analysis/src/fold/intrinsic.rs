@@ -8,7 +8,7 @@ use inbounds_ir::{Flags, Float, Int, Intrinsic, Module, Opcode, Type, Value};
 use super::float::portable;
 use super::{int_binary, lanewise};
 
-pub(super) fn call(m: &Module, intrinsic: Intrinsic, ty: Type, args: &[Value]) -> Option<Value> {
+pub fn call(m: &Module, intrinsic: Intrinsic, ty: Type, args: &[Value]) -> Option<Value> {
     use Intrinsic::*;
     let scalar = m.scalar_type(ty);
     match intrinsic {

@@ -13,6 +13,7 @@ pub(crate) use by_name::elementary;
 pub use float::float_binary;
 use inbounds_ir::{Module, Opcode, Operation, Type, Value};
 pub use int::int_binary;
+pub use intrinsic::call as intrinsic;
 pub use memory::{constant_string, load, load_at};
 use smallvec::SmallVec;
 

@@ -1,7 +1,6 @@
 //! `inbounds as` and `inbounds dis`: from text to bitcode, and back.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,6 +10,7 @@ use inbounds_text::Options;
 
 use super::files;
 use super::ir::{self, Format};
+use super::threads::{Threads, with_threads};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -33,9 +33,8 @@ pub struct Args {
     /// Trust that the input is valid
     #[arg(long)]
     disable_verify: bool,
-    /// The number of threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 impl Args {
@@ -56,7 +55,7 @@ pub fn run(args: Args, format: Format) -> Result<ExitCode> {
     if !args.disable_output {
         format.check_destination(&output, args.force)?;
     }
-    ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || {
+    with_threads(args.threads.count(), || {
         let mut module = ir::read_module_for(&args.input, Options::default(), !args.disable_verify, args.dialect)?;
         format.choose_dialect(&mut module, args.dialect);
         if !args.disable_output {

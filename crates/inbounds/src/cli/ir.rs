@@ -4,11 +4,11 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use anyhow::Result;
-use inbounds_ir::{Module, Release, VerifyError};
+pub use inbounds_formats::{describe, global_name};
+use inbounds_ir::{Module, Release};
 use inbounds_text::Options;
 
 use super::files;
-pub use super::threads::with_threads;
 
 /// An error whose text is complete: it starts with its file, line and column.
 #[derive(Debug)]
@@ -22,12 +22,10 @@ impl std::fmt::Display for Located {
 
 impl std::error::Error for Located {}
 
-/// Debug information that is invalid is dropped with a warning, as LLVM does.
 pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Module> {
     read_module_for(path, overrides, verifies, None)
 }
 
-/// `target` is the release that was asked for, which decides whether the layout of bitcode is brought up to date.
 pub fn read_module_for(path: &Path, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
     parse_for((*files::view(path)?).as_ref(), &files::input_name(path), overrides, verifies, target)
 }
@@ -39,32 +37,7 @@ pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: boo
 fn parse_for(source: &[u8], name: &str, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
     let options = Options { name, warn: Some(&warn), ..overrides };
-    let is_bitcode = inbounds_bitcode::is_bitcode(source);
-    let mut module = if is_bitcode {
-        inbounds_bitcode::read_for(source, &options, target)
-            .map_err(|error| Located(format!("{name}: error: {error}")))?
-    } else {
-        inbounds_text::parse(source, &options).map_err(|error| Located(error.render(name)))?
-    };
-    let check = |module: &Module| verifies.then(|| inbounds_ir::verify(module).err()).flatten();
-    let mut fault = check(&module);
-    if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
-        let cause = describe(&module, error);
-        inbounds_text::strip_debug_info(&mut module);
-        fault = check(&module);
-        if fault.is_none() {
-            warn(&format!("ignoring invalid debug info: {cause}"));
-        }
-    }
-    let Some(error) = fault else { return Ok(module) };
-    let place = error
-        .global
-        .filter(|_| !is_bitcode)
-        .and_then(|id| inbounds_text::locate(source, &global_name(&module, id), error.instruction, &error.message));
-    Err(Located(
-        place.map_or_else(|| format!("{name}: error: {}", describe(&module, &error)), |place| place.render(name)),
-    )
-    .into())
+    inbounds_formats::read(source, &options, target, verifies).map_err(|fault| Located(fault.message).into())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,30 +79,4 @@ pub fn lower(module: &mut Module, name: &str) -> Result<()> {
         let global = global_name(module, error.global);
         Located(format!("{name}: error: in @{}: {error}", String::from_utf8_lossy(&global))).into()
     })
-}
-
-/// The name without its `@`, or the number of an unnamed global.
-pub fn global_name(module: &Module, id: inbounds_ir::GlobalId) -> Vec<u8> {
-    match module.name(id) {
-        [] => module
-            .globals()
-            .iter()
-            .take_while(|&&other| other != id)
-            .filter(|&&other| module.name(other).is_empty())
-            .count()
-            .to_string()
-            .into(),
-        name => name.into(),
-    }
-}
-
-/// A fault in a module that has no source text to point into.
-pub fn describe(module: &Module, error: &VerifyError) -> String {
-    let Some(id) = error.global else { return error.message.clone() };
-    let mut text = format!("in @{}: {}", String::from_utf8_lossy(&global_name(module, id)), error.message);
-    if let Some((body, inst)) = module.body(id).and_then(|body| Some((body, body.all_insts().nth(error.instruction?)?)))
-    {
-        text += &format!("\n  {}", inbounds_text::Printer::new(module, Some(body)).instruction(inst));
-    }
-    text
 }

@@ -5,11 +5,17 @@ mod cc;
 mod completions;
 mod filecheck;
 mod files;
+#[cfg(feature = "search")]
+mod index;
 mod ir;
 mod llvm_style;
 mod migrate;
 mod opt;
 mod run;
+#[cfg(feature = "search")]
+mod search;
+#[cfg(feature = "search")]
+mod serve;
 mod test;
 mod threads;
 mod validate;
@@ -40,6 +46,15 @@ enum Command {
     Run(run::Args),
     /// Look for an input on which a function of AFTER does not refine that of BEFORE
     Validate(validate::Args),
+    /// Search files and folders, by words or by data flow
+    #[cfg(feature = "search")]
+    Search(search::Args),
+    /// Build or refresh the index that makes searches of a folder faster
+    #[cfg(feature = "search")]
+    Index(index::Args),
+    /// Search and browse a folder in a browser
+    #[cfg(feature = "search")]
+    Serve(serve::Args),
     /// Compile C as clang does, with this optimizer
     Cc(cc::Args),
     /// The same for C++
@@ -60,6 +75,12 @@ impl Command {
             Self::Migrate(args) => migrate::run(args),
             Self::Run(args) => run::run(args),
             Self::Validate(args) => validate::run(args),
+            #[cfg(feature = "search")]
+            Self::Search(args) => search::run(args),
+            #[cfg(feature = "search")]
+            Self::Index(args) => index::run(args),
+            #[cfg(feature = "search")]
+            Self::Serve(args) => serve::run(args),
             Self::Cc(args) => cc::run("cc", args),
             Self::Cxx(args) => cc::run("c++", args),
             Self::Completions(args) => completions::run(args, Self::command()),
@@ -78,7 +99,7 @@ const COMPILERS: &[(&str, &str)] = &[("inbounds-cc", "cc"), ("inbounds-c++", "c+
 /// The exit code for an `Err`. It is 2 where 1 is a verdict, such as a failed check.
 fn error_code(subcommand: &str) -> u8 {
     match subcommand {
-        "filecheck" | "migrate" | "test" | "validate" => 2,
+        "filecheck" | "migrate" | "search" | "test" | "validate" => 2,
         "run" => run::STOPPED,
         _ => 1,
     }
@@ -115,11 +136,21 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     if args.len() == 2 && args[1] == inbounds_runner::RESIDENT_FLAG {
         return reside();
     }
+    #[cfg(feature = "search")]
+    if let [_, flag, root, target] = &args[..]
+        && flag == serve::WORKER_FLAG
+    {
+        return serve::work(root, target).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     if let Some(subcommand) = args.first().and_then(|program| linked_subcommand(Path::new(program))) {
         args.splice(..1, ["inbounds".into(), subcommand.into()]);
     }
     let parser = Command::command();
     let name = args.get(1).and_then(|name| name.to_str()).unwrap_or_default().to_owned();
+    // These hand memory from thread to thread for long, and a block only ever returns to the thread that frees it.
+    if !matches!(&*name, "index" | "search" | "serve") {
+        crate::allocator::keep_freed_blocks();
+    }
     let llvm_tool = parser.find_subcommand(&name).filter(|_| LLVM_TOOLS.iter().any(|(_, known)| *known == name));
     let is_llvm_tool = llvm_tool.is_some();
     if let Some(subcommand) = &mut llvm_tool.cloned() {

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use inbounds_interp::{FailureKind, Limits, Stream};
 
+use super::threads::with_threads;
 use super::{files, ir};
 
 /// The exit code when the interpreter, and not the program, ends the run. `env` and `timeout` use it likewise.
@@ -35,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    ir::with_threads(None, || interpret(&args))
+    with_threads(None, || interpret(&args))
 }
 
 fn interpret(args: &Args) -> Result<ExitCode> {

@@ -5,10 +5,21 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use inbounds_formats::STACK_BYTES;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Room for the deepest nesting that the reader allows. Only the part that is used costs memory.
-const STACK_BYTES: usize = 64 << 20;
+#[derive(clap::Args)]
+pub struct Threads {
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> Option<NonZeroUsize> {
+        NonZeroUsize::new(self.threads?.into())
+    }
+}
 
 /// Runs `work` in a pool of so many threads, or of one for each core.
 pub fn with_threads<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

@@ -1,12 +1,12 @@
 //! `inbounds validate`
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use inbounds_interp::{FunctionReport, Options, Verdict};
 
+use super::threads::{Threads, with_threads};
 use super::{files, ir};
 
 #[derive(clap::Args)]
@@ -27,13 +27,12 @@ pub struct Args {
     /// Draw other samples
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The number of threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || check(args))
+    with_threads(args.threads.count(), || check(args))
 }
 
 fn check(args: Args) -> Result<ExitCode> {

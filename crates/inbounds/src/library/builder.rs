@@ -43,7 +43,7 @@ impl Builder<'_> {
         self.module
     }
 
-    /// An operation such as `"add"`, `"lshr"` or `"fmul"`, without flags.
+    /// An operation such as `"add"`, `"lshr"` or `"fmul"`. [`Module::set_flags`] gives it flags.
     pub fn binary(&mut self, opcode: &str, left: Value, right: Value) -> Result<Value> {
         let known = Opcode::from_name(opcode.as_bytes()).filter(|known| known.is_binary());
         let opcode = known.ok_or_else(|| unknown("a binary operation", opcode))?;
@@ -52,6 +52,14 @@ impl Builder<'_> {
         let applies = if opcode.is_int_binary() { scalar.is_int() } else { scalar.is_float() };
         require(applies, "the operation does not apply to this type")?;
         self.add(Operation::new(opcode, ty), &operands)
+    }
+
+    /// An `"fneg"` or a `"freeze"`.
+    pub fn unary(&mut self, opcode: &str, value: Value) -> Result<Value> {
+        let known = Opcode::from_name(opcode.as_bytes()).filter(|known| matches!(known, Opcode::FNeg | Opcode::Freeze));
+        let (opcode, (ty, value)) = (known.ok_or_else(|| unknown("a unary operation", opcode))?, self.operand(value)?);
+        require(opcode == Opcode::Freeze || self.module.ir.scalar_type(ty).is_float(), "only a float can be negated")?;
+        self.add(Operation::new(opcode, ty), &[value])
     }
 
     /// An `fcmp` of floats with a predicate such as `"olt"`, or else an `icmp` with one such as `"slt"`.
@@ -83,6 +91,23 @@ impl Builder<'_> {
         self.add(Operation::new(Opcode::Select, ty), &[condition, a, b])
     }
 
+    /// A member of a struct or an array, or a lane of a vector.
+    pub fn extract(&mut self, whole: Value, index: u32) -> Result<Value> {
+        let (ty, whole) = self.operand(whole)?;
+        let (part, index) = self.part(ty, index)?;
+        let opcode = if ty.is_vector() { Opcode::ExtractElement } else { Opcode::ExtractValue };
+        self.add(Operation::new(opcode, part), &[whole, index])
+    }
+
+    /// A struct, an array or a vector with one part replaced.
+    pub fn insert(&mut self, whole: Value, index: u32, part: Value) -> Result<Value> {
+        let ((ty, whole), (given, part)) = (self.operand(whole)?, self.operand(part)?);
+        let (wanted, index) = self.part(ty, index)?;
+        require(given == wanted, "the part at this index has another type")?;
+        let opcode = if ty.is_vector() { Opcode::InsertElement } else { Opcode::InsertValue };
+        self.add(Operation::new(opcode, ty), &[whole, part, index])
+    }
+
     /// A stack slot. Passes turn those of the entry block into values.
     pub fn alloca(&mut self, ty: Type) -> Result<Value> {
         let (ty, m) = (self.module.check_sized(ty)?, &self.module.ir);
@@ -102,7 +127,7 @@ impl Builder<'_> {
         self.add(Operation::store(self.align(ty)?), &[value, self.pointer(address)?])
     }
 
-    /// A `getelementptr`, without flags. The index of a struct's field is an `i32` constant.
+    /// A `getelementptr`. The index of a struct's field is an `i32` constant.
     pub fn gep(&mut self, source: Type, base: Value, indices: &[Value]) -> Result<Value> {
         let (source, (ty, base), m) = (self.module.check_sized(source)?, self.operand(base)?, &self.module.ir);
         let (mut walk, mut operands) = (GepWalk::new(m, source, ty).map_err(Error::new)?, vec![base]);
@@ -130,6 +155,18 @@ impl Builder<'_> {
         self.add(operation, &operands)
     }
 
+    /// A call through a pointer, to a function of the C convention that takes just these arguments.
+    pub fn call_indirect(&mut self, result: Type, address: Value, arguments: &[Value]) -> Result<Value> {
+        let (result, m) = (self.module.check_result(result)?, &self.module.ir);
+        let arguments = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
+        let (params, values): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+        let sig = m.intern_call_sig(ir::CallSig::plain(m.function_type(result, &params, false)));
+        self.add(
+            Operation::call(Opcode::Call, sig, values.len(), result),
+            &[vec![self.pointer(address)?], values].concat(),
+        )
+    }
+
     /// A phi, which gets its values from [`Module::add_incoming`]. Phis come first in their block.
     pub fn phi(&mut self, ty: Type) -> Result<Value> {
         self.add(Operation::new(Opcode::Phi, self.module.check_sized(ty)?), &[])
@@ -145,6 +182,23 @@ impl Builder<'_> {
         let (ty, condition) = self.operand(condition)?;
         require(ty == ir::Type::I1, "the condition must be i1")?;
         self.add(Operation::void(Opcode::CondBr), &[condition, self.target(if_true)?, self.target(if_false)?])
+    }
+
+    /// A `switch` on an integer. Each case is a constant of its type.
+    pub fn switch(&mut self, value: Value, default: Block, cases: &[(Value, Block)]) -> Result<Value> {
+        let (ty, value) = self.operand(value)?;
+        require(ty.is_int(), "a switch needs an integer")?;
+        let (mut operands, mut seen) = (vec![value, self.target(default)?], std::collections::HashSet::new());
+        for &(case, target) in cases {
+            let (case_type, case) = self.operand(case)?;
+            require(
+                case_type == ty && self.module.ir.as_int(case).is_some(),
+                "a case must be a constant of the value's type",
+            )?;
+            require(seen.insert(case), "two cases are equal")?;
+            operands.extend([case, self.target(target)?]);
+        }
+        self.add(Operation::void(Opcode::Switch), &operands)
     }
 
     /// A `ret`, with `None` in a function whose result is `void`.
@@ -168,6 +222,14 @@ impl Builder<'_> {
         let (left, right) = (self.operand(left)?, self.operand(right)?);
         require(left.0 == right.0, "the two operands must have one type")?;
         Ok((left.0, [left.1, right.1]))
+    }
+
+    /// The type of a part, and its index as an operand.
+    fn part(&self, whole: ir::Type, index: u32) -> Result<Typed> {
+        let m = &self.module.ir;
+        let part = m.member_type(whole, index.into()).filter(|_| Some(index.into()) < m.member_count(whole));
+        let part = part.ok_or_else(|| Error::new("the value has no part at this index"))?;
+        Ok((part, m.int(ir::Type::I32, index.into())))
     }
 
     fn pointer(&self, address: Value) -> Result<ir::Value> {

@@ -13,7 +13,7 @@ fn check_name(name: &str) -> Result<&[u8]> {
 impl Module {
     /// Declares a function. Its first block makes it a definition.
     pub fn add_function(&mut self, name: &str, result: Type, params: &[Type], is_variadic: bool) -> Result<Function> {
-        let result = if result == Type::VOID { ir::Type::VOID } else { self.check_sized(result)? };
+        let result = self.check_result(result)?;
         let params = params.iter().map(|&param| self.check_sized(param)).collect::<Result<Vec<_>>>()?;
         let ty = self.ir.function_type(result, &params, is_variadic);
         let space = self.ir.layout.program_address_space;

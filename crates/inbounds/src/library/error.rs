@@ -18,8 +18,8 @@ impl Error {
         Error { message: message.to_string(), position: None }
     }
 
-    pub(super) fn located(diagnostic: &inbounds_text::Diagnostic, name: &str) -> Error {
-        Error { message: diagnostic.render(name), position: Some((diagnostic.line, diagnostic.column)) }
+    pub(super) fn of_input(fault: inbounds_formats::Fault) -> Error {
+        Error { message: fault.message, position: fault.position }
     }
 
     /// The line and the column of a fault in text, counted from 1. Columns count bytes.

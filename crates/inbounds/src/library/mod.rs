@@ -3,6 +3,7 @@
 mod builder;
 mod edit;
 mod error;
+mod flags;
 mod handles;
 mod inspect;
 mod module;

@@ -4,14 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use inbounds_formats::{STACK_BYTES, describe};
 use inbounds_ir as ir;
 use inbounds_text::Options;
 
 use super::handles::Stamp;
 use super::{Error, Result};
-
-/// Room for the deepest nesting that the readers allow. Only the part that is used costs memory.
-const STACK_BYTES: usize = 64 << 20;
 
 /// A module of LLVM IR.
 ///
@@ -59,30 +57,10 @@ impl Module {
     }
 
     fn load(source: &[u8], options: Options) -> Result<Module> {
-        let (name, warnings) = (options.name, Mutex::new(Vec::new()));
+        let warnings = Mutex::new(Vec::new());
         let warn = |text: &str| warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
-        let ir = in_pool(|| {
-            let options = Options { warn: Some(&warn), ..options };
-            let is_bitcode = inbounds_bitcode::is_bitcode(source);
-            let mut m = if is_bitcode {
-                let result = inbounds_bitcode::read(source, &options);
-                result.map_err(|fault| Error::new(format_args!("{name}: error: {fault}")))?
-            } else {
-                inbounds_text::parse(source, &options).map_err(|fault| Error::located(&fault, name))?
-            };
-            let mut fault = ir::verify(&m).err();
-            if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
-                warn(&format!("ignoring invalid debug info: {}", describe(&m, error)));
-                inbounds_text::strip_debug_info(&mut m);
-                fault = ir::verify(&m).err();
-            }
-            let Some(error) = fault else { return Ok(m) };
-            let locate = |id| inbounds_text::locate(source, m.name(id), error.instruction, &error.message);
-            Err(match error.global.filter(|_| !is_bitcode).and_then(locate) {
-                Some(place) => Error::located(&place, name),
-                None => Error::new(format_args!("{name}: error: {}", describe(&m, &error))),
-            })
-        })?;
+        let options = Options { warn: Some(&warn), ..options };
+        let ir = in_pool(|| inbounds_formats::read(source, &options, None, true).map_err(Error::of_input))?;
         let (stamp, warnings) = (Stamp::fresh(), warnings.into_inner().unwrap_or_else(PoisonError::into_inner));
         Ok(Module { ir, identity: stamp, stamp, is_edited: false, type_depths: HashMap::new(), warnings })
     }
@@ -144,13 +122,4 @@ impl Module {
             }
         }
     }
-}
-
-fn describe(m: &ir::Module, error: &ir::VerifyError) -> String {
-    let Some(id) = error.global else { return error.message.clone() };
-    let mut text = format!("in @{}: {}", String::from_utf8_lossy(m.name(id)), error.message);
-    if let Some((f, inst)) = m.body(id).and_then(|f| Some((f, f.all_insts().nth(error.instruction?)?))) {
-        text += &format!("\n  {}", inbounds_text::Printer::new(m, Some(f)).instruction(inst));
-    }
-    text
 }

@@ -64,6 +64,32 @@ impl Module {
         self.constant_handle(self.ir.bytes(bytes))
     }
 
+    /// The poison of a type, which is what a struct or a vector is built up from.
+    pub fn const_poison(&self, ty: Type) -> Result<Value> {
+        Ok(self.constant_handle(self.ir.poison(self.check_sized(ty)?)))
+    }
+
+    /// A constant struct, array or vector, from all of its members.
+    pub fn const_aggregate(&self, ty: Type, members: &[Value]) -> Result<Value> {
+        let ty = self.check_sized(ty)?;
+        let member = |(index, &member): (u64, &Value)| {
+            let fits = Some(self.check_type(self.type_of(member)?)?) == self.ir.member_type(ty, index);
+            let is_assembly = matches!(self.ir.constant(member.id), Some(ir::Constant::InlineAsm(_)));
+            require(
+                fits && member.id.is_constant() && !is_assembly,
+                "each member must be a constant of its place's type",
+            )
+            .map(|()| member.id)
+        };
+        let members = (0..).zip(members).map(member).collect::<Result<Vec<_>>>()?;
+        require(self.ir.member_count(ty) == Some(members.len() as u64), "the type has another number of members")?;
+        Ok(self.constant_handle(self.ir.aggregate(ty, &members)))
+    }
+
+    pub(super) fn check_result(&self, ty: Type) -> Result<ir::Type> {
+        if ty == Type::VOID { Ok(ir::Type::VOID) } else { self.check_sized(ty) }
+    }
+
     pub(super) fn check_sized(&self, ty: Type) -> Result<ir::Type> {
         let ty = self.check_type(ty)?;
         require(self.ir.is_sized(ty), "the type has no size")?;

@@ -220,7 +220,9 @@ impl<'a> Call<'a> {
     pub fn returned_argument(&self) -> Option<Value> {
         let is_returned =
             |&index: &usize| self.param_has(index, AttrKind::Returned) && !self.param_has(index, AttrKind::ByVal);
-        self.any_param_has(AttrKind::Returned).then(|| (0..self.args.len()).find(is_returned))?.map(|index| self.args[index])
+        self.any_param_has(AttrKind::Returned)
+            .then(|| (0..self.args.len()).find(is_returned))?
+            .map(|index| self.args[index])
     }
 
     pub fn param_captures(&self, index: usize) -> Captures {

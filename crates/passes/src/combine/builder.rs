@@ -14,17 +14,6 @@ const DYING_LIMIT: usize = 24;
 /// A change to a value with more users than this is seen by the first of them only.
 const REVISIT_LIMIT: usize = 64;
 
-/// The operation that gives the same result once its first two operands have changed places.
-pub fn swapped(operation: Operation) -> Operation {
-    match operation.opcode {
-        Opcode::ICmp => operation.with_predicate(operation.predicate().swapped()),
-        Opcode::FCmp => {
-            Operation::fcmp(operation.float_predicate().swapped(), operation.ty).with_flags(operation.flags)
-        }
-        _ => operation,
-    }
-}
-
 impl Combiner<'_> {
     #[inline]
     pub(super) fn q(&self) -> Query<'_> {

@@ -107,7 +107,7 @@ impl Combiner<'_> {
         let (first, mut second) = (*self.f.operation(a), *self.f.operation(b));
         let (&[x, y], others) = (self.f.operands(a), self.f.operands(b)) else { return None };
         if others == [y, x] {
-            second = super::builder::swapped(second);
+            second = second.swapped();
         } else if others != [x, y] {
             return None;
         }

@@ -233,7 +233,7 @@ impl Combiner<'_> {
             && operation.opcode != Opcode::ExtractValue
         {
             self.f.swap_operands(inst, first, first + 1);
-            self.f.set_operation(inst, builder::swapped(operation));
+            self.f.set_operation(inst, operation.swapped());
         }
     }
 }

@@ -173,7 +173,7 @@ impl Combiner<'_> {
         }
         let start = usize::from(first.opcode == Opcode::Call);
         if self.rule_op(a)?.commutes()
-            && super::builder::swapped(first) == first
+            && first.swapped() == first
             && (operands[start] == others[start + 1] || operands[start + 1] == others[start])
         {
             others.swap(start, start + 1);

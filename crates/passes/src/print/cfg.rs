@@ -89,7 +89,8 @@ const LINE_WIDTH: usize = 100;
 
 fn wrap(line: &str) -> Vec<String> {
     let characters: Vec<char> = line.chars().collect();
-    let piece = |(index, piece)| if index == 0 { "" } else { "    ..." }.to_owned() + &String::from_iter::<&[char]>(piece);
+    let piece =
+        |(index, piece)| if index == 0 { "" } else { "    ..." }.to_owned() + &String::from_iter::<&[char]>(piece);
     characters.chunks(LINE_WIDTH).enumerate().map(piece).collect()
 }
 
@@ -115,7 +116,9 @@ fn conditions(f: &Function, block: Block, printer: &mut Printer) -> impl Iterato
     let known: Vec<String> = match f.opcode(terminator) {
         Opcode::CondBr => vec!["T".into(), "F".into()],
         Opcode::Invoke => vec!["normal".into(), "unwind".into()],
-        Opcode::Switch => ["def".into()].into_iter().chain(f.cases(terminator).map(|case| printer.value(case.0))).collect(),
+        Opcode::Switch => {
+            ["def".into()].into_iter().chain(f.cases(terminator).map(|case| printer.value(case.0))).collect()
+        }
         _ => Vec::new(),
     };
     known.into_iter().chain(std::iter::repeat(String::new()))

@@ -105,14 +105,7 @@ impl Reader<'_> {
     }
 
     fn arithmetic(&mut self, opcode: Opcode) -> Result<Operation> {
-        use Opcode::*;
-        let flags = self.flags(match opcode {
-            Add | Sub | Mul | Shl => Flags::NUW | Flags::NSW,
-            UDiv | SDiv | LShr | AShr => Flags::EXACT,
-            Or => Flags::DISJOINT,
-            URem | SRem | And | Xor => Flags::empty(),
-            _ => Flags::FAST,
-        });
+        let flags = self.flags(opcode.allowed_flags());
         let start = self.lexer.start;
         let ty = self.operand()?;
         let scalar = self.module.scalar_type(ty);
@@ -120,7 +113,7 @@ impl Reader<'_> {
             true => self.require(scalar.is_int(), start, "integer operands", ty)?,
             false => self.require(scalar.is_float(), start, "floating-point operands", ty)?,
         }
-        if opcode != FNeg {
+        if opcode != Opcode::FNeg {
             self.comma()?;
             self.operand_of(ty)?;
         }
@@ -128,12 +121,7 @@ impl Reader<'_> {
     }
 
     fn cast(&mut self, opcode: Opcode) -> Result<Operation> {
-        let flags = self.flags(match opcode {
-            Opcode::Trunc => Flags::NUW | Flags::NSW,
-            Opcode::ZExt | Opcode::UiToFp => Flags::NNEG,
-            Opcode::FpTrunc | Opcode::FpExt => Flags::FAST,
-            _ => Flags::empty(),
-        });
+        let flags = self.flags(opcode.allowed_flags());
         let from = self.operand()?;
         let (opcode, to) = self.cast_target(opcode, from)?;
         Ok(Operation::new(opcode, to).with_flags(flags))
@@ -141,11 +129,8 @@ impl Reader<'_> {
 
     fn comparison(&mut self, opcode: Opcode) -> Result<Operation> {
         let is_int = opcode == Opcode::ICmp;
-        let flags = if is_int && !self.lexer.at_word("samesign") {
-            Flags::empty()
-        } else {
-            self.flags(if is_int { Flags::SAMESIGN } else { Flags::FAST })
-        };
+        let flags =
+            if is_int && !self.lexer.at_word("samesign") { Flags::empty() } else { self.flags(opcode.allowed_flags()) };
         let operation = self.lexer.eat_keyword(|word| match is_int {
             true => IntPredicate::from_name(word).map(|predicate| Operation::icmp(predicate, Type::I1)),
             false => FloatPredicate::from_name(word).map(|predicate| Operation::fcmp(predicate, Type::I1)),

@@ -4,28 +4,48 @@ use inbounds_ir::Opcode;
 
 use super::declarations::{find_name, skip};
 use super::outline::{Outline, bracket_end};
+use super::reader::Map;
 use crate::diagnostic::Diagnostic;
 use crate::lexer::{Lexer, Token};
 
 /// A message about the global called `name` (for an unnamed one, its number), or about the instruction of that
 /// function which has so many before it. `None` if the source does not define the global.
 pub fn locate(source: &[u8], name: &[u8], instruction: Option<usize>, cause: &str) -> Option<Diagnostic> {
-    let is_wanted = |lexer: &Lexer| match lexer.token {
-        Token::GlobalNumber => &lexer.spelling()[1..] == name,
-        _ => lexer.decoded() == name,
-    };
-    let spans = Outline::new(source).ok()?.globals;
-    let (mut lexer, end) =
-        spans.iter().find_map(|&span| Some((find_name(source, span).ok().filter(is_wanted)?, span.end as usize)))?;
-    let name_start = lexer.start;
-    // The body is the item's last brace.
-    let mut body = None;
-    while lexer.start < end {
-        body = Some(lexer.start).filter(|_| lexer.token == Token::OpenBrace).or(body);
-        skip(&mut lexer, source);
+    let (name_start, starts) = Places::new(source).of(name)?;
+    Some(Diagnostic::at(source, instruction.and_then(|index| starts.get(index).copied()).unwrap_or(name_start), cause))
+}
+
+/// Where the globals of a text are.
+pub struct Places<'a> {
+    source: &'a [u8],
+    /// The offset of each name, and the end of its item.
+    globals: Map<Vec<u8>, (usize, usize)>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(source: &'a [u8]) -> Places<'a> {
+        let spans = Outline::new(source).map(|outline| outline.globals).unwrap_or_default();
+        let named = spans.iter().rev().filter_map(|&span| {
+            let lexer = find_name(source, span).ok()?;
+            let name =
+                if lexer.token == Token::GlobalNumber { lexer.spelling()[1..].into() } else { lexer.decoded().into() };
+            Some((name, (lexer.start, span.end as usize)))
+        });
+        Places { source, globals: named.collect() }
     }
-    let found = instruction.zip(body).and_then(|(index, body)| instruction_starts(source, body).get(index).copied());
-    Some(Diagnostic::at(source, found.unwrap_or(name_start), cause))
+
+    /// The offset of a global's name, and those of its instructions.
+    pub fn of(&self, name: &[u8]) -> Option<(usize, Vec<usize>)> {
+        let &(name_start, end) = self.globals.get(name)?;
+        let mut lexer = Lexer::new(self.source, name_start);
+        // The body is the item's last brace.
+        let mut body = None;
+        while lexer.start < end {
+            body = Some(lexer.start).filter(|_| lexer.token == Token::OpenBrace).or(body);
+            skip(&mut lexer, self.source);
+        }
+        Some((name_start, body.map(|body| instruction_starts(self.source, body)).unwrap_or_default()))
+    }
 }
 
 fn instruction_starts(source: &[u8], body: usize) -> Vec<usize> {

@@ -29,7 +29,7 @@ use rayon::prelude::*;
 
 pub use inbounds_dialect::reading::{MAX_NESTING, Options};
 pub use inbounds_dialect::strip_debug_info;
-pub use locate::locate;
+pub use locate::{Places, locate};
 
 use crate::batches;
 use crate::diagnostic::{Diagnostic, Error, Result, excerpt, fail};

@@ -7,6 +7,7 @@ mod passes;
 mod process;
 mod programs;
 mod runner;
+mod search;
 mod sources;
 
 use std::path::PathBuf;
@@ -26,6 +27,8 @@ enum Part {
     Bitcode,
     /// inbounds test beside lit
     Runner,
+    /// inbounds search beside ripgrep
+    Search,
 }
 
 #[derive(clap::Args)]
@@ -41,6 +44,9 @@ pub struct Args {
     /// Draw the figures of the programs into this SVG file
     #[arg(long, value_name = "FILE", conflicts_with = "no_run")]
     chart: Option<PathBuf>,
+    /// The folder that the search is measured on [default: the project's tests]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
     #[command(flatten)]
     binary: crate::tools::Binary,
 }
@@ -70,6 +76,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     if wants(Part::Runner) {
         runner::run(&bench)?;
+    }
+    if wants(Part::Search) {
+        search::run(&bench, args.corpus.as_deref())?;
     }
     Ok(())
 }

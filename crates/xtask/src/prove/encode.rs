@@ -74,7 +74,7 @@ impl Encoder<'_> {
 
     fn meaning(&self, index: u8) -> Option<Meaning> {
         let (node, width) = (self.rule.node(index), self.width(index));
-        let [a, b, c] = node.args.map(|arg| format!("v{arg}"));
+        let [a, b, c, ..] = node.args.map(|arg| format!("v{arg}"));
         let from = self.width(node.args[0]);
         let mut meaning = Meaning::default();
         let at_most_one = format!("(= (bvand {a} (bvsub {a} {})) {})", number(1, from), number(0, from));
@@ -111,7 +111,7 @@ impl Encoder<'_> {
         meaning: &mut Meaning,
     ) -> Option<String> {
         use Opcode::*;
-        let [a, b, _] = node.args.map(|arg| format!("v{arg}"));
+        let [a, b, ..] = node.args.map(|arg| format!("v{arg}"));
         let (name, zero) = (opcode.name(), number(0, from));
         let value = match opcode {
             ZExt | SExt | Trunc => resize(&a, from, width, opcode == SExt),
@@ -166,7 +166,7 @@ fn has_flag(node: &Node, flag: Flags) -> String {
 
 fn intrinsic_call(node: &Node, intrinsic: Intrinsic, [from, width]: [u32; 2], meaning: &mut Meaning) -> Option<String> {
     use Intrinsic::*;
-    let [a, b, c] = node.args.map(|arg| format!("v{arg}"));
+    let [a, b, c, ..] = node.args.map(|arg| format!("v{arg}"));
     let (zero, least) = (number(0, from), number(1 << (from - 1), from));
     let slice = |low: u32, count: u32| format!("((_ extract {} {low}) {a})", low + count - 1);
     let name = format!("{intrinsic:?}").to_lowercase();

@@ -10,6 +10,7 @@ use inbounds_ir::{Field, Module, Release};
 use inbounds_passes::Pipeline;
 
 use super::job::{CODE_ACTIONS, Job};
+use crate::cli::threads::with_threads;
 use crate::cli::{files, ir};
 
 /// The releases that our bitcode is tested with. The others get text.
@@ -101,7 +102,7 @@ fn optimize(job: &Job, unoptimized: &[u8], name: &str, level: &str, release: Rel
     if job.has("-fno-unroll-loops") {
         pipeline = pipeline.without("loop-unroll").without("loop-unroll-full");
     }
-    ir::with_threads(None, || {
+    with_threads(None, || {
         let mut module = ir::parse_module(unoptimized, name, inbounds_text::Options::default(), true)?;
         module.target = module.target.at(release);
         inbounds_passes::run(&mut module, &pipeline, None, false).map_err(|cause| anyhow!(cause))?;

@@ -11,6 +11,7 @@ use inbounds_ir::Release;
 use inbounds_runner::{self as runner, Outcome, Replace, Settings, Test};
 use inbounds_text::Options;
 
+use super::threads::with_threads;
 use super::{files, ir};
 use run_lines::RunLines;
 
@@ -93,7 +94,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (mut changes, mut refused, mut failing) = (Vec::new(), 0, 0);
     for test in tests {
         let source = files::read(&test.path)?;
-        match ir::with_threads(None, || convert(&source, &name_of(&test), args.dialect))
+        match with_threads(None, || convert(&source, &name_of(&test), args.dialect))
             .map(|text| run_lines.rewrite(&text))
         {
             Ok(converted) if converted == source => {}

@@ -5,7 +5,6 @@ pub mod legacy;
 mod watch;
 
 use std::fmt::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -16,6 +15,7 @@ use inbounds_passes::{Observer, Outcome, Pipeline, Settings};
 use inbounds_text::Options;
 use regex_lite::Regex;
 
+use super::threads::{Threads, with_threads};
 use super::{files, ir};
 
 #[derive(clap::Args)]
@@ -90,9 +90,8 @@ pub struct Args {
     /// Let the attributor write the facts that only it uses
     #[arg(long)]
     attributor_manifest_internal: bool,
-    /// The number of threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
     #[command(flatten)]
     drawings: drawings::Args,
     #[command(flatten)]
@@ -100,6 +99,10 @@ pub struct Args {
 }
 
 impl Args {
+    fn passes(&self) -> String {
+        self.level.as_ref().map(|level| format!("default<O{level}>")).or(self.passes.clone()).unwrap_or_default()
+    }
+
     fn format(&self) -> ir::Format {
         if self.text || self.disable_output || self.analyze { ir::Format::Text } else { ir::Format::Bitcode }
     }
@@ -110,8 +113,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         files::write_stdout(inbounds_passes::pass_list().as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let passes = args.level.as_ref().map(|level| format!("default<O{level}>")).or(args.passes.clone());
-    let pipeline = Pipeline::parse(&passes.unwrap_or_default()).map_err(|cause| anyhow!(cause))?;
+    let pipeline = Pipeline::parse(&args.passes()).map_err(|cause| anyhow!(cause))?;
     let pipeline = pipeline.with_settings(Settings {
         annotates_declarations: args.attributor_annotate_decl_cs,
         manifests_internal: args.attributor_manifest_internal,
@@ -125,9 +127,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if !args.disable_output && !args.analyze {
         args.format().check_destination(&args.output, args.force)?;
     }
-    ir::with_threads(args.threads.and_then(|count| NonZeroUsize::new(count.into())), || {
-        optimize(&args, &pipeline, watcher)
-    })?;
+    with_threads(args.threads.count(), || optimize(&args, &pipeline, watcher))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -145,9 +145,14 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     args.format().choose_dialect(&mut module, args.dialect);
     let reading = start.elapsed();
 
-    let observer = watcher.as_mut().map(|watcher| watcher.start(&module) as &mut dyn Observer);
-    let outcome =
-        inbounds_passes::run(&mut module, pipeline, observer, args.time_passes).map_err(|cause| anyhow!(cause))?;
+    watcher.iter_mut().try_for_each(|watcher| watcher.start(&module))?;
+    let observer = watcher.as_mut().map(|watcher| watcher as &mut dyn Observer);
+    let outcome = inbounds_passes::run(&mut module, pipeline, observer, args.time_passes);
+    // The report is wanted most when a pass has gone wrong.
+    watcher
+        .iter()
+        .try_for_each(|watcher| watcher.write_report(&module, &files::input_name(&args.input), &args.passes()))?;
+    let outcome = outcome.map_err(|cause| anyhow!(cause))?;
     if args.analyze {
         files::write_stdout(&outcome.report)?
     } else {

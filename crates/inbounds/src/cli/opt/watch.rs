@@ -1,8 +1,12 @@
 //! The options that look at the module between passes.
 
-use anyhow::{Result, anyhow};
-use inbounds_ir::Module;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use inbounds_ir::{GlobalId, Module};
 use inbounds_passes::{Observer, PassRun, Pipeline};
+use inbounds_report::Recorder;
 
 use crate::cli::{files, ir};
 
@@ -21,6 +25,12 @@ pub struct Args {
     /// Print to standard error after each pass that changes something; 'quiet' leaves out the others' names
     #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "verbose", value_parser = ["verbose", "quiet"])]
     print_changed: Option<String>,
+    /// Write a page of HTML that shows each function's graph, and what each pass did to it
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Print and report only these functions
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', action = clap::ArgAction::Append)]
+    filter_print_funcs: Vec<String>,
     /// Run only the first N optional passes, and list all; -1 runs all
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     opt_bisect_limit: Option<i64>,
@@ -31,20 +41,14 @@ pub struct Watcher<'a> {
     optional_runs: i64,
     /// The module as it was before the current pass, if that is validated.
     previous: Option<Module>,
+    recorder: Option<Recorder>,
+    /// The functions to print and report. `None` is all.
+    chosen: Option<HashSet<GlobalId>>,
 }
 
 fn unit_name(module: &Module, run: PassRun) -> String {
     run.function
         .map_or_else(|| "[module]".into(), |id| String::from_utf8_lossy(&ir::global_name(module, id)).into_owned())
-}
-
-fn dump(module: &Module, heading: &str, function: Option<inbounds_ir::GlobalId>) {
-    let mut text = format!("{heading}\n").into_bytes();
-    match function.and_then(|id| module.body(id)) {
-        Some(body) => text.extend(inbounds_text::Printer::new(module, Some(body)).function().as_bytes()),
-        None => drop(inbounds_text::print(module, &mut text)),
-    }
-    files::write_stderr(&text);
 }
 
 impl<'a> Watcher<'a> {
@@ -55,16 +59,61 @@ impl<'a> Watcher<'a> {
             || args.validate
             || !args.print_after.is_empty()
             || args.print_changed.is_some()
+            || args.report.is_some()
             || args.opt_bisect_limit.is_some();
-        Ok(is_needed.then_some(Watcher { args, optional_runs: 0, previous: None }))
+        Ok(is_needed.then_some(Watcher { args, optional_runs: 0, previous: None, recorder: None, chosen: None }))
     }
 
-    pub fn start(&mut self, module: &Module) -> &mut Self {
+    pub fn start(&mut self, module: &Module) -> Result<()> {
+        let find = |name: &String| {
+            let found = module.definitions().find(|&id| ir::global_name(module, id) == name.as_bytes());
+            found.with_context(|| format!("-filter-print-funcs names @{name}, which the module does not define"))
+        };
+        self.chosen = Some(self.args.filter_print_funcs.iter().map(find).collect::<Result<HashSet<_>>>()?)
+            .filter(|ids| !ids.is_empty());
         if self.args.print_changed.as_deref() == Some("verbose") {
-            dump(module, "*** IR Dump At Start ***", None);
+            self.dump(module, "*** IR Dump At Start ***", None);
         }
         self.previous = self.args.validate.then(|| module.clone());
-        self
+        self.recorder = self.args.report.as_ref().map(|_| Recorder::new(module, |id| self.is_chosen(id)));
+        Ok(())
+    }
+
+    pub fn write_report(&self, module: &Module, input: &str, passes: &str) -> Result<()> {
+        let (Some(recorder), Some(path)) = (&self.recorder, &self.args.report) else { return Ok(()) };
+        if recorder.is_cut_short() {
+            files::write_stderr(b"inbounds opt: warning: the report has reached its limit of size; choose functions with -filter-print-funcs\n");
+        }
+        files::write(path, recorder.to_page(module, input, passes).as_bytes())
+    }
+
+    fn is_chosen(&self, id: GlobalId) -> bool {
+        self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&id))
+    }
+
+    fn dump(&self, module: &Module, heading: &str, function: Option<GlobalId>) {
+        let mut text = format!("{heading}\n").into_bytes();
+        let printed = |id| Some(inbounds_text::Printer::new(module, Some(module.body(id)?)).function());
+        match function {
+            Some(id) => text.extend(printed(id).unwrap_or_default().bytes()),
+            None if self.chosen.is_none() => drop(inbounds_text::print(module, &mut text)),
+            None => text.extend(
+                module.definitions().filter(|&id| self.is_chosen(id)).filter_map(printed).flat_map(String::into_bytes),
+            ),
+        }
+        files::write_stderr(&text);
+    }
+
+    fn print(&self, module: &Module, run: PassRun, changed: bool) {
+        let heading = |note: &str| format!("*** IR Dump After {} on {}{note} ***", run.pass, unit_name(module, run));
+        if self.args.print_after.iter().any(|name| name == run.pass) {
+            self.dump(module, &format!("; {}", heading("")), run.function);
+        }
+        match self.args.print_changed.as_deref() {
+            Some(_) if changed => self.dump(module, &heading(""), run.function),
+            Some("verbose") => files::write_stderr((heading(" omitted because no change") + "\n").as_bytes()),
+            _ => {}
+        }
     }
 
     fn validate(&mut self, module: &Module, run: PassRun) -> Result<(), String> {
@@ -102,15 +151,10 @@ impl Observer for Watcher<'_> {
     }
 
     fn after(&mut self, module: &Module, run: PassRun, changed: bool) -> Result<(), String> {
-        let heading = |note: &str| format!("*** IR Dump After {} on {}{note} ***", run.pass, unit_name(module, run));
-        if self.args.print_after.iter().any(|name| name == run.pass) {
-            dump(module, &format!("; {}", heading("")), run.function);
+        if run.function.is_none_or(|id| self.is_chosen(id)) {
+            self.print(module, run, changed);
         }
-        match self.args.print_changed.as_deref() {
-            Some(_) if changed => dump(module, &heading(""), run.function),
-            Some("verbose") => files::write_stderr((heading(" omitted because no change") + "\n").as_bytes()),
-            _ => {}
-        }
+        self.recorder.iter_mut().try_for_each(|recorder| recorder.after(module, run, changed))?;
         if changed && (self.args.verify_each || self.args.validate) {
             let verdict =
                 run.function.map_or_else(|| inbounds_ir::verify(module), |id| inbounds_ir::verify_function(module, id));

@@ -5,7 +5,6 @@ use inbounds_ir::{Flags, FloatKind, Inst, Opcode, Type, Value};
 use inbounds_rules::{BOOL, Kind, Literal, MAX_NODES, MAX_TYPES, Node, Op, Predicate, Rule, STRICT, TypeClass};
 
 use crate::combine::Combiner;
-use crate::combine::builder::swapped;
 
 const UNBOUND: u8 = u8::MAX;
 
@@ -107,7 +106,7 @@ impl Match {
             is_swapped = self.orders >> (32 - self.orders_read) & 1 != 0;
         }
         if node.predicate != Predicate::Absent {
-            let seen = if is_swapped { swapped(operation) } else { operation };
+            let seen = if is_swapped { operation.swapped() } else { operation };
             let number =
                 if seen.opcode == Opcode::ICmp { seen.predicate() as u8 } else { seen.float_predicate() as u8 };
             if let Predicate::Bound { slot, allowed, .. } = node.predicate

@@ -1,0 +1,63 @@
+//! Reads and verifies a module, whether it is text or bitcode, and says where it is at fault.
+
+use inbounds_ir::{GlobalId, Module, Release, VerifyError};
+use inbounds_text::{Diagnostic, Options, Printer};
+
+/// The stack that a thread needs for the deepest nesting that the readers allow. Only the part in use costs memory.
+pub const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Debug)]
+pub struct Fault {
+    /// Starts with the name of the file.
+    pub message: String,
+    /// The line and the column, in text.
+    pub position: Option<(usize, usize)>,
+}
+
+/// `target` is the release that was asked for, which decides whether the layout of bitcode is brought up to date.
+/// Debug information that is invalid is dropped with a warning, as LLVM does.
+pub fn read(source: &[u8], options: &Options, target: Option<Release>, verifies: bool) -> Result<Module, Fault> {
+    let name = options.name;
+    let located = |place: Diagnostic| Fault { message: place.render(name), position: Some((place.line, place.column)) };
+    let unlocated = |cause: String| Fault { message: format!("{name}: error: {cause}"), position: None };
+    let is_bitcode = inbounds_bitcode::is_bitcode(source);
+    let mut module = if is_bitcode {
+        inbounds_bitcode::read_for(source, options, target).map_err(|error| unlocated(error.to_string()))?
+    } else {
+        inbounds_text::parse(source, options).map_err(located)?
+    };
+    let check = |module: &Module| verifies.then(|| inbounds_ir::verify(module).err()).flatten();
+    let mut fault = check(&module);
+    if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
+        let cause = describe(&module, error);
+        inbounds_text::strip_debug_info(&mut module);
+        fault = check(&module);
+        if let (None, Some(warn)) = (&fault, options.warn) {
+            warn(&format!("ignoring invalid debug info: {cause}"));
+        }
+    }
+    let Some(error) = fault else { return Ok(module) };
+    let locate = |id| inbounds_text::locate(source, &global_name(&module, id), error.instruction, &error.message);
+    let place = error.global.filter(|_| !is_bitcode).and_then(locate);
+    Err(place.map_or_else(|| unlocated(describe(&module, &error)), located))
+}
+
+/// The name without its `@`, or the number of an unnamed global.
+pub fn global_name(module: &Module, id: GlobalId) -> Vec<u8> {
+    let before = module.globals().iter().take_while(|&&other| other != id);
+    match module.name(id) {
+        [] => before.filter(|&&other| module.name(other).is_empty()).count().to_string().into(),
+        name => name.into(),
+    }
+}
+
+/// A fault in a module that has no source text to point into.
+pub fn describe(module: &Module, error: &VerifyError) -> String {
+    let Some(id) = error.global else { return error.message.clone() };
+    let mut text = format!("in @{}: {}", String::from_utf8_lossy(&global_name(module, id)), error.message);
+    if let Some((body, inst)) = module.body(id).and_then(|body| Some((body, body.all_insts().nth(error.instruction?)?)))
+    {
+        text += &format!("\n  {}", Printer::new(module, Some(body)).instruction(inst));
+    }
+    text
+}

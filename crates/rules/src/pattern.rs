@@ -1,0 +1,85 @@
+//! Patterns to search for: the source of a rule and its guards, with any opcode and with pointers.
+
+use inbounds_ir::Intrinsic;
+
+use crate::compile::read_guards;
+use crate::expand::expand;
+use crate::parse::Parser;
+use crate::{Kind, Literal, Node, Op, Test};
+
+const MAX_BYTES: usize = 1024;
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// Nodes of one type have the same `ty`.
+    pub nodes: Vec<Node>,
+    pub source: u8,
+    pub guards: Vec<u8>,
+    /// What some of the variables stand for.
+    pub leaves: Vec<(u8, Leaf)>,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Leaf {
+    Global(String),
+    /// One that is too large for a rule.
+    Integer(i128),
+    Null,
+    Undef,
+    Poison,
+    /// `...`: any further operands, or none.
+    Rest,
+}
+
+/// One pattern for each choice of alternatives.
+pub fn compile_pattern(text: &str) -> Result<Vec<Pattern>, String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!("the pattern is longer than the limit of {MAX_BYTES} bytes"));
+    }
+    expand(text)?.iter().map(|variant| compile(variant)).collect()
+}
+
+fn compile(text: &str) -> Result<Pattern, String> {
+    let mut parser = Parser::new(text);
+    parser.leaves = Some(Vec::new());
+    let source = parser.expression()?;
+    if !matches!(parser.node(source).kind, Kind::Apply(_)) {
+        return Err("a pattern must be an instruction".into());
+    }
+    parser.in_source = false;
+    let guards = read_guards(&mut parser, source)?;
+    parser.expect("")?;
+    let Parser { mut nodes, types, leaves, .. } = parser;
+    if !nodes[usize::from(source) + 1..].iter().all(|node| is_computable(node.kind)) {
+        return Err(
+            "a guard can use only operators, casts, bit counts, `abs`, minima, maxima and tests of values".into()
+        );
+    }
+    for node in &mut nodes {
+        node.ty = types.find(node.ty);
+        if let Kind::Literal(Literal::Width(ty)) = &mut node.kind {
+            *ty = types.find(*ty);
+        }
+    }
+    Ok(Pattern { nodes, source, guards, leaves: leaves.unwrap_or_default() })
+}
+
+/// Whether a search can work out such a node from its operands.
+pub fn is_computable(kind: Kind) -> bool {
+    use Intrinsic::*;
+    match kind {
+        Kind::Apply(Op::Call(intrinsic)) => matches!(intrinsic, Ctpop | Ctlz | Cttz | Abs | SMin | SMax | UMin | UMax),
+        Kind::Apply(Op::Overflow(_)) | Kind::Test(Test::Invertible | Test::Prefers) => false,
+        _ => true,
+    }
+}
+
+impl Pattern {
+    pub fn node(&self, index: u8) -> &Node {
+        &self.nodes[usize::from(index)]
+    }
+
+    pub fn leaf(&self, index: u8) -> Option<&Leaf> {
+        self.leaves.iter().find(|entry| entry.0 == index).map(|entry| &entry.1)
+    }
+}

@@ -1,0 +1,125 @@
+//! An index of a tree's words. It never supplies a result: it only names files that need not be read.
+//!
+//! Each file is known by a fingerprint of its path and status, so one that has changed is simply unknown, and is read.
+
+mod archive;
+mod shortlist;
+mod update;
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use etcetera::BaseStrategy;
+pub(crate) use shortlist::Scoped;
+pub use shortlist::Shortlist;
+use tantivy::schema::{FAST, Field, INDEXED, Schema};
+use twox_hash::XxHash3_64;
+pub use update::Progress;
+
+use crate::folder::Status;
+use crate::query::term;
+
+/// The place of an index, which may not exist yet.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Index {
+    pub file: PathBuf,
+    /// The folder that it is of, without links in its path.
+    pub root: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct IndexError(String);
+
+impl fmt::Display for IndexError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for IndexError {}
+
+impl From<io::Error> for IndexError {
+    fn from(error: io::Error) -> IndexError {
+        IndexError(error.to_string())
+    }
+}
+
+impl From<tantivy::TantivyError> for IndexError {
+    fn from(error: tantivy::TantivyError) -> IndexError {
+        IndexError(error.to_string())
+    }
+}
+
+impl Index {
+    /// Where the user's indexes are kept.
+    pub fn user_cache() -> Option<PathBuf> {
+        Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("inbounds"))
+    }
+
+    pub fn of(cache: &Path, folder: &Path) -> io::Result<Index> {
+        Ok(Index::at(cache, &fs::canonicalize(folder)?))
+    }
+
+    /// The index of a folder, or of the nearest one around it that has one.
+    pub fn covering(cache: &Path, folder: &Path) -> Option<Index> {
+        let folder = fs::canonicalize(folder).ok().filter(|folder| folder.is_dir())?;
+        folder.ancestors().map(|root| Index::at(cache, root)).find(|index| index.file.exists())
+    }
+
+    /// Fails if the index is damaged or of another version.
+    pub fn check(&self) -> Result<(), IndexError> {
+        archive::Archive::read(&self.file).map(drop)
+    }
+
+    fn at(cache: &Path, root: &Path) -> Index {
+        let name = format!("{:016x}.index", XxHash3_64::oneshot(root.as_os_str().as_encoded_bytes()));
+        Index { file: cache.join(name), root: root.to_owned() }
+    }
+}
+
+/// `path` is relative to the index's root.
+pub(crate) fn fingerprint(path: &[u8], status: Status) -> u64 {
+    let numbers = [status.size, status.inode, status.modified as u64, status.changed as u64].map(u64::to_le_bytes);
+    XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(path), numbers.as_flattened())
+}
+
+const FINGERPRINT: &str = "fingerprint";
+/// Longer words are all stored as `LONG_WORD`, which any wildcard may match.
+const LONGEST_WORD: usize = 255;
+const LONG_WORD: &[u8] = b"\n";
+
+fn stored(word: &[u8]) -> &[u8] {
+    if word.len() > LONGEST_WORD { LONG_WORD } else { word }
+}
+
+struct Fields {
+    fingerprint: Field,
+    full: Field,
+    refs: Field,
+    defs: Field,
+}
+
+impl Fields {
+    fn new() -> (Fields, Schema) {
+        let mut schema = Schema::builder();
+        let fingerprint = schema.add_u64_field(FINGERPRINT, INDEXED | FAST);
+        let [full, refs, defs] = ["full", "refs", "defs"].map(|name| schema.add_bytes_field(name, INDEXED));
+        (Fields { fingerprint, full, refs, defs }, schema.build())
+    }
+
+    fn of(&self, field: term::Field) -> Option<Field> {
+        match field {
+            term::Field::Full => Some(self.full),
+            term::Field::Refs => Some(self.refs),
+            term::Field::Defs => Some(self.defs),
+            term::Field::Path => None,
+        }
+    }
+}
+
+/// The fingerprint of each document of a segment, the deleted ones included.
+fn fingerprints(segment: &tantivy::SegmentReader) -> tantivy::Result<Vec<u64>> {
+    let mut all = vec![0; segment.max_doc() as usize];
+    segment.fast_fields().u64(FINGERPRINT)?.first_or_default_col(0).get_range(0, &mut all);
+    Ok(all)
+}

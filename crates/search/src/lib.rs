@@ -1,0 +1,23 @@
+//! Searches trees of IR and other text: by words, as OpenGrok does, and by the data flow of instructions.
+//!
+//! A search runs on the current rayon pool, and gives the same result on any number of threads. An index only ever
+//! spares it reading files that cannot match.
+
+mod folder;
+mod index;
+mod matches;
+mod pattern;
+mod query;
+mod search;
+mod symbols;
+mod walk;
+mod words;
+
+pub use folder::{Entry, open_within};
+pub use index::{Index, IndexError, Progress, Shortlist};
+pub use matches::{Cut, FileMatches, Line, without_mark};
+pub use pattern::Pattern;
+pub use query::{Query, QueryError};
+pub use search::{Budget, Event, Goal, MAX_FILE_BYTES, Options, Summary, search};
+pub use symbols::{Kind, Role, Symbol, symbols};
+pub use words::is_binary;

@@ -1,0 +1,111 @@
+//! Structural search: the instructions of a module whose data flow has a shape.
+
+mod guards;
+mod matcher;
+
+use std::cell::OnceCell;
+
+use inbounds_analysis::Query;
+use inbounds_formats::Fault;
+use inbounds_ir::{DomTree, Function, Inst, Module, Opcode};
+use inbounds_rules::{Kind, Op};
+use inbounds_text::{Options, Places, Printer};
+
+use crate::matches::{Line, line_around, without_mark};
+use matcher::Matcher;
+
+#[derive(Debug)]
+pub struct Pattern {
+    choices: Vec<inbounds_rules::Pattern>,
+}
+
+struct Hit {
+    /// Of the instruction, or of its function's name if the instruction is printed anew. `None` in bitcode.
+    offset: Option<usize>,
+    printed: Option<String>,
+    function: String,
+}
+
+impl Pattern {
+    pub fn parse(text: &str) -> Result<Pattern, String> {
+        Ok(Pattern { choices: inbounds_rules::compile_pattern(text)? })
+    }
+
+    /// Whether a file in a folder is taken for IR.
+    pub(crate) fn admits_path(path: &[u8]) -> bool {
+        path.ends_with(b".ll") || path.ends_with(b".bc")
+    }
+
+    /// False if a text lacks the keyword of the outermost instruction, and so is not worth parsing.
+    pub(crate) fn may_match(&self, source: &[u8]) -> bool {
+        let is_spelt = |choice: &inbounds_rules::Pattern| match choice.node(choice.source).kind {
+            Kind::Apply(Op::Inst(opcode)) if opcode != Opcode::Call => {
+                memchr::memmem::find(source, opcode.name().as_bytes()).is_some()
+            }
+            _ => true,
+        };
+        inbounds_bitcode::is_bitcode(source) || self.choices.iter().any(is_spelt)
+    }
+
+    /// The first `most` lines with a match.
+    pub(crate) fn lines(&self, name: &str, source: &[u8], most: usize) -> Result<Vec<Line>, Fault> {
+        let m = inbounds_formats::read(source, &Options { name, ..Options::default() }, None, true)?;
+        let (text, places) = (without_mark(source), OnceCell::new());
+        let (mut hits, mut numbers) = (Vec::new(), 0..);
+        for &id in m.globals() {
+            let number =
+                m.name(id).is_empty().then(|| numbers.next()).flatten().map(|number: usize| number.to_string());
+            let Some(f) = m.body(id).filter(|_| hits.len() < most) else { continue };
+            let found = self.instructions(&m, f);
+            if found.is_empty() {
+                continue;
+            }
+            let name = number.as_ref().map_or(m.name(id), String::as_bytes);
+            let places = places.get_or_init(|| (!inbounds_bitcode::is_bitcode(source)).then(|| Places::new(text)));
+            let place = places.as_ref().and_then(|places| places.of(name));
+            // An upgrade may have added or dropped instructions.
+            let starts = place.as_ref().map(|place| &place.1).filter(|starts| starts.len() == f.inst_count());
+            let mut printer = starts.is_none().then(|| Printer::new(&m, Some(f)));
+            hits.extend(found.into_iter().map(|(index, inst)| Hit {
+                offset: starts.map(|starts| starts[index]).or(place.as_ref().map(|place| place.0)),
+                printed: printer.as_mut().map(|printer| printer.instruction(inst)),
+                function: String::from_utf8_lossy(name).into_owned(),
+            }));
+        }
+        Ok(lines_of_hits(text, hits).take(most).collect())
+    }
+
+    /// Each with its place in the function.
+    fn instructions(&self, m: &Module, f: &Function) -> Vec<(usize, Inst)> {
+        let dom = self.choices.iter().any(|choice| !choice.guards.is_empty()).then(|| DomTree::new(f));
+        let matches = |inst: Inst| {
+            let q = Query::new(m, f);
+            // In code that cannot run, a value may be made of itself, and nothing is known about it.
+            let is_reachable = dom.as_ref().is_some_and(|dom| dom.is_reachable(f.block_of(inst)));
+            let q = dom.as_ref().filter(|_| is_reachable).map_or(q, |dom| q.with_dom(dom).at(inst));
+            self.choices.iter().any(|pattern| Matcher { pattern, m, f, q, is_reachable }.matches(inst))
+        };
+        f.all_insts().enumerate().filter(|entry| matches(entry.1)).collect()
+    }
+}
+
+fn lines_of_hits(text: &[u8], mut hits: Vec<Hit>) -> impl Iterator<Item = Line> {
+    hits.sort_by_key(|hit| hit.offset);
+    let (mut number, mut counted, mut shown_end) = (1, 0, 0);
+    hits.into_iter().filter_map(move |Hit { offset, printed, function }| {
+        if let Some(offset) = offset {
+            number += memchr::memchr_iter(b'\n', &text[std::mem::replace(&mut counted, offset)..offset]).count();
+        }
+        let (line, start) = match printed {
+            Some(printed) => (printed.lines().next().unwrap_or_default().into(), 0),
+            None => {
+                let offset = offset.filter(|&offset| offset >= shown_end)?;
+                let around = line_around(text, offset);
+                shown_end = around.end;
+                (text[around.clone()].trim_ascii_end().to_vec(), offset - around.start)
+            }
+        };
+        let matches = std::iter::once(start..line.len()).collect();
+        Some(Line { number: offset.map_or(0, |_| number), text: line, matches, function: Some(function) })
+    })
+}

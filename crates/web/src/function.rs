@@ -1,0 +1,62 @@
+//! The page of one function: its graph, and what a pipeline does to it.
+
+use bstr::ByteSlice;
+use hyper::StatusCode;
+use inbounds_ir::{GlobalId, Module};
+use inbounds_passes::Pipeline;
+use inbounds_report::Recorder;
+use inbounds_text::{Options, Printer};
+use maud::{Markup, html};
+
+use crate::frame::{Answer, Page, heading};
+
+const LEVELS: [&str; 5] = ["default<O2>", "default<O1>", "default<O3>", "default<Os>", "default<Oz>"];
+
+pub fn read(path: &[u8], contents: &[u8]) -> Result<Module, String> {
+    let options = Options { name: &path.to_str_lossy(), ..Options::default() };
+    inbounds_formats::read(contents, &options, None, true).map_err(|fault| fault.message)
+}
+
+/// By its name, or by how that is spelt in text.
+fn find(module: &Module, name: &[u8]) -> Option<GlobalId> {
+    let mut printer = Printer::new(module, None);
+    let mut is_spelt = |id: GlobalId| printer.value(id.into())[1..].trim_matches('"').as_bytes() == name;
+    module.definitions().find(|&id| module.name(id) == name || is_spelt(id))
+}
+
+pub fn page(path: &[u8], contents: &[u8], name: &[u8], passes: Option<String>) -> Answer {
+    let mut module = read(path, contents).map_err(|message| Page::error(StatusCode::UNPROCESSABLE_ENTITY, message))?;
+    let missing =
+        || Page::error(StatusCode::NOT_FOUND, format!("{} defines no function @{}.", path.as_bstr(), name.as_bstr()));
+    let id = find(&module, name).ok_or_else(missing)?;
+    // A form can only send text.
+    let printed = Printer::new(&module, None).value(id.into());
+    let passes = passes.unwrap_or_else(|| LEVELS[0].into());
+    let (status, history) = match history(&mut module, id, &passes) {
+        Ok(history) => (StatusCode::OK, history),
+        Err(message) => (StatusCode::BAD_REQUEST, html! { p.error { (message) } }),
+    };
+    let contents = html! {
+        (heading(path))
+        form {
+            input type="hidden" name="function" value=(printed[1..].trim_matches('"'));
+            label for="passes" { "Passes" }
+            input #passes name="passes" value=(passes) list="levels" spellcheck="false";
+            datalist #levels { @for level in LEVELS { option value=(level) {} } }
+            button { "Run" }
+        }
+        (history)
+    };
+    Ok(Page { status, ..Page::new(&format!("@{}", name.as_bstr()), contents) })
+}
+
+fn history(module: &mut Module, id: GlobalId, passes: &str) -> Result<Markup, String> {
+    let (pipeline, mut recorder) = (Pipeline::parse(passes)?, Recorder::new(module, |other| other == id));
+    let outcome = inbounds_passes::run(module, &pipeline, Some(&mut recorder), false);
+    let printed = outcome.as_ref().map_or(&[][..], |outcome| &outcome.report);
+    Ok(html! {
+        @if let Err(message) = &outcome { p.error { (message) } }
+        (recorder.finish(module))
+        @if !printed.is_empty() { h2 { "What the passes printed" } pre { (printed.as_bstr()) } }
+    })
+}

@@ -1,0 +1,17 @@
+//! Serves a tree of IR to a browser.
+//!
+//! The server only checks requests. A process of its own makes each page, so that it can be stopped at a limit of time
+//! or memory, and no file can bring the server down.
+
+mod folder;
+mod frame;
+mod function;
+mod links;
+mod results;
+mod route;
+mod server;
+mod source;
+mod symbol;
+
+pub use route::answer;
+pub use server::{Config, serve};
