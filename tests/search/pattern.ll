@@ -100,3 +100,21 @@ dead:
 ; MIXED: `P` cannot be of both
 ; RUN: not %{find} '~x if invertible(x)' 2>&1 | FileCheck %s --check-prefix=GUARD
 ; GUARD: a guard can use only
+; RUN: not %{find} 'i@(phi 0, i + 1)' 2>&1 | FileCheck %s --check-prefix=CYCLE
+; CYCLE: `i` cannot be used within what it names
+; RUN: not %{find} 'x & C if ctpop(C) == 1' 2>&1 | FileCheck %s --check-prefix=CALL
+; CALL: write `(ctpop x)`
+; RUN: not %{find} 'add i32 x, 1' 2>&1 | FileCheck %s --check-prefix=TYPE
+; TYPE: a pattern has no types
+
+; RUN: %{find} phi | count 1
+; RUN: %{find} 'x & 0xffffffff' | count 1
+
+; The line is found though numbers have gaps, and though the upgrade drops a call.
+; RUN: %{find} 'ret 77' | FileCheck %s --check-prefix=GAP
+; GAP: pattern.ll:[[#@LINE+3]]:  ret i8 77
+define i8 @5(ptr %p) {
+  call void @llvm.lifetime.start.p0(i64 1, ptr %p)
+  ret i8 77
+}
+declare void @llvm.lifetime.start.p0(i64, ptr)

@@ -38,7 +38,7 @@
 ; RUN: not %{lines} '"nsw add"' tree | count 0
 ; RUN: %{lines} 'refs:Node?' tree | count 1
 ; RUN: %{lines} 'refs:/t.*l/' tree | count 2
-; RUN: inbounds search --format=paths 'refs:*ode*' tree | count 2
+; RUN: inbounds search -l 'refs:*ode*' tree | count 2
 ; RUN: %{lines} refs:abort - < tree/list.ll | FileCheck %s --check-prefix=STDIN
 ; STDIN: <stdin>:3:declare
 
@@ -47,6 +47,13 @@
 ; JSON-SAME: "path":"tree/list.ll"}
 ; RUN: %{lines} --color=always abort tree | FileCheck %s --check-prefix=COLOUR
 ; COLOUR: @{{.}}[1;31mabort{{.}}[0m()
+
+; RUN: inbounds search -n 'defs:entry OR defs:1' old.ll | count 2
+; RUN: not inbounds search defs:line old.ll
+; RUN: inbounds search -n '!dbg' old.ll tree | FileCheck %s --check-prefix=BANG --implicit-check-not=.ll
+; BANG: old.ll:6:
+; RUN: echo | llvm-as -o empty.bc && not inbounds search x empty.bc 2>&1 | FileCheck %s --check-prefix=BINARY
+; BINARY: cannot read 'empty.bc': it is binary
 
 ; Hidden files are skipped.
 ; RUN: not inbounds search secret tree
@@ -76,3 +83,12 @@ loop:
 ; secret
 ;--- tree/c/count.c
 int nodes(void); // [[SUM:%.*]] = add
+;--- old.ll
+define void @f() {
+; A comment that ends as a list does,
+entry:
+  br label %1
+; <label>:1
+  ret void, !dbg !DILocation(
+    line: 1)
+}

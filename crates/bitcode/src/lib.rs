@@ -10,7 +10,7 @@ mod write;
 
 pub use error::Error;
 pub use inbounds_dialect::reading::Options;
-pub use read::{is_bitcode, read, read_for};
+pub use read::{LAYOUT_UPGRADED_FROM, is_bitcode, read, read_for};
 pub use write::{OLDEST_WRITTEN, write};
 
 type Map<K, V> = rustc_hash::FxHashMap<K, V>;

@@ -70,6 +70,38 @@ fn a_missing_clang_is_named() {
 }
 
 #[test]
+fn a_clang_that_is_inbounds_is_refused() {
+    let output = Site::new().attempt("INBOUNDS_CLANG=inbounds-cc inbounds-cc -c a.c");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("leads back to inbounds"));
+}
+
+/// Such a clang aligns `i128` to 8 bytes, and its code generator would not follow an upgrade of the layout.
+#[test]
+fn the_layout_of_clang_17_is_kept() {
+    let site = Site::new();
+    site.write(
+        "front.ll",
+        r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-f80:128-n8:16:32:64-S128"
+        target triple = "x86_64-unknown-linux-gnu"
+        define ptr @f(ptr %p) {
+          %field = getelementptr { i64, i128 }, ptr %p, i64 0, i32 1
+          ret ptr %field
+        }"#,
+    );
+    site.write(
+        "mock",
+        r#"#!/bin/sh
+        case "$*" in
+          -\#*) echo 'clang version 17.0.6' >&2; echo ' "./mock" "-cc1" "-S" "-O2" "-o" "-" "-x" "c" "front.ll"' >&2;;
+          *-emit-llvm-bc*) inbounds as --dialect=17 front.ll -o -;;
+          *) cat;;
+        esac"#,
+    );
+    let printed = site.run("chmod +x mock; INBOUNDS_CLANG=./mock inbounds-cc -O2 -S front.ll");
+    assert!(printed.contains("ptr %p, i64 8") && !printed.contains("i128:128"), "{printed}");
+}
+
+#[test]
 #[ignore = "needs clang 22"]
 fn commands_behave_as_with_clang() {
     let site = Site::new();
@@ -93,6 +125,9 @@ fn commands_behave_as_with_clang() {
         "$CC -O3 -fno-integrated-as -save-temps a.c b*.c; ./a.out; ls a.*",
         "$CC -O2 -g -gsplit-dwarf -c a.c; ls a.*",
         "$CC -O2 -xc - -S -o - <a.c | grep 42,",
+        "$CC -O2 -xc /dev/fd/0 -S -o - <a.c | grep 42,",
+        "echo '#define answer renamed' | $CC -O2 -include /dev/stdin -c a.c; nm a.o",
+        "$CC --target=riscv64-linux-gnu -O2 -c a.c",
     ] {
         let with = |compiler| site.attempt(&format!("rm -f *.o a.[!ch]*; CC={compiler}; {script}"));
         assert_eq!(with("inbounds-cc"), with("clang-22"), "{script}");
@@ -125,6 +160,8 @@ fn clang_does_what_needs_other_passes() {
         ("--coverage a.c", "profiling"),
         ("-flto=thin a.c", "LTO"),
         ("-MJ entry.json a.c", "-MJ"),
+        ("-working-directory . a.c", "-working-directory"),
+        ("-fsjlj-exceptions a.c", "-fsjlj-exceptions"),
         ("-std=c++20 co.cpp", "coroutines"),
         ("asm.c", "diagnostic"),
         ("-MD -MF - a.c 2>&1", "pipe"),

@@ -218,10 +218,10 @@ fn flags_and_attributes_are_checked_and_written() -> Result<()> {
     builder.ret(Some(sum))?;
 
     module.set_flags(sum, &["nsw", "nuw"])?;
-    assert!(module.set_flags(sum, &["exact"]).is_err() && module.set_volatile(sum).is_err());
+    assert!(module.set_flags(sum, &["exact"]).is_err() && module.set_volatile(sum, true).is_err());
     assert_eq!(module.flags(sum)?, ["nuw", "nsw"]);
     assert!(!module.is_volatile(load)? && module.ordering(load)?.is_none());
-    module.set_volatile(load)?;
+    module.set_volatile(load, true)?;
     assert!(module.is_volatile(load)?);
 
     module.add_attribute(function, "nounwind")?;
@@ -270,5 +270,74 @@ fn members_switches_and_indirect_calls() -> Result<()> {
     Pipeline::new().add("default<O1>")?.run(&mut module)?;
     let text = module.to_text()?;
     assert!(text.contains("call i8 %0(i8 2)") && !text.contains("switch"), "{text}");
+    Ok(())
+}
+
+#[test]
+fn the_layout_of_old_bitcode_follows_the_dialect() -> Result<()> {
+    let source = r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-f80:128-n8:16:32:64-S128"
+        target triple = "x86_64-unknown-linux-gnu"
+        define ptr @f(ptr %p) {
+          %field = getelementptr { i64, i128 }, ptr %p, i64 0, i32 1
+          ret ptr %field
+        }"#;
+    let bitcode = Module::read_for("old", source, "17")?.to_bitcode()?;
+    for (release, offset) in [("17", "i64 8"), ("22", "i64 16")] {
+        let mut module = Module::read_for("old", &bitcode, release)?;
+        Pipeline::new().add("instcombine")?.run(&mut module)?;
+        assert!(module.to_text()?.contains(offset));
+    }
+    assert!(Module::read("old", &bitcode)?.set_dialect("17").is_err());
+    assert!(Module::read_for("old", &bitcode, "17")?.set_dialect("22").is_err());
+    assert!(Module::read("two", bitcode.repeat(2)).unwrap_err().to_string().contains("several modules"));
+    Ok(())
+}
+
+#[test]
+fn an_intrinsic_has_its_attributes_and_one_type() -> Result<()> {
+    let mut module = Module::new("m", "")?;
+    assert!(module.add_function("llvm.ctpop.i32", Type::I8, &[Type::I8], false).is_err());
+    let count = module.add_function("llvm.ctpop.i8", Type::I8, &[Type::I8], false)?;
+    let function = module.add_function("f", Type::VOID, &[Type::I8], false)?;
+    let (block, x) = (module.add_block(function, "")?, module.parameters(function)?[0]);
+    let call = module.at_end(block)?.call(count, &[x])?;
+    module.at_end(block)?.ret(None)?;
+    assert_eq!(module.arguments(call)?, [x]);
+    Pipeline::new().add("dce")?.run(&mut module)?;
+    assert!(!module.to_text()?.contains("call i8"));
+    Ok(())
+}
+
+#[test]
+fn a_pass_freezes_a_value_drops_an_edge_and_adds_a_call_under_debug_info() -> Result<()> {
+    let source = r#"define i8 @f(i1 %c, i8 %x) !dbg !2 {
+        entry:
+          br i1 %c, label %side, label %join
+        side:
+          br label %join
+        join:
+          %r = phi i8 [ 0, %entry ], [ %x, %side ]
+          ret i8 %r
+        }
+        !llvm.module.flags = !{!3}
+        !llvm.dbg.cu = !{!0}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)
+        !1 = !DIFile(filename: "f.c", directory: "")
+        !2 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition)
+        !3 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    let mut module = Module::read("m", source)?;
+    let function = module.functions()[0];
+    let ([entry, side, join], [c, x]) =
+        (module.blocks(function)?.try_into().unwrap(), module.parameters(function)?.try_into().unwrap());
+    module.erase(module.instructions(entry)?[0])?;
+    let mut builder = module.at_end(entry)?;
+    let frozen = builder.unary("freeze", x)?;
+    builder.call(function, &[c, x])?;
+    builder.jump(side)?;
+    module.replace_uses(x, frozen)?;
+    module.remove_incoming(join, entry)?;
+    assert!(module.remove_incoming(join, entry).is_err());
+    let text = module.to_text()?;
+    assert!(text.contains("%0 = freeze i8 %x") && text.contains("phi i8 [ %0, %side ]"), "{text}");
     Ok(())
 }

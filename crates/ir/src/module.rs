@@ -31,6 +31,8 @@ pub struct Module {
     pub form: Dialect,
     /// Whether there may be constant expressions that the latest release lacks.
     pub has_retired_expressions: bool,
+    /// `Some` if the module is from bitcode whose layout later releases have changed.
+    pub is_layout_upgraded: Option<bool>,
     /// Present if the module was read with typed pointers.
     pub written: Option<Arc<Written>>,
     globals: boxcar::Vec<Global>,
@@ -73,6 +75,7 @@ impl Module {
             target: self.target,
             form: self.form,
             has_retired_expressions: self.has_retired_expressions,
+            is_layout_upgraded: self.is_layout_upgraded,
             written: self.written.clone(),
             globals: self.globals.clone(),
             order: self.order.clone(),
@@ -96,6 +99,7 @@ impl Module {
             target: Dialect::LATEST,
             form: Dialect::LATEST,
             has_retired_expressions: false,
+            is_layout_upgraded: None,
             written: None,
             globals: boxcar::Vec::new(),
             order: Vec::new(),

@@ -55,7 +55,8 @@ impl Diff {
     pub fn new(old: &FlowGraph, new: &FlowGraph) -> Diff {
         let (old, new) = (lines(old), lines(new));
         // Lines are first paired without their numbers, which tells the new number of each value.
-        let mut new_numbers = FxHashMap::default();
+        let mut new_numbers: FxHashMap<_, _> =
+            old.iter().flat_map(|line| defined(line)).map(|number| (number, "%gone")).collect();
         for operation in compare(&[&old, &new].map(|lines| lines.iter().map(|line| renumber(line, |_| "%")).collect()))
         {
             if let (DiffTag::Equal | DiffTag::Replace, before, after) = operation.as_tag_tuple() {
@@ -64,7 +65,7 @@ impl Diff {
             }
         }
         let operations = compare(&[
-            old.iter().map(|line| renumber(line, |number| new_numbers.get(number).unwrap_or(&"%gone"))).collect(),
+            old.iter().map(|line| renumber(line, |number| new_numbers.get(number).unwrap_or(&number))).collect(),
             new.iter().map(|line| renumber(line, |number| number)).collect(),
         ]);
         let count = |tag| {
@@ -116,8 +117,8 @@ mod tests {
 
     #[test]
     fn new_numbers_are_no_change() {
-        let old = ["%3 = mul i8 %0, 1", "%4 = add i8 %0, %1", "%5 = sub i8 %4, %0", "ret i8 %5, !dbg !7"];
-        assert_eq!(counts(&old, &["%3 = add i8 %0, %1", "%4 = sub i8 %3, %0", "ret i8 %4, !dbg !6"]), (0, 1));
+        let old = ["%3 = mul i8 %0, 1", "%4 = add i8 %0, %1", "%5 = bitcast i8 %4 to %9", "ret i8 %5, !dbg !7"];
+        assert_eq!(counts(&old, &["%3 = add i8 %0, %1", "%4 = bitcast i8 %3 to %9", "ret i8 %4, !dbg !6"]), (0, 1));
     }
 
     #[test]

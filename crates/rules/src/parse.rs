@@ -138,6 +138,9 @@ impl<'a> Parser<'a> {
         let open = Opcode::from_name(self.peek().as_bytes()).filter(|_| self.leaves.is_some() && self.in_source);
         let Some(op) = vocabulary::operation(self.peek()).or(open.map(Op::Inst)) else { return self.infix(0) };
         let name = self.next();
+        if !self.in_source && self.rest.starts_with('(') {
+            return Err(format!("write `({name} x)`, not `{name}(x)`"));
+        }
         let (mut flags, mut optional) = (Flags::empty(), Flags::empty());
         while let Some(flag) = vocabulary::flag(self.peek()) {
             let word = self.next();
@@ -152,6 +155,7 @@ impl<'a> Parser<'a> {
         };
         let operands = match vocabulary::signature(op) {
             Some(signature) => self.operands(signature.arity())?,
+            None if op != Op::Inst(Opcode::Ret) && self.is_at_end() => vec![self.leaf(Leaf::Rest)?],
             None => self.open_operands()?,
         };
         let node = self.add(Kind::Apply(op), &operands)?;
@@ -167,9 +171,13 @@ impl<'a> Parser<'a> {
         (0..count).map(|index| if index > 0 { self.expect(",") } else { Ok(()) }.and_then(|()| self.infix(0))).collect()
     }
 
+    fn is_at_end(&self) -> bool {
+        matches!(self.peek(), "" | ")" | "if")
+    }
+
     fn open_operands(&mut self) -> Parsed<Vec<u8>> {
         let mut operands = Vec::new();
-        while if operands.is_empty() { !matches!(self.peek(), "" | ")" | "if") } else { self.eat(",") } {
+        while if operands.is_empty() { !self.is_at_end() } else { self.eat(",") } {
             if operands.len() == MAX_OPERANDS {
                 return Err(format!("more than {MAX_OPERANDS} operands"));
             }
@@ -269,7 +277,8 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self, text: &str) -> Parsed<u8> {
-        if let (Some(_), Ok(wide), Err(_)) = (&self.leaves, text.parse(), text.parse::<i32>()) {
+        let integer = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16));
+        if let (Some(_), Ok(wide), Err(_)) = (&self.leaves, integer, text.parse::<i32>()) {
             return self.leaf(Leaf::Integer(wide));
         }
         let literal = text.parse().map(Literal::Integer).or_else(|_| text.parse().map(Literal::Real));
@@ -328,10 +337,23 @@ impl<'a> Parser<'a> {
         if !is_rule && (vocabulary::operation(name).is_some() || Opcode::from_name(name.as_bytes()).is_some()) {
             return Err(format!("as an operand, `{name}` needs parentheses"));
         }
+        let is_type = |name: &str| {
+            name == "ptr"
+                || name
+                    .strip_prefix('i')
+                    .is_some_and(|bits| bits.parse::<u32>().is_ok_and(|bits| bits == 1 || bits >= 8))
+        };
+        if !is_rule && is_type(name) {
+            return Err(format!("a pattern has no types such as `{name}`; a guard can ask for `width(x)`"));
+        }
         if !self.in_source || name.len() > 2 {
-            return Err(format!("`{name}` is unknown here"));
+            let hint = if self.in_source { "; the name of a value has one or two characters" } else { "" };
+            return Err(format!("`{name}` is unknown here{hint}"));
         }
         let node = if self.eat("@") { self.unary()? } else { self.add(Kind::Variable, &[])? };
+        if self.lookup(name).is_some() {
+            return Err(format!("`{name}` cannot be used within what it names"));
+        }
         self.node(node).is_constant |= name.starts_with(|c: char| c.is_ascii_uppercase());
         if is_rule && name.starts_with(['p', 'q', 'r']) {
             let ty = self.node(node).ty;

@@ -23,6 +23,8 @@ const BATCH_FILES: usize = 128;
 /// A batch that has read this much hands back the rest of its files.
 const BATCH_BYTES: u64 = 2 << 20;
 const BATCHES_PER_THREAD: usize = 8;
+/// Each holds its folder open, and a process may have as few as 256 descriptors.
+const MAX_BATCHES: usize = 96;
 
 /// A search stops at the first file that would take it over one of these.
 #[derive(Clone, Copy, Debug)]
@@ -139,7 +141,7 @@ impl Batch {
 
 impl Job<'_> {
     fn search_folder(&self, root: &Path, tally: &mut Tally<impl FnMut(Event) -> ControlFlow<()>>) -> ControlFlow<()> {
-        let window = BATCHES_PER_THREAD * rayon::current_num_threads();
+        let window = MAX_BATCHES.min(BATCHES_PER_THREAD * rayon::current_num_threads());
         let (mut walk, mut slots) = (Walk::new(root), VecDeque::new());
         let list = |folder: &Folder, path: &[u8]| {
             self.shortlist.as_ref().and_then(|known| known.listing(folder, path)).map_or_else(|| folder.list(), Ok)
@@ -222,6 +224,10 @@ impl Job<'_> {
         let is_wanted = |start: &[u8]| self.goal.pattern.is_some() || !is_binary(start);
         let mut outcome = Outcome { files: 1, ..Outcome::default() };
         match file.and_then(|file| buffer.read(file, self.budget.bytes, is_wanted)) {
+            Ok(contents) if !self.is_folder && !is_wanted(contents) => {
+                let cause = "it is binary; --pattern searches bitcode, and UTF-16 must be saved as UTF-8";
+                outcome.failure = Some((relative(), io::Error::other(cause)));
+            }
             Ok(contents) => {
                 outcome.bytes = contents.len() as u64;
                 match self.lines(path, contents) {

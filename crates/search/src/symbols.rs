@@ -43,7 +43,8 @@ pub struct Symbol<'a> {
 /// The symbols in the order of the text. In comments, only globals and FileCheck's variables count.
 pub fn symbols(text: &[u8]) -> Vec<Symbol<'_>> {
     let at = text.len() - without_mark(text).len();
-    let mut scanner = Scanner { text, at, found: Vec::new(), place: Place::Outside, function: None, first_local: 0 };
+    let mut scanner =
+        Scanner { text, at, found: Vec::new(), place: Place::Outside, function: None, first_local: 0, last_code: 0 };
     while scanner.at < text.len() {
         scanner.line();
     }
@@ -81,6 +82,8 @@ struct Scanner<'a> {
     function: Option<&'a [u8]>,
     /// Where the symbols of the current function start in `found`.
     first_local: usize,
+    /// The last byte that is neither blank nor in a comment.
+    last_code: u8,
 }
 
 fn is_in_name(byte: u8) -> bool {
@@ -116,7 +119,7 @@ impl<'a> Scanner<'a> {
                 _ if in_comment => 1 + memchr::memchr2(b'[', b'@', &rest[1..]).unwrap_or(rest.len() - 1),
                 [b';', ..] | [b'/', b'/', ..] => {
                     in_comment = true;
-                    1
+                    self.comment(rest)
                 }
                 [b'%' | b'!' | b'#', ..] => self.sigil(rest, previous, false),
                 [b'}', ..] if self.at == start => {
@@ -129,6 +132,7 @@ impl<'a> Scanner<'a> {
             };
             if !rest[0].is_ascii_whitespace() {
                 previous = text[self.at - 1];
+                self.last_code = if in_comment { self.last_code } else { previous };
             }
         }
         self.at = end + 1;
@@ -143,14 +147,8 @@ impl<'a> Scanner<'a> {
     fn word(&mut self, rest: &'a [u8]) -> usize {
         let (word, length) = name_at(rest);
         if rest.get(length) == Some(&b':') {
-            let is_label = match self.place {
-                // The fields of a node of debug information look the same.
-                Place::Body(depth) if depth > 0 => {
-                    !matches!(self.text[..self.at].trim_ascii_end().last(), Some(b'(' | b','))
-                }
-                _ => false,
-            };
-            if is_label && !word.is_empty() {
+            // The fields of a node of debug information look the same.
+            if matches!(self.place, Place::Body(1..)) && !matches!(self.last_code, b'(' | b',') && !word.is_empty() {
                 self.push(self.at..self.at + length, word, Kind::Label, Role::Definition);
             }
         } else if matches!(&rest[..length], b"define" | b"declare") {
@@ -158,6 +156,19 @@ impl<'a> Scanner<'a> {
             self.place = Place::BeforeName(if word == b"define" { Role::Definition } else { Role::Declaration });
         }
         length.max(1)
+    }
+
+    /// Before LLVM 9, only a comment gave the number of an unnamed block.
+    fn comment(&mut self, rest: &'a [u8]) -> usize {
+        const PREFIX: &[u8] = b"; <label>:";
+        let Some(label) = rest.strip_prefix(PREFIX).filter(|_| matches!(self.place, Place::Body(1..))) else {
+            return 1;
+        };
+        let (start, length) = (self.at + PREFIX.len(), label.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        if length > 0 {
+            self.push(start..start + length, &label[..length], Kind::Label, Role::Definition);
+        }
+        PREFIX.len() + length
     }
 
     fn bracket(&mut self, rest: &[u8]) -> usize {
@@ -248,7 +259,9 @@ impl<'a> Scanner<'a> {
         let (values, labels): (FxHashSet<_>, FxHashSet<_>) = (named(Kind::Value), named(Kind::Label));
         for symbol in locals.iter_mut().filter(|symbol| (symbol.kind, symbol.role) == (Kind::Type, Role::Use)) {
             // A type may have the name of a value, as numbered ones often do.
-            let is_type = matches!(&self.text[symbol.range.end..], [b'*', ..] | [b' ', b'%' | b'@', ..]);
+            let before = ["alloca ", "load ", "getelementptr ", "inbounds ", " to ", " x ", "byval(", "sret("];
+            let is_type = matches!(&self.text[symbol.range.end..], [b'*', ..] | [b' ', b'%' | b'@', ..])
+                || before.iter().any(|word| self.text[..symbol.range.start].ends_with(word.as_bytes()));
             if labels.contains(symbol.name) && !is_type {
                 symbol.kind = Kind::Label;
             } else if values.contains(symbol.name) && !is_type {

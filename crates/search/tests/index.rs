@@ -153,10 +153,34 @@ fn any_damage_is_noticed_and_repaired() {
         for damaged in [&flipped, &whole[..at]] {
             fs::write(&index.file, damaged).unwrap();
             assert!(index.check().is_err());
+            if index.shortlist(&Query::parse("word").unwrap()).is_ok() {
+                assert_eq!(indexed(&index, "word", &root).0.len(), 1);
+            }
         }
     }
     assert_eq!(index.update(|_| {}).unwrap().new_files, 1);
     assert_eq!(indexed(&index, "word", &root).0.len(), 1);
+}
+
+/// Tantivy's files span several blocks here, of which a query reads only some.
+#[test]
+fn damage_deep_in_a_large_index_changes_no_result() {
+    let ((_scratch, root, index), mut random) = (setting(), Rng::with_seed(3));
+    for number in 0..40 {
+        let words: String = (0..1500).map(|_| format!("w{} ", random.u32(..30_000))).collect();
+        fs::write(root.join(format!("{number}.ll")), words).unwrap();
+    }
+    index.update(|_| {}).unwrap();
+    let (whole, query, mut noticed) = (fs::read(&index.file).unwrap(), "w17 OR refs:w2999? OR defs:w*", 0);
+    assert!(!indexed(&index, "w*", &root).0.is_empty());
+    for at in (0..whole.len()).step_by(whole.len() / 60) {
+        fs::write(&index.file, [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat()).unwrap();
+        match index.shortlist(&Query::parse(query).unwrap()) {
+            Ok(_) => assert!(!indexed(&index, query, &root).0.is_empty()),
+            Err(_) => noticed += 1,
+        }
+    }
+    assert!(noticed > 0);
 }
 
 #[test]

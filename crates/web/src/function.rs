@@ -5,6 +5,7 @@ use hyper::StatusCode;
 use inbounds_ir::{GlobalId, Module};
 use inbounds_passes::Pipeline;
 use inbounds_report::Recorder;
+use inbounds_search::{Kind, Role, Symbol, is_binary, symbols};
 use inbounds_text::{Options, Printer};
 use maud::{Markup, html};
 
@@ -17,18 +18,30 @@ pub fn read(path: &[u8], contents: &[u8]) -> Result<Module, String> {
     inbounds_formats::read(contents, &options, None, true).map_err(|fault| fault.message)
 }
 
-/// By its name, or by how that is spelt in text.
-fn find(module: &Module, name: &[u8]) -> Option<GlobalId> {
+/// By its name, or by how that is spelt in text, where the numbers of unnamed globals may have gaps.
+fn find(module: &Module, contents: &[u8], name: &[u8]) -> Option<GlobalId> {
+    let is_unnamed = |symbol: &&Symbol| {
+        let is_global = matches!(symbol.kind, Kind::Function | Kind::Global) && symbol.role != Role::Use;
+        is_global && symbol.name.len() + 1 == symbol.range.len() && symbol.name.iter().all(u8::is_ascii_digit)
+    };
+    let in_text = || {
+        let ordinal = symbols(Some(contents).filter(|text| !is_binary(text))?)
+            .iter()
+            .filter(is_unnamed)
+            .position(|symbol| symbol.name == name)?;
+        module.globals().iter().copied().filter(|&id| module.name(id).is_empty()).nth(ordinal)
+    };
     let mut printer = Printer::new(module, None);
-    let mut is_spelt = |id: GlobalId| printer.value(id.into())[1..].trim_matches('"').as_bytes() == name;
-    module.definitions().find(|&id| module.name(id) == name || is_spelt(id))
+    let is_spelt = |id: &GlobalId| printer.value((*id).into())[1..].trim_matches('"').as_bytes() == name;
+    let named = module.definitions().find(|&id| module.name(id) == name);
+    named.or_else(in_text).or_else(|| module.definitions().find(is_spelt))
 }
 
 pub fn page(path: &[u8], contents: &[u8], name: &[u8], passes: Option<String>) -> Answer {
     let mut module = read(path, contents).map_err(|message| Page::error(StatusCode::UNPROCESSABLE_ENTITY, message))?;
     let missing =
         || Page::error(StatusCode::NOT_FOUND, format!("{} defines no function @{}.", path.as_bstr(), name.as_bstr()));
-    let id = find(&module, name).ok_or_else(missing)?;
+    let id = find(&module, contents, name).ok_or_else(missing)?;
     // A form can only send text.
     let printed = Printer::new(&module, None).value(id.into());
     let passes = passes.unwrap_or_else(|| LEVELS[0].into());
@@ -39,7 +52,7 @@ pub fn page(path: &[u8], contents: &[u8], name: &[u8], passes: Option<String>) -
     let contents = html! {
         (heading(path))
         form {
-            input type="hidden" name="function" value=(printed[1..].trim_matches('"'));
+            input type="hidden" name="function" value=(name.to_str().unwrap_or(printed[1..].trim_matches('"')));
             label for="passes" { "Passes" }
             input #passes name="passes" value=(passes) list="levels" spellcheck="false";
             datalist #levels { @for level in LEVELS { option value=(level) {} } }

@@ -4,7 +4,7 @@ use inbounds_ir::Release;
 use inbounds_ir::triple::Triple;
 
 /// From here on, x86 aligns `i128` to 16 bytes. A module for an older release keeps the layout that it states.
-pub const UPGRADED_FROM: Release = Release::v(18);
+pub const LAYOUT_UPGRADED_FROM: Release = Release::v(18);
 
 const MIXED_POINTERS: [&str; 3] = ["p270:32:32", "p271:32:32", "p272:64:64"];
 const WIDE_INT: &str = "i128:128";

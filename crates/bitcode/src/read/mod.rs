@@ -22,6 +22,7 @@ use inbounds_dialect::Leftovers;
 use inbounds_ir::{AttrList, Block, GlobalId, Module, Release, Sym};
 use rayon::prelude::*;
 
+pub use self::layout::LAYOUT_UPGRADED_FROM;
 use crate::codes::{self, MAGIC, WRAPPER_MAGIC, block, identification};
 use crate::error::{Error, Result, require};
 use crate::{Map, Options};
@@ -195,13 +196,16 @@ fn read_module(
     let type_records = types::records(stream, outline)?;
     let is_typed = type_records.iter().any(|record| record.code == codes::types::TYPED_POINTER);
     let text = |code| String::from_utf8_lossy(&outline.text(code).unwrap_or_default()).into_owned();
-    let (triple, mut stated) = (text(codes::module::TRIPLE), text(codes::module::LAYOUT));
-    if target.map_or(!is_typed, |release| release >= layout::UPGRADED_FROM) {
-        stated = layout::upgraded(&stated, inbounds_ir::triple::Triple::new(&triple));
-    }
+    let (triple, stated) = (text(codes::module::TRIPLE), text(codes::module::LAYOUT));
+    let upgraded =
+        Some(layout::upgraded(&stated, inbounds_ir::triple::Triple::new(&triple))).filter(|new| *new != stated);
+    let upgrades = target.map_or(!is_typed, |release| release >= LAYOUT_UPGRADED_FROM);
+    let is_layout_upgraded = upgraded.is_some().then_some(upgrades);
+    let stated = upgraded.filter(|_| upgrades).unwrap_or(stated);
     let mut m = options
         .new_module(triple, stated, is_typed)
         .map_err(|cause| Error::from(cause).at(outline.last(codes::module::LAYOUT).map_or(0, |record| record.start)))?;
+    m.is_layout_upgraded = is_layout_upgraded;
     m.source_filename = outline.text(codes::module::SOURCE_FILENAME).unwrap_or_else(|| options.name.into());
     m.inline_asm = outline.text(codes::module::ASM).unwrap_or_default();
     if m.inline_asm.last().is_some_and(|&byte| byte != b'\n') {

@@ -116,6 +116,8 @@ impl<'a> Stream<'a> {
                 spans.push(span);
             }
         }
+        let rest = self.data.get(reader.bits.position / 8..).unwrap_or_default();
+        require!(!rest.starts_with(crate::codes::MAGIC), "the file holds several modules");
         Ok(spans)
     }
 

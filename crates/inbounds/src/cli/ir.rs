@@ -34,7 +34,13 @@ pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: boo
     parse_for(source, name, overrides, verifies, None)
 }
 
-fn parse_for(source: &[u8], name: &str, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
+pub fn parse_for(
+    source: &[u8],
+    name: &str,
+    overrides: Options,
+    verifies: bool,
+    target: Option<Release>,
+) -> Result<Module> {
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
     let options = Options { name, warn: Some(&warn), ..overrides };
     inbounds_formats::read(source, &options, target, verifies).map_err(|fault| Located(fault.message).into())

@@ -137,10 +137,10 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         return reside();
     }
     #[cfg(feature = "search")]
-    if let [_, flag, root, target] = &args[..]
+    if let [_, flag, seconds, root, target] = &args[..]
         && flag == serve::WORKER_FLAG
     {
-        return serve::work(root, target).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return serve::work(seconds, root, target).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     if let Some(subcommand) = args.first().and_then(|program| linked_subcommand(Path::new(program))) {
         args.splice(..1, ["inbounds".into(), subcommand.into()]);

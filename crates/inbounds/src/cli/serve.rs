@@ -13,7 +13,7 @@ use inbounds_web::Config;
 use super::threads::with_threads;
 use super::{files, index};
 
-/// The first argument of a worker. The folder and the address follow it.
+/// The first argument of a worker. The seconds that it has, the folder and the address follow it.
 pub const WORKER_FLAG: &str = "--internal-page";
 
 #[derive(clap::Args)]
@@ -28,11 +28,15 @@ pub struct Args {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     listen: IpAddr,
     /// Answer to this host name, besides localhost
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = host_name)]
     allow_host: Vec<String>,
     /// Give up on a page after so many seconds
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     time_limit: u32,
+}
+
+fn host_name(text: &str) -> Result<String, &'static str> {
+    if text.contains([':', '/']) { Err("give only the name; any port is accepted") } else { Ok(text.into()) }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -55,7 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let program = std::env::current_exe()?;
     let worker = move |target: &str| {
         let mut command = Command::new(&program);
-        command.arg(WORKER_FLAG).arg(&root).arg(target);
+        command.arg(WORKER_FLAG).arg(args.time_limit.to_string()).arg(&root).arg(target);
         command
     };
     let config = Config {
@@ -66,7 +70,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match inbounds_web::serve(listener, config)? {}
 }
 
-pub fn work(root: &OsString, target: &OsString) -> Result<()> {
+pub fn work(seconds: &OsString, root: &OsString, target: &OsString) -> Result<()> {
+    // The server stops a worker earlier, unless it has been killed itself.
+    let limit = Duration::from_secs(seconds.to_string_lossy().parse::<u64>()?.saturating_add(1));
+    std::thread::spawn(move || {
+        std::thread::sleep(limit);
+        std::process::exit(1)
+    });
     #[cfg(unix)]
     limit_memory()?;
     let page = with_threads(None, || {

@@ -261,6 +261,20 @@ impl Builder<'_> {
             Some(before) => f.insert(before, operation, operands),
             None => f.append(self.block, operation, operands),
         };
+        if operation.opcode == Opcode::Call && f.location(inst).is_none() {
+            let location = self.nowhere();
+            self.module.body_mut(self.function)?.set_location(inst, location);
+        }
         Ok(self.module.value_handle(self.module.body(self.function)?, inst))
+    }
+
+    /// Line 0 of a function with debug information, in which a call must have some location.
+    fn nowhere(&self) -> Option<ir::Md> {
+        let (m, kind) = (&self.module.ir, ir::NodeKind::DILocation);
+        let (_, scope) = m.global(self.function).metadata.iter().find(|entry| entry.0 == ir::Sym::DBG)?;
+        let absent = |is_null| if is_null { ir::Field::Null } else { ir::Field::Int(0) };
+        let mut fields: Vec<_> = kind.fields().iter().map(|field| absent(field.absent_is_null())).collect();
+        fields[kind.slot("scope")] = ir::Field::Node(*scope);
+        Some(m.unique_node(kind, &fields))
     }
 }

@@ -11,13 +11,19 @@ fn check_name(name: &str) -> Result<&[u8]> {
 
 /// # Editing
 impl Module {
-    /// Declares a function. Its first block makes it a definition.
+    /// Declares a function. Its first block makes it a definition. An intrinsic gets the attributes that LLVM gives it.
     pub fn add_function(&mut self, name: &str, result: Type, params: &[Type], is_variadic: bool) -> Result<Function> {
         let result = self.check_result(result)?;
         let params = params.iter().map(|&param| self.check_sized(param)).collect::<Result<Vec<_>>>()?;
         let ty = self.ir.function_type(result, &params, is_variadic);
         let space = self.ir.layout.program_address_space;
-        let id = self.add_global(name, ty, space, ir::GlobalKind::Function(ir::FunctionInfo::default()))?;
+        let mut info = ir::FunctionInfo::default();
+        if let Some(spec) = ir::IntrinsicSpec::find(name.as_bytes()) {
+            let fits = spec.name_for(&self.ir, ty).is_some_and(|proper| proper == name.as_bytes());
+            require(fits, "the intrinsic of this name has another type")?;
+            info.attrs = spec.attrs(&self.ir, ty);
+        }
+        let id = self.add_global(name, ty, space, ir::GlobalKind::Function(info))?;
         Ok(self.function_handle(id))
     }
 
@@ -90,12 +96,23 @@ impl Module {
         Ok(())
     }
 
-    /// Makes every user of an instruction or a parameter use `new`, which has the same type.
+    /// Takes one edge from a block out of each phi of `block`, for when that edge has gone.
+    pub fn remove_incoming(&mut self, block: Block, from: Block) -> Result<()> {
+        let f = self.check_block(block)?;
+        require(self.check_block(from)?.id() == f.id(), "the block belongs to another function")?;
+        require(f.phis(block.id).all(|phi| f.incoming_index(phi, from.id).is_some()), "a phi has no such edge")?;
+        let owner = f.id();
+        self.body_mut(owner)?.remove_incoming(block.id, from.id);
+        Ok(())
+    }
+
+    /// Makes every user of an instruction or a parameter use `new`, which has the same type. If `new` is one of those
+    /// users, such as a `freeze` of the value, it keeps its operands.
     pub fn replace_uses(&mut self, old: Value, new: Value) -> Result<()> {
         let owner = self.owner_of(old)?;
         require(self.check_operand(owner, old)?.0 == self.check_operand(owner, new)?.0, "the two types differ")?;
         if old != new {
-            self.body_mut(owner)?.replace_uses(old.id, new.id);
+            self.body_mut(owner)?.replace_uses_if(old.id, new.id, |_, entry| new.id != entry.user);
         }
         Ok(())
     }

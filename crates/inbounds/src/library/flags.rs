@@ -37,12 +37,14 @@ impl Module {
         Ok(is_access(f.opcode(inst)) && f.operation(inst).is_volatile())
     }
 
-    /// Makes a `load`, a `store`, an `atomicrmw` or a `cmpxchg` volatile.
-    pub fn set_volatile(&mut self, instruction: Value) -> Result<()> {
+    /// Makes a `load`, a `store`, an `atomicrmw` or a `cmpxchg` volatile, or not.
+    pub fn set_volatile(&mut self, instruction: Value, is_volatile: bool) -> Result<()> {
         let (f, inst) = self.check_instruction(instruction)?;
         let (owner, operation) = (f.id(), *f.operation(inst));
         require(is_access(operation.opcode), "only an access to memory can be volatile")?;
-        self.body_mut(owner)?.set_operation(inst, operation.with_marks(operation.marks() | ir::Mark::VOLATILE));
+        let mut marks = operation.marks();
+        marks.set(ir::Mark::VOLATILE, is_volatile);
+        self.body_mut(owner)?.set_operation(inst, operation.with_marks(marks));
         Ok(())
     }
 

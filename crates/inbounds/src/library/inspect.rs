@@ -63,11 +63,19 @@ impl Module {
         })
     }
 
-    /// The operands of an instruction in the order of the text, without blocks. A call's callee is the first.
+    /// The operands of an instruction in the order of the text, without blocks. A call's callee is the first, and
+    /// the operands of its bundles are the last. An `alloca` always has its count.
     pub fn operands(&self, instruction: Value) -> Result<Vec<Value>> {
         let (f, inst) = self.check_instruction(instruction)?;
         let values = f.operands(inst).iter().filter(|operand| operand.as_block().is_none());
         Ok(values.map(|&operand| self.value_handle(f, operand)).collect())
+    }
+
+    /// The arguments of a `call`, an `invoke` or a `callbr`.
+    pub fn arguments(&self, call: Value) -> Result<Vec<Value>> {
+        let (f, inst) = self.check_instruction(call)?;
+        let call = f.as_call(&self.ir, inst).ok_or_else(|| Error::new("the instruction is not a call"))?;
+        Ok(call.args.iter().map(|&argument| self.value_handle(f, argument)).collect())
     }
 
     /// The values of a phi, each with the block that it comes from.

@@ -8,6 +8,7 @@ use inbounds_formats::{STACK_BYTES, describe};
 use inbounds_ir as ir;
 use inbounds_text::Options;
 
+use super::error::require;
 use super::handles::Stamp;
 use super::{Error, Result};
 
@@ -48,19 +49,27 @@ impl Module {
         if !triple.is_empty() && ir::triple::default_layout(triple).is_none() {
             return Err(Error::new(format_args!("unknown target triple '{triple}'")));
         }
-        Module::load(b"", Options { name, triple: Some(triple), ..Options::default() })
+        Module::load(b"", Options { name, triple: Some(triple), ..Options::default() }, None)
     }
 
     /// Reads and verifies text or bitcode of any release from 3.0 on. `name` stands for the file in messages.
     pub fn read(name: &str, contents: impl AsRef<[u8]>) -> Result<Module> {
-        Module::load(contents.as_ref(), Options { name, ..Options::default() })
+        Module::load(contents.as_ref(), Options { name, ..Options::default() }, None)
     }
 
-    fn load(source: &[u8], options: Options) -> Result<Module> {
+    /// The same, and then [`Module::set_dialect`]. The data layout of old bitcode is brought up to date only for
+    /// release 18 or later, so it matters that the release is known when reading.
+    pub fn read_for(name: &str, contents: impl AsRef<[u8]>, release: &str) -> Result<Module> {
+        let target = release.parse().map_err(Error::new)?;
+        let mut module = Module::load(contents.as_ref(), Options { name, ..Options::default() }, Some(target))?;
+        module.set_dialect(release).map(|()| module)
+    }
+
+    fn load(source: &[u8], options: Options, target: Option<ir::Release>) -> Result<Module> {
         let warnings = Mutex::new(Vec::new());
         let warn = |text: &str| warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
         let options = Options { warn: Some(&warn), ..options };
-        let ir = in_pool(|| inbounds_formats::read(source, &options, None, true).map_err(Error::of_input))?;
+        let ir = in_pool(|| inbounds_formats::read(source, &options, target, true).map_err(Error::of_input))?;
         let (stamp, warnings) = (Stamp::fresh(), warnings.into_inner().unwrap_or_else(PoisonError::into_inner));
         Ok(Module { ir, identity: stamp, stamp, is_edited: false, type_depths: HashMap::new(), warnings })
     }
@@ -72,8 +81,15 @@ impl Module {
 
     /// Chooses the release of LLVM to write for, from `"3.0"` to `"22"`. Call it before running passes, which then
     /// keep to what suits that release. The default is 22, or that of an input with typed pointers.
+    /// It fails where [`Module::read_for`] is needed.
     pub fn set_dialect(&mut self, release: &str) -> Result<()> {
-        self.ir.target = self.ir.target.at(release.parse().map_err(Error::new)?);
+        let release = release.parse().map_err(Error::new)?;
+        let suits = self
+            .ir
+            .is_layout_upgraded
+            .is_none_or(|is_upgraded| is_upgraded == (release >= inbounds_bitcode::LAYOUT_UPGRADED_FROM));
+        require(suits, "this release needs another data layout than the bitcode was read with; use Module::read_for")?;
+        self.ir.target = self.ir.target.at(release);
         Ok(())
     }
 

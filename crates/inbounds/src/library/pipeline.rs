@@ -6,7 +6,7 @@ use super::handles::Stamp;
 use super::module::in_pool;
 use super::{Error, Module, Result};
 
-type CustomPass<'a> = Box<dyn FnMut(&mut Module) -> Result<()> + Send + 'a>;
+type CustomPass<'a> = Box<dyn FnMut(&mut Module) -> Result<()> + 'a>;
 
 enum Step<'a> {
     BuiltIn(inbounds_passes::Pipeline),
@@ -40,7 +40,7 @@ impl<'a> Pipeline<'a> {
 
     /// Adds a pass of your own, which runs on the caller's thread. If it fails or leaves the module invalid, the
     /// pipeline stops with an error that has its name.
-    pub fn add_custom(&mut self, name: &str, pass: impl FnMut(&mut Module) -> Result<()> + Send + 'a) -> &mut Self {
+    pub fn add_custom(&mut self, name: &str, pass: impl FnMut(&mut Module) -> Result<()> + 'a) -> &mut Self {
         self.steps.push((name.to_owned(), Step::Custom(Box::new(pass))));
         self
     }

@@ -59,6 +59,8 @@ fn functions() {
     assert!(!tree.path(".sum.dot").exists());
     get("%3Cb%3E%5CFF&passes=inline").has(200, &["<b>inline</b>"]);
     get("sum&passes=srao").has(400, &["sroa"]);
+    tree.write("gaps.ll", "define i8 @1() {\n ret i8 11\n}\ndefine i8 @2() {\n ret i8 22\n}");
+    server.get("/source/gaps.ll?function=1").has(200, &["ret i8 11", r#"name="function" value="1""#]);
     get("other").has(404, &["defines no function @other"]);
     server.get("/source/bad.ll?function=f").has(422, &["bad.ll:2:"]);
 }

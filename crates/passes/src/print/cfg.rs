@@ -34,7 +34,7 @@ pub struct Drawing {
 
 impl FlowGraph {
     pub fn new(m: &Module, f: &Function) -> FlowGraph {
-        let mut printer = Printer::new(m, Some(f));
+        let mut printer = Printer::alone(m, f);
         let text = printer.function();
         let lines: Vec<&str> = text.lines().collect();
         let (header, body) = lines.split_at(lines.iter().take_while(|line| line.starts_with(';')).count() + 1);

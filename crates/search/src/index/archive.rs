@@ -1,71 +1,157 @@
-//! An index on disk: one file with a version, a checksum, the listings of folders and tantivy's files.
+//! An index on disk: one file with a version, a table of contents, and tantivy's files.
 //!
-//! Being one file, it is replaced at once and needs no lock. Being checked whole, no damage reaches tantivy.
+//! Being one file, it is replaced at once and needs no lock. Each part that is read is checked against its sum, so no
+//! damage reaches tantivy, and a query reads only the little that it needs.
 
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tantivy::Directory;
-use tantivy::directory::RamDirectory;
+use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
+use tantivy::directory::{FileHandle, OwnedBytes, RamDirectory, WatchCallback, WatchHandle, WritePtr};
+use tantivy::{Directory, HasLen};
 use twox_hash::XxHash3_64;
 
-use super::IndexError;
 use crate::folder::Listing;
 
 /// Raise it when the layout changes, or what counts as a word or a definition.
 const FORMAT: u32 = 1;
+const BLOCK_BYTES: usize = 32 << 10;
 
-type Packed<'a> = (Vec<(u64, &'a [u8], &'a [u8])>, Vec<(&'a str, &'a [u8])>);
+/// The listings, and each file's name, length and the sums of its blocks.
+type Table<'a> = (Vec<(u64, &'a [u8], &'a [u8])>, Vec<(&'a str, usize, Vec<u64>)>);
 
-#[derive(Default)]
-pub struct Archive {
-    /// By the fingerprint of the folder.
-    pub listings: FxHashMap<u64, Listing>,
-    pub directory: RamDirectory,
+/// By the fingerprint of the folder.
+pub type Listings = FxHashMap<u64, Listing>;
+
+/// Tantivy's files, which can only be read.
+#[derive(Clone, Debug)]
+pub struct Archive(FxHashMap<PathBuf, Arc<Member>>);
+
+#[derive(Debug)]
+struct Member {
+    file: Arc<Mutex<File>>,
+    start: u64,
+    length: usize,
+    sums: Vec<u64>,
 }
 
 fn header() -> String {
     format!("inbounds {} index {FORMAT}, {}\n", env!("CARGO_PKG_VERSION"), tantivy::version_string())
 }
 
-impl Archive {
-    pub fn read(file: &Path) -> Result<Archive, IndexError> {
-        let bytes = fs::read(file)?;
-        let sealed = bytes.strip_prefix(header().as_bytes()).and_then(<[u8]>::split_first_chunk);
-        let body = sealed.filter(|(sum, body)| u64::from_le_bytes(**sum) == XxHash3_64::oneshot(body));
-        let packed: Option<Packed> = body.and_then(|(_, body)| postcard::from_bytes(body).ok());
-        let (listings, files) = packed.ok_or_else(|| IndexError("it is damaged or of another version".into()))?;
-        let directory = RamDirectory::create();
-        files.into_iter().try_for_each(|(name, contents)| directory.atomic_write(Path::new(name), contents))?;
-        let listing = |(key, files, folders): (u64, &[u8], &[u8])| {
-            (key, Listing { files: files.into(), folders: folders.into() })
-        };
-        Ok(Archive { listings: listings.into_iter().map(listing).collect(), directory })
-    }
+fn damaged() -> io::Error {
+    io::Error::other("it is damaged or of another version")
+}
 
-    /// `names` are the files of the directory to keep.
-    pub fn write(&self, file: &Path, names: impl Iterator<Item = PathBuf>) -> io::Result<()> {
-        let files: Vec<_> = names.filter_map(|name| Some((self.directory.atomic_read(&name).ok()?, name))).collect();
-        let packed: Packed = (
-            self.listings.iter().map(|(&key, listing)| (key, &listing.files[..], &listing.folders[..])).collect(),
-            files.iter().filter_map(|(contents, name)| Some((name.to_str()?, &contents[..]))).collect(),
-        );
-        let body = postcard::to_allocvec(&packed).map_err(|error| io::Error::other(error.to_string()))?;
-        let folder = file.parent().unwrap_or(file);
-        fs::create_dir_all(folder)?;
-        let mut partial = tempfile::NamedTempFile::new_in(folder)?;
-        let parts = [header().into_bytes(), XxHash3_64::oneshot(&body).to_le_bytes().into(), body];
-        parts.iter().try_for_each(|part| partial.write_all(part))?;
-        partial.persist(file)?;
-        Ok(())
+pub fn open(path: &Path) -> io::Result<(Listings, Archive)> {
+    let mut file = File::open(path)?;
+    let size = file.metadata()?.len();
+    let mut take = |count: u64| {
+        let mut bytes = vec![0; count.min(size) as usize];
+        file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
+    };
+    let version = take(header().len() as u64)?;
+    let [length, sum] = [take(8)?, take(8)?].map(|bytes| u64::from_le_bytes(bytes.try_into().unwrap_or_default()));
+    let table = Some(take(length)?).filter(|table| version == header().as_bytes() && XxHash3_64::oneshot(table) == sum);
+    let table = table.ok_or_else(damaged)?;
+    let (listings, members): Table = postcard::from_bytes(&table).map_err(|_| damaged())?;
+
+    let (mut end, file) = (file.stream_position()?, Arc::new(Mutex::new(file)));
+    let member = |(name, length, sums): (&str, usize, Vec<u64>)| {
+        end += length as u64;
+        (name.into(), Arc::new(Member { file: file.clone(), start: end - length as u64, length, sums }))
+    };
+    let archive = Archive(members.into_iter().map(member).collect());
+    let listing =
+        |(key, files, folders): (u64, &[u8], &[u8])| (key, Listing { files: files.into(), folders: folders.into() });
+    if end == size { Ok((listings.into_iter().map(listing).collect(), archive)) } else { Err(damaged()) }
+}
+
+/// Checks all of an archive, and returns a copy that can be changed.
+pub fn unpack(path: &Path) -> io::Result<RamDirectory> {
+    let directory = RamDirectory::create();
+    for (name, member) in open(path)?.1.0 {
+        directory.atomic_write(&name, &member.read_bytes(0..member.length)?)?;
+    }
+    Ok(directory)
+}
+
+/// `names` are the files of the directory to keep.
+pub fn write(path: &Path, listings: &Listings, directory: &RamDirectory, names: &[&str]) -> io::Result<()> {
+    let read = |name: &str| directory.open_read(Path::new(name)).ok()?.read_bytes().ok();
+    let members: Vec<_> = names.iter().filter_map(|&name| Some((name, read(name)?))).collect();
+    let sums = |contents: &[u8]| contents.chunks(BLOCK_BYTES).map(XxHash3_64::oneshot).collect();
+    let table: Table = (
+        listings.iter().map(|(&key, listing)| (key, &listing.files[..], &listing.folders[..])).collect(),
+        members.iter().map(|(name, contents)| (*name, contents.len(), sums(contents))).collect(),
+    );
+    let table = postcard::to_allocvec(&table).map_err(|error| io::Error::other(error.to_string()))?;
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
+    let seal = [table.len() as u64, XxHash3_64::oneshot(&table)].map(u64::to_le_bytes);
+    [header().as_bytes(), seal.as_flattened(), &table].into_iter().try_for_each(|part| partial.write_all(part))?;
+    members.iter().try_for_each(|(_, contents)| partial.write_all(contents))?;
+    partial.persist(path)?;
+    Ok(())
+}
+
+impl HasLen for Member {
+    fn len(&self) -> usize {
+        self.length
     }
 }
 
-/// A reader that starts no thread to watch for changes.
-pub fn searcher(index: &tantivy::Index) -> tantivy::Result<tantivy::Searcher> {
-    let reader: tantivy::IndexReader =
-        index.reader_builder().reload_policy(tantivy::ReloadPolicy::Manual).try_into()?;
-    Ok(reader.searcher())
+impl FileHandle for Member {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        let first = range.start / BLOCK_BYTES;
+        let start = first * BLOCK_BYTES;
+        let mut bytes = vec![0; range.end.next_multiple_of(BLOCK_BYTES).min(self.length) - start];
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.start + start as u64))?;
+        file.read_exact(&mut bytes)?;
+        if !bytes.chunks(BLOCK_BYTES).zip(&self.sums[first..]).all(|(block, &sum)| XxHash3_64::oneshot(block) == sum) {
+            return Err(damaged());
+        }
+        Ok(OwnedBytes::new(bytes).slice(range.start - start..range.end - start))
+    }
+}
+
+impl Directory for Archive {
+    fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
+        Ok(self.0.get(path).ok_or_else(|| OpenReadError::FileDoesNotExist(path.into()))?.clone())
+    }
+
+    fn atomic_read(&self, path: &Path) -> Result<Vec<u8>, OpenReadError> {
+        let contents = self.open_read(path)?.read_bytes();
+        contents.map(|contents| contents.to_vec()).map_err(|error| OpenReadError::wrap_io_error(error, path.into()))
+    }
+
+    fn exists(&self, path: &Path) -> Result<bool, OpenReadError> {
+        Ok(self.0.contains_key(path))
+    }
+
+    fn delete(&self, path: &Path) -> Result<(), DeleteError> {
+        Err(DeleteError::IoError { io_error: Arc::new(io::ErrorKind::Unsupported.into()), filepath: path.into() })
+    }
+
+    fn open_write(&self, path: &Path) -> Result<WritePtr, OpenWriteError> {
+        Err(OpenWriteError::wrap_io_error(io::ErrorKind::Unsupported.into(), path.into()))
+    }
+
+    fn atomic_write(&self, _: &Path, _: &[u8]) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    fn sync_directory(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
+        Ok(WatchHandle::empty())
+    }
 }

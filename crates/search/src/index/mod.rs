@@ -57,7 +57,8 @@ impl Index {
     }
 
     pub fn of(cache: &Path, folder: &Path) -> io::Result<Index> {
-        Ok(Index::at(cache, &fs::canonicalize(folder)?))
+        // The index of a folder that is gone can still be removed.
+        Ok(Index::at(cache, &fs::canonicalize(folder).or_else(|_| std::path::absolute(folder))?))
     }
 
     /// The index of a folder, or of the nearest one around it that has one.
@@ -68,7 +69,7 @@ impl Index {
 
     /// Fails if the index is damaged or of another version.
     pub fn check(&self) -> Result<(), IndexError> {
-        archive::Archive::read(&self.file).map(drop)
+        Ok(archive::unpack(&self.file).map(drop)?)
     }
 
     fn at(cache: &Path, root: &Path) -> Index {
@@ -115,6 +116,10 @@ impl Fields {
             term::Field::Path => None,
         }
     }
+}
+
+fn segments(index: &tantivy::Index) -> tantivy::Result<Vec<tantivy::SegmentReader>> {
+    index.searchable_segments()?.iter().map(tantivy::SegmentReader::open).collect()
 }
 
 /// The fingerprint of each document of a segment, the deleted ones included.

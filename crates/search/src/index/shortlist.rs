@@ -3,29 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, InvertedIndexReader, SegmentReader, TERMINATED};
 
-use super::archive::{Archive, searcher};
-use super::{Fields, Index, IndexError, LONG_WORD, fingerprint, fingerprints, stored};
+use super::archive::{self, Listings};
+use super::{Fields, Index, IndexError, LONG_WORD, fingerprint, fingerprints, segments, stored};
 use crate::Query;
 use crate::folder::{Folder, Listing};
 use crate::query::term::{Term, Word};
 
+/// A wildcard that matches more words than this rules out nothing, since that would take longer than a scan.
+const MAX_WORDS_READ: usize = 2000;
+
 pub struct Shortlist {
     root: PathBuf,
-    listings: FxHashMap<u64, Listing>,
+    listings: Listings,
     ruled_out: FxHashSet<u64>,
 }
 
 impl Index {
-    /// Fails if the index is damaged or of another version.
+    /// Fails if the index is of another version, or if a part that the query needs is damaged.
     pub fn shortlist(&self, query: &Query) -> Result<Shortlist, IndexError> {
-        let Archive { listings, directory } = Archive::read(&self.file)?;
-        let (fields, searcher) = (Fields::new().0, searcher(&tantivy::Index::open(directory)?)?);
-        let mut ruled_out = FxHashSet::with_capacity_and_hasher(searcher.num_docs() as usize, Default::default());
-        for segment in searcher.segment_readers() {
+        let (listings, archive) = archive::open(&self.file)?;
+        let (fields, segments) = (Fields::new().0, segments(&tantivy::Index::open(archive)?)?);
+        let mut ruled_out = FxHashSet::default();
+        ruled_out.reserve(segments.iter().map(|segment| segment.max_doc() as usize).sum());
+        for segment in &segments {
             let candidates = query.terms.iter().map(|term| candidates(segment, &fields, term));
             let candidates = candidates.collect::<tantivy::Result<Vec<_>>>()?;
             let is_ruled_out =
@@ -44,14 +48,19 @@ fn candidates(segment: &SegmentReader, fields: &Fields, term: &Term) -> tantivy:
     let words = segment.inverted_index(field)?;
     for word in &term.words {
         let mut has_word = vec![false; has_all.len()];
-        for_each_document(&words, word, |doc| has_word[doc as usize] = true)?;
+        for_each_document(&words, word, segment.max_doc(), |doc| has_word[doc as usize] = true)?;
         has_all.iter_mut().zip(has_word).for_each(|(has_all, has_word)| *has_all &= has_word);
     }
     Ok(has_all)
 }
 
-fn for_each_document(words: &InvertedIndexReader, word: &Word, mut visit: impl FnMut(u32)) -> io::Result<()> {
-    let mut visit_all = |info: &_| {
+fn for_each_document(
+    words: &InvertedIndexReader,
+    word: &Word,
+    count: u32,
+    mut visit: impl FnMut(u32),
+) -> io::Result<()> {
+    let visit_all = |info: &_, visit: &mut dyn FnMut(u32)| {
         let mut postings = words.read_postings_from_terminfo(info, IndexRecordOption::Basic)?;
         while postings.doc() != TERMINATED {
             visit(postings.doc());
@@ -63,15 +72,21 @@ fn for_each_document(words: &InvertedIndexReader, word: &Word, mut visit: impl F
         Word::Exact(exact) => stored(exact),
         Word::Like { prefix, .. } => {
             let mut stream = words.terms().range().ge(prefix).into_stream()?;
+            let mut read = 0;
             while stream.advance() && stream.key().starts_with(prefix) {
                 if word.accepts(stream.key()) {
-                    visit_all(stream.value())?;
+                    read += 1;
+                    if read > MAX_WORDS_READ {
+                        (0..count).for_each(visit);
+                        return Ok(());
+                    }
+                    visit_all(stream.value(), &mut visit)?;
                 }
             }
             LONG_WORD
         }
     };
-    words.terms().get(exact)?.map_or(Ok(()), |info| visit_all(&info))
+    words.terms().get(exact)?.map_or(Ok(()), |info| visit_all(&info, &mut visit))
 }
 
 /// A shortlist, as it applies to a search of one folder.

@@ -8,8 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::{IndexWriter, TantivyDocument, Term};
 
-use super::archive::{Archive, searcher};
-use super::{Fields, Index, IndexError, fingerprint, fingerprints, stored};
+use super::{Fields, Index, IndexError, archive, fingerprint, fingerprints, segments, stored};
 use crate::folder::{Entry, Status, names, open_within};
 use crate::matches::without_mark;
 use crate::query::term::defined_names;
@@ -44,10 +43,10 @@ fn await_settled(status: Status) -> bool {
 impl Index {
     /// What cannot be read is left out, so that each search tries it again and reports it.
     pub fn update(&self, report: impl Fn(Progress) + Sync) -> Result<Progress, IndexError> {
-        let ((fields, schema), directory) = (Fields::new(), Archive::read(&self.file).unwrap_or_default().directory);
+        let ((fields, schema), directory) = (Fields::new(), archive::unpack(&self.file).unwrap_or_default());
         let index = tantivy::Index::open_or_create(directory.clone(), schema)?;
         let mut gone = FxHashSet::default();
-        for segment in searcher(&index)?.segment_readers() {
+        for segment in &segments(&index)? {
             let all = fingerprints(segment)?;
             gone.extend(segment.doc_ids_alive().map(|doc| all[doc as usize]));
         }
@@ -98,9 +97,14 @@ impl Index {
         writer.commit()?;
         writer.wait_merging_threads()?;
 
-        let metadata = ["meta.json", ".managed.json"].map(Into::into);
-        let names: FxHashSet<_> = index.directory().list_managed_files().into_iter().chain(metadata).collect();
-        Archive { listings, directory }.write(&self.file, names.into_iter())?;
+        let mut files = index.directory().list_managed_files();
+        files.extend(["meta.json", ".managed.json"].map(Into::into));
+        archive::write(
+            &self.file,
+            &listings,
+            &directory,
+            &Vec::from_iter(files.iter().filter_map(|name| name.to_str())),
+        )?;
         Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -10,6 +10,7 @@ use inbounds_formats::Fault;
 use inbounds_ir::{DomTree, Function, Inst, Module, Opcode};
 use inbounds_rules::{Kind, Op};
 use inbounds_text::{Options, Places, Printer};
+use rustc_hash::FxHashMap;
 
 use crate::matches::{Line, line_around, without_mark};
 use matcher::Matcher;
@@ -63,20 +64,22 @@ impl Pattern {
             let name = number.as_ref().map_or(m.name(id), String::as_bytes);
             let places = places.get_or_init(|| (!inbounds_bitcode::is_bitcode(source)).then(|| Places::new(text)));
             let place = places.as_ref().and_then(|places| places.of(name));
-            // An upgrade may have added or dropped instructions.
-            let starts = place.as_ref().map(|place| &place.1).filter(|starts| starts.len() == f.inst_count());
-            let mut printer = starts.is_none().then(|| Printer::new(&m, Some(f)));
-            hits.extend(found.into_iter().map(|(index, inst)| Hit {
-                offset: starts.map(|starts| starts[index]).or(place.as_ref().map(|place| place.0)),
-                printed: printer.as_mut().map(|printer| printer.instruction(inst)),
-                function: String::from_utf8_lossy(name).into_owned(),
-            }));
+            let (offsets, mut printer) = (place.as_ref().map(|place| align(f, &place.1)).unwrap_or_default(), None);
+            for inst in found {
+                let offset = offsets.get(&inst).copied();
+                hits.push(Hit {
+                    offset: offset.or(place.as_ref().map(|place| place.0)),
+                    printed: offset
+                        .is_none()
+                        .then(|| printer.get_or_insert_with(|| Printer::alone(&m, f)).instruction(inst)),
+                    function: String::from_utf8_lossy(name).into_owned(),
+                });
+            }
         }
         Ok(lines_of_hits(text, hits).take(most).collect())
     }
 
-    /// Each with its place in the function.
-    fn instructions(&self, m: &Module, f: &Function) -> Vec<(usize, Inst)> {
+    fn instructions(&self, m: &Module, f: &Function) -> Vec<Inst> {
         let dom = self.choices.iter().any(|choice| !choice.guards.is_empty()).then(|| DomTree::new(f));
         let matches = |inst: Inst| {
             let q = Query::new(m, f);
@@ -85,8 +88,19 @@ impl Pattern {
             let q = dom.as_ref().filter(|_| is_reachable).map_or(q, |dom| q.with_dom(dom).at(inst));
             self.choices.iter().any(|pattern| Matcher { pattern, m, f, q, is_reachable }.matches(inst))
         };
-        f.all_insts().enumerate().filter(|entry| matches(entry.1)).collect()
+        f.all_insts().filter(|&inst| matches(inst)).collect()
     }
+}
+
+/// The offset of each instruction that can be told in the text. An upgrade may have added or dropped some, mostly calls.
+fn align(f: &Function, written: &[(usize, Opcode)]) -> FxHashMap<Inst, usize> {
+    let without = |skipped: Option<Opcode>| {
+        let insts = f.all_insts().filter(move |&inst| Some(f.opcode(inst)) != skipped);
+        let starts = written.iter().filter(move |start| Some(start.1) != skipped);
+        let agree = insts.clone().map(|inst| f.opcode(inst).name()).eq(starts.clone().map(|start| start.1.name()));
+        agree.then(|| insts.zip(starts.map(|start| start.0)).collect())
+    };
+    without(None).or_else(|| without(Some(Opcode::Call))).unwrap_or_default()
 }
 
 fn lines_of_hits(text: &[u8], mut hits: Vec<Hit>) -> impl Iterator<Item = Line> {

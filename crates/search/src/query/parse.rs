@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
         if context.depth > MAX_DEPTH {
             return self.fail(format!("the query is nested more than {MAX_DEPTH} deep"));
         }
-        if self.eat_word(&["NOT"]) || self.eat("-") || self.eat("!") {
+        if self.eat_word(&["NOT", "!"]) || self.eat("-") {
             return Ok(Node::Not(self.operand(Context { is_negated: !context.is_negated, ..context })?.into()));
         }
         if self.eat("+") {

@@ -28,7 +28,7 @@ impl Writer<'_> {
         let (module, survey, poison) = (self.module, self.survey, self.poison_word());
         let spell = || {
             let mut out = Output::default();
-            match (module.global(id), survey.global_numbers.get(&id)) {
+            match (module.global(id), survey.global_number(module, id)) {
                 (global, _) if global.is_erased() => out.text(poison),
                 (_, number) => {
                     out.byte(b'@');

@@ -117,6 +117,12 @@ impl<'a> Printer<'a> {
         Printer { module, function, survey: Survey::of_function(module, function), locals }
     }
 
+    /// Costs only a walk of the function. Metadata, attribute groups and unnamed types are numbered within it.
+    pub fn alone(module: &'a Module, function: &'a Function) -> Printer<'a> {
+        let (survey, locals) = (Survey::of_function_alone(module, function), local_names::LocalNames::of(function));
+        Printer { module, function: Some(function), survey, locals }
+    }
+
     fn text(&mut self, write: impl FnOnce(&mut Writer, Option<&Function>)) -> String {
         let mut writer = Writer::new(self.module, &self.survey);
         std::mem::swap(&mut writer.locals, &mut self.locals);

@@ -32,7 +32,9 @@ pub struct Survey {
     pub group_numbers: Map<AttrSet, u32>,
     pub nodes: Vec<Md>,
     node_numbers: Vec<u32>,
-    pub global_numbers: Map<GlobalId, u32>,
+    /// Instead of those, in a survey of one function alone.
+    own_node_numbers: Map<Md, u32>,
+    global_numbers: OnceLock<Map<GlobalId, u32>>,
     /// Filled on first use, since a name may need quotes and escapes.
     pub global_names: Vec<OnceLock<Box<[u8]>>>,
     /// The printed names of the blocks whose address is taken.
@@ -187,6 +189,18 @@ impl<'a> Walker<'a> {
     }
 }
 
+/// The globals in the order in which they are printed.
+fn by_kind(module: &Module) -> Vec<GlobalId> {
+    let mut ids = module.globals().to_vec();
+    ids.sort_by_key(|&id| match module.global(id).kind {
+        GlobalKind::Variable(_) => 0,
+        GlobalKind::Alias(_) => 1,
+        GlobalKind::IFunc(_) => 2,
+        _ => 3,
+    });
+    ids
+}
+
 impl Survey {
     pub fn of_module(module: &Module) -> Survey {
         Survey::new(module, |id| module.body(id))
@@ -197,6 +211,22 @@ impl Survey {
         Survey::new(module, |id| function.filter(|function| function.id() == id))
     }
 
+    /// Numbers only what the function itself mentions, and so costs no more than its size.
+    pub fn of_function_alone(module: &Module, function: &Function) -> Survey {
+        let (mut survey, mut seen_types) = (Survey::default(), Set::default());
+        let mut walker = Walker::new(module, &survey);
+        walker.global(module.global(function.id()), Some(function));
+        let Mentions { types, call_groups, nodes, addressed_blocks } = walker.found;
+        types.into_iter().for_each(|ty| survey.add_type(module, ty, &mut seen_types));
+        survey.add_group(module.attr_sets(module.function_info(function.id()).attrs).function);
+        call_groups.into_iter().for_each(|set| survey.add_group(set));
+        for node in nodes.into_iter().filter(|&node| module.node(node).kind != NodeKind::DIExpression) {
+            let next = survey.own_node_numbers.len() as u32;
+            survey.own_node_numbers.entry(node).or_insert(next);
+        }
+        Survey { addressed_blocks, ..survey }
+    }
+
     fn new<'a>(module: &'a Module, body: impl Fn(GlobalId) -> Option<&'a Function> + Sync) -> Survey {
         let mut survey = Survey {
             node_numbers: vec![UNNUMBERED; module.node_count()],
@@ -204,19 +234,9 @@ impl Survey {
             custom_kind_ranks: module.custom_metadata_kinds.iter().copied().zip(0..).collect(),
             ..Survey::default()
         };
-        let mut ids = module.globals().to_vec();
-        ids.sort_by_key(|&id| match module.global(id).kind {
-            GlobalKind::Variable(_) => 0,
-            GlobalKind::Alias(_) => 1,
-            GlobalKind::IFunc(_) => 2,
-            _ => 3,
-        });
+        let ids = by_kind(module);
         for &id in &ids {
-            let global = module.global(id);
-            if global.name.is_empty() {
-                survey.global_numbers.insert(id, survey.global_numbers.len() as u32);
-            }
-            match &global.kind {
+            match &module.global(id).kind {
                 GlobalKind::Variable(variable) => survey.add_group(variable.attrs),
                 GlobalKind::Function(info) => survey.add_group(module.attr_sets(info.attrs).function),
                 _ => {}
@@ -301,7 +321,15 @@ impl Survey {
 
     #[inline]
     pub fn node_number(&self, node: Md) -> Option<u32> {
-        self.node_numbers.get(node.index()).copied().filter(|&number| number != UNNUMBERED)
+        let number = self.node_numbers.get(node.index()).or_else(|| self.own_node_numbers.get(&node));
+        number.copied().filter(|&number| number != UNNUMBERED)
+    }
+
+    /// `None` for a global that has a name.
+    pub fn global_number(&self, module: &Module, id: GlobalId) -> Option<&u32> {
+        let is_unnamed = |id: &GlobalId| module.global(*id).name.is_empty();
+        let number_all = || by_kind(module).into_iter().filter(is_unnamed).zip(0..).collect();
+        is_unnamed(&id).then(|| self.global_numbers.get_or_init(number_all).get(&id))?
     }
 
     /// Fixed kinds come first, then those of the source in its order, then any that passes made up.

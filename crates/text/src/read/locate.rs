@@ -12,31 +12,33 @@ use crate::lexer::{Lexer, Token};
 /// function which has so many before it. `None` if the source does not define the global.
 pub fn locate(source: &[u8], name: &[u8], instruction: Option<usize>, cause: &str) -> Option<Diagnostic> {
     let (name_start, starts) = Places::new(source).of(name)?;
-    Some(Diagnostic::at(source, instruction.and_then(|index| starts.get(index).copied()).unwrap_or(name_start), cause))
+    Some(Diagnostic::at(source, instruction.and_then(|index| Some(starts.get(index)?.0)).unwrap_or(name_start), cause))
 }
 
 /// Where the globals of a text are.
 pub struct Places<'a> {
     source: &'a [u8],
-    /// The offset of each name, and the end of its item.
-    globals: Map<Vec<u8>, (usize, usize)>,
+    /// The offset of each name, and the end of its item. An unnamed global has its place among those for a key.
+    globals: Map<Result<Vec<u8>, usize>, (usize, usize)>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(source: &'a [u8]) -> Places<'a> {
         let spans = Outline::new(source).map(|outline| outline.globals).unwrap_or_default();
-        let named = spans.iter().rev().filter_map(|&span| {
+        let mut ordinals = 0..;
+        let named = spans.iter().filter_map(|&span| {
             let lexer = find_name(source, span).ok()?;
-            let name =
-                if lexer.token == Token::GlobalNumber { lexer.spelling()[1..].into() } else { lexer.decoded().into() };
-            Some((name, (lexer.start, span.end as usize)))
+            let is_unnamed = lexer.token == Token::GlobalNumber || lexer.decoded().is_empty();
+            let key = if is_unnamed { Err(ordinals.next()?) } else { Ok(lexer.decoded().into()) };
+            Some((key, (lexer.start, span.end as usize)))
         });
         Places { source, globals: named.collect() }
     }
 
-    /// The offset of a global's name, and those of its instructions.
-    pub fn of(&self, name: &[u8]) -> Option<(usize, Vec<usize>)> {
-        let &(name_start, end) = self.globals.get(name)?;
+    /// The offset of a global's name, and those of its instructions. Unnamed globals count from 0 without gaps.
+    pub fn of(&self, name: &[u8]) -> Option<(usize, Vec<(usize, Opcode)>)> {
+        let unnamed = || self.globals.get(&Err(str::from_utf8(name).ok()?.parse().ok()?));
+        let &(name_start, end) = self.globals.get(&Ok(name.into())).or_else(unnamed)?;
         let mut lexer = Lexer::new(self.source, name_start);
         // The body is the item's last brace.
         let mut body = None;
@@ -48,7 +50,7 @@ impl<'a> Places<'a> {
     }
 }
 
-fn instruction_starts(source: &[u8], body: usize) -> Vec<usize> {
+fn instruction_starts(source: &[u8], body: usize) -> Vec<(usize, Opcode)> {
     let end = bracket_end(source, body).unwrap_or(source.len());
     let mut lexer = Lexer::new(&source[..end], body + 1);
     let mut starts = Vec::new();
@@ -60,8 +62,8 @@ fn instruction_starts(source: &[u8], body: usize) -> Vec<usize> {
             (Token::GlobalName, b"llvm.dbg.value" | b"llvm.dbg.declare" | b"llvm.dbg.assign" | b"llvm.dbg.label") => {
                 starts.pop();
             }
-            (Token::Word, word) if starts_instruction(&lexer) => {
-                starts.push(prefix_start.take().unwrap_or(lexer.start));
+            (Token::Word, word) if let Some(opcode) = instruction_at(&lexer) => {
+                starts.push((prefix_start.take().unwrap_or(lexer.start), opcode));
                 if word == b"atomicrmw" {
                     lexer.advance();
                     lexer.eat_word("volatile");
@@ -76,11 +78,11 @@ fn instruction_starts(source: &[u8], body: usize) -> Vec<usize> {
 }
 
 /// An opcode starts an instruction unless parentheses follow it and its flags, as in a constant expression.
-fn starts_instruction(lexer: &Lexer) -> bool {
+fn instruction_at(lexer: &Lexer) -> Option<Opcode> {
     let mut after = lexer.clone();
     after.advance();
     while matches!(after.peek_word(), b"inbounds" | b"nusw" | b"nuw" | b"nsw" | b"inrange") {
         after.advance();
     }
-    Opcode::from_name(lexer.text).is_some() && after.token != Token::OpenParen
+    Opcode::from_name(lexer.text).filter(|_| after.token != Token::OpenParen)
 }

@@ -8,6 +8,8 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 
 const VARIABLE: &str = "INBOUNDS_CLANG";
+/// Set for the clang that is started.
+const MARKER: &str = "INBOUNDS_WITHIN_CC";
 pub const RELEASES: std::ops::RangeInclusive<u8> = 14..=22;
 /// Ends the search in response files that name each other, which clang then reports.
 const MAX_RESPONSE_FILES: usize = 256;
@@ -19,6 +21,10 @@ pub struct Clang {
 
 impl Clang {
     pub fn find(is_cxx: bool) -> Result<Clang> {
+        anyhow::ensure!(
+            env::var_os(MARKER).is_none(),
+            "the clang that was started leads back to inbounds; name a real one in {VARIABLE}"
+        );
         let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         let on_path = |name: String| {
             folders.iter().map(|folder| folder.join(name.clone() + env::consts::EXE_SUFFIX)).find(|path| path.is_file())
@@ -34,7 +40,7 @@ impl Clang {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(self.is_cxx.then_some("--driver-mode=g++"));
+        command.env(MARKER, "1").args(self.is_cxx.then_some("--driver-mode=g++"));
         command
     }
 

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 /// The options of `clang -cc1` that ask for code.
 pub const CODE_ACTIONS: &[&str] = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
+/// Its value may look like an option, as `-v` does on RISC-V.
+pub const FEATURE: &str = "-target-feature";
+
 /// The starts of the options of `clang -cc1` that add passes to LLVM's optimizer, or ask about it.
 const FOREIGN_OPTIONS: &[(&str, &[&str])] = &[
     ("sanitizers", &["-fsanitize=", "-fsanitize-coverage", "-fexperimental-sanitize-metadata"]),
@@ -61,7 +64,7 @@ impl Job {
     }
 
     pub fn has(&self, option: &str) -> bool {
-        self.args.iter().any(|arg| arg == option)
+        self.args.windows(2).any(|pair| pair[1] == option && pair[0] != FEATURE)
     }
 
     /// The index of the value of the last `option`.

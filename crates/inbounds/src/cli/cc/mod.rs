@@ -35,7 +35,18 @@ pub fn run(name: &str, Args { arguments }: Args) -> Result<ExitCode> {
     if options.iter().any(|option| option == "-###") {
         return clang.take_over(&arguments);
     }
-    let scratch = tempfile::Builder::new().prefix("inbounds-cc").tempdir().context("cannot make a scratch folder")?;
+    // A pipe can be read only once.
+    let is_pipe = |path: &str| std::fs::metadata(path).is_ok_and(|file| !file.is_file());
+    let scratch = match options.iter().find(|option| option.strip_prefix('@').is_some_and(is_pipe)) {
+        Some(pipe) => Err(format!("'{pipe}' is not a regular file")),
+        None => tempfile::Builder::new()
+            .prefix("inbounds-cc")
+            .tempdir()
+            .map_err(|error| format!("cannot make a scratch folder: {error}")),
+    };
+    let Ok(scratch) = scratch.inspect_err(|reason| note_hand_over(name, reason)) else {
+        return clang.take_over(&arguments);
+    };
     let plan = Plan::ask(&clang, &arguments, scratch.path())?;
     let outcome = match plan.filter(|plan| plan.jobs.iter().any(|job| job.level().is_some())) {
         None => None,
@@ -59,6 +70,10 @@ fn note_hand_over(name: &str, reason: &str) {
 /// As in clang, a failure stops only the jobs that need its result.
 fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result<ExitCode> {
     files::write_stderr(plan.messages());
+    // Most commands have one job and need no scratch files. So an interrupted build leaves nothing behind.
+    if plan.jobs.len() == 1 && plan.jobs[0].args.iter().all(|arg| !Path::new(arg).starts_with(scratch)) {
+        let _ = std::fs::remove_dir(scratch);
+    }
     let (mut missing, mut has_failed) = (Vec::<&OsStr>::new(), false);
     for job in &plan.jobs {
         if job.args.iter().any(|arg| missing.contains(&&**arg)) {

@@ -24,7 +24,11 @@ const BANNER: &[&str] = &[
     " (in-process)",
 ];
 /// The starts of the options that the driver carries out itself.
-const DRIVER_OPTIONS: &[&str] = &["-MJ", "-gen-cdb-fragment-path", "-fproc-stat-report", "-gen-reproducer"];
+const DRIVER_OPTIONS: &[&str] =
+    &["-MJ", "-gen-cdb-fragment-path", "-fproc-stat-report", "-gen-reproducer", "-working-directory"];
+/// Some releases take these over into the code generator only when they compile a source.
+const SOURCE_OPTIONS: &[&str] =
+    &["-fsjlj-exceptions", "-fdwarf-exceptions", "-fseh-exceptions", "-fwasm-exceptions", "-mthread-model"];
 
 #[derive(Default)]
 pub struct Plan {
@@ -90,6 +94,9 @@ impl Plan {
     pub fn check_options(&self, options: &[String]) -> Result<(), String> {
         if let Some(option) = options.iter().find(|option| DRIVER_OPTIONS.iter().any(|name| option.starts_with(name))) {
             return Err(format!("{option} needs its driver"));
+        }
+        if let Some(option) = options.iter().find(|option| SOURCE_OPTIONS.contains(&option.as_str())) {
+            return Err(format!("its code generator may ignore {option} when it reads IR"));
         }
         self.jobs.iter().find_map(Job::obstacle).map_or(Ok(()), Err)
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use inbounds_ir::{Field, Module, Release};
 use inbounds_passes::Pipeline;
 
-use super::job::{CODE_ACTIONS, Job};
+use super::job::{CODE_ACTIONS, FEATURE, Job};
 use crate::cli::threads::with_threads;
 use crate::cli::{files, ir};
 
@@ -25,17 +25,18 @@ pub fn compile(job: &Job, level: &str, release: Release, hand_over: &dyn Fn(&str
     let input = job.input_index().context("a job has no input")?;
     let source = Path::new(&job.args[input]);
     // A pipe can be read only once, but clang may need it twice.
-    let is_stdin = files::is_standard_stream(source) || source == Path::new("/dev/stdin");
-    let stdin = if is_stdin { files::read(Path::new("-"))? } else { Vec::new() };
+    let is_stdin = files::is_standard_stream(source)
+        || ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].map(Path::new).contains(&source);
+    let stdin = is_stdin.then(|| files::read(Path::new("-"))).transpose()?;
     let reason = if is_stdin || source.is_file() {
-        let front = capture(job, &front_end_args(job), &stdin)?;
+        let front = capture(job, &front_end_args(job), stdin.as_deref())?;
         if !front.status.success() {
             files::write_stderr(&front.stderr);
             return Ok(front.status);
         }
         match optimize(job, &front.stdout, &files::input_name(source), level, release) {
             Ok(module) => {
-                let back = capture(job, &code_generator_args(job, input), &module)?;
+                let back = capture(job, &code_generator_args(job, input), Some(&module))?;
                 if back.status.success() && back.stderr.is_empty() {
                     return show(Output { stderr: front.stderr, ..back });
                 }
@@ -46,7 +47,7 @@ pub fn compile(job: &Job, level: &str, release: Release, hand_over: &dyn Fn(&str
     } else {
         format!("'{}' is not a regular file", source.display())
     };
-    let output = capture(job, &job.args, &stdin)?;
+    let output = capture(job, &job.args, stdin.as_deref())?;
     if output.status.success() {
         hand_over(&reason);
     }
@@ -59,14 +60,19 @@ fn show(output: Output) -> Result<ExitStatus> {
     Ok(output.status)
 }
 
-fn capture(job: &Job, args: &[OsString], input: &[u8]) -> Result<Output> {
+/// Without an input, the job has ours.
+fn capture(job: &Job, args: &[OsString], input: Option<&[u8]>) -> Result<Output> {
     let mut command = Command::new(&job.program);
-    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(args)
+        .stdin(input.map_or_else(Stdio::inherit, |_| Stdio::piped()))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().with_context(|| format!("cannot run '{}'", job.program.display()))?;
     let pipe = child.stdin.take();
     std::thread::scope(|scope| {
         // A child that stops reading has failed, which its status tells.
-        scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input)));
+        scope.spawn(|| pipe.zip(input).map(|(mut pipe, input)| pipe.write_all(input)));
         Ok(child.wait_with_output()?)
     })
 }
@@ -89,7 +95,10 @@ fn code_generator_args(job: &Job, input: usize) -> Vec<OsString> {
             args.drain(index..index + 2);
         }
     }
-    args.retain(|arg| !FRONT_END_FLAGS.iter().any(|flag| arg == flag));
+    let mut is_feature = false;
+    args.retain(|arg| {
+        std::mem::replace(&mut is_feature, arg == FEATURE) || !FRONT_END_FLAGS.iter().any(|flag| arg == flag)
+    });
     args.extend(["-disable-llvm-passes", "-Wno-unknown-warning-option"].map(OsString::from));
     args
 }
@@ -103,7 +112,9 @@ fn optimize(job: &Job, unoptimized: &[u8], name: &str, level: &str, release: Rel
         pipeline = pipeline.without("loop-unroll").without("loop-unroll-full");
     }
     with_threads(None, || {
-        let mut module = ir::parse_module(unoptimized, name, inbounds_text::Options::default(), true)?;
+        // The same clang reads the result, so its layout must stay as it is, as it does for an old target.
+        let mut module =
+            ir::parse_for(unoptimized, name, inbounds_text::Options::default(), true, Some(Release::OLDEST))?;
         module.target = module.target.at(release);
         inbounds_passes::run(&mut module, &pipeline, None, false).map_err(|cause| anyhow!(cause))?;
         sign(&mut module);

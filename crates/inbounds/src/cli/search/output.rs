@@ -24,7 +24,14 @@ enum Format {
 pub struct Args {
     /// How to print matches
     #[arg(long, value_name = "FORM", default_value = "page")]
+    #[arg(default_value_ifs = [("lines", "true", "lines"), ("paths_only", "true", "paths")])]
     format: Format,
+    /// The same as --format=lines
+    #[arg(short = 'n', conflicts_with = "format")]
+    lines: bool,
+    /// The same as --format=paths
+    #[arg(short = 'l', conflicts_with_all = ["format", "lines"])]
+    paths_only: bool,
     /// Do not cut the lines of a page to 100 characters
     #[arg(long)]
     whole_lines: bool,

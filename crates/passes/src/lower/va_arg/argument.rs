@@ -82,6 +82,11 @@ fn check_parts(m: &Module, ty: Type, is_x86: bool) -> Result<(), &'static str> {
             TypeKind::Int(1..=64 | 128) => {}
             TypeKind::Int(_) => return Err("an integer must have up to 64 bits, or 128"),
             TypeKind::Float(kind) if kind != FloatKind::PpcDoubleDouble && (is_x86 || kind != FloatKind::X87) => {}
+            TypeKind::Vector { .. }
+                if m.scalar_type(ty).is_float() && m.alloc_size(ty).is_some_and(|size| size < 8) =>
+            {
+                return Err("compilers disagree on how so short a vector of floats travels");
+            }
             TypeKind::Ptr { .. } | TypeKind::Array { .. } | TypeKind::Vector { .. } | TypeKind::Struct(_) => {}
             _ => return Err("the target's C has no such type"),
         }
