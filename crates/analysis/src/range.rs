@@ -32,11 +32,18 @@ impl Range {
     }
 
     pub fn unsigned(umin: u128, umax: u128, width: u32) -> Range {
-        Range::full(width).both(Range { umin, umax, ..Range::full(width) })
+        let umax = umax.min(low_mask(width));
+        if umin <= umax { Range::wrapping(umin, umax, width) } else { Range::full(width) }
     }
 
     pub fn signed(smin: i128, smax: i128, width: u32) -> Range {
-        Range::full(width).both(Range { smin, smax, ..Range::full(width) })
+        let full = Range::full(width);
+        let (smin, smax) = (smin.max(full.smin), smax.min(full.smax));
+        match (smin <= smax, (smin < 0) == (smax < 0)) {
+            (false, _) => full,
+            (true, false) => Range { smin, smax, ..full },
+            (true, true) => Range { umin: smin as u128 & full.umax, umax: smax as u128 & full.umax, smin, smax, width },
+        }
     }
 
     /// From `first` up to `last`, going round through zero if need be.
@@ -168,8 +175,11 @@ impl Range {
             Opcode::Add => (self.smin.checked_add(other.smin)?, self.smax.checked_add(other.smax)?),
             Opcode::Sub => (self.smin.checked_sub(other.smax)?, self.smax.checked_sub(other.smin)?),
             _ => {
-                let (a, b) = (self.smin.checked_mul(other.smin)?, self.smin.checked_mul(other.smax)?);
-                let (c, d) = (self.smax.checked_mul(other.smin)?, self.smax.checked_mul(other.smax)?);
+                let product = |a: i128, b: i128| {
+                    if self.width <= 64 { Some(i128::from(a as i64) * i128::from(b as i64)) } else { a.checked_mul(b) }
+                };
+                let (a, b) = (product(self.smin, other.smin)?, product(self.smin, other.smax)?);
+                let (c, d) = (product(self.smax, other.smin)?, product(self.smax, other.smax)?);
                 (a.min(b).min(c).min(d), a.max(b).max(c).max(d))
             }
         })
@@ -191,6 +201,9 @@ impl Range {
     }
 
     fn arithmetic(self, opcode: Opcode, flags: Flags, other: Range) -> Range {
+        if opcode != Opcode::Mul && !flags.intersects(Flags::NUW | Flags::NSW) && (self.is_full() || other.is_full()) {
+            return Range::full(self.width);
+        }
         let (width, flags) = (self.width, flags | self.no_wrap(opcode, other));
         let mut result = Range::full(width);
         if flags.contains(Flags::NUW) {

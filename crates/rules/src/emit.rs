@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Kind, Node, Op, Rule, Shape};
+use crate::{Gate, Kind, Node, Op, Rule, Shape};
 
 /// One order of a rule's outermost operands, with what each must be. `None` accepts anything.
 struct Row {
@@ -10,11 +10,11 @@ struct Row {
     shapes: [Option<Shape>; 3],
 }
 
-/// Defines `RULES` and `fn candidates(Op, [Shape; 3]) -> &'static [u16]`, which keeps the rules' order.
+/// Defines `RULES`, their `GATES` and `fn candidates(Op, [Shape; 3]) -> &'static [u16]`, which keeps the rules' order.
 pub fn emit(rules: &[Rule]) -> String {
     let mut out = String::from(
         "use inbounds_ir::{Flags, Intrinsic as I, Opcode as O};\n\
-         use inbounds_rules::{Kind::*, Literal::*, Node, Op::{self, *}, Predicate::*, Rule, Shape::{self, *}, Test::*, TypeClass::*};\n\
+         use inbounds_rules::{Gate, Kind::*, Literal::*, Node, Op::{self, *}, Predicate::*, Rule, Shape::{self, *}, Test::*, TypeClass::*};\n\
          use std::borrow::Cow::Borrowed;\n",
     );
     let (mut known, mut table) = (HashMap::new(), String::new());
@@ -34,6 +34,7 @@ pub fn emit(rules: &[Rule]) -> String {
         );
     }
     out += &format!("pub static RULES: [Rule; {}] = [\n{table}];\n", rules.len());
+    out += &format!("pub static GATES: [Gate; {}] = {:?};\n", rules.len(), Vec::from_iter(rules.iter().map(Gate::of)));
 
     let mut roots: Vec<(Op, Vec<Row>)> = Vec::new();
     for (index, rule) in rules.iter().enumerate() {

@@ -5,6 +5,7 @@
 mod compile;
 mod emit;
 mod expand;
+mod gate;
 mod parse;
 mod pattern;
 mod rule;
@@ -13,5 +14,6 @@ mod vocabulary;
 
 pub use compile::{Error, Located, compile_file};
 pub use emit::emit;
+pub use gate::Gate;
 pub use pattern::{Leaf, Pattern, compile_pattern, is_computable};
 pub use rule::*;

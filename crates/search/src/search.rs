@@ -185,23 +185,20 @@ impl Job<'_> {
     fn search_batch(&self, batch: &Batch) -> (Vec<Outcome>, Vec<Batch>) {
         let visit = &*batch.visit;
         let (mut outcomes, mut buffer) = (Vec::new(), Buffer::default());
-        let indexed_prefix = self.shortlist.as_ref().map_or(&[][..], |known| &known.path);
-        let [mut path, mut indexed_path] =
-            [&self.prefix[..], indexed_prefix].map(|prefix| [prefix, &visit.path].concat());
-        let lengths = [path.len(), indexed_path.len()];
+        let mut sieve = self.shortlist.as_ref().and_then(|known| known.sieve(&visit.folder, &visit.path));
+        let mut path = [&self.prefix[..], &visit.path].concat();
+        let folder_length = path.len();
         let (mut start, mut bytes, mut unread) = (batch.names.start, 0, 0);
         for name in names(&visit.listing.files[batch.names.clone()]) {
             if bytes > BATCH_BYTES || self.is_over.load(Ordering::Relaxed) {
                 break;
             }
             start += name.len() + 1;
-            for (path, length) in [&mut path, &mut indexed_path].into_iter().zip(lengths) {
-                path.truncate(length);
-                path.extend_from_slice(name);
-            }
+            path.truncate(folder_length);
+            path.extend_from_slice(name);
             if (self.goal.pattern.is_some() && !Pattern::admits_path(&path))
                 || self.goal.query.as_ref().is_some_and(|query| !query.admits_path(&path))
-                || self.shortlist.as_ref().is_some_and(|known| known.rules_out(&visit.folder, name, &indexed_path))
+                || sieve.as_mut().is_some_and(|rules_out| rules_out(name))
             {
                 unread += 1;
                 continue;

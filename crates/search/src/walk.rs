@@ -15,6 +15,9 @@ pub struct Visit {
     pub listing: Listing,
 }
 
+/// The path of a folder, and why it cannot be read.
+type Unreadable = (Vec<u8>, io::Error);
+
 pub struct Walk {
     root: Option<io::Result<Folder>>,
     /// The open folders, and where the next name starts in the `folders` of each.
@@ -26,11 +29,11 @@ impl Walk {
         Walk { root: Some(Folder::open(root)), open: Vec::new() }
     }
 
-    /// The next folder, or the path of one that cannot be read. `list` gets a folder and its path.
+    /// `list` gets a folder and its path.
     pub fn next(
         &mut self,
         list: impl FnOnce(&Folder, &[u8]) -> io::Result<Listing>,
-    ) -> Option<Result<Arc<Visit>, (Vec<u8>, io::Error)>> {
+    ) -> Option<Result<Arc<Visit>, Unreadable>> {
         let (path, folder) = loop {
             if let Some(root) = self.root.take() {
                 break (Vec::new(), root);

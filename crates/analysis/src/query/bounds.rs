@@ -49,7 +49,8 @@ impl Query<'_> {
             (low.width() == width).then_some(Range::wrapping(low.to_u128()?, end.to_u128()?.wrapping_sub(1), width))
         };
         if let Some(inst) = value.as_inst() {
-            if !matches!(self.f.opcode(inst), Opcode::Load | Opcode::Call | Opcode::Invoke) {
+            let opcode = self.f.opcode(inst);
+            if !matches!(opcode, Opcode::Load | Opcode::Call | Opcode::Invoke) {
                 return None;
             }
             if let Some(node) = self.f.attachment(self.m, inst, Sym::RANGE) {
@@ -58,6 +59,8 @@ impl Query<'_> {
                     self.m.node(node).fields.chunks_exact(2).map(|pair| half_open(&bound(pair[0])?, &bound(pair[1])?));
                 let first = parts.next()??;
                 return parts.try_fold(first, |all, part| Some(all.either(part?)));
+            } else if opcode == Opcode::Load {
+                return None;
             }
         }
         self.attributes(value)

@@ -31,7 +31,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 #[command(name = "inbounds", version, about, propagate_version = true, defer = true)]
 enum Command {
     /// Optimize a module
-    Opt(opt::Args),
+    Opt(Box<opt::Args>),
     /// Convert a module to bitcode
     As(assemble::Args),
     /// Convert a module to text
@@ -67,7 +67,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Opt(args) => opt::run(args),
+            Self::Opt(args) => opt::run(*args),
             Self::As(args) => assemble::run(args, ir::Format::Bitcode),
             Self::Dis(args) => assemble::run(args, ir::Format::Text),
             Self::Filecheck(args) => filecheck::run(args),

@@ -61,8 +61,8 @@ pub fn open_within(root: &Path, path: &[u8]) -> io::Result<Entry> {
     let mut steps = path.split(|&byte| byte == b'/').filter(|step| !step.is_empty()).peekable();
     let mut folder = Folder::open(root)?;
     while let Some(name) = steps.next() {
-        let is_plain = !name.starts_with(b".") && !(cfg!(windows) && name.iter().any(|byte| b"\\:".contains(byte)));
-        match is_plain.then(|| folder.is_folder(name)).transpose()?.flatten() {
+        let is_refused = name.starts_with(b".") || (cfg!(windows) && name.iter().any(|byte| b"\\:".contains(byte)));
+        match (!is_refused).then(|| folder.is_folder(name)).transpose()?.flatten() {
             Some(true) => folder = folder.folder(name)?,
             Some(false) if steps.peek().is_none() => return Ok(Entry::File(folder.file(name)?)),
             _ => return Err(ErrorKind::NotFound.into()),

@@ -21,11 +21,20 @@ use crate::folder::Listing;
 const FORMAT: u32 = 1;
 const BLOCK_BYTES: usize = 32 << 10;
 
-/// The listings, and each file's name, length and the sums of its blocks.
-type Table<'a> = (Vec<(u64, &'a [u8], &'a [u8])>, Vec<(&'a str, usize, Vec<u64>)>);
+/// The folders, and the name of each member with its length and the sums of its blocks.
+type Table<'a> = (Vec<PackedFolder<'a>>, Vec<(&'a str, usize, Vec<u64>)>);
+type PackedFolder<'a> = (&'a [u8], Option<u64>, &'a [u8], &'a [u8], &'a [u8]);
 
-/// By the fingerprint of the folder.
-pub type Listings = FxHashMap<u64, Listing>;
+/// By their paths.
+pub type Folders = FxHashMap<Vec<u8>, KnownFolder>;
+
+pub struct KnownFolder {
+    /// While the folder has this fingerprint, the listing holds.
+    pub fingerprint: Option<u64>,
+    pub listing: Listing,
+    /// The fingerprints of the files that are in the index, as big-endian bytes, in order.
+    pub indexed: Vec<[u8; 8]>,
+}
 
 /// Tantivy's files, which can only be read.
 #[derive(Clone, Debug)]
@@ -47,7 +56,7 @@ fn damaged() -> io::Error {
     io::Error::other("it is damaged or of another version")
 }
 
-pub fn open(path: &Path) -> io::Result<(Listings, Archive)> {
+pub fn open(path: &Path) -> io::Result<(Folders, Archive)> {
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     let mut take = |count: u64| {
@@ -58,7 +67,7 @@ pub fn open(path: &Path) -> io::Result<(Listings, Archive)> {
     let [length, sum] = [take(8)?, take(8)?].map(|bytes| u64::from_le_bytes(bytes.try_into().unwrap_or_default()));
     let table = Some(take(length)?).filter(|table| version == header().as_bytes() && XxHash3_64::oneshot(table) == sum);
     let table = table.ok_or_else(damaged)?;
-    let (listings, members): Table = postcard::from_bytes(&table).map_err(|_| damaged())?;
+    let (folders, members): Table = postcard::from_bytes(&table).map_err(|_| damaged())?;
 
     let (mut end, file) = (file.stream_position()?, Arc::new(Mutex::new(file)));
     let member = |(name, length, sums): (&str, usize, Vec<u64>)| {
@@ -66,9 +75,11 @@ pub fn open(path: &Path) -> io::Result<(Listings, Archive)> {
         (name.into(), Arc::new(Member { file: file.clone(), start: end - length as u64, length, sums }))
     };
     let archive = Archive(members.into_iter().map(member).collect());
-    let listing =
-        |(key, files, folders): (u64, &[u8], &[u8])| (key, Listing { files: files.into(), folders: folders.into() });
-    if end == size { Ok((listings.into_iter().map(listing).collect(), archive)) } else { Err(damaged()) }
+    let folder = |(path, fingerprint, files, folders, indexed): PackedFolder| {
+        let listing = Listing { files: files.into(), folders: folders.into() };
+        (path.into(), KnownFolder { fingerprint, listing, indexed: indexed.as_chunks().0.into() })
+    };
+    if end == size { Ok((folders.into_iter().map(folder).collect(), archive)) } else { Err(damaged()) }
 }
 
 /// Checks all of an archive, and returns a copy that can be changed.
@@ -81,12 +92,17 @@ pub fn unpack(path: &Path) -> io::Result<RamDirectory> {
 }
 
 /// `names` are the files of the directory to keep.
-pub fn write(path: &Path, listings: &Listings, directory: &RamDirectory, names: &[&str]) -> io::Result<()> {
+pub fn write(path: &Path, folders: &Folders, directory: &RamDirectory, names: &[&str]) -> io::Result<()> {
     let read = |name: &str| directory.open_read(Path::new(name)).ok()?.read_bytes().ok();
     let members: Vec<_> = names.iter().filter_map(|&name| Some((name, read(name)?))).collect();
     let sums = |contents: &[u8]| contents.chunks(BLOCK_BYTES).map(XxHash3_64::oneshot).collect();
     let table: Table = (
-        listings.iter().map(|(&key, listing)| (key, &listing.files[..], &listing.folders[..])).collect(),
+        folders
+            .iter()
+            .map(|(path, KnownFolder { fingerprint, listing, indexed })| {
+                (&path[..], *fingerprint, &listing.files[..], &listing.folders[..], indexed.as_flattened())
+            })
+            .collect(),
         members.iter().map(|(name, contents)| (*name, contents.len(), sums(contents))).collect(),
     );
     let table = postcard::to_allocvec(&table).map_err(|error| io::Error::other(error.to_string()))?;

@@ -122,9 +122,8 @@ fn segments(index: &tantivy::Index) -> tantivy::Result<Vec<tantivy::SegmentReade
     index.searchable_segments()?.iter().map(tantivy::SegmentReader::open).collect()
 }
 
-/// The fingerprint of each document of a segment, the deleted ones included.
-fn fingerprints(segment: &tantivy::SegmentReader) -> tantivy::Result<Vec<u64>> {
-    let mut all = vec![0; segment.max_doc() as usize];
-    segment.fast_fields().u64(FINGERPRINT)?.first_or_default_col(0).get_range(0, &mut all);
-    Ok(all)
+/// From a document of the segment to its fingerprint.
+fn fingerprints(segment: &tantivy::SegmentReader) -> tantivy::Result<impl Fn(u32) -> Option<u64> + use<>> {
+    let column = segment.fast_fields().u64(FINGERPRINT)?;
+    Ok(move |doc| column.first(doc))
 }

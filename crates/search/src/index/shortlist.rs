@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, InvertedIndexReader, SegmentReader, TERMINATED};
 
-use super::archive::{self, Listings};
+use super::archive::{self, Folders};
 use super::{Fields, Index, IndexError, LONG_WORD, fingerprint, fingerprints, segments, stored};
 use crate::Query;
 use crate::folder::{Folder, Listing};
@@ -18,31 +18,31 @@ const MAX_WORDS_READ: usize = 2000;
 
 pub struct Shortlist {
     root: PathBuf,
-    listings: Listings,
-    ruled_out: FxHashSet<u64>,
+    folders: Folders,
+    /// The fingerprints of the indexed files that may match.
+    candidates: FxHashSet<u64>,
 }
 
 impl Index {
     /// Fails if the index is of another version, or if a part that the query needs is damaged.
     pub fn shortlist(&self, query: &Query) -> Result<Shortlist, IndexError> {
-        let (listings, archive) = archive::open(&self.file)?;
+        let (folders, archive) = archive::open(&self.file)?;
         let (fields, segments) = (Fields::new().0, segments(&tantivy::Index::open(archive)?)?);
-        let mut ruled_out = FxHashSet::default();
-        ruled_out.reserve(segments.iter().map(|segment| segment.max_doc() as usize).sum());
+        let mut candidates = FxHashSet::default();
         for segment in &segments {
-            let candidates = query.terms.iter().map(|term| candidates(segment, &fields, term));
-            let candidates = candidates.collect::<tantivy::Result<Vec<_>>>()?;
-            let is_ruled_out =
-                |doc: usize| query.root.holds(&mut |term| (!candidates[term][doc]).then_some(false)) == Some(false);
-            let documents = fingerprints(segment)?.into_iter().enumerate();
-            ruled_out.extend(documents.filter(|entry| is_ruled_out(entry.0)).map(|entry| entry.1));
+            let has_words = query.terms.iter().map(|term| has_words(segment, &fields, term));
+            let has_words = has_words.collect::<tantivy::Result<Vec<_>>>()?;
+            let may_match = |&doc: &u32| {
+                query.root.holds(&mut |term| (!has_words[term][doc as usize]).then_some(false)) != Some(false)
+            };
+            candidates.extend((0..segment.max_doc()).filter(may_match).filter_map(fingerprints(segment)?));
         }
-        Ok(Shortlist { root: self.root.clone(), listings, ruled_out })
+        Ok(Shortlist { root: self.root.clone(), folders, candidates })
     }
 }
 
 /// Whether each document has all words of a term.
-fn candidates(segment: &SegmentReader, fields: &Fields, term: &Term) -> tantivy::Result<Vec<bool>> {
+fn has_words(segment: &SegmentReader, fields: &Fields, term: &Term) -> tantivy::Result<Vec<bool>> {
     let mut has_all = vec![true; segment.max_doc() as usize];
     let Some(field) = fields.of(term.field) else { return Ok(has_all) };
     let words = segment.inverted_index(field)?;
@@ -93,7 +93,7 @@ fn for_each_document(
 pub(crate) struct Scoped<'a> {
     shortlist: &'a Shortlist,
     /// From the index's root to that folder.
-    pub path: Vec<u8>,
+    path: Vec<u8>,
 }
 
 impl Shortlist {
@@ -110,11 +110,21 @@ impl Shortlist {
 impl Scoped<'_> {
     /// The listing of a folder that has not changed. `path` is relative to the folder of the search.
     pub fn listing(&self, folder: &Folder, path: &[u8]) -> Option<Listing> {
-        self.shortlist.listings.get(&fingerprint(&[&self.path, path].concat(), folder.status().ok()?)).cloned()
+        let path = [&self.path, path].concat();
+        let known = self.shortlist.folders.get(&path)?;
+        (known.fingerprint == Some(fingerprint(&path, folder.status().ok()?))).then(|| known.listing.clone())
     }
 
-    /// `path` leads from the index's root to the file.
-    pub fn rules_out(&self, folder: &Folder, name: &[u8], path: &[u8]) -> bool {
-        folder.status_of(name).is_ok_and(|status| self.shortlist.ruled_out.contains(&fingerprint(path, status)))
+    /// A test of whether the file of a name in that folder cannot match.
+    pub fn sieve(&self, folder: &Folder, path: &[u8]) -> Option<impl FnMut(&[u8]) -> bool> {
+        let mut path = [&self.path, path].concat();
+        let (known, length) = (self.shortlist.folders.get(&path)?, path.len());
+        Some(move |name: &[u8]| {
+            path.truncate(length);
+            path.extend_from_slice(name);
+            folder.status_of(name).map(|status| fingerprint(&path, status)).is_ok_and(|found| {
+                !self.shortlist.candidates.contains(&found) && known.indexed.binary_search(&found.to_be_bytes()).is_ok()
+            })
+        })
     }
 }

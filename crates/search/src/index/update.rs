@@ -5,9 +5,10 @@ use std::sync::PoisonError;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tantivy::{IndexWriter, TantivyDocument, Term};
 
+use super::archive::{Folders, KnownFolder};
 use super::{Fields, Index, IndexError, archive, fingerprint, fingerprints, segments, stored};
 use crate::folder::{Entry, Status, names, open_within};
 use crate::matches::without_mark;
@@ -45,13 +46,9 @@ impl Index {
     pub fn update(&self, report: impl Fn(Progress) + Sync) -> Result<Progress, IndexError> {
         let ((fields, schema), directory) = (Fields::new(), archive::unpack(&self.file).unwrap_or_default());
         let index = tantivy::Index::open_or_create(directory.clone(), schema)?;
-        let mut gone = FxHashSet::default();
-        for segment in &segments(&index)? {
-            let all = fingerprints(segment)?;
-            gone.extend(segment.doc_ids_alive().map(|doc| all[doc as usize]));
-        }
+        let mut gone = documents(&index)?;
 
-        let (mut walk, mut listings, mut new) = (Walk::new(&self.root), FxHashMap::default(), Vec::new());
+        let (mut walk, mut folders, mut new) = (Walk::new(&self.root), Folders::default(), Vec::new());
         let (mut progress, mut key) = (Progress::default(), None);
         while let Some(visit) = walk.next(|folder, path| {
             key =
@@ -63,16 +60,20 @@ impl Index {
                 Err((path, error)) if path.is_empty() => return Err(error.into()),
                 Err(_) => continue,
             };
-            listings.extend(key.map(|key| (key, visit.listing.clone())));
+            let mut indexed = Vec::new();
             for name in names(&visit.listing.files) {
                 let (Ok(status), path) = (visit.folder.status_of(name), [&visit.path, name].concat()) else { continue };
                 progress.files += 1;
+                indexed.push(fingerprint(&path, status).to_be_bytes());
                 if !gone.remove(&fingerprint(&path, status)) {
                     (progress.new_files, progress.new_bytes) =
                         (progress.new_files + 1, progress.new_bytes + status.size);
                     new.push((path, status));
                 }
             }
+            indexed.sort_unstable();
+            folders
+                .insert(visit.path.clone(), KnownFolder { fingerprint: key, listing: visit.listing.clone(), indexed });
             report(progress);
         }
 
@@ -97,16 +98,28 @@ impl Index {
         writer.commit()?;
         writer.wait_merging_threads()?;
 
+        let present = documents(&index)?;
+        for folder in folders.values_mut() {
+            folder.indexed.retain(|&fingerprint| present.contains(&u64::from_be_bytes(fingerprint)));
+        }
         let mut files = index.directory().list_managed_files();
         files.extend(["meta.json", ".managed.json"].map(Into::into));
         archive::write(
             &self.file,
-            &listings,
+            &folders,
             &directory,
             &Vec::from_iter(files.iter().filter_map(|name| name.to_str())),
         )?;
         Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+fn documents(index: &tantivy::Index) -> tantivy::Result<FxHashSet<u64>> {
+    let mut all = FxHashSet::default();
+    for segment in segments(index)? {
+        all.extend(segment.doc_ids_alive().filter_map(fingerprints(&segment)?));
+    }
+    Ok(all)
 }
 
 fn document(fields: &Fields, fingerprint: u64, contents: &[u8]) -> TantivyDocument {

@@ -47,10 +47,16 @@ impl Combiner<'_> {
                 None => Shape::Opaque,
             };
         }
-        let (&first, rest) = table::candidates(op, shapes).split_first()?;
-        let mut found = Match::new(&table::RULES[usize::from(first)], self.bool_type(self.ty(inst)));
-        for &number in std::iter::once(&first).chain(rest) {
-            found.rule = &table::RULES[usize::from(number)];
+        let second = self
+            .rule_operands(inst, op)
+            .get(1)
+            .filter(|second| second.is_small_int() && self.ty(**second).int_width() >= Some(8));
+        let (operation, second) = (*self.f.operation(inst), second.and_then(|&second| self.m.as_i64(second)));
+        let candidates = table::candidates(op, shapes).iter().map(|&number| usize::from(number));
+        let mut candidates = candidates.filter(|&number| table::GATES[number].admits(&operation, second)).peekable();
+        let mut found = Match::new(&table::RULES[*candidates.peek()?], self.bool_type(self.ty(inst)));
+        for number in candidates {
+            found.rule = &table::RULES[number];
             if found.search(self, inst, |found| self.admits(found, inst)) {
                 let target = found.rule.target;
                 return Some(self.instantiate(&mut found, target));
