@@ -188,7 +188,8 @@ fn depth_first(function: &Function, numbers: &mut [u32]) -> (Vec<Vertex>, Vec<Bl
     let mut postorder = Vec::with_capacity(numbers.len());
     vertices.push(vertex(function.entry(), 0, 0));
     numbers[function.entry().index()] = 0;
-    let mut stack = vec![(0, targets(function.entry()))];
+    let mut stack = Vec::with_capacity(numbers.len().min(256));
+    stack.push((0, targets(function.entry())));
     while let Some((number, rest)) = stack.last_mut() {
         // The last target is visited first, so that reverse postorder has the targets in the order of the text.
         let Some(operand) = rest.split_off_last() else {

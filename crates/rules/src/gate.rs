@@ -2,7 +2,7 @@
 
 use inbounds_ir::{Flags, IntPredicate, Opcode, Operation};
 
-use crate::{Kind, Literal, Op, Predicate, Rule};
+use crate::{Kind, Literal, Node, Op, Predicate, Rule};
 
 /// What a rule asks of its outermost instruction.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +12,38 @@ pub struct Gate {
     pub flags: u16,
     /// The second operand, if that is a small literal.
     pub literal: Option<i8>,
+    /// The [`traits`] that the operands of its operands must show.
+    pub needs: u32,
+}
+
+/// Facts about the operands of an instruction's operands, as bits. They hold whatever the order of any operands.
+pub mod traits {
+    use crate::Op;
+
+    pub const CONSTANT: u32 = 1;
+    /// One of them is also another, or is an operand of the instruction itself.
+    pub const REPEAT: u32 = 2;
+
+    /// One of them is made by this operation, or by one that shares its bit.
+    #[inline]
+    pub fn made_by(op: Op) -> u32 {
+        4 << if let Op::Inst(opcode) = op { opcode as u32 % 29 } else { 29 }
+    }
+}
+
+fn needs(rule: &Rule) -> u32 {
+    let operands = rule.node(rule.source).operands();
+    let (mut seen, mut needs) = (operands.to_vec(), 0);
+    for &inner in operands.iter().flat_map(|&operand| rule.node(operand).operands()) {
+        needs |= match rule.node(inner) {
+            node if node.is_constant => traits::CONSTANT,
+            _ if seen.contains(&inner) => traits::REPEAT,
+            &Node { kind: Kind::Apply(op), .. } => traits::made_by(op),
+            _ => 0,
+        };
+        seen.push(inner);
+    }
+    needs
 }
 
 impl Gate {
@@ -34,6 +66,7 @@ impl Gate {
             predicates: turned.fold(stated, |set, own| set | 1 << own.swapped() as u8),
             flags: flags.bits(),
             literal,
+            needs: needs(rule),
         }
     }
 

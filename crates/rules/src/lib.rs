@@ -14,6 +14,6 @@ mod vocabulary;
 
 pub use compile::{Error, Located, compile_file};
 pub use emit::emit;
-pub use gate::Gate;
+pub use gate::{Gate, traits};
 pub use pattern::{Leaf, Pattern, compile_pattern, is_computable};
 pub use rule::*;

@@ -10,16 +10,17 @@ use super::reader::Reader;
 use crate::diagnostic::{Result, fail};
 use crate::lexer::Token;
 
-/// Compilers write about this many bytes for each instruction. It only sizes the tables.
-const BYTES_PER_INSTRUCTION: usize = 56;
+/// Keeps a body of comments or empty lines from reserving much.
+const LEAST_BYTES_PER_INSTRUCTION: usize = 32;
 
 impl Reader<'_> {
     pub fn body(&mut self, id: GlobalId, span: Span, function_type: Type) -> Result<Box<Function>> {
         let signature = self.module.signature(function_type);
         self.locals.start_body(id, &signature.params);
         self.locals.is_variadic = signature.variadic;
-        let expected = (span.end as usize).saturating_sub(self.lexer.start) / BYTES_PER_INSTRUCTION;
-        self.locals.function.reserve(expected, expected * 2, expected / 8);
+        let text = self.scope.source.get(self.lexer.start..span.end as usize).unwrap_or_default();
+        let expected = memchr::memchr_iter(b'\n', text).count().min(text.len() / LEAST_BYTES_PER_INSTRUCTION);
+        self.locals.function.reserve(expected, expected * 2, expected / 8 + 1);
         self.lexer.expect(Token::OpenBrace)?;
         let mut records = Vec::new();
         loop {

@@ -8,7 +8,7 @@ mod table {
 }
 
 use inbounds_ir::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, Operation, Type, Value};
-use inbounds_rules::{Kind, Op, STRICT, Shape, Test};
+use inbounds_rules::{Gate, Kind, Op, STRICT, Shape, Test, traits};
 
 use self::matcher::Match;
 use super::Combiner;
@@ -53,16 +53,35 @@ impl Combiner<'_> {
             .filter(|second| second.is_small_int() && self.ty(**second).int_width() >= Some(8));
         let (operation, second) = (*self.f.operation(inst), second.and_then(|&second| self.m.as_i64(second)));
         let candidates = table::candidates(op, shapes).iter().map(|&number| usize::from(number));
-        let mut candidates = candidates.filter(|&number| table::GATES[number].admits(&operation, second)).peekable();
+        let (shown, this) = (std::cell::OnceCell::new(), &*self);
+        let is_shown = |needs: u32| needs == 0 || needs & !*shown.get_or_init(|| this.inner_traits(inst, op)) == 0;
+        let passes_gate = |gate: Gate| gate.admits(&operation, second) && is_shown(gate.needs);
+        let mut candidates = candidates.filter(|&number| passes_gate(table::GATES[number])).peekable();
         let mut found = Match::new(&table::RULES[*candidates.peek()?], self.bool_type(self.ty(inst)));
-        for number in candidates {
+        let is_found = candidates.any(|number| {
             found.rule = &table::RULES[number];
-            if found.search(self, inst, |found| self.admits(found, inst)) {
-                let target = found.rule.target;
-                return Some(self.instantiate(&mut found, target));
+            found.search(this, inst, |found| this.admits(found, inst))
+        });
+        let target = found.rule.target;
+        is_found.then(|| self.instantiate(&mut found, target))
+    }
+
+    fn inner_traits(&self, inst: Inst, op: Op) -> u32 {
+        // No rule looks at more than three operands of anything.
+        let first_three = |inst, op| self.rule_operands(inst, op).iter().copied().take(3);
+        let (mut seen, mut count, mut shown) = ([Value::NONE; 12], 3, 0);
+        seen.iter_mut().zip(first_three(inst, op)).for_each(|(slot, operand)| *slot = operand);
+        for operand in first_three(inst, op).filter_map(Value::as_inst) {
+            let Some(op) = self.rule_op(operand) else { continue };
+            for inner in first_three(operand, op) {
+                shown |= if seen.contains(&inner) { traits::REPEAT } else { 0 };
+                shown |= if inner.is_constant() { traits::CONSTANT } else { 0 };
+                shown |= inner.as_inst().and_then(|made| self.rule_op(made)).map_or(0, traits::made_by);
+                seen[count] = inner;
+                count += 1;
             }
         }
-        None
+        shown
     }
 
     /// Checks the guards and the cost of a match, and computes the constants of the target.

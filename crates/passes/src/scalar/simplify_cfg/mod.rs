@@ -159,7 +159,8 @@ impl<'a> Simplifier<'a> {
         let mut postorder = Vec::with_capacity(state.len());
         self.is_loop_header = vec![false; state.len()];
         state[f.entry().index()] = OPEN;
-        let mut path = vec![(f.entry(), f.successors(f.entry()))];
+        let mut path = Vec::with_capacity(state.len().min(256));
+        path.push((f.entry(), f.successors(f.entry())));
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back() {
                 Some(next) if state[next.index()] == 0 => {
