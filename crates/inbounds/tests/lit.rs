@@ -1,6 +1,6 @@
 //! Runs the repository's `tests` folder with `inbounds test`.
 
-#![cfg(feature = "cli")]
+#![cfg(feature = "search")]
 
 use std::process::Command;
 
