@@ -240,8 +240,12 @@ impl Evolution<'_> {
             return first;
         }
         let q = self.query();
+        // Poison in a part of `first` makes that poison too, unless the part is guarded in the same way.
+        let is_strict = !self.has_part(first, &|kind| kind == Kind::SequentialUMin);
         let may_be_poison = |kind| match kind {
-            Kind::Unknown(value) => !q.is_not_poison(value) && !self.has_part(first, &|own| own == kind),
+            Kind::Unknown(value) => {
+                !(q.is_not_poison(value) || (is_strict && self.has_part(first, &|own| own == kind)))
+            }
             Kind::Recurrence(_, flags) => !flags.is_empty(),
             _ => kind == Kind::UDiv,
         };

@@ -98,13 +98,20 @@ impl Evolution<'_> {
             })
         };
         let insts = || loops.blocks(of).iter().flat_map(|&block| f.insts(block));
-        let is_only_way_out = exiting.iter().filter(|&&block| is_live(block)).count() == 1
-            && insts().all(|inst| always_continues(self.m, f, inst));
         let must_end = self.function_has(AttrKind::WillReturn)
             || (self.must_progress(of)
                 && !insts().any(|inst| {
                     may_write(self.m, f, inst) && !(f.opcode(inst) == Opcode::Store && f.operation(inst).is_simple())
                 }));
+        // A turn that never ends is another way to avoid the exit.
+        let closes_inner_cycle = |&block: &Block| {
+            f.successors(block).any(|next| {
+                next != loops.header(of) && loops.contains(of, next) && dom.rpo_index(next) <= dom.rpo_index(block)
+            })
+        };
+        let is_only_way_out = exiting.iter().filter(|&&block| is_live(block)).count() == 1
+            && insts().all(|inst| always_continues(self.m, f, inst))
+            && (must_end || !loops.blocks(of).iter().any(closes_inner_cycle));
         let guards = self.guards(of);
         let setting = Setting { of, guards: &guards, is_only_way_out, must_end };
         let (mut counts, mut total) = (Counts::default(), None);
@@ -188,8 +195,9 @@ impl Evolution<'_> {
                 if is_and != exit_if {
                     self.first_of(a, b, is_select)
                 } else {
-                    // Both sides must agree to leave, and neither does before its own count.
-                    Limit { exact: a.exact.filter(|_| a.exact == b.exact), max: None }
+                    // Both sides must agree to leave, and neither does before its own count. But the second side of a
+                    // `select` may have been poison on earlier turns, which its count rules out.
+                    Limit { exact: a.exact.filter(|_| !is_select && a.exact == b.exact), max: None }
                 }
             }
             None => self.limit_of_test(condition, exit_if, setting).unwrap_or_default(),

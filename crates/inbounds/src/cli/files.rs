@@ -33,7 +33,8 @@ pub fn view(path: &Path) -> Result<Box<dyn AsRef<[u8]>>> {
     }
     // SAFETY: as with any compiler, an input must not be rewritten while it is read. Our own outputs replace their files.
     let map = fs::File::open(path).and_then(|file| unsafe { memmap2::MmapOptions::new().populate().map(&file) });
-    Ok(Box::new(map.with_context(|| format!("cannot read '{}'", input_name(path)))?))
+    // Not every file system can map.
+    Ok(if let Ok(map) = map { Box::new(map) } else { Box::new(read(path)?) })
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {

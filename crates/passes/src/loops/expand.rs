@@ -1,5 +1,6 @@
 //! From expressions of scalar evolution back to instructions. No instruction gets a flag.
 
+use inbounds_analysis::Query;
 use inbounds_analysis::scev::{Evolution, Expr, Kind};
 use inbounds_ir::{Block, Function, Inst, Int, Intrinsic, Module, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
@@ -68,7 +69,26 @@ impl Translator<'_, '_> {
 
     pub fn formula(&mut self, expr: Expr) -> Option<Formula> {
         let expr = self.scev.seen_from(expr, Some(self.shape.of));
-        self.scev.is_invariant(expr, self.shape.of).then(|| self.translate(expr))?
+        let mut formula = self.scev.is_invariant(expr, self.shape.of).then(|| self.translate(expr))??;
+        // It may be a step times a number of turns. With no turn, a step that is poison has spoilt nothing.
+        if formula.multiplies_variables() {
+            self.freeze_values(&mut formula);
+        }
+        Some(formula)
+    }
+
+    fn freeze_values(&self, formula: &mut Formula) {
+        match formula {
+            &mut Formula::Value(value) if !Query::new(self.m, self.f).is_not_poison(value) => {
+                *formula =
+                    Formula::Unary(Opcode::Freeze, self.f.type_of(self.m, value), Box::new(Formula::Value(value)));
+            }
+            Formula::Value(_) => {}
+            Formula::Unary(_, _, operand) => self.freeze_values(operand),
+            Formula::Binary(_, parts) | Formula::Extreme(_, parts) | Formula::Counter { parts, .. } => {
+                parts.iter_mut().for_each(|part| self.freeze_values(part))
+            }
+        }
     }
 
     fn constant(&self, bits: u128, like: Expr) -> Formula {
@@ -153,6 +173,18 @@ impl Translator<'_, '_> {
 impl Formula {
     fn with(self, opcode: Opcode, other: Formula) -> Formula {
         Formula::Binary(opcode, Box::new([self, other]))
+    }
+
+    fn multiplies_variables(&self) -> bool {
+        let varies = |part: &Formula| !matches!(part, Formula::Value(value) if value.is_constant());
+        match self {
+            Formula::Value(_) => false,
+            Formula::Unary(_, _, operand) => operand.multiplies_variables(),
+            Formula::Binary(Opcode::Mul, parts) if parts.iter().all(varies) => true,
+            Formula::Binary(_, parts) | Formula::Extreme(_, parts) | Formula::Counter { parts, .. } => {
+                parts.iter().any(Formula::multiplies_variables)
+            }
+        }
     }
 
     /// The number of instructions.

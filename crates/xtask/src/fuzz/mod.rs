@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-/// The passes that change code, as the program lists them.
+/// The passes that change code, as the program lists them. `lower-vaarg` would refuse most modules for their triple.
 fn transforms(inbounds: &Path) -> Result<Vec<String>> {
     let list = String::from_utf8(tools::output(Command::new(inbounds).args(["opt", "-print-passes"]))?.stdout)?;
     let mut passes: Vec<String> = Vec::new();
@@ -104,7 +104,7 @@ fn transforms(inbounds: &Path) -> Result<Vec<String>> {
         {
             let wanted: Vec<&str> = params.split(';').filter(|param| !param.starts_with("no-")).collect();
             passes.extend((!wanted.is_empty()).then(|| format!("{pass}<{}>", wanted.join(";"))));
-        } else if line.starts_with("  ") && !name.contains('<') && !name.starts_with("dot-") {
+        } else if line.starts_with("  ") && !name.contains('<') && !name.starts_with("dot-") && name != "lower-vaarg" {
             passes.push(name.to_owned());
         }
     }
