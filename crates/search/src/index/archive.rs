@@ -15,8 +15,6 @@ use tantivy::directory::{FileHandle, OwnedBytes, RamDirectory, WatchCallback, Wa
 use tantivy::{Directory, HasLen};
 use twox_hash::XxHash3_64;
 
-use crate::folder::Listing;
-
 /// Raise it when the layout changes, or what counts as a word or a definition.
 const FORMAT: u32 = 1;
 const BLOCK_BYTES: usize = 32 << 10;
@@ -31,9 +29,11 @@ pub type Folders = FxHashMap<Vec<u8>, KnownFolder>;
 pub struct KnownFolder {
     /// While the folder has this fingerprint, the listing holds.
     pub fingerprint: Option<u64>,
-    pub listing: Listing,
-    /// The fingerprints of the files that are in the index, as big-endian bytes, in order.
-    pub indexed: Vec<[u8; 8]>,
+    /// Those of its [`crate::folder::Listing`].
+    pub files: OwnedBytes,
+    pub folders: OwnedBytes,
+    /// The fingerprints of the files that are in the index, as big-endian numbers of 8 bytes, in order.
+    pub indexed: OwnedBytes,
 }
 
 /// Tantivy's files, which can only be read.
@@ -60,13 +60,13 @@ pub fn open(path: &Path) -> io::Result<(Folders, Archive)> {
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     let mut take = |count: u64| {
-        let mut bytes = vec![0; count.min(size) as usize];
-        file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
+        let mut bytes = Vec::with_capacity(count.min(size) as usize);
+        (&mut file).take(count).read_to_end(&mut bytes).map(|_| bytes)
     };
     let version = take(header().len() as u64)?;
     let [length, sum] = [take(8)?, take(8)?].map(|bytes| u64::from_le_bytes(bytes.try_into().unwrap_or_default()));
     let table = Some(take(length)?).filter(|table| version == header().as_bytes() && XxHash3_64::oneshot(table) == sum);
-    let table = table.ok_or_else(damaged)?;
+    let table = OwnedBytes::new(table.ok_or_else(damaged)?);
     let (folders, members): Table = postcard::from_bytes(&table).map_err(|_| damaged())?;
 
     let (mut end, file) = (file.stream_position()?, Arc::new(Mutex::new(file)));
@@ -75,9 +75,16 @@ pub fn open(path: &Path) -> io::Result<(Folders, Archive)> {
         (name.into(), Arc::new(Member { file: file.clone(), start: end - length as u64, length, sums }))
     };
     let archive = Archive(members.into_iter().map(member).collect());
+    // Copying the lists out of the table would slow every search.
+    let shared = |part: &[u8]| {
+        let start = part.as_ptr().addr() - table.as_ptr().addr();
+        table.slice(start..start + part.len())
+    };
     let folder = |(path, fingerprint, files, folders, indexed): PackedFolder| {
-        let listing = Listing { files: files.into(), folders: folders.into() };
-        (path.into(), KnownFolder { fingerprint, listing, indexed: indexed.as_chunks().0.into() })
+        (
+            path.into(),
+            KnownFolder { fingerprint, files: shared(files), folders: shared(folders), indexed: shared(indexed) },
+        )
     };
     if end == size { Ok((folders.into_iter().map(folder).collect(), archive)) } else { Err(damaged()) }
 }
@@ -99,8 +106,8 @@ pub fn write(path: &Path, folders: &Folders, directory: &RamDirectory, names: &[
     let table: Table = (
         folders
             .iter()
-            .map(|(path, KnownFolder { fingerprint, listing, indexed })| {
-                (&path[..], *fingerprint, &listing.files[..], &listing.folders[..], indexed.as_flattened())
+            .map(|(path, known)| {
+                (&path[..], known.fingerprint, &known.files[..], &known.folders[..], &known.indexed[..])
             })
             .collect(),
         members.iter().map(|(name, contents)| (*name, contents.len(), sums(contents))).collect(),

@@ -112,7 +112,8 @@ impl Scoped<'_> {
     pub fn listing(&self, folder: &Folder, path: &[u8]) -> Option<Listing> {
         let path = [&self.path, path].concat();
         let known = self.shortlist.folders.get(&path)?;
-        (known.fingerprint == Some(fingerprint(&path, folder.status().ok()?))).then(|| known.listing.clone())
+        (known.fingerprint == Some(fingerprint(&path, folder.status().ok()?)))
+            .then(|| Listing { files: known.files.to_vec(), folders: known.folders.to_vec() })
     }
 
     /// A test of whether the file of a name in that folder cannot match.
@@ -123,7 +124,13 @@ impl Scoped<'_> {
             path.truncate(length);
             path.extend_from_slice(name);
             folder.status_of(name).map(|status| fingerprint(&path, status)).is_ok_and(|found| {
-                !self.shortlist.candidates.contains(&found) && known.indexed.binary_search(&found.to_be_bytes()).is_ok()
+                !self.shortlist.candidates.contains(&found)
+                    && known
+                        .indexed
+                        .as_chunks()
+                        .0
+                        .binary_search_by_key(&found, |&bytes| u64::from_be_bytes(bytes))
+                        .is_ok()
             })
         })
     }

@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use tantivy::directory::OwnedBytes;
 use tantivy::{IndexWriter, TantivyDocument, Term};
 
-use super::archive::{Folders, KnownFolder};
+use super::archive::KnownFolder;
 use super::{Fields, Index, IndexError, archive, fingerprint, fingerprints, segments, stored};
 use crate::folder::{Entry, Status, names, open_within};
 use crate::matches::without_mark;
@@ -48,7 +49,7 @@ impl Index {
         let index = tantivy::Index::open_or_create(directory.clone(), schema)?;
         let mut gone = documents(&index)?;
 
-        let (mut walk, mut folders, mut new) = (Walk::new(&self.root), Folders::default(), Vec::new());
+        let (mut walk, mut folders, mut new) = (Walk::new(&self.root), Vec::new(), Vec::new());
         let (mut progress, mut key) = (Progress::default(), None);
         while let Some(visit) = walk.next(|folder, path| {
             key =
@@ -64,7 +65,7 @@ impl Index {
             for name in names(&visit.listing.files) {
                 let (Ok(status), path) = (visit.folder.status_of(name), [&visit.path, name].concat()) else { continue };
                 progress.files += 1;
-                indexed.push(fingerprint(&path, status).to_be_bytes());
+                indexed.push(fingerprint(&path, status));
                 if !gone.remove(&fingerprint(&path, status)) {
                     (progress.new_files, progress.new_bytes) =
                         (progress.new_files + 1, progress.new_bytes + status.size);
@@ -72,8 +73,7 @@ impl Index {
                 }
             }
             indexed.sort_unstable();
-            folders
-                .insert(visit.path.clone(), KnownFolder { fingerprint: key, listing: visit.listing.clone(), indexed });
+            folders.push((visit.path.clone(), key, visit.listing.clone(), indexed));
             report(progress);
         }
 
@@ -99,14 +99,16 @@ impl Index {
         writer.wait_merging_threads()?;
 
         let present = documents(&index)?;
-        for folder in folders.values_mut() {
-            folder.indexed.retain(|&fingerprint| present.contains(&u64::from_be_bytes(fingerprint)));
-        }
+        let folders = folders.into_iter().map(|(path, fingerprint, listing, files)| {
+            let indexed = files.into_iter().filter(|file| present.contains(file)).flat_map(u64::to_be_bytes).collect();
+            let [files, folders, indexed] = [listing.files, listing.folders, indexed].map(OwnedBytes::new);
+            (path, KnownFolder { fingerprint, files, folders, indexed })
+        });
         let mut files = index.directory().list_managed_files();
         files.extend(["meta.json", ".managed.json"].map(Into::into));
         archive::write(
             &self.file,
-            &folders,
+            &folders.collect(),
             &directory,
             &Vec::from_iter(files.iter().filter_map(|name| name.to_str())),
         )?;

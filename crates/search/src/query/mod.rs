@@ -70,7 +70,8 @@ impl Query {
     /// Whether the path leaves it open that a file matches.
     pub(crate) fn admits_path(&self, path: &[u8]) -> bool {
         let on_path = |term: &Term| (term.field == Field::Path).then(|| !term.find(path, &OnceCell::new()).is_empty());
-        self.root.holds(&mut |term| on_path(&self.terms[term])) != Some(false)
+        self.terms.iter().all(|term| term.field != Field::Path)
+            || self.root.holds(&mut |term| on_path(&self.terms[term])) != Some(false)
     }
 
     /// The first `most` matching lines of a text, or `None` if it does not match.
