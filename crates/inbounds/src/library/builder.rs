@@ -271,10 +271,10 @@ impl Builder<'_> {
     /// Line 0 of a function with debug information, in which a call must have some location.
     fn nowhere(&self) -> Option<ir::Md> {
         let (m, kind) = (&self.module.ir, ir::NodeKind::DILocation);
-        let (_, scope) = m.global(self.function).metadata.iter().find(|entry| entry.0 == ir::Sym::DBG)?;
+        let scope = m.global(self.function).attachment(ir::Sym::DBG)?;
         let absent = |is_null| if is_null { ir::Field::Null } else { ir::Field::Int(0) };
         let mut fields: Vec<_> = kind.fields().iter().map(|field| absent(field.absent_is_null())).collect();
-        fields[kind.slot("scope")] = ir::Field::Node(*scope);
+        fields[kind.slot("scope")] = ir::Field::Node(scope);
         Some(m.unique_node(kind, &fields))
     }
 }

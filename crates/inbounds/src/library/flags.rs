@@ -69,10 +69,7 @@ impl Module {
     pub fn add_parameter_attribute(&mut self, function: Function, index: usize, keyword: &str) -> Result<()> {
         let count = self.ir.signature(self.ir.global(self.check_function(function)?).value_type).params.len();
         require(index < count, "the function has no such parameter")?;
-        self.attribute(function, keyword, AttrKind::applies_to_params, |sets| {
-            sets.params.resize(count, ir::AttrSet::EMPTY);
-            &mut sets.params[index]
-        })
+        self.attribute(function, keyword, AttrKind::applies_to_params, |sets| sets.param_mut(index))
     }
 
     fn attribute(
@@ -90,7 +87,7 @@ impl Module {
         })?;
         let attrs = m.edit_attr_list(m.function_info(id).attrs, |sets| {
             let set = place(sets);
-            *set = m.attr_set(m.attrs(*set).all().iter().cloned().chain([Attr::Flag(kind)]));
+            *set = m.with_attrs(*set, [Attr::Flag(kind)]);
         });
         self.ir.function_info_mut(id).attrs = attrs;
         self.is_edited = true;

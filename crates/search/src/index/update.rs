@@ -65,8 +65,9 @@ impl Index {
             for name in names(&visit.listing.files) {
                 let (Ok(status), path) = (visit.folder.status_of(name), [&visit.path, name].concat()) else { continue };
                 progress.files += 1;
-                indexed.push(fingerprint(&path, status));
-                if !gone.remove(&fingerprint(&path, status)) {
+                let current = fingerprint(&path, status);
+                indexed.push(current);
+                if !gone.remove(&current) {
                     (progress.new_files, progress.new_bytes) =
                         (progress.new_files + 1, progress.new_bytes + status.size);
                     new.push((path, status));
