@@ -2,15 +2,15 @@
 ; RUN: llvm-as --dialect=7 < %s | llvm-dis --dialect=22 | FileCheck %s
 
 ; Darwin's bitcode has a wrapper.
-target datalayout = "e-m:o-i64:64-n8:16:32:64-S128"
+target datalayout = "e-m:o-i64:64-i128:128-n8:16:32:64-S128"
 target triple = "x86_64-apple-macosx10.15.0"
 
-%list = type { ptr, i128 }
+%list = type { ptr, [8 x i8], i128 }
 
-; CHECK: @wide = global %list { ptr @wide, i128 -18446744073709551617 }, section "a,b"
+; CHECK: @wide = global %list { ptr @wide, [8 x i8] undef, i128 -18446744073709551617 }, section "a,b"
 ; CHECK: @floats = constant { x86_fp80, [2 x half] } { x86_fp80 0xK4000C000000000000001, [2 x half] [half 0xH3C00, half 0xH8000] }
 ; CHECK: @place = global ptr blockaddress(@jumps, %later)
-@wide = global %list { ptr @wide, i128 -18446744073709551617 }, section "a,b"
+@wide = global %list { ptr @wide, [8 x i8] undef, i128 -18446744073709551617 }, section "a,b"
 @floats = constant { x86_fp80, [2 x half] } { x86_fp80 0xK4000C000000000000001, [2 x half] [half 1.0, half -0.0] }
 @place = global ptr blockaddress(@jumps, %later)
 @text = private unnamed_addr constant [3 x i8] c"\FFa\00"

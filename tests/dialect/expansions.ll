@@ -119,3 +119,33 @@ define <3 x i2> @vector_reverse(<3 x i2> noundef %a) {
   %r = call <3 x i2> @llvm.vector.reverse(<3 x i2> %a)
   ret <3 x i2> %r
 }
+
+define i1 @is_finite_x87(x86_fp80 noundef %a) {
+  %r = call i1 @llvm.is.fpclass(x86_fp80 %a, i32 504)
+  ret i1 %r
+}
+
+define i1 @is_fpclass_quad(fp128 noundef %a) {
+  %r = call i1 @llvm.is.fpclass(fp128 %a, i32 330)
+  ret i1 %r
+}
+
+define half @minimumnum(half noundef %a, half noundef %b) {
+  %r = call half @llvm.minimumnum(half %a, half %b)
+  ret half %r
+}
+
+define x86_fp80 @maximum_x87(x86_fp80 noundef %a, x86_fp80 noundef %b) {
+  %r = call x86_fp80 @llvm.maximum(x86_fp80 %a, x86_fp80 %b)
+  ret x86_fp80 %r
+}
+
+define i136 @wide_bitreverse(i136 noundef %a) {
+  %r = call i136 @llvm.bitreverse(i136 %a)
+  ret i136 %r
+}
+
+define i160 @wide_fptosi_sat(double noundef %a) {
+  %r = call i160 @llvm.fptosi.sat(double %a)
+  ret i160 %r
+}

@@ -32,6 +32,17 @@ pub struct Options<'a> {
 impl Options<'_> {
     /// An empty module, for an input that states this triple and this layout.
     pub fn new_module(&self, triple: String, layout: String, typed_pointers: bool) -> Result<Module, String> {
+        self.new_module_stating(triple, layout, None, typed_pointers)
+    }
+
+    /// The same, for a module that will be written with another text for its layout, if there is one.
+    pub fn new_module_stating(
+        &self,
+        triple: String,
+        layout: String,
+        written_layout: Option<String>,
+        typed_pointers: bool,
+    ) -> Result<Module, String> {
         let triple = self.triple.map_or(triple, str::to_owned);
         let layout = match self.data_layout.or(self.default_data_layout.filter(|_| layout.is_empty())) {
             Some(layout) => layout.to_owned(),
@@ -39,11 +50,13 @@ impl Options<'_> {
             None if layout.is_empty() && !typed_pointers => triple::default_layout(&triple).unwrap_or_default(),
             None => layout,
         };
-        let mut module = Module::new(if self.unknown_layout {
+        let mut layout = if self.unknown_layout {
             DataLayout::unknown()
         } else {
             DataLayout::parse(&layout).map_err(|cause| format!("invalid data layout: {cause}"))?
-        });
+        };
+        layout.text = written_layout.unwrap_or(layout.text);
+        let mut module = Module::new(layout);
         (module.id, module.triple, module.form.typed_pointers) = (self.name.to_owned(), triple, typed_pointers);
         Ok(module)
     }

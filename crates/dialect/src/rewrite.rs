@@ -170,3 +170,10 @@ pub fn map_metadata_constants(m: &mut Module, mut map: impl FnMut(&Module, Value
         }
     });
 }
+
+/// Brings the debug records up to date after instructions were erased. A writer has no number for one that is gone.
+pub fn settle_records(m: &Module, body: &mut Function) {
+    if body.has_debug_records() && body.inst_count() != body.inst_capacity() {
+        body.compact(m);
+    }
+}

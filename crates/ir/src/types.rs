@@ -34,11 +34,22 @@ pub enum TypeKind<'a> {
     Metadata,
     Token,
     X86Amx,
+    /// Only in a module that has been lowered for a release before 20.
+    X86Mmx,
     Int(u32),
     Float(FloatKind),
-    Ptr { address_space: u32 },
-    Array { element: Type, len: u64 },
-    Vector { element: Type, len: u32, scalable: bool },
+    Ptr {
+        address_space: u32,
+    },
+    Array {
+        element: Type,
+        len: u64,
+    },
+    Vector {
+        element: Type,
+        len: u32,
+        scalable: bool,
+    },
     Struct(&'a StructType),
     Function(&'a FunctionType),
     Target(&'a TargetType),
@@ -104,6 +115,7 @@ impl Type {
     pub const METADATA: Type = Type::new(PRIMITIVE, 2);
     pub const TOKEN: Type = Type::new(PRIMITIVE, 3);
     pub const X86_AMX: Type = Type::new(PRIMITIVE, 4);
+    pub const X86_MMX: Type = Type::new(PRIMITIVE, 5);
     pub const I1: Type = Type::int(1);
     pub const I8: Type = Type::int(8);
     pub const I16: Type = Type::int(16);
@@ -231,7 +243,7 @@ impl Context {
     pub fn kind(&self, ty: Type) -> TypeKind<'_> {
         use TypeKind::*;
         match ty.tag() {
-            PRIMITIVE => [Void, Label, Metadata, Token, X86Amx][ty.payload() as usize],
+            PRIMITIVE => [Void, Label, Metadata, Token, X86Amx, X86Mmx][ty.payload() as usize],
             INT => Int(ty.payload()),
             PTR => Ptr { address_space: self.pointer_space(ty) },
             FLOAT => Float(FLOAT_KINDS[ty.payload() as usize]),

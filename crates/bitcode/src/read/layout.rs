@@ -43,6 +43,13 @@ pub fn upgraded(layout: &str, triple: Triple) -> String {
     items.join("-")
 }
 
+/// The producer may have counted on its own alignment of `i128`, so that stays in effect. The writer pads the types on
+/// which the upgraded layout disagrees.
+pub fn with_old_offsets(upgraded: &str, stated: &str) -> String {
+    let is_kept = |item: &&str| *item != WIDE_INT || stated.contains(WIDE_INT);
+    upgraded.split('-').filter(is_kept).collect::<Vec<_>>().join("-")
+}
+
 #[test]
 fn only_what_is_missing_is_added() {
     let x86 = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";

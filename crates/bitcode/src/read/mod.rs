@@ -201,9 +201,11 @@ fn read_module(
         Some(layout::upgraded(&stated, inbounds_ir::triple::Triple::new(&triple))).filter(|new| *new != stated);
     let upgrades = target.map_or(!is_typed, |release| release >= LAYOUT_UPGRADED_FROM);
     let is_layout_upgraded = upgraded.is_some().then_some(upgrades);
-    let stated = upgraded.filter(|_| upgrades).unwrap_or(stated);
+    let is_overridden = options.data_layout.is_some() || options.unknown_layout;
+    let upgraded = if upgrades && !is_overridden { upgraded } else { None };
+    let in_effect = upgraded.as_ref().map_or_else(|| stated.clone(), |new| layout::with_old_offsets(new, &stated));
     let mut m = options
-        .new_module(triple, stated, is_typed)
+        .new_module_stating(triple, in_effect, upgraded, is_typed)
         .map_err(|cause| Error::from(cause).at(outline.last(codes::module::LAYOUT).map_or(0, |record| record.start)))?;
     m.is_layout_upgraded = is_layout_upgraded;
     m.source_filename = outline.text(codes::module::SOURCE_FILENAME).unwrap_or_else(|| options.name.into());

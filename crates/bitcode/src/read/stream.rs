@@ -66,6 +66,7 @@ fn last_word(data: &[u8], start: usize) -> u64 {
     data.iter().skip(start).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
+/// Empty if no record may use it.
 type Abbreviation = Box<[Encoding]>;
 
 /// Where the contents of a block are, in bits.
@@ -212,7 +213,7 @@ impl BlockReader<'_> {
     fn abbreviation(&mut self) -> Result {
         use Encoding::*;
         let len = self.bits.variable(5);
-        require!((1..=MAX_ABBREVIATION_LEN).contains(&len), "an abbreviation has {len} operands");
+        require!(len > 0 && room(&self.bits, self.span, len, 4).is_ok(), "an abbreviation has {len} operands");
         let encoding = |_| {
             if self.bits.fixed(1) == 1 {
                 return Ok(Literal(self.bits.variable(8)));
@@ -231,11 +232,12 @@ impl BlockReader<'_> {
             })
         };
         let encodings: Abbreviation = (0..len).map(encoding).collect::<Result<_>>()?;
-        let scalars = encodings.iter().take_while(|encoding| !matches!(encoding, Array | Blob)).count();
-        let is_valid =
-            scalars > 0 && matches!(encodings[scalars..], [] | [Blob] | [Array, Fixed(_) | Variable(_) | Char6]);
-        require!(is_valid, "an abbreviation has a misplaced array or blob");
-        self.own.push(encodings);
+        let before_array = encodings.iter().take_while(|encoding| !matches!(encoding, Array)).count();
+        let is_usable = len <= MAX_ABBREVIATION_LEN
+            && !matches!(encodings[0], Array | Blob)
+            && matches!(encodings[before_array..], [] | [Array, Fixed(_) | Variable(_) | Char6]);
+        // As in LLVM, only a record that uses it is at fault. Zig defines one with two arrays.
+        self.own.push(if is_usable { encodings } else { Abbreviation::default() });
         Ok(())
     }
 
@@ -243,9 +245,10 @@ impl BlockReader<'_> {
     fn abbreviated(&mut self, index: usize, ops: &mut Vec<u64>) -> Result<u32> {
         let found = self.shared.get(index).or_else(|| self.own.get(index - self.shared.len()));
         let encodings = found.ok_or("a record uses an abbreviation that is not defined")?;
+        let (&first, rest) = encodings.split_first().ok_or("a record uses a malformed or overlong abbreviation")?;
         let mut bits = Bits { ..self.bits };
-        let code = bits.scalar(encodings[0]);
-        for &encoding in &encodings[1..] {
+        let code = bits.scalar(first);
+        for &encoding in rest {
             match encoding {
                 Encoding::Array => {
                     let (len, element) = (bits.variable(6), encodings[encodings.len() - 1]);
@@ -360,4 +363,19 @@ pub struct Record {
     pub code: u32,
     pub ops: Box<[u64]>,
     pub start: usize,
+}
+
+#[test]
+fn a_malformed_abbreviation_is_a_fault_only_where_it_is_used() {
+    // As values with their widths: two arrays of bytes after the code 1.
+    let array_of_bytes = [(3 << 1, 4), (1 << 1, 4), (8, 5)];
+    let definition =
+        [&[(entry::ABBREVIATION, 4), (5, 5), (1, 1), (1, 8)][..], &array_of_bytes, &array_of_bytes].concat();
+    for (next, is_valid) in [(entry::END, true), (entry::FIRST_ABBREVIATED, false)] {
+        let fields = definition.iter().copied().chain([(next, 4)]);
+        let bits = fields.rfold(0u64, |bits, (value, width)| bits << width | u64::from(value));
+        let data = bits.to_le_bytes();
+        let outcome = Stream::new(&data).each_record(Span { id: 8, width: 4, start: 0, end: 64 }, |_, _, _| Ok(()));
+        assert_eq!(outcome.is_ok(), is_valid);
+    }
 }

@@ -27,6 +27,7 @@ fn write_type(plan: &Plan, out: &mut Writer, ty: Type) {
             let identified = if data.is_opaque() { OPAQUE } else { NAMED_STRUCT };
             (data.name.map_or(LITERAL_STRUCT, |_| identified), Some(data.is_packed().into()), vec![], data.name)
         }
+        TypeKind::X86Mmx => (MMX, None, vec![], None),
         TypeKind::Function(data) => (FUNCTION, Some(data.variadic.into()), vec![], None),
         TypeKind::Target(data) => (TARGET, Some(data.types.len() as u64), data.ints.to_vec(), Some(data.name)),
         _ => {

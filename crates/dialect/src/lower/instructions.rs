@@ -5,18 +5,18 @@ use inbounds_ir::{
     Intrinsic, Mark, Md, Module, Opcode, Operation, Release, RmwOp, Sym, TailKind, Type, Value,
 };
 
+use super::expansions::Expansion;
 use super::{Lowered, Lowering};
 use crate::{history, rewrite};
 
 impl Lowering {
     pub(super) fn body(&mut self, m: &Module, body: &mut Function) -> Lowered {
         for inst in rewrite::instructions(body) {
-            self.instruction(m, body, inst)?;
+            if body.is_live(inst) {
+                self.instruction(m, body, inst)?;
+            }
         }
-        if body.has_debug_records() && body.inst_count() != body.inst_capacity() {
-            // Records then name only what is left.
-            body.compact(m);
-        }
+        rewrite::settle_records(m, body);
         for inst in rewrite::instructions(body) {
             let operation = self.operation(m, *body.operation(inst))?;
             self.needs(history::opcode_since(operation.opcode), format_args!("'{}'", operation.opcode.name()))?;
@@ -107,17 +107,11 @@ impl Lowering {
             Load => operation.ty,
             opcode => body.type_of(m, body.operand(inst, usize::from(opcode != Store))),
         };
-        self.needs_if(
-            ty.is_vector(),
-            v(if operation.opcode == AtomicRmw { 19 } else { 22 }),
-            "an atomic access of a vector",
-        )?;
         if matches!(operation.opcode, Load | Store) {
-            return self.needs_if(
-                !ty.is_int() && !ty.is_ptr(),
-                Release::v3(8),
-                "an atomic access of a floating-point number",
-            );
+            if (ty.is_vector() && self.before(22)) || (ty.is_float() && self.before_3(8)) {
+                access_as_integer(m, body, inst, ty).ok_or("an atomic access of this vector")?;
+            }
+            return Ok(());
         }
         let is_underaligned = m.store_size(ty).is_some_and(|size| operation.align().bytes() < size);
         self.needs_if(is_underaligned, v(13), "an atomic operation that is aligned below its size")?;
@@ -133,9 +127,12 @@ impl Lowering {
             let old = body.insert(inst, operation.with_type(int), &[body.operand(inst, 0), value]).into();
             body.rewrite(inst, Operation::new(back, ty), &[old]);
             body.set_attachments(inst, Default::default());
-        } else {
-            let op = operation.rmw_op();
-            self.needs(history::atomic_operation_since(op), format_args!("'atomicrmw {}'", op.name()))?;
+        } else if self.release < history::atomic_operation_since(operation.rmw_op())
+            || (ty.is_vector() && self.before(19))
+        {
+            let exchange = Expansion::retry_loop(m, body, inst);
+            let exchange = exchange.ok_or_else(|| format!("this 'atomicrmw {}'", operation.rmw_op().name()))?;
+            self.access(m, body, exchange)?;
         }
         Ok(())
     }
@@ -226,6 +223,25 @@ impl Lowering {
         body.set_operation(inst, operation.with_sig(m.intern_call_sig(sig)));
         Ok(())
     }
+}
+
+/// Makes an atomic load or store one of an integer with the same bits.
+fn access_as_integer(m: &Module, body: &mut Function, inst: Inst, ty: Type) -> Option<()> {
+    if m.scalar_type(ty).is_ptr() {
+        return None;
+    }
+    let int = Type::int(m.bit_size(ty)? as u32);
+    let operation = *body.operation(inst);
+    let first = body.operand(inst, 0);
+    if operation.opcode == Opcode::Store {
+        let bits = body.insert(inst, Operation::new(Opcode::BitCast, int), &[first]);
+        body.set_operand(inst, 0, bits);
+    } else {
+        let bits = body.insert(inst, operation.with_type(int), &[first]).into();
+        body.rewrite(inst, Operation::new(Opcode::BitCast, ty), &[bits]);
+        body.set_attachments(inst, Default::default());
+    }
+    Some(())
 }
 
 /// What a volatile load gives is one fixed value to any optimizer, whatever was stored.

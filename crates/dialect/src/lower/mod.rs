@@ -8,7 +8,9 @@ mod expansions;
 mod globals;
 mod instructions;
 mod intrinsics;
+mod mmx;
 mod module;
+mod padding;
 
 use std::fmt;
 
@@ -111,12 +113,17 @@ pub fn lower(m: &mut Module, warn: &dyn Fn(&str)) -> Result<(), Inexpressible> {
     if m.has_retired_expressions {
         lowering.retired_expressions(m)?;
     }
+    lowering.keep_layout(m)?;
     if release == Release::LATEST {
         return Ok(());
     }
     lowering.debug_info(m, warn);
     lowering.intrinsics(m)?;
+    if lowering.before(20) {
+        mmx::restore(m);
+    }
     lowering.each_body(m, Lowering::body)?;
+    m.adopt_requested();
     for id in m.globals().to_vec() {
         *m.global_mut(id) = lowering.global(m, id).map_err(lowering.fault(id))?;
     }

@@ -26,6 +26,7 @@ impl Typer<'_> {
             "masked.scatter" | "vp.scatter" | "masked.compressstore" | "matrix.column.major.store" => {
                 &[(1, m.scalar_type(first))]
             }
+            _ if m.name(id) == b"llvm.x86.mmx.movnt.dq" => &[(0, Type::X86_MMX)],
             "invariant.end" => &[(0, nothing)],
             "invariant.start" => {
                 result = self.pointing_to(result, nothing);

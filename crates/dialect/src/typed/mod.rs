@@ -63,9 +63,11 @@ pub fn add_pointees(m: &mut Module) {
     for id in source.definitions() {
         if let Some(mut body) = m.take_body(id) {
             for (short, long) in typer.body(&mut body) {
-                if body.is_live(short) && !body.is_used(short) {
-                    body.derive_name(long.into(), short.into(), "");
-                    body.replace_and_erase(short, long);
+                // The short one stays, since debug records may name it.
+                if body.is_live(short) && body.is_live(long) && !body.is_used(short) {
+                    let operands = body.operands(long).to_vec();
+                    body.rewrite(short, *body.operation(long), &operands);
+                    body.replace_and_erase(long, short);
                 }
             }
             typer.m.set_body(body);

@@ -85,6 +85,7 @@ pub fn mangle(context: &Context, ty: Type, out: &mut Vec<u8>) {
         TypeKind::Metadata => out.extend(b"Metadata"),
         TypeKind::Token => out.extend(b"token"),
         TypeKind::X86Amx => out.extend(b"x86amx"),
+        TypeKind::X86Mmx => out.extend(b"x86mmx"),
         TypeKind::Int(width) => numbered(out, "i", width.into()),
         TypeKind::Float(FloatKind::BFloat) => out.extend(b"bf16"),
         TypeKind::Float(FloatKind::PpcDoubleDouble) => out.extend(b"ppcf128"),

@@ -31,6 +31,7 @@ impl Writer<'_> {
             TypeKind::Metadata => self.out.text("metadata"),
             TypeKind::Token => self.out.text("token"),
             TypeKind::X86Amx => self.out.text("x86_amx"),
+            TypeKind::X86Mmx => self.out.text("x86_mmx"),
             TypeKind::Float(kind) => self.out.text(name_of(FLOAT_TYPES, kind).unwrap_or_default()),
             TypeKind::Ptr { address_space } if let Some(pointee) = self.module.pointee(ty) => {
                 self.ty(pointee);
