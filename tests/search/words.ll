@@ -52,8 +52,8 @@
 ; RUN: not inbounds search defs:line old.ll
 ; RUN: inbounds search -n '!dbg' old.ll tree | FileCheck %s --check-prefix=BANG --implicit-check-not=.ll
 ; BANG: old.ll:6:
-; RUN: echo | llvm-as -o empty.bc && not inbounds search x empty.bc 2>&1 | FileCheck %s --check-prefix=BINARY
-; BINARY: cannot read 'empty.bc': it is binary
+; RUN: head -c 9 /dev/zero > zeros && not inbounds search x zeros 2>&1 | FileCheck %s --check-prefix=BINARY
+; BINARY: cannot read 'zeros': it is neither text nor bitcode
 
 ; Hidden files are skipped.
 ; RUN: not inbounds search secret tree

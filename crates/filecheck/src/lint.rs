@@ -40,7 +40,7 @@ pub fn findings<'a>(file: &'a [u8], options: &Options) -> Vec<Error<'a>> {
     // A prefix that comes from a substitution could be any.
     let knows_all = !used.iter().any(|prefix| prefix.contains('%'));
     let comments = options.comment_prefixes();
-    let lines = file.strip_prefix(b"\xef\xbb\xbf").unwrap_or(file).split(|&byte| byte == b'\n');
+    let lines = file.split(|&byte| byte == b'\n');
     let candidates: Vec<(&[u8], &[u8])> = lines
         .filter_map(|mut line| {
             let leader = text::take_while(&mut line, |byte| b" \t;#/*!@".contains(&byte));
@@ -86,10 +86,12 @@ fn examine(
     let distance = |right: &str| osa::distance(spelling.to_uppercase().bytes(), right.to_uppercase().bytes());
     let closest = spellings.map(|right| (distance(&right), right)).min();
     let is_upper = !word.iter().any(u8::is_ascii_lowercase);
+    // Prose has none.
+    let has_inner_capital = word[1..].iter().any(u8::is_ascii_uppercase) || is_upper;
     let is_family = families.contains(prefix.as_bytes());
     if let Some((distance, right)) = closest
         && distance <= usize::from(word.len() > 4) + usize::from(word.len() > 9 && !is_family)
-        && (is_upper || word.contains(&b'-'))
+        && (has_inner_capital || word.contains(&b'-') || (distance == 0 && !is_prose(&rest[1..])))
         && !word.iter().any(u8::is_ascii_digit)
     {
         return Some(format!("misspelled directive '{spelling}': did you mean '{right}'?"));

@@ -20,8 +20,9 @@ impl Source {
         Self { name: name.to_owned(), text, newlines: OnceCell::new() }
     }
 
-    /// Turns CRLF into LF and, unless whitespace is strict, each run of blanks into one space.
+    /// Turns the text into UTF-8, CRLF into LF and, unless whitespace is strict, each run of blanks into one space.
     pub fn canonical(name: &str, original: &[u8], strict_whitespace: bool) -> Self {
+        let original = inbounds_encoding::to_utf8(original);
         let mut text = vec![0; original.len() + 1];
         let (mut length, mut after_blank) = (0, false);
         for (at, &byte) in original.iter().enumerate() {

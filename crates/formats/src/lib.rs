@@ -1,5 +1,7 @@
 //! Reads and verifies a module, whether it is text or bitcode, and says where it is at fault.
 
+use std::borrow::Cow;
+
 use inbounds_ir::{GlobalId, Module, Release, VerifyError};
 use inbounds_text::{Diagnostic, Options, Printer};
 
@@ -21,6 +23,7 @@ pub fn read(source: &[u8], options: &Options, target: Option<Release>, verifies:
     let located = |place: Diagnostic| Fault { message: place.render(name), position: Some((place.line, place.column)) };
     let unlocated = |cause: String| Fault { message: format!("{name}: error: {cause}"), position: None };
     let is_bitcode = inbounds_bitcode::is_bitcode(source);
+    let source = &*inbounds_encoding::to_utf8(source);
     let mut module = if is_bitcode {
         inbounds_bitcode::read_for(source, options, target).map_err(|error| unlocated(error.to_string()))?
     } else {
@@ -40,6 +43,29 @@ pub fn read(source: &[u8], options: &Options, target: Option<Release>, verifies:
     let locate = |id| inbounds_text::locate(source, &global_name(&module, id), error.instruction, &error.message);
     let place = error.global.filter(|_| !is_bitcode).and_then(locate);
     Err(place.map_or_else(|| unlocated(describe(&module, &error)), located))
+}
+
+/// Checks what passes have made of a valid module.
+pub fn verify_result(module: &Module) -> Result<(), String> {
+    inbounds_ir::verify_code(module).map_err(|error| format!("the passes left invalid IR {}", describe(module, &error)))
+}
+
+/// The text of a file that a person would read: bitcode is disassembled, and any other file is given as UTF-8.
+/// `name` stands for the file in a fault, and does not change the text.
+pub fn readable<'a>(contents: &'a [u8], name: &str) -> Result<Cow<'a, [u8]>, Fault> {
+    if !inbounds_bitcode::is_bitcode(contents) {
+        return Ok(inbounds_encoding::to_utf8(contents));
+    }
+    let unlocated = |cause: String| Fault { message: format!("{name}: error: {cause}"), position: None };
+    let mut module = read(contents, &Options { name, ..Options::default() }, None, true)?;
+    if module.source_filename == name.as_bytes() {
+        module.source_filename = b"-".into();
+    }
+    module.id = "-".to_owned();
+    inbounds_dialect::lower(&mut module, &|_| {}).map_err(|error| unlocated(error.to_string()))?;
+    let mut text = Vec::new();
+    inbounds_text::print(&module, &mut text).map_err(|error| unlocated(error.to_string()))?;
+    Ok(Cow::Owned(text))
 }
 
 /// The name without its `@`, or the number of an unnamed global.

@@ -7,5 +7,5 @@ mod cli;
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
-    cli::run(std::env::args_os().collect())
+    cli::main()
 }

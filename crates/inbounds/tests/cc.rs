@@ -39,7 +39,7 @@ impl Site {
         let (mut command, folder) = (Command::new("sh"), self.0.path());
         command.args(["-ec", script]).current_dir(folder).env("INBOUNDS_CLANG", "clang-22");
         command.env("PATH", format!("{}/bin:{}", folder.display(), std::env::var("PATH").unwrap()));
-        command.env("TMPDIR", folder.join("tmp"));
+        command.env("TMPDIR", folder.join("tmp")).env("INBOUNDS_FALLBACK", "0");
         command
     }
 
@@ -99,6 +99,60 @@ fn the_layout_of_clang_17_is_kept() {
     );
     let printed = site.run("chmod +x mock; INBOUNDS_CLANG=./mock inbounds-cc -O2 -S front.ll");
     assert!(printed.contains("ptr %p, i64 8") && !printed.contains("i128:128"), "{printed}");
+}
+
+#[test]
+fn our_faults_are_called_ours() {
+    let site = Site::new();
+    site.write("a.c", "");
+    site.write(
+        "mock",
+        r#"#!/bin/sh
+        case "$*" in
+          -\#*) echo 'clang version 22.1.0' >&2; echo ' "./mock" "-cc1" "-S" "-O2" "-o" "-" "-x" "c" "a.c"' >&2;;
+          *-emit-llvm-bc*) echo "$FRONT";;
+          *'-x ir'*) eval "$BACK";;
+          *) echo 'code of clang';;
+        esac"#,
+    );
+    for (stages, cause) in [
+        ("FRONT=unreadable", "the front end's IR:1:1: error"),
+        ("FRONT='; input' BACK='echo broken >&2; exit 1'", "LLVM's code generator refuses the optimized IR: broken"),
+        ("FRONT='; input' BACK='kill -KILL $$'", "LLVM's code generator refuses the optimized IR: signal: 9"),
+        ("FRONT='; input' BACK='echo ignoring invalid debug info >&2'", "LLVM finds the optimized debug info invalid"),
+    ] {
+        let compile = format!("chmod +x mock; {stages} INBOUNDS_CLANG=./mock inbounds-cc -O2 -S a.c");
+        let printed = site.run(&format!("unset INBOUNDS_FALLBACK; {compile} 2>&1"));
+        assert!(printed.starts_with(&format!("inbounds cc: internal error: {cause}")), "{printed}");
+        assert!(printed.contains("a fault of inbounds, not of 'a.c'") && printed.ends_with("code of clang\n"));
+        let kept = printed.split_once("inbounds opt -O2 --dialect=22 -S ").unwrap().1.lines().next().unwrap();
+        assert!(stages.contains(fs::read_to_string(kept).unwrap().trim_end()));
+        let strict = site.attempt(&compile);
+        assert!(!strict.status.success() && strict.stdout.is_empty(), "{stages}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang 14 and 22"]
+fn templates_with_debug_info_and_mmx() {
+    let site = Site::new();
+    site.write(
+        "a.cpp",
+        "#include <map>
+        #include <string>
+        #include <vector>
+        #include <mmintrin.h>
+        int main(int count, char **) {
+          std::map<std::string, std::vector<int>> lists;
+          lists[std::to_string(count)].push_back(100);
+          __m64 bytes = _mm_set1_pi8(lists.at(\"1\").front());
+          return (_mm_cvtsi64_si32(_mm_adds_pi8(bytes, bytes)) & 255) != 127;
+        }",
+    );
+    for clang in ["clang-22", "clang-14"] {
+        assert_eq!(site.run(&format!("INBOUNDS_CLANG={clang} inbounds-c++ -O2 -g a.cpp; ./a.out")), "");
+        assert!(site.is_ours("a.out"), "{clang}");
+    }
 }
 
 #[test]

@@ -47,4 +47,4 @@ pub use operation::*;
 pub use symbol::Sym;
 pub use types::{FunctionType, StructType, TargetType, Type, TypeKind};
 pub use value::{Block, GlobalId, Inst, Value};
-pub use verify::{VerifyError, has_valid_attachments, verify, verify_function};
+pub use verify::{VerifyError, has_valid_attachments, verify, verify_code, verify_function};

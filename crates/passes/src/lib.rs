@@ -14,6 +14,6 @@ mod scalar;
 mod vectorize;
 
 pub use context::Remark;
-pub use manager::{Observer, Outcome, PassRun, run, settle};
+pub use manager::{Observer, Outcome, PassRun, run, running_pass, settle};
 pub use pipeline::{Level, Pipeline, Settings, pass_list};
 pub use print::cfg::{Drawing, FlowBlock, FlowGraph};

@@ -150,6 +150,7 @@ impl<'a> Parser<'a> {
             *if self.eat("?") { &mut optional } else { &mut flags } |= flag;
         }
         let predicate = match op {
+            _ if self.is_in_pattern() && self.is_at_end() => Predicate::Absent,
             Op::Inst(opcode @ (Opcode::ICmp | Opcode::FCmp)) => self.predicate(opcode)?,
             _ => Predicate::Absent,
         };
@@ -168,7 +169,21 @@ impl<'a> Parser<'a> {
     }
 
     fn operands(&mut self, count: u8) -> Parsed<Vec<u8>> {
-        (0..count).map(|index| if index > 0 { self.expect(",") } else { Ok(()) }.and_then(|()| self.infix(0))).collect()
+        let mut operands = Vec::new();
+        // A pattern may leave out all operands, or the last ones with `...`.
+        let mut is_open = self.is_in_pattern() && self.is_at_end();
+        for index in 0..count {
+            if index > 0 && !is_open {
+                self.expect(",")?;
+            }
+            is_open = is_open || (self.is_in_pattern() && self.eat("..."));
+            operands.push(if is_open { self.add(Kind::Variable, &[])? } else { self.infix(0)? });
+        }
+        Ok(operands)
+    }
+
+    fn is_in_pattern(&self) -> bool {
+        self.leaves.is_some() && self.in_source
     }
 
     fn is_at_end(&self) -> bool {

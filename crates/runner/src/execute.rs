@@ -11,7 +11,8 @@ use crate::script::Script;
 use crate::shell::{self, Deadline, Environment, Shell, Status};
 use crate::substitute::{self, Command};
 use crate::tools::Tools;
-use crate::{Outcome, Settings, Test, Verdict, condition, update};
+use crate::update::{self, Rewritten};
+use crate::{Outcome, Settings, Test, Update, UpdateOutcome, Verdict, condition};
 
 /// Only the end of a longer log is kept.
 const MAX_LOG: u64 = 1 << 18;
@@ -25,14 +26,14 @@ pub struct Executor<'a> {
 impl Executor<'_> {
     pub fn run(&self, test: &Test, scratch: &Path) -> Outcome {
         let start = Instant::now();
-        let mut updated = false;
+        let mut update = UpdateOutcome::Unchanged;
         let (verdict, log) = self
-            .judge(test, scratch, &mut updated)
+            .judge(test, scratch, &mut update)
             .unwrap_or_else(|error| (Verdict::Unresolved, format!("{}: {error:#}\n", test.path.display())));
-        Outcome { verdict, log, updated, duration: start.elapsed() }
+        Outcome { verdict, log, update, duration: start.elapsed() }
     }
 
-    fn judge(&self, test: &Test, scratch: &Path, updated: &mut bool) -> Result<(Verdict, String)> {
+    fn judge(&self, test: &Test, scratch: &Path, outcome: &mut UpdateOutcome) -> Result<(Verdict, String)> {
         let source = fs::read(&test.path)?;
         let script = Script::parse(&source)?;
         let host = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
@@ -52,12 +53,13 @@ impl Executor<'_> {
         let retries = retries.context("'ALLOW_RETRIES:' takes a number")?.unwrap_or(0);
         let mut commands = substitute::commands(&script, test, scratch, &features)?;
 
-        if let Some(replace) = self.settings.update.filter(|_| !should_fail) {
-            match self.in_shell(test, scratch, |shell| update::updated(&source, &test.path, &commands, shell))? {
-                (Ok(new), _) if new == source => {}
-                (Ok(new), _) => {
+        if !should_fail && let Some(Update { scope, replace }) = self.settings.update {
+            match self.in_shell(test, scratch, |shell| update::updated(&source, &test.path, scope, &commands, shell))? {
+                (Ok(Rewritten::HandWritten { line }), _) => *outcome = UpdateOutcome::HandWritten { line },
+                (Ok(Rewritten::Text(new)), _) if new == source => {}
+                (Ok(Rewritten::Text(new)), _) => {
                     replace(&test.path, &new)?;
-                    *updated = true;
+                    *outcome = UpdateOutcome::Updated;
                     commands = substitute::commands(&Script::parse(&new)?, test, scratch, &features)?;
                 }
                 (Err(error), log) => return Ok((Verdict::Fail, format!("{log}not updated: {error:#}\n"))),

@@ -25,8 +25,33 @@ pub use junit::junit_xml;
 pub use shell::resident::{RESIDENT_FLAG, reside};
 pub use suite::{Suite, Test, discover};
 
-/// Replaces the contents of a file.
-pub type Replace = fn(&Path, &[u8]) -> Result<()>;
+/// How each test's CHECK lines are rewritten before it runs.
+#[derive(Clone, Copy)]
+pub struct Update {
+    pub scope: Scope,
+    /// Replaces the contents of a file.
+    pub replace: fn(&Path, &[u8]) -> Result<()>,
+}
+
+/// Which functions get new checks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Those that have checks, unless any of these are hand-written.
+    Existing,
+    /// All, unless that would replace hand-written checks.
+    Generated,
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum UpdateOutcome {
+    Unchanged,
+    Updated,
+    /// The test stays as it is, for the sake of the check on this line.
+    HandWritten {
+        line: usize,
+    },
+}
 
 pub struct Settings {
     /// The `inbounds` program, which provides `opt` and `FileCheck`.
@@ -35,9 +60,8 @@ pub struct Settings {
     pub features: Vec<String>,
     pub workers: NonZeroUsize,
     pub timeout: Option<Duration>,
-    /// If present, each test's CHECK lines are rewritten with this before it runs.
-    pub update: Option<Replace>,
-    /// Once set, no further test starts or is reported.
+    pub update: Option<Update>,
+    /// Once set, the running tests are stopped, and no further one starts or is reported.
     pub interrupted: Arc<AtomicBool>,
 }
 
@@ -84,14 +108,17 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// The commands, and what they printed.
     pub log: String,
-    pub updated: bool,
+    pub update: UpdateOutcome,
     pub duration: Duration,
 }
 
 /// Runs tests in parallel, and reports them in the order given.
 pub fn run<'t>(tests: &'t [Test], settings: &Settings, mut report: impl FnMut(&'t Test, Outcome)) -> Result<()> {
-    let scratch =
-        tempfile::Builder::new().prefix("inbounds-test-").tempdir().context("cannot make a scratch folder")?;
+    let mut builder = tempfile::Builder::new();
+    // Tests copy their files into it.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let scratch = builder.prefix("inbounds-test-").tempdir().context("cannot make a scratch folder")?;
     let scratch = &std::fs::canonicalize(scratch.path())?;
     let tools = tools::Tools::new(&settings.executable, &settings.tool_folders, scratch)?;
     let mut environment: shell::Environment = std::env::vars_os().collect();

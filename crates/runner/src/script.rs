@@ -19,7 +19,7 @@ pub struct Script {
 impl Script {
     pub fn parse(source: &[u8]) -> Result<Self> {
         let mut lines: Vec<Line> = Vec::new();
-        for (number, line) in (1..).zip(String::from_utf8_lossy(source).lines()) {
+        for (number, line) in (1..).zip(String::from_utf8_lossy(&inbounds_encoding::to_utf8(source)).lines()) {
             let Some((keyword, rest)) = first_keyword(line) else { continue };
             if keyword == "END." {
                 if rest.trim().is_empty() {

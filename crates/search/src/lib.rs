@@ -15,7 +15,7 @@ mod words;
 
 pub use folder::{Entry, open_within};
 pub use index::{Index, IndexError, Progress, Shortlist};
-pub use matches::{Cut, FileMatches, Line, without_mark};
+pub use matches::{Cut, FileMatches, Line};
 pub use pattern::Pattern;
 pub use query::{Query, QueryError};
 pub use search::{Budget, Event, Goal, MAX_FILE_BYTES, Options, Summary, search};

@@ -89,11 +89,6 @@ pub(crate) fn line_around(text: &[u8], offset: usize) -> Range<usize> {
     start..memchr::memchr(b'\n', &text[offset..]).map_or(text.len(), |length| offset + length)
 }
 
-/// Without a byte order mark.
-pub fn without_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)
-}
-
 /// The first lines that hold these ranges of `text`, none of which spans lines.
 pub(crate) fn lines_of(text: &[u8], mut ranges: Vec<Range<usize>>, most: usize) -> Vec<Line> {
     ranges.sort_unstable_by_key(|range| range.start);

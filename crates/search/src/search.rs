@@ -62,7 +62,7 @@ pub enum Event<'a> {
     Found(&'a FileMatches),
     /// A file or a folder could not be searched. The path is as in [`FileMatches`].
     Failed(&'a Path, &'a io::Error),
-    /// A file in which a pattern might have matched is not valid IR.
+    /// Bitcode, or a text in which a pattern might have matched, is not valid IR.
     Invalid(&'a str),
 }
 
@@ -222,8 +222,7 @@ impl Job<'_> {
         let mut outcome = Outcome { files: 1, ..Outcome::default() };
         match file.and_then(|file| buffer.read(file, self.budget.bytes, is_wanted)) {
             Ok(contents) if !self.is_folder && !is_wanted(contents) => {
-                let cause = "it is binary; --pattern searches bitcode, and UTF-16 must be saved as UTF-8";
-                outcome.failure = Some((relative(), io::Error::other(cause)));
+                outcome.failure = Some((relative(), io::Error::other("it is neither text nor bitcode")));
             }
             Ok(contents) => {
                 outcome.bytes = contents.len() as u64;
@@ -242,17 +241,24 @@ impl Job<'_> {
 
     /// `None` if the file does not match. No binary file matches a query alone.
     fn lines(&self, path: &[u8], contents: &[u8]) -> Result<Option<Vec<Line>>, inbounds_formats::Fault> {
-        let (query, most) = (self.goal.query.as_ref(), self.budget.results.saturating_add(1));
-        let text = Some(contents).filter(|contents| !is_binary(contents));
-        let Some(pattern) = &self.goal.pattern else {
-            return Ok(query.zip(text).and_then(|(query, text)| query.lines(path, text, most)));
-        };
-        if (self.is_folder && !pattern.may_match(contents))
-            || query.is_some_and(|query| query.lines(path, text.unwrap_or_default(), 0).is_none())
-        {
+        let most = self.budget.results.saturating_add(1);
+        let name = path.to_str_lossy();
+        if let Some(query) = &self.goal.query {
+            if is_binary(contents) {
+                return Ok(None);
+            }
+            let shown = if self.goal.pattern.is_some() { 0 } else { most };
+            let lines = query.lines(path, &inbounds_formats::readable(contents, &name)?, shown);
+            if lines.is_none() || self.goal.pattern.is_none() {
+                return Ok(lines);
+            }
+        }
+        let Some(pattern) = &self.goal.pattern else { return Ok(None) };
+        let contents = inbounds_encoding::to_utf8(contents);
+        if self.is_folder && !pattern.may_match(&contents) {
             return Ok(None);
         }
-        Ok(Some(pattern.lines(&path.to_str_lossy(), contents, most)?).filter(|lines| !lines.is_empty()))
+        Ok(Some(pattern.lines(&name, &contents, most)?).filter(|lines| !lines.is_empty()))
     }
 }
 

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::matches::without_mark;
 use crate::words::is_name_byte;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -42,9 +41,8 @@ pub struct Symbol<'a> {
 
 /// The symbols in the order of the text. In comments, only globals and FileCheck's variables count.
 pub fn symbols(text: &[u8]) -> Vec<Symbol<'_>> {
-    let at = text.len() - without_mark(text).len();
     let mut scanner =
-        Scanner { text, at, found: Vec::new(), place: Place::Outside, function: None, first_local: 0, last_code: 0 };
+        Scanner { text, at: 0, found: Vec::new(), place: Place::Outside, function: None, first_local: 0, last_code: 0 };
     while scanner.at < text.len() {
         scanner.line();
     }

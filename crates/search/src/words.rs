@@ -5,8 +5,10 @@ use std::ops::Range;
 /// A NUL byte this early makes a file binary.
 const SNIFFED_BYTES: usize = 1024;
 
+/// Whether a file that starts so is neither text nor bitcode.
 pub fn is_binary(contents: &[u8]) -> bool {
-    memchr::memchr(0, &contents[..contents.len().min(SNIFFED_BYTES)]).is_some()
+    let start = inbounds_encoding::to_utf8(&contents[..contents.len().min(SNIFFED_BYTES)]);
+    memchr::memchr(0, &start).is_some() && !inbounds_bitcode::is_bitcode(contents)
 }
 
 pub fn is_word_char(c: char) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Both directions run on the current rayon pool, and give the same result on any number of threads.
 
+mod anchors;
 mod batches;
 mod diagnostic;
 mod keywords;
@@ -10,6 +11,7 @@ mod overlay;
 mod print;
 mod read;
 
+pub use anchors::Anchored;
 pub use diagnostic::Diagnostic;
 pub use overlay::overlay;
 pub use print::{Printer, print, type_to_string};

@@ -5,15 +5,16 @@ use hyper::StatusCode;
 use inbounds_ir::{GlobalId, Module};
 use inbounds_passes::Pipeline;
 use inbounds_report::Recorder;
-use inbounds_search::{Kind, Role, Symbol, is_binary, symbols};
+use inbounds_search::{Kind, Role, Symbol, symbols};
 use inbounds_text::{Options, Printer};
 use maud::{Markup, html};
 
 use crate::frame::{Answer, Page, heading};
+use crate::route::text_of;
 
 const LEVELS: [&str; 5] = ["default<O2>", "default<O1>", "default<O3>", "default<Os>", "default<Oz>"];
 
-pub fn read(path: &[u8], contents: &[u8]) -> Result<Module, String> {
+fn read(path: &[u8], contents: &[u8]) -> Result<Module, String> {
     let options = Options { name: &path.to_str_lossy(), ..Options::default() };
     inbounds_formats::read(contents, &options, None, true).map_err(|fault| fault.message)
 }
@@ -25,10 +26,8 @@ fn find(module: &Module, contents: &[u8], name: &[u8]) -> Option<GlobalId> {
         is_global && symbol.name.len() + 1 == symbol.range.len() && symbol.name.iter().all(u8::is_ascii_digit)
     };
     let in_text = || {
-        let ordinal = symbols(Some(contents).filter(|text| !is_binary(text))?)
-            .iter()
-            .filter(is_unnamed)
-            .position(|symbol| symbol.name == name)?;
+        let ordinal =
+            symbols(&text_of(b"", contents).ok()?).iter().filter(is_unnamed).position(|symbol| symbol.name == name)?;
         module.globals().iter().copied().filter(|&id| module.name(id).is_empty()).nth(ordinal)
     };
     let mut printer = Printer::new(module, None);

@@ -12,6 +12,8 @@ mod route;
 mod server;
 mod source;
 mod symbol;
+mod token;
 
 pub use route::answer;
 pub use server::{Config, serve};
+pub use token::Token;

@@ -1,5 +1,6 @@
 //! From an address to its page.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -37,7 +38,7 @@ fn route(root: &Path, cache: Option<&Path>, target: &str) -> Answer {
     if let Some(name) = parameters.bytes("function") {
         return function::page(&path, &contents, &name, parameters.text("passes"));
     }
-    let text = text_of(&path, contents)?;
+    let text = text_of(&path, &contents)?;
     let source = Source::new(&path, &text);
     match parameters.text("symbol") {
         Some(place) => symbol::page(&source, &place).ok_or_else(|| {
@@ -70,15 +71,10 @@ fn read(file: File) -> io::Result<Vec<u8>> {
 }
 
 /// Bitcode is shown as text.
-fn text_of(path: &[u8], contents: Vec<u8>) -> Result<Vec<u8>, Page> {
+pub fn text_of<'a>(path: &[u8], contents: &'a [u8]) -> Result<Cow<'a, [u8]>, Page> {
     let refusal = |message: String| Page::error(StatusCode::UNPROCESSABLE_ENTITY, message);
-    if inbounds_bitcode::is_bitcode(&contents) {
-        let (mut module, mut text) = (function::read(path, &contents).map_err(refusal)?, Vec::new());
-        inbounds_dialect::lower(&mut module, &|_| {}).map_err(|error| refusal(error.to_string()))?;
-        return inbounds_text::print(&module, &mut text).map(|()| text).map_err(unreadable);
-    }
-    if inbounds_search::is_binary(&contents) {
+    if inbounds_search::is_binary(contents) {
         return Err(refusal(format!("{} is neither text nor bitcode.", path.as_bstr())));
     }
-    Ok(contents)
+    inbounds_formats::readable(contents, &path.to_str_lossy()).map_err(|fault| refusal(fault.message))
 }

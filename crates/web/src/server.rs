@@ -19,6 +19,7 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use crate::Token;
 use crate::frame::Page;
 
 const MAX_CONNECTIONS: usize = 64;
@@ -30,6 +31,7 @@ const MAX_PAGE_BYTES: u64 = 128 << 20;
 const CLIENT_TIME: Duration = Duration::from_secs(30);
 
 pub struct Config {
+    pub token: Token,
     /// Names in the Host header that are accepted besides `localhost`.
     pub hosts: Vec<String>,
     /// For one request, its wait for a worker included.
@@ -40,6 +42,7 @@ pub struct Config {
 
 struct Server {
     config: Config,
+    port: u16,
     is_on_loopback: bool,
     workers: Semaphore,
 }
@@ -47,7 +50,8 @@ struct Server {
 /// Runs until the process ends.
 pub fn serve(listener: TcpListener, config: Config) -> io::Result<Infallible> {
     let is_on_loopback = listener.local_addr()?.ip().is_loopback();
-    let server = Arc::new(Server { config, is_on_loopback, workers: Semaphore::new(MAX_WORKERS) });
+    let port = listener.local_addr()?.port();
+    let server = Arc::new(Server { config, port, is_on_loopback, workers: Semaphore::new(MAX_WORKERS) });
     listener.set_nonblocking(true)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let (listener, connections) =
@@ -79,8 +83,12 @@ pub fn serve(listener: TcpListener, config: Config) -> io::Result<Infallible> {
 impl Server {
     async fn respond(&self, request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
         let target = request.uri().path_and_query().map_or("/", |target| target.as_str());
-        let page = if !self.is_meant(&request) {
+        let is_meant = self.is_meant(&request);
+        let has_token = self.config.token.is_shown_by(&request, self.port);
+        let page = if !is_meant {
             Page::error(StatusCode::FORBIDDEN, "This server does not answer to that host name; --allow-host adds one.")
+        } else if !has_token {
+            Page::error(StatusCode::FORBIDDEN, "Open the address that inbounds serve has printed, with its token.")
         } else if is_embedded_elsewhere(&request) {
             Page::error(StatusCode::FORBIDDEN, "Other sites may link to this server, but not load from it.")
         } else if ![Method::GET, Method::HEAD].contains(request.method()) {
@@ -118,6 +126,9 @@ impl Server {
             ]
             .map(|(name, value)| (name, HeaderValue::from_static(value))),
         );
+        if is_meant && has_token {
+            response.headers_mut().insert(header::SET_COOKIE, self.config.token.cookie(self.port));
+        }
         Ok(response)
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use inbounds_search::{Kind, Role, Symbol, symbols, without_mark};
+use inbounds_search::{Kind, Role, Symbol, symbols};
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
@@ -53,7 +53,6 @@ fn comment_start(line: &[u8]) -> usize {
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a [u8], text: &'a [u8]) -> Source<'a> {
-        let text = without_mark(text);
         let line_starts = [0]
             .into_iter()
             .chain(text.find_iter("\n").map(|end| end + 1))

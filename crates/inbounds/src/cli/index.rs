@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use inbounds_drivers::interrupt::Temporary;
 use inbounds_search::{Index, IndexError, Progress};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
@@ -48,6 +49,7 @@ fn update(index: &Index) -> Result<Progress, IndexError> {
     let style =
         ProgressStyle::with_template("Indexing {bar:30} {bytes}/{total_bytes}, {eta} left").expect("a valid template");
     let bar = ProgressBar::new(0).with_style(style);
+    let _partial = Temporary::at(index.partial_file());
     let result = index.update(|progress| {
         bar.set_length(progress.new_bytes);
         bar.set_position(progress.bytes_read);

@@ -4,10 +4,8 @@ mod assemble;
 mod cc;
 mod completions;
 mod filecheck;
-mod files;
 #[cfg(feature = "search")]
 mod index;
-mod ir;
 mod llvm_style;
 mod migrate;
 mod opt;
@@ -26,6 +24,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use inbounds_drivers::{faults, files, ir};
 
 #[derive(Parser)]
 #[command(name = "inbounds", version, about, propagate_version = true, defer = true)]
@@ -131,16 +130,26 @@ fn abandon<T>(value: T) {
     }
 }
 
-pub fn run(mut args: Vec<OsString>) -> ExitCode {
+pub fn main() -> ExitCode {
+    faults::explain_panics();
+    run(std::env::args_os().collect())
+}
+
+fn run(mut args: Vec<OsString>) -> ExitCode {
+    if let [_, flag, arguments @ ..] = &args[..]
+        && flag == cc::OPTIMIZER_FLAG
+    {
+        return cc::run_optimizer(arguments);
+    }
     #[cfg(unix)]
     if args.len() == 2 && args[1] == inbounds_runner::RESIDENT_FLAG {
         return reside();
     }
     #[cfg(feature = "search")]
-    if let [_, flag, seconds, root, target] = &args[..]
+    if let [_, flag, seconds, root] = &args[..]
         && flag == serve::WORKER_FLAG
     {
-        return serve::work(seconds, root, target).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return serve::work(seconds, root).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     if let Some(subcommand) = args.first().and_then(|program| linked_subcommand(Path::new(program))) {
         args.splice(..1, ["inbounds".into(), subcommand.into()]);

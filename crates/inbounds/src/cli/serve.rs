@@ -8,13 +8,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use inbounds_search::Index;
-use inbounds_web::Config;
+use inbounds_web::{Config, Token};
 
 use super::threads::with_threads;
 use super::{files, index};
 
-/// The first argument of a worker. The seconds that it has, the folder and the address follow it.
+/// The first argument of a worker. The seconds that it has and the folder follow it.
 pub const WORKER_FLAG: &str = "--internal-page";
+/// Holds the address that a worker answers. Other users could read an argument.
+const TARGET_VARIABLE: &str = "INBOUNDS_PAGE";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +26,7 @@ pub struct Args {
     /// The port; 0 takes a free one
     #[arg(long, value_name = "N", default_value_t = 8022)]
     port: u16,
-    /// The address to listen on. Whoever can reach it can read all of DIR
+    /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     listen: IpAddr,
     /// Answer to this host name, besides localhost
@@ -48,21 +50,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let listener = TcpListener::bind((args.listen, args.port))
         .with_context(|| format!("cannot listen on port {} of {}", args.port, args.listen))?;
     if let Some(found) = Index::user_cache().and_then(|cache| Index::covering(&cache, &root)) {
-        index::repairing(&found, Index::check);
+        with_threads(None, || Ok(index::repairing(&found, Index::check)))?;
     }
     if !args.listen.is_loopback() {
-        files::write_stderr(b"inbounds serve: warning: there is no login, and other machines can reach this address\n");
+        files::write_stderr(b"inbounds serve: warning: other machines can reach this address, without encryption\n");
     }
-    files::write_stdout(
-        format!("Serving {} at http://{}/\n", args.folder.display(), listener.local_addr()?).as_bytes(),
-    )?;
+    let token = Token::random().context("cannot make a token")?;
+    let address = format!("http://{}/?{token}", listener.local_addr()?);
+    files::write_stdout(format!("Serving {} at {address}\n", args.folder.display()).as_bytes())?;
     let program = std::env::current_exe()?;
     let worker = move |target: &str| {
         let mut command = Command::new(&program);
-        command.arg(WORKER_FLAG).arg(args.time_limit.to_string()).arg(&root).arg(target);
+        command.arg(WORKER_FLAG).arg(args.time_limit.to_string()).arg(&root).env(TARGET_VARIABLE, target);
         command
     };
     let config = Config {
+        token,
         hosts: args.allow_host,
         time_limit: Duration::from_secs(args.time_limit.into()),
         worker: Box::new(worker),
@@ -70,7 +73,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match inbounds_web::serve(listener, config)? {}
 }
 
-pub fn work(seconds: &OsString, root: &OsString, target: &OsString) -> Result<()> {
+pub fn work(seconds: &OsString, root: &OsString) -> Result<()> {
+    let target = std::env::var(TARGET_VARIABLE)?;
     // The server stops a worker earlier, unless it has been killed itself.
     let limit = Duration::from_secs(seconds.to_string_lossy().parse::<u64>()?.saturating_add(1));
     std::thread::spawn(move || {
@@ -79,9 +83,8 @@ pub fn work(seconds: &OsString, root: &OsString, target: &OsString) -> Result<()
     });
     #[cfg(unix)]
     limit_memory()?;
-    let page = with_threads(None, || {
-        Ok(inbounds_web::answer(Path::new(root), Index::user_cache().as_deref(), &target.to_string_lossy()))
-    })?;
+    let page =
+        with_threads(None, || Ok(inbounds_web::answer(Path::new(root), Index::user_cache().as_deref(), &target)))?;
     files::write_stdout(page.as_bytes())
 }
 

@@ -5,19 +5,15 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use inbounds_runner::{self as runner, Outcome, Replace, Settings, Test, Verdict};
+use inbounds_drivers::interrupt::Postponement;
+use inbounds_runner::{self as runner, Outcome, Scope, Settings, Test, Update, UpdateOutcome, Verdict};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use regex_lite::Regex;
-use signal_hook::consts::SIGINT;
 
 use super::files;
-
-const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,9 +47,12 @@ pub struct Args {
     /// Write the results as JUnit XML
     #[arg(long, visible_alias = "junit", value_name = "FILE")]
     xunit_xml_output: Option<PathBuf>,
-    /// Rewrite each test's CHECK lines from its output, then run it
+    /// Rewrite each test's generated CHECK lines from its output, then run it
     #[arg(long)]
     update: bool,
+    /// The same, and replace hand-written CHECK lines too
+    #[arg(long)]
+    force_update: bool,
     /// Print no line for a test that does not fail
     #[arg(short, long)]
     succinct: bool,
@@ -66,18 +65,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let start = Instant::now();
     let tests = select(&args)?;
     let timeout = Duration::try_from_secs_f64(args.timeout).context("bad --timeout")?;
+    if let Some(path) = &args.xunit_xml_output {
+        let is_a_test = tests.iter().any(|test| files::is_same_file(path, &test.path));
+        ensure!(!is_a_test, "the results would replace the test '{}'", path.display());
+    }
+    let scope = if args.force_update { Scope::All } else { Scope::Generated };
+    // After a signal, the tests are stopped and the results so far are printed.
+    let postponement = Postponement::start();
     let settings = Settings {
         executable: std::env::current_exe()?,
         tool_folders: args.tools.clone(),
         features: args.feature.clone(),
         workers: args.threads.map_or_else(std::thread::available_parallelism, Ok)?,
         timeout: Some(timeout).filter(|timeout| !timeout.is_zero()),
-        update: args.update.then_some(files::write as Replace),
-        interrupted: Arc::new(AtomicBool::new(false)),
+        update: (args.update || args.force_update).then_some(Update { scope, replace: files::write }),
+        interrupted: postponement.flag(),
     };
-    // The first interrupt lets the scratch folder be removed. The second ends the program at once.
-    signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), settings.interrupted.clone())?;
-    signal_hook::flag::register(SIGINT, settings.interrupted.clone())?;
 
     let workers = settings.workers.get().min(tests.len());
     files::write_stdout(format!("-- Testing: {} tests, {workers} workers --\n", tests.len()).as_bytes())?;
@@ -87,7 +90,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (mut results, mut printed) = (Vec::new(), Ok(()));
     runner::run(&tests, &settings, |test, outcome| {
         let shows_log = args.show_all || outcome.verdict.is_failure();
-        if printed.is_ok() && (shows_log || outcome.updated || !is_succinct) {
+        if printed.is_ok() && (shows_log || outcome.update != UpdateOutcome::Unchanged || !is_succinct) {
             let text = describe(test, &outcome, results.len() + 1, tests.len(), shows_log);
             printed = bar.suspend(|| files::write_stdout(text.as_bytes()));
         }
@@ -101,7 +104,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     printed.and_then(|()| files::write_stdout(summary(&results, start.elapsed()).as_bytes()))?;
     let failed = results.iter().any(|(_, outcome)| outcome.verdict.is_failure());
-    Ok(ExitCode::from(if settings.interrupted.load(Ordering::Relaxed) { INTERRUPTED } else { failed.into() }))
+    Ok(ExitCode::from(u8::from(failed)))
 }
 
 fn select(args: &Args) -> Result<Vec<Test>> {
@@ -118,7 +121,13 @@ fn select(args: &Args) -> Result<Vec<Test>> {
 }
 
 fn describe(test: &Test, outcome: &Outcome, number: usize, total: usize, shows_log: bool) -> String {
-    let mut text = if outcome.updated { format!("Updated {}\n", test.path.display()) } else { String::new() };
+    let mut text = match outcome.update {
+        UpdateOutcome::Unchanged => String::new(),
+        UpdateOutcome::Updated => format!("Updated {}\n", test.path.display()),
+        UpdateOutcome::HandWritten { line } => {
+            format!("{}:{line}: kept the hand-written checks; --force-update replaces them\n", test.path.display())
+        }
+    };
     text += &format!("{}: {} ({number} of {total})\n", outcome.verdict.code(), test.full_name());
     if shows_log {
         text.extend(outcome.log.lines().map(|line| format!("  | {line}\n")));

@@ -71,6 +71,11 @@ fn run_built_in(module: &mut Module, passes: &inbounds_passes::Pipeline) -> Resu
     }
     module.stamp = Stamp::fresh();
     let mut outcome = inbounds_passes::run(&mut module.ir, passes, None, false).map_err(Error::new)?;
+    if let Err(fault) = inbounds_formats::verify_result(&module.ir) {
+        // So it is verified again, and refused, before it is written.
+        module.is_edited = true;
+        return Err(Error::new(format_args!("internal error: {fault}")));
+    }
     outcome.report.extend(outcome.drawings.iter().flat_map(|drawing| drawing.dot.bytes()));
     Ok(outcome.report)
 }

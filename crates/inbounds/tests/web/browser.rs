@@ -79,7 +79,7 @@ impl Browser {
 fn from_a_search_to_the_passes() {
     let tree = Tree::new();
     let (server, browser) = (tree.serve(&[]), Browser::start());
-    browser.post("/url", json!({ "url": format!("http://localhost:{}/", server.port) }));
+    browser.post("/url", json!({ "url": format!("http://localhost:{}/?{}", server.port, server.token) }));
     browser.submit("[name=q]", "refs:volatile");
     assert_eq!(browser.text("mark"), "volatile");
     browser.click("a.number");

@@ -31,7 +31,7 @@ fn nothing_outside_the_folder_is_served() {
 fn only_known_hosts_and_own_pages_are_answered() {
     let tree = Tree::new();
     let server = tree.serve(&["--allow-host=box.test"]);
-    let status = |head: &str| server.send(&format!("GET / HTTP/1.1{head}"), "").status;
+    let status = |head: &str| server.send(&format!("GET /?{} HTTP/1.1{head}", server.token), "").status;
     for host in ["localhost", "LOCALHOST:1", "127.0.0.1:80", "[::1]:80", "box.test:80"] {
         assert_eq!(status(&format!("\r\nHost: {host}")), 200, "{host}");
     }
@@ -43,7 +43,26 @@ fn only_known_hosts_and_own_pages_are_answered() {
     assert_eq!(status(""), 403);
     assert_eq!(status("\r\nHost: localhost\r\nSec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: image"), 403);
     assert_eq!(status("\r\nHost: localhost\r\nSec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: document"), 200);
-    server.send("POST / HTTP/1.1\r\nHost: localhost", "").has(405, &[]);
+    server.send(&format!("POST /?{} HTTP/1.1\r\nHost: localhost", server.token), "").has(405, &[]);
+}
+
+#[test]
+fn only_the_holder_of_the_token_is_answered() {
+    let tree = Tree::new();
+    let server = tree.serve(&[]);
+    let other = tree.serve(&[]);
+    let get = |target: &str, more: &str| server.send(&format!("GET {target} HTTP/1.1\r\nHost: localhost{more}"), "");
+    for query in ["", "token=", &other.token, &server.token[..20], &format!("{}0", server.token)] {
+        for page in ["/?", "/source/loops/sum.ll?", "/search?q=total&"] {
+            let reply = get(&format!("{page}{query}"), &format!("\r\nCookie: inbounds-{}=", server.port));
+            reply.has(403, &["token"]);
+            assert!(!reply.head.contains("set-cookie") && !reply.body.contains("sum.ll"));
+        }
+    }
+    let first = get(&format!("/search?q=total&{}", server.token), "");
+    first.has(200, &["sum.ll"]);
+    let cookie = first.head.split("set-cookie: ").nth(1).unwrap().split_once("; path=/; httponly").unwrap().0;
+    get("/", &format!("\r\nCookie: {cookie}")).has(200, &["loops"]);
 }
 
 #[test]

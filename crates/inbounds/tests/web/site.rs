@@ -62,6 +62,8 @@ impl Tree {
 pub struct Server {
     process: Child,
     pub port: u16,
+    /// The query of the address that it has printed.
+    pub token: String,
 }
 
 impl Drop for Server {
@@ -79,16 +81,19 @@ pub struct Reply {
 impl Server {
     /// The command prints its port after `announcement`.
     pub fn start(command: &mut Command, announcement: &str) -> Server {
-        let mut server = Server { process: command.stdout(Stdio::piped()).spawn().unwrap(), port: 0 };
+        let mut server =
+            Server { process: command.stdout(Stdio::piped()).spawn().unwrap(), port: 0, token: String::new() };
         let mut lines = BufReader::new(server.process.stdout.as_mut().unwrap()).lines();
-        server.port = lines
-            .find_map(|line| line.unwrap().split_once(announcement)?.1.trim_end_matches(['/', '.']).parse().ok())
-            .unwrap();
+        let rest = lines.find_map(|line| Some(line.unwrap().split_once(announcement)?.1.to_owned())).unwrap();
+        let (port, token) = rest.split_once("/?").unwrap_or((rest.trim_end_matches('.'), ""));
+        server.port = port.parse().unwrap();
+        server.token = token.to_owned();
         server
     }
 
     pub fn get(&self, target: &str) -> Reply {
-        self.send(&format!("GET {target} HTTP/1.1\r\nHost: localhost:{}", self.port), "")
+        let cookie = self.token.replace("token", &format!("inbounds-{}", self.port));
+        self.send(&format!("GET {target} HTTP/1.1\r\nHost: localhost:{}\r\nCookie: a=b; {cookie}", self.port), "")
     }
 
     pub fn send(&self, head: &str, body: &str) -> Reply {

@@ -51,6 +51,12 @@ impl VerifyError {
 
 /// The first fault in the module's order. Faults in debug information come after all others.
 pub fn verify(m: &Module) -> Result<(), VerifyError> {
+    verify_code(m)?;
+    debug_nodes::check_nodes(m).map_err(VerifyError::in_debug_info)
+}
+
+/// All but the graph of debug nodes, which passes never change and which one thread would have to walk.
+pub fn verify_code(m: &Module) -> Result<(), VerifyError> {
     let globals = m.globals().par_iter().with_min_len(16);
     let results: Vec<VerifyError> =
         globals.map_init(body::Seen::default, |seen, &id| verify_global(m, id, seen).err()).flatten_iter().collect();
@@ -58,7 +64,7 @@ pub fn verify(m: &Module) -> Result<(), VerifyError> {
         return Err(error.clone());
     }
     named_metadata::check(m).map_err(|message| VerifyError::new(message, None))?;
-    results.into_iter().next().map_or_else(|| debug_nodes::check_nodes(m).map_err(VerifyError::in_debug_info), Err)
+    results.into_iter().next().map_or(Ok(()), Err)
 }
 
 /// Checks one function, apart from the metadata nodes that it leads to.

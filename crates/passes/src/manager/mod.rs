@@ -1,5 +1,6 @@
 //! Runs a pipeline on the current rayon pool.
 
+mod running;
 mod schedule;
 mod task;
 
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 use inbounds_analysis::call_graph::references;
 use inbounds_ir::{GlobalId, Module};
 use rayon::prelude::*;
+pub use running::running_pass;
 pub use schedule::Callees;
 
 use self::task::Task;
@@ -143,8 +145,8 @@ impl Manager<'_, '_> {
             Log { pass: run.pass, remarks: pass.params.settings.keeps_remarks.then(Vec::new), ..Log::default() },
         );
         match pass.info.action {
-            Action::Module(run) => run(self.m, &pass.params, &mut log),
-            Action::Lowering(run) => run(self.m, &mut log)?,
+            Action::Module(run) => running::within(pass.info.name, b"", || run(self.m, &pass.params, &mut log)),
+            Action::Lowering(run) => running::within(pass.info.name, b"", || run(self.m, &mut log))?,
             _ => inbounds_ir::verify(self.m).map_err(|error| error.message)?,
         }
         self.add_time(run.pass, start.elapsed());

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use inbounds_ir::{AttrKind, Function, GlobalId, Module};
 use smallvec::SmallVec;
 
-use super::Callees;
+use super::{Callees, running};
 use crate::context::{FunctionState, PassContext};
 use crate::edit::debug_info::salvage;
 use crate::pipeline::{Action, Pass, PassInfo};
@@ -44,7 +44,8 @@ impl Task {
         if pass.params.settings.keeps_remarks {
             self.state.log.remarks.get_or_insert_default();
         }
-        run(&mut self.body, &mut PassContext { m, params: &pass.params, callees, state: &mut self.state });
+        let mut context = PassContext { m, params: &pass.params, callees, state: &mut self.state };
+        running::within(pass.info.name, m.name(self.body.id()), || run(&mut self.body, &mut context));
         self.times.extend(start.map(|start| (pass.info.name, start.elapsed())));
         if self.body.version() != version {
             self.unchanged_since.clear();

@@ -41,23 +41,18 @@ impl Deadline<'_> {
     }
 
     pub fn spawn(self, command: &mut Command) -> io::Result<Child> {
-        // A group of its own lets a timeout end the process's children too.
+        // A group of its own lets a timeout or a signal end the process's children too.
         #[cfg(unix)]
-        if self.time.is_some() {
-            std::os::unix::process::CommandExt::process_group(command, 0);
-        }
+        std::os::unix::process::CommandExt::process_group(command, 0);
         command.spawn()
     }
 
     pub fn wait(self, mut child: Child) -> io::Result<Status> {
         let mut pause = Duration::from_micros(100);
-        while self.time.is_some() && child.try_wait()?.is_none() {
+        while child.try_wait()?.is_none() {
             if self.has_passed() {
                 #[cfg(unix)]
-                let _ = rustix::process::kill_process_group(
-                    rustix::process::Pid::from_child(&child),
-                    rustix::process::Signal::KILL,
-                );
+                stop_group(&child);
                 child.kill()?;
                 break;
             }
@@ -67,6 +62,23 @@ impl Deadline<'_> {
         // Windows reports an exception as a negative code.
         Ok(child.wait()?.code().filter(|code| *code >= 0).map_or(Status::Crashed, Status::Exited))
     }
+}
+
+/// The child gets a moment to remove its files and to stop children in other groups.
+#[cfg(unix)]
+fn stop_group(child: &Child) {
+    use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+    const GRACE: Duration = Duration::from_millis(500);
+    let leader = Pid::from_child(child);
+    // It is not reaped, so that the group's number cannot pass to another.
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let _ = kill_process_group(leader, Signal::TERM);
+    let start = Instant::now();
+    while matches!(waitid(WaitId::Pid(leader), options), Ok(None)) && start.elapsed() < GRACE {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let _ = kill_process_group(leader, Signal::KILL);
 }
 
 /// Lets a built-in command that reads an endless file time out like a process.

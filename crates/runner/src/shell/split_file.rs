@@ -20,6 +20,7 @@ pub fn run(call: &Invocation) -> Result<bool> {
     }
     let [input, folder] = operands[..] else { bail!("expected a file and a folder") };
     let source = call.read(input)?;
+    let source = inbounds_encoding::to_utf8(&source);
     let (mut parts, mut current) = (BTreeMap::<&str, Vec<u8>>::new(), None);
     for (number, line) in (1..).zip(source.split_inclusive(|&byte| byte == b'\n')) {
         let Some(name) = line.strip_prefix(b"//").or(line.get(1..)).and_then(|it| it.strip_prefix(b"--- ")) else {

@@ -1,5 +1,6 @@
 //! `--update`: rewrites the CHECK lines of a test's functions from what its RUN lines print.
 
+mod authorship;
 mod checks;
 mod functions;
 mod rewrite;
@@ -10,10 +11,12 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::Scope;
 use crate::shell::{self, Shell, Stage, Status};
 use crate::substitute::Command;
 use checks::Generalizer;
 use functions::Output;
+pub use rewrite::Rewritten;
 
 /// A pipeline that prints IR into FileCheck.
 struct Run {
@@ -22,7 +25,10 @@ struct Run {
     output: Output,
 }
 
-pub fn updated(source: &[u8], path: &Path, commands: &[Command], shell: &mut Shell) -> Result<Vec<u8>> {
+pub fn updated(source: &[u8], path: &Path, scope: Scope, commands: &[Command], shell: &mut Shell) -> Result<Rewritten> {
+    if let Some(encoding) = inbounds_encoding::foreign_encoding(source) {
+        bail!("the file is in {encoding}; save it as UTF-8");
+    }
     let (mut runs, mut foreign_prefixes) = (Vec::new(), BTreeSet::new());
     for command in commands {
         shell.say(command);
@@ -53,7 +59,7 @@ pub fn updated(source: &[u8], path: &Path, commands: &[Command], shell: &mut She
     runs.retain(|run| !run.prefixes.is_empty());
     let owned: BTreeSet<&str> = runs.iter().flat_map(|run| &run.prefixes).map(String::as_str).collect();
     let mut generalizers = HashMap::new();
-    rewrite::rewrite(source, &owned, |function| blocks(function, &runs, &mut generalizers))
+    rewrite::rewrite(source, &owned, scope, |function| blocks(function, &runs, &mut generalizers))
 }
 
 fn checks_with(stage: &Stage, test: &Path) -> bool {

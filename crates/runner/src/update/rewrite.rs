@@ -4,16 +4,27 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::authorship::first_hand_written;
 use super::functions::{code, defined_function, leading_name, unquoted};
+use crate::Scope;
+
+pub enum Rewritten {
+    Text(Vec<u8>),
+    /// The check on this line would be lost.
+    HandWritten {
+        line: usize,
+    },
+}
 
 pub fn rewrite(
     source: &[u8],
     prefixes: &BTreeSet<&str>,
+    scope: Scope,
     mut checks_of: impl FnMut(&str) -> Result<Vec<String>>,
-) -> Result<Vec<u8>> {
+) -> Result<Rewritten> {
     let raw: Vec<&[u8]> = source.split_inclusive(|&byte| byte == b'\n').collect();
     let lines: Vec<_> = raw.iter().map(|line| String::from_utf8_lossy(line)).collect();
-    let mut inserted = vec![Vec::new(); lines.len()];
+    let mut functions = Vec::new();
     let mut in_function = vec![false; lines.len()];
     let mut names = BTreeSet::new();
     let mut next = 0;
@@ -22,7 +33,7 @@ pub fn rewrite(
         in_function[start..close].fill(true);
         names.insert(name);
         // Within a body that opens and closes on one line there is no room, so its checks go above.
-        inserted[if open == close { start } else { open + 1 }] = checks_of(name)?;
+        functions.push((name, if open == close { start } else { open + 1 }));
         next = close + 1;
     }
     let mut kept = Vec::with_capacity(lines.len());
@@ -36,13 +47,28 @@ pub fn rewrite(
             None => line.trim() != ";" || kept.last() != Some(&false),
         });
     }
+    let replaced: Vec<bool> = kept.iter().map(|kept| !kept).collect();
+    if scope != Scope::All
+        && let Some(index) = first_hand_written(&lines, &replaced, prefixes)
+    {
+        return Ok(Rewritten::HandWritten { line: index + 1 });
+    }
+    let labels = lines.iter().filter_map(|line| check(line, prefixes)).filter(|(suffix, _)| *suffix == "-LABEL");
+    let checked: BTreeSet<&str> =
+        labels.filter_map(|(_, label)| Some(leading_name(label.rsplit_once('@')?.1))).collect();
+    let mut inserted = vec![Vec::new(); lines.len()];
+    for (name, place) in functions {
+        if scope != Scope::Existing || checked.contains(name) || replaced[place] {
+            inserted[place] = checks_of(name)?;
+        }
+    }
     let newline = if raw.first().is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
     let mut rewritten = Vec::with_capacity(source.len());
     for ((line, kept), checks) in raw.iter().zip(kept).zip(inserted) {
         rewritten.extend(checks.iter().flat_map(|check| check.bytes().chain(newline.bytes())));
         rewritten.extend(if kept { *line } else { &[] });
     }
-    Ok(rewritten)
+    Ok(Rewritten::Text(rewritten))
 }
 
 /// The lines of the braces around a function's body: the first pair that ends a line and is not inside parentheses.
@@ -99,7 +125,7 @@ impl Subject {
 }
 
 /// The suffix and the pattern, if the line is a check with one of the prefixes.
-fn check<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<(&'a str, &'a str)> {
+pub fn check<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<(&'a str, &'a str)> {
     let (word, pattern) = line.trim_start().strip_prefix(';')?.split_once(':')?;
     let word = word.trim_start_matches([';', ' ', '\t']).trim_end_matches("{LITERAL}");
     let suffix = prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix)).find(|suffix| {

@@ -16,7 +16,7 @@ use tantivy::{Directory, HasLen};
 use twox_hash::XxHash3_64;
 
 /// Raise it when the layout changes, or what counts as a word or a definition.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const BLOCK_BYTES: usize = 32 << 10;
 
 /// The folders, and the name of each member with its length and the sums of its blocks.
@@ -99,7 +99,7 @@ pub fn unpack(path: &Path) -> io::Result<RamDirectory> {
 }
 
 /// `names` are the files of the directory to keep.
-pub fn write(path: &Path, folders: &Folders, directory: &RamDirectory, names: &[&str]) -> io::Result<()> {
+pub fn write(index: &super::Index, folders: &Folders, directory: &RamDirectory, names: &[&str]) -> io::Result<()> {
     let read = |name: &str| directory.open_read(Path::new(name)).ok()?.read_bytes().ok();
     let members: Vec<_> = names.iter().filter_map(|&name| Some((name, read(name)?))).collect();
     let sums = |contents: &[u8]| contents.chunks(BLOCK_BYTES).map(XxHash3_64::oneshot).collect();
@@ -113,13 +113,16 @@ pub fn write(path: &Path, folders: &Folders, directory: &RamDirectory, names: &[
         members.iter().map(|(name, contents)| (*name, contents.len(), sums(contents))).collect(),
     );
     let table = postcard::to_allocvec(&table).map_err(|error| io::Error::other(error.to_string()))?;
-    let folder = path.parent().unwrap_or(path);
+    let folder = index.file.parent().unwrap_or(&index.file);
     fs::create_dir_all(folder)?;
-    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
+    let name = index.partial_file();
+    let _ = fs::remove_file(&name);
+    let mut partial =
+        tempfile::Builder::new().prefix(name.file_name().unwrap_or_default()).rand_bytes(0).tempfile_in(folder)?;
     let seal = [table.len() as u64, XxHash3_64::oneshot(&table)].map(u64::to_le_bytes);
     [header().as_bytes(), seal.as_flattened(), &table].into_iter().try_for_each(|part| partial.write_all(part))?;
     members.iter().try_for_each(|(_, contents)| partial.write_all(contents))?;
-    partial.persist(path)?;
+    partial.persist(&index.file)?;
     Ok(())
 }
 

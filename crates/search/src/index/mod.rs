@@ -67,6 +67,11 @@ impl Index {
         folder.ancestors().map(|root| Index::at(cache, root)).find(|index| index.file.exists())
     }
 
+    /// Where this process writes the index until it is complete.
+    pub fn partial_file(&self) -> PathBuf {
+        self.file.with_extension(format!("{}.partial", std::process::id()))
+    }
+
     /// Fails if the index is damaged or of another version.
     pub fn check(&self) -> Result<(), IndexError> {
         Ok(archive::unpack(&self.file).map(drop)?)

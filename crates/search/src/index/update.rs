@@ -12,7 +12,6 @@ use tantivy::{IndexWriter, TantivyDocument, Term};
 use super::archive::KnownFolder;
 use super::{Fields, Index, IndexError, archive, fingerprint, fingerprints, segments, stored};
 use crate::folder::{Entry, Status, names, open_within};
-use crate::matches::without_mark;
 use crate::query::term::defined_names;
 use crate::walk::{Buffer, Walk};
 use crate::words::{fold, identifiers, is_binary, words};
@@ -88,8 +87,9 @@ impl Index {
             if await_settled(*status)
                 && let Ok(Entry::File(file)) = open_within(&self.root, path)
                 && let Ok(contents) = buffer.read(file, MAX_FILE_BYTES, |start| !is_binary(start))
+                && let Ok(text) = inbounds_formats::readable(if is_binary(contents) { &[] } else { contents }, "")
             {
-                writer.add_document(document(&fields, fingerprint(path, *status), contents))?;
+                writer.add_document(document(&fields, fingerprint(path, *status), &text))?;
             }
             let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
             progress.bytes_read += status.size;
@@ -108,7 +108,7 @@ impl Index {
         let mut files = index.directory().list_managed_files();
         files.extend(["meta.json", ".managed.json"].map(Into::into));
         archive::write(
-            &self.file,
+            self,
             &folders.collect(),
             &directory,
             &Vec::from_iter(files.iter().filter_map(|name| name.to_str())),
@@ -125,8 +125,7 @@ fn documents(index: &tantivy::Index) -> tantivy::Result<FxHashSet<u64>> {
     Ok(all)
 }
 
-fn document(fields: &Fields, fingerprint: u64, contents: &[u8]) -> TantivyDocument {
-    let text = if is_binary(contents) { &[] } else { without_mark(contents) };
+fn document(fields: &Fields, fingerprint: u64, text: &[u8]) -> TantivyDocument {
     let (mut document, mut folded) = (TantivyDocument::new(), Vec::new());
     document.add_u64(fields.fingerprint, fingerprint);
     let mut names = FxHashSet::default();

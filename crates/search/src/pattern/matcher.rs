@@ -35,7 +35,7 @@ impl Bindings {
             self.predicates[usize::from(slot)] = Some(number);
             return allowed >> number & 1 != 0;
         }
-        self.predicate(node, seen.opcode) == number
+        matches!(node.predicate, Predicate::Absent) || self.predicate(node, seen.opcode) == number
     }
 }
 

@@ -12,7 +12,7 @@ use inbounds_rules::{Kind, Op};
 use inbounds_text::{Options, Places, Printer};
 use rustc_hash::FxHashMap;
 
-use crate::matches::{Line, line_around, without_mark};
+use crate::matches::{Line, line_around};
 use matcher::Matcher;
 
 #[derive(Debug)]
@@ -51,7 +51,7 @@ impl Pattern {
     /// The first `most` lines with a match.
     pub(crate) fn lines(&self, name: &str, source: &[u8], most: usize) -> Result<Vec<Line>, Fault> {
         let m = inbounds_formats::read(source, &Options { name, ..Options::default() }, None, true)?;
-        let (text, places) = (without_mark(source), OnceCell::new());
+        let places = OnceCell::new();
         let (mut hits, mut numbers) = (Vec::new(), 0..);
         for &id in m.globals() {
             let number =
@@ -62,7 +62,7 @@ impl Pattern {
                 continue;
             }
             let name = number.as_ref().map_or(m.name(id), String::as_bytes);
-            let places = places.get_or_init(|| (!inbounds_bitcode::is_bitcode(source)).then(|| Places::new(text)));
+            let places = places.get_or_init(|| (!inbounds_bitcode::is_bitcode(source)).then(|| Places::new(source)));
             let place = places.as_ref().and_then(|places| places.of(name));
             let (offsets, mut printer) = (place.as_ref().map(|place| align(f, &place.1)).unwrap_or_default(), None);
             for inst in found {
@@ -76,7 +76,7 @@ impl Pattern {
                 });
             }
         }
-        Ok(lines_of_hits(text, hits).take(most).collect())
+        Ok(lines_of_hits(source, hits).take(most).collect())
     }
 
     fn instructions(&self, m: &Module, f: &Function) -> Vec<Inst> {

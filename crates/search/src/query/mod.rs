@@ -6,7 +6,7 @@ pub(crate) mod term;
 use std::cell::OnceCell;
 use std::fmt;
 
-use crate::matches::{Line, lines_of, without_mark};
+use crate::matches::{Line, lines_of};
 use term::{Field, Term};
 
 const MAX_QUERY_BYTES: usize = 4096;
@@ -76,7 +76,7 @@ impl Query {
 
     /// The first `most` matching lines of a text, or `None` if it does not match.
     pub(crate) fn lines(&self, path: &[u8], text: &[u8], most: usize) -> Option<Vec<Line>> {
-        let (text, symbols) = (without_mark(text), OnceCell::new());
+        let symbols = OnceCell::new();
         let find = |term: &Term| term.find(if term.field == Field::Path { path } else { text }, &symbols);
         let mut found = vec![None; self.terms.len()];
         let mut holds = |term: usize| Some(!found[term].get_or_insert_with(|| find(&self.terms[term])).is_empty());

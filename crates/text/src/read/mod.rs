@@ -151,7 +151,6 @@ fn read_items(
 fn check_encoding(source: &[u8]) -> Result<()> {
     match source {
         [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => fail(0, "this is bitcode, not textual IR"),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => fail(0, "the file is in UTF-16; save it as UTF-8"),
         _ if u32::try_from(source.len()).is_err() => fail(0, "the input is larger than the limit of 4 GiB"),
         _ => Ok(()),
     }

@@ -18,7 +18,7 @@ pub fn run(bench: &Bench, args: &Args) -> Result<()> {
     println!("|---|---|---|---|---|---|");
     let ours = || {
         let mut command = bench.inbounds("cc");
-        command.env("INBOUNDS_CLANG", llvm("clang").get_program());
+        command.env("INBOUNDS_CLANG", llvm("clang").get_program()).env("INBOUNDS_FALLBACK", "0");
         command
     };
     let compilers: [(&str, &dyn Fn() -> Command); 2] = [("clang-build", &|| llvm("clang")), ("inbounds-build", &ours)];

@@ -48,7 +48,7 @@ pub struct Args {
     /// Write no result
     #[arg(long)]
     disable_output: bool,
-    /// Trust that the input is valid
+    /// Verify neither the input nor the result
     #[arg(long)]
     disable_verify: bool,
     /// Use this data layout instead of the module's
@@ -124,6 +124,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let watcher = watch::Watcher::new(&args.watch)?;
+    args.watch.check_report_file(&args.input, (!args.disable_output).then_some(&args.output))?;
     if !args.disable_output && !args.analyze {
         args.format().check_destination(&args.output, args.force)?;
     }
@@ -153,6 +154,10 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         .iter()
         .try_for_each(|watcher| watcher.write_report(&module, &files::input_name(&args.input), &args.passes()))?;
     let outcome = outcome.map_err(|cause| anyhow!(cause))?;
+    if !args.disable_verify && !args.passes().is_empty() {
+        let hint = "this is a fault of inbounds, not of its input; -verify-each names the pass";
+        inbounds_formats::verify_result(&module).map_err(|fault| anyhow!("{fault}\nnote: {hint}"))?;
+    }
     if args.analyze {
         files::write_stdout(&outcome.report)?
     } else {

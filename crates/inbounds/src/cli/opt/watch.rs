@@ -1,9 +1,9 @@
 //! The options that look at the module between passes.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use inbounds_ir::{GlobalId, Module};
 use inbounds_passes::{Observer, PassRun, Pipeline};
 use inbounds_report::Recorder;
@@ -34,6 +34,23 @@ pub struct Args {
     /// Run only the first N optional passes, and list all; -1 runs all
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     opt_bisect_limit: Option<i64>,
+}
+
+impl Args {
+    /// The report must replace neither the input nor the result.
+    pub fn check_report_file(&self, input: &Path, output: Option<&Path>) -> Result<()> {
+        let Some(report) = &self.report else { return Ok(()) };
+        let file = |path: &Path, stream: &str| -> PathBuf {
+            if files::is_standard_stream(path) { stream.into() } else { path.into() }
+        };
+        let report = file(report, "/dev/stdout");
+        ensure!(!files::is_same_file(&report, &file(input, "/dev/stdin")), "--report names the input file");
+        if let Some(output) = output.map(|output| file(output, "/dev/stdout")) {
+            let is_shared = files::is_same_file(&report, &output) || (report == output && report.ends_with("stdout"));
+            ensure!(!is_shared, "--report and the result would go to the same file");
+        }
+        Ok(())
+    }
 }
 
 pub struct Watcher<'a> {

@@ -41,7 +41,7 @@ pub struct Args {
 struct Tally {
     has_match: bool,
     has_failure: bool,
-    /// Files in folders that a pattern could not be tried on.
+    /// Files in folders that had to be read as IR, and are none.
     invalid: usize,
 }
 

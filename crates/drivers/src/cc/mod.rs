@@ -5,13 +5,14 @@
 
 mod clang;
 mod job;
+pub mod optimizer;
 mod plan;
 mod stages;
 
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Child, Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use inbounds_ir::Release;
@@ -19,35 +20,26 @@ use inbounds_ir::Release;
 use self::clang::Clang;
 use self::job::Job;
 use self::plan::Plan;
-use super::files;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// As for clang
-    #[arg(value_hint = clap::ValueHint::FilePath)]
-    arguments: Vec<OsString>,
-}
+use crate::files;
+use crate::interrupt::{self, Temporary};
 
 /// `name` is `cc` or `c++`.
-pub fn run(name: &str, Args { arguments }: Args) -> Result<ExitCode> {
+pub fn run(name: &str, arguments: &[OsString]) -> Result<ExitCode> {
     let clang = Clang::find(name == "c++")?;
-    let options = clang::with_response_files(&arguments);
+    let options = clang::with_response_files(arguments);
     if options.iter().any(|option| option == "-###") {
-        return clang.take_over(&arguments);
+        return clang.take_over(arguments);
     }
     // A pipe can be read only once.
     let is_pipe = |path: &str| std::fs::metadata(path).is_ok_and(|file| !file.is_file());
     let scratch = match options.iter().find(|option| option.strip_prefix('@').is_some_and(is_pipe)) {
         Some(pipe) => Err(format!("'{pipe}' is not a regular file")),
-        None => tempfile::Builder::new()
-            .prefix("inbounds-cc")
-            .tempdir()
-            .map_err(|error| format!("cannot make a scratch folder: {error}")),
+        None => Temporary::folder("inbounds-cc").map_err(|error| format!("cannot make a scratch folder: {error}")),
     };
     let Ok(scratch) = scratch.inspect_err(|reason| note_hand_over(name, reason)) else {
-        return clang.take_over(&arguments);
+        return clang.take_over(arguments);
     };
-    let plan = Plan::ask(&clang, &arguments, scratch.path())?;
+    let plan = Plan::ask(&clang, arguments, scratch.path())?;
     let outcome = match plan.filter(|plan| plan.jobs.iter().any(|job| job.level().is_some())) {
         None => None,
         Some(plan) => match plan.release().and_then(|release| plan.check_options(&options).map(|()| release)) {
@@ -59,7 +51,7 @@ pub fn run(name: &str, Args { arguments }: Args) -> Result<ExitCode> {
         },
     };
     drop(scratch);
-    outcome.unwrap_or_else(|| clang.take_over(&arguments))
+    outcome.unwrap_or_else(|| clang.take_over(arguments))
 }
 
 fn note_hand_over(name: &str, reason: &str) {
@@ -70,10 +62,6 @@ fn note_hand_over(name: &str, reason: &str) {
 /// As in clang, a failure stops only the jobs that need its result.
 fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result<ExitCode> {
     files::write_stderr(plan.messages());
-    // Most commands have one job and need no scratch files. So an interrupted build leaves nothing behind.
-    if plan.jobs.len() == 1 && plan.jobs[0].args.iter().all(|arg| !Path::new(arg).starts_with(scratch)) {
-        let _ = std::fs::remove_dir(scratch);
-    }
     let (mut missing, mut has_failed) = (Vec::<&OsStr>::new(), false);
     for job in &plan.jobs {
         if job.args.iter().any(|arg| missing.contains(&&**arg)) {
@@ -81,7 +69,7 @@ fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result
             continue;
         }
         let status = match job.level() {
-            Some(level) => stages::compile(job, level, release, &|reason| note_hand_over(name, reason))?,
+            Some(level) => stages::compile(name, job, level, release)?,
             None => run_unchanged(job, scratch)?,
         };
         if status.success() {
@@ -102,12 +90,14 @@ fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result
 }
 
 fn run_unchanged(job: &Job, scratch: &Path) -> Result<ExitStatus> {
-    let status = match Command::new(&job.program).args(&job.args).status() {
+    let run =
+        |command: &mut Command| interrupt::supervise(command, Child::wait_with_output).map(|output| output.status);
+    let status = match run(Command::new(&job.program).args(&job.args)) {
         Err(error) if error.kind() == ErrorKind::ArgumentListTooLong => {
             let (path, mut argument) = (scratch.join("arguments"), OsString::from("@"));
             files::write(&path, &job.response_file())?;
             argument.push(path);
-            Command::new(&job.program).arg(argument).status()
+            run(Command::new(&job.program).arg(argument))
         }
         status => status,
     };

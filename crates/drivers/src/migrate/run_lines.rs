@@ -1,11 +1,10 @@
 //! Rewrites the `opt` commands of RUN lines for a release.
 
-use clap::Args;
 use inbounds_ir::Release;
 use inbounds_passes::Pipeline;
 use regex_lite::{Captures, Regex};
 
-use crate::cli::opt::{self, legacy};
+use crate::legacy;
 
 /// The release in which `-passes` became the usual way to name passes.
 const NEW_PASS_MANAGER: Release = Release::v(13);
@@ -14,15 +13,16 @@ pub struct RunLines {
     release: Release,
     command: Regex,
     word: Regex,
-    options: clap::Command,
+    /// The long options of `opt`.
+    options: Vec<String>,
 }
 
 impl RunLines {
-    pub fn new(release: Release) -> RunLines {
+    pub fn new(release: Release, options: Vec<String>) -> RunLines {
         let word = r#"(?:>&|[^\s|;&'"]|'[^']*'|"[^"]*")+"#.to_owned();
         let command = format!(r"((?:RUN:|[|;&]|\bnot)\s*opt)((?:[ \t]+{word})*)");
         let [command, word] = [command, word].map(|pattern| Regex::new(&pattern).expect("a valid pattern"));
-        RunLines { release, command, word, options: opt::Args::augment_args(clap::Command::new("opt")) }
+        RunLines { release, command, word, options }
     }
 
     pub fn rewrite(&self, test: &[u8]) -> Vec<u8> {
@@ -55,7 +55,7 @@ impl RunLines {
         let is_known = |word: &String| {
             let name = word.trim_start_matches('-');
             let is_switch = word.starts_with('-') && name.len() > 1 && !name.contains('=');
-            word != "\\" && (!is_switch || self.options.get_arguments().any(|option| option.get_long() == Some(name)))
+            word != "\\" && (!is_switch || self.options.iter().any(|option| option == name))
         };
         let modern = legacy::modernize(words).filter(|modern| modern.iter().all(is_known));
         let is_modern = modern.is_some();

@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result};
 use inbounds_ir::Release;
 
 use super::clang::{Clang, RELEASES};
 use super::job::Job;
+use crate::interrupt;
 
 const VERSION_MARK: &str = "clang version ";
 /// The starts of the lines that the driver prints only for `-###` or `-v`.
@@ -47,8 +48,8 @@ impl Plan {
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let mut command = clang.command();
         command.arg("-###").args(has_colors.then_some("-fcolor-diagnostics")).args(arguments);
-        let output =
-            command.env("TMPDIR", scratch).stdin(Stdio::null()).output().with_context(|| clang.cannot_run())?;
+        command.env("TMPDIR", scratch).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = interrupt::supervise(&mut command, Child::wait_with_output).with_context(|| clang.cannot_run())?;
         let is_error = |plan: &Plan| String::from_utf8_lossy(&plan.diagnostics).contains("error: ");
         // Old releases exit with 0 after an error.
         Ok(Plan::parse(output.stderr).filter(|plan| output.status.success() && !is_error(plan)))

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::replace::{follow_links, replace};
+
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -31,7 +33,7 @@ pub fn view(path: &Path) -> Result<Box<dyn AsRef<[u8]>>> {
     if is_standard_stream(path) || !fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() >= LEAST_MAPPED) {
         return Ok(Box::new(read(path)?));
     }
-    // SAFETY: as with any compiler, an input must not be rewritten while it is read. Our own outputs replace their files.
+    // SAFETY: as with any compiler, an input must not be rewritten while it is read.
     let map = fs::File::open(path).and_then(|file| unsafe { memmap2::MmapOptions::new().populate().map(&file) });
     // Not every file system can map.
     Ok(if let Ok(map) = map { Box::new(map) } else { Box::new(read(path)?) })
@@ -63,21 +65,14 @@ pub fn write_stderr(bytes: &[u8]) {
     let _ = io::stderr().write_all(bytes);
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // `/dev/stdout` may lead to a regular file, whose other writers would not follow a rename.
-    let names_a_descriptor = path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev"));
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file() || names_a_descriptor) {
-        return fill(&mut fs::OpenOptions::new().append(true).open(path)?);
+/// Whether two names lead to one regular file, which need not exist yet.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    if a.is_file() && b.is_file() {
+        return same_file::is_same_file(a, b).unwrap_or(false);
     }
-    // A symbolic link stays, and what it points to is replaced.
-    let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let folder = target.parent().unwrap_or(&target);
-    let mut partial = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    fill(&mut partial)?;
-    if let Some(metadata) = existing {
-        partial.as_file().set_permissions(metadata.permissions())?;
-    }
-    partial.persist(&target)?;
-    Ok(())
+    let future_place = |path: &Path| {
+        let target = follow_links(path).ok()?;
+        Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
+    };
+    !a.exists() && future_place(a).is_some_and(|place| Some(place) == future_place(b))
 }

@@ -53,11 +53,12 @@ impl Clang {
         let mut command = self.command();
         command.args(arguments);
         #[cfg(unix)]
-        if !crate::cli::IS_RESIDENT.load(std::sync::atomic::Ordering::Relaxed) {
-            return Err(std::os::unix::process::CommandExt::exec(&mut command)).context(self.cannot_run());
+        return Err(std::os::unix::process::CommandExt::exec(&mut command)).context(self.cannot_run());
+        #[cfg(not(unix))]
+        {
+            let status = command.status().with_context(|| self.cannot_run())?;
+            Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
         }
-        let status = command.status().with_context(|| self.cannot_run())?;
-        Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
     }
 }
 

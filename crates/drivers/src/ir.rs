@@ -8,7 +8,7 @@ pub use inbounds_formats::{describe, global_name};
 use inbounds_ir::{Module, Release};
 use inbounds_text::Options;
 
-use super::files;
+use crate::files;
 
 /// An error whose text is complete: it starts with its file, line and column.
 #[derive(Debug)]
@@ -28,10 +28,6 @@ pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Mo
 
 pub fn read_module_for(path: &Path, overrides: Options, verifies: bool, target: Option<Release>) -> Result<Module> {
     parse_for((*files::view(path)?).as_ref(), &files::input_name(path), overrides, verifies, target)
-}
-
-pub fn parse_module(source: &[u8], name: &str, overrides: Options, verifies: bool) -> Result<Module> {
-    parse_for(source, name, overrides, verifies, None)
 }
 
 pub fn parse_for(
@@ -81,7 +77,11 @@ impl Format {
 /// Makes a module ready for writing in its target dialect. `name` is that of its file.
 pub fn lower(module: &mut Module, name: &str) -> Result<()> {
     let warn = |text: &str| files::write_stderr(format!("{name}: warning: {text}\n").as_bytes());
-    inbounds_dialect::lower(module, &warn).map_err(|error| {
+    lower_with(module, name, &warn)
+}
+
+pub(crate) fn lower_with(module: &mut Module, name: &str, warn: &dyn Fn(&str)) -> Result<()> {
+    inbounds_dialect::lower(module, warn).map_err(|error| {
         let global = global_name(module, error.global);
         Located(format!("{name}: error: in @{}: {error}", String::from_utf8_lossy(&global))).into()
     })

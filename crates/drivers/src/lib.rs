@@ -1,0 +1,10 @@
+//! What the program does with files, with processes and with other tools' command lines.
+
+pub mod cc;
+pub mod faults;
+pub mod files;
+pub mod interrupt;
+pub mod ir;
+pub mod legacy;
+pub mod migrate;
+mod replace;
