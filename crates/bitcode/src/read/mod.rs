@@ -155,7 +155,9 @@ fn read_stream(mut stream: Stream, options: &Options, target: Option<Release>) -
     }
     let producer = find(block::IDENTIFICATION).next().map(|span| producer(&stream, span)).transpose()?;
     let outline = Outline::new(&stream, span)?;
-    find(block::INFO).chain(outline.blocks(block::INFO)).try_for_each(|span| stream.learn(span))?;
+    let mut definitions: Vec<Span> = find(block::INFO).chain(outline.blocks(block::INFO)).collect();
+    definitions.sort_by_key(|span| span.start);
+    definitions.into_iter().try_for_each(|span| stream.learn(span))?;
     let mut strings = Vec::new();
     if let Some(span) = find(block::STRING_TABLE).next() {
         stream.each_record(span, |_, _, reader| {

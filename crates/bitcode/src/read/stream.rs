@@ -81,7 +81,8 @@ pub struct Span {
 /// The data, and the abbreviations that all blocks of a kind start with.
 pub struct Stream<'a> {
     data: &'a [u8],
-    shared: [Vec<Abbreviation>; 32],
+    /// What each block of such definitions holds, and where it starts. It applies from there to the next one.
+    shared: Vec<(usize, [Vec<Abbreviation>; 32])>,
 }
 
 pub enum Entry {
@@ -123,7 +124,8 @@ impl<'a> Stream<'a> {
     }
 
     pub fn open(&self, span: Span) -> BlockReader<'_> {
-        let shared = self.shared.get(span.id as usize).map_or(&[][..], Vec::as_slice);
+        let in_effect = self.shared[..self.shared.partition_point(|entry| entry.0 < span.start)].last();
+        let shared = in_effect.and_then(|entry| entry.1.get(span.id as usize)).map_or(&[][..], Vec::as_slice);
         let bits = Bits { data: self.data, position: span.start };
         BlockReader { bits, span, shared, own: Vec::new(), start: span.start, blob: &[] }
     }
@@ -141,24 +143,27 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Takes in the block that defines abbreviations for other blocks.
+    /// Takes in the block that defines abbreviations for other blocks. Such blocks must come in their order.
     pub fn learn(&mut self, span: Span) -> Result {
         debug_assert_eq!(span.id, block::INFO);
         let bits = Bits { data: self.data, position: span.start };
         let mut reader = BlockReader { bits, span, shared: &[], own: Vec::new(), start: span.start, blob: &[] };
         let (mut ops, mut target) = (Vec::new(), usize::MAX);
+        let mut table: [Vec<Abbreviation>; 32] = Default::default();
         loop {
             let entry = reader.next(&mut ops)?;
             let defined = std::mem::take(&mut reader.own);
-            if let Some(shared) = self.shared.get_mut(target) {
+            if let Some(shared) = table.get_mut(target) {
                 shared.extend(defined);
             }
             match (entry, &*ops) {
-                (Entry::End, _) => return Ok(()),
+                (Entry::End, _) => break,
                 (Entry::Record(info::SET_BLOCK), &[id, ..]) => target = id as usize,
                 _ => {}
             }
         }
+        self.shared.push((span.start, table));
+        Ok(())
     }
 }
 

@@ -40,7 +40,7 @@ fn searches() {
     let server = tree.serve(&[]);
     server
         .get("/search?q=refs%3Atotal+store")
-        .has(200, &["4 lines in 1 file", "sum.ll?line=13#L13", "@<mark>total</mark>"]);
+        .has(200, &["8 lines in 2 files", "sum.ll?line=13#L13", "sum.bc?line=", "@<mark>total</mark>"]);
     server.get("/search?pattern=add+(load+p),+1").has(200, &["2 lines in 2 files", "sum.bc?function=sum"]);
     server.get("/search?pattern=add+(load+p),+1&q=path:loops").has(200, &["1 line in 1 file"]);
     server.get("/search?q=absent").has(200, &["Nothing matches"]);
