@@ -45,3 +45,13 @@ impl Observer for VerifyEach {
         verdict.map_err(|error| format!("{} left invalid IR {}", run.pass, describe(module, &error)))
     }
 }
+
+#[test]
+fn the_first_pass_to_leave_invalid_ir_is_blamed() {
+    // No pass is known to do that, so the fault is there from the start. `dce` is the first to change the function.
+    let text = "define i8 @f() {\n %dead = add i8 1, 2\n %a = add i8 %b, 1\n %b = add i8 %a, 1\n ret i8 %b\n}";
+    let mut module = inbounds_text::parse(text.as_bytes(), &Default::default()).unwrap();
+    assert!(inbounds_formats::verify_result(&module).unwrap_err().starts_with("the passes left invalid IR in @f"));
+    let blamed = blame(&mut module, &Pipeline::parse("lower-expect,dce").unwrap()).unwrap();
+    assert!(blamed.starts_with("dce left invalid IR in @f"), "{blamed}");
+}

@@ -3,7 +3,7 @@
 //! Declarations and a list of metadata, the anchors, are appended to use every type, attribute group and node. Once the
 //! module is printed, the list tells which number each node has got, and the anchors are taken out again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 
 use crate::diagnostic::{Diagnostic, Result, fail};
@@ -31,6 +31,11 @@ fn tokens(text: &[u8], span: Span) -> Vec<(Token, &[u8])> {
     tokens
 }
 
+fn defines_struct(tokens: &[(Token, &[u8])]) -> bool {
+    matches!(tokens, [_, _, _, (_, b"{" | b"opaque"), ..] | [_, _, _, (_, b"<"), (_, b"{"), ..])
+        && !tokens.ends_with(&[(Token::Star, b"*")])
+}
+
 fn bytes(text: &[u8], span: Span) -> &[u8] {
     &text[span.start as usize..span.end as usize]
 }
@@ -51,16 +56,17 @@ impl Anchored {
         let outline = Outline::new(source)?;
         let mut verbatim = [&outline.comdats[..], &outline.annotations].concat();
         let mut signatures = Vec::new();
-        for &span in &outline.types {
-            match &tokens(source, span)[..] {
-                [(_, name), _, _, (_, b"{" | b"opaque"), ..] | [(_, name), _, _, (_, b"<"), (_, b"{"), ..] => {
-                    signatures.push([b"(", *name, b")"].concat());
-                }
-                // An alias of a pointer is only a spelling, and goes with it.
-                alias if alias.iter().any(|token| matches!(token.1, b"*" | b"ptr")) => {}
-                _ => verbatim.push(span),
-            }
-        }
+        let (structs, aliases): (Vec<Span>, Vec<Span>) =
+            outline.types.iter().partition(|&&span| defines_struct(&tokens(source, span)));
+        let structs: Vec<&[u8]> = structs.into_iter().map(|span| tokens(source, span)[0].1).collect();
+        signatures.extend(structs.iter().map(|name| [b"(", *name, b")"].concat()));
+        // An alias of a pointer is only a spelling, and goes with it. So may one that names another alias.
+        let structs: HashSet<&[u8]> = structs.into_iter().collect();
+        let is_respelt = |&(token, text): &(Token, &[u8])| match token {
+            Token::LocalName | Token::LocalNumber => !structs.contains(text),
+            _ => matches!(text, b"*" | b"ptr"),
+        };
+        verbatim.extend(aliases.into_iter().filter(|&span| !tokens(source, span)[1..].iter().any(is_respelt)));
         for &span in &outline.attribute_groups {
             signatures.extend(tokens(source, span).get(1).map(|group| [b"() ", group.1].concat()));
         }
@@ -124,8 +130,8 @@ impl Anchored {
             let _ = write!(out, "\n!{number} = ");
             renumber(definition, &numbers, &mut out);
         }
-        let comdats: Vec<&[u8]> = outline.comdats.iter().map(|&span| tokens(printed, span)[0].1).collect();
-        for (_, item) in self.verbatim.iter().filter(|(name, _)| !comdats.contains(&&name[..])) {
+        let comdats: HashSet<&[u8]> = outline.comdats.iter().map(|&span| tokens(printed, span)[0].1).collect();
+        for (_, item) in self.verbatim.iter().filter(|(name, _)| !comdats.contains(&name[..])) {
             out.push(b'\n');
             out.extend(item);
         }

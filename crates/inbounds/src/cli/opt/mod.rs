@@ -154,10 +154,12 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         .iter()
         .try_for_each(|watcher| watcher.write_report(&module, &files::input_name(&args.input), &args.passes()))?;
     let outcome = outcome.map_err(|cause| anyhow!(cause))?;
+    let start = Instant::now();
     if !args.disable_verify && !args.passes().is_empty() {
         let hint = "this is a fault of inbounds, not of its input; -verify-each names the pass";
         inbounds_formats::verify_result(&module).map_err(|fault| anyhow!("{fault}\nnote: {hint}"))?;
     }
+    let verifying = start.elapsed();
     if args.analyze {
         files::write_stdout(&outcome.report)?
     } else {
@@ -176,7 +178,14 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         args.format().write(&mut module, &files::input_name(&args.input), &args.output)?;
     }
     if args.time_passes {
-        report_times(&outcome, [("(reading and verifying)", reading), ("(writing)", start.elapsed())]);
+        report_times(
+            &outcome,
+            [
+                ("(reading and verifying)", reading),
+                ("(verifying the result)", verifying),
+                ("(writing)", start.elapsed()),
+            ],
+        );
     }
     if args.stats {
         report_counters(outcome);
@@ -185,7 +194,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     Ok(())
 }
 
-fn report_times(outcome: &Outcome, phases: [(&'static str, Duration); 2]) {
+fn report_times(outcome: &Outcome, phases: [(&'static str, Duration); 3]) {
     let mut rows: Vec<_> = outcome.times.iter().copied().chain(phases).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.1));
     let total: Duration = rows.iter().map(|row| row.1).sum();
