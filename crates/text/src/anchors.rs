@@ -33,7 +33,6 @@ fn tokens(text: &[u8], span: Span) -> Vec<(Token, &[u8])> {
 
 fn defines_struct(tokens: &[(Token, &[u8])]) -> bool {
     matches!(tokens, [_, _, _, (_, b"{" | b"opaque"), ..] | [_, _, _, (_, b"<"), (_, b"{"), ..])
-        && !tokens.ends_with(&[(Token::Star, b"*")])
 }
 
 fn bytes(text: &[u8], span: Span) -> &[u8] {
