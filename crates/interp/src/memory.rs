@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use inbounds_ir::GlobalId;
 
+use crate::machine::Shadow;
 use crate::stop::{Res, Stop};
 use crate::value::Doubt;
 
@@ -37,6 +38,8 @@ pub struct Byte {
     /// In a pointer to `object`: its size, in the high four bits, and how many of its bytes are above this one.
     pub part: u8,
     pub object: ObjectId,
+    /// That of the pointer.
+    pub guard: u32,
 }
 
 impl Byte {
@@ -45,7 +48,7 @@ impl Byte {
 
     #[inline]
     pub const fn known(bits: u8) -> Byte {
-        Byte { bits, mask: 0, doubt: Some(Doubt::Bits), part: 0, object: ObjectId::NONE }
+        Byte { bits, mask: 0, doubt: Some(Doubt::Bits), part: 0, object: ObjectId::NONE, guard: 0 }
     }
 }
 
@@ -56,6 +59,7 @@ pub enum Origin {
     Global(GlobalId),
     /// The target of a `blockaddress`.
     Label,
+    Errno,
     /// Memory that the validator hands to a function. Only these objects have the same address on both sides.
     Input(u32),
 }
@@ -74,7 +78,22 @@ pub struct Object {
     /// False for a stack object outside its lifetime markers.
     pub is_alive: bool,
     pub is_written: bool,
+    /// How often `setjmp` had been called before the last write that was not volatile.
+    pub changed_after_jumps: u64,
+    pub shadow: Option<Box<Shadow>>,
     is_exposed: bool,
+}
+
+impl Object {
+    pub fn is_global(&self) -> bool {
+        matches!(self.origin, Origin::Global(_))
+    }
+
+    pub fn forget_accesses(&mut self) {
+        if let Some(shadow) = &mut self.shadow {
+            shadow.forget_accesses();
+        }
+    }
 }
 
 pub struct Memory {
@@ -141,6 +160,8 @@ impl Memory {
             is_constant: false,
             is_alive: true,
             is_written: false,
+            changed_after_jumps: 0,
+            shadow: None,
             is_exposed: false,
         };
         match self.objects.get_mut(id.slot()) {
@@ -153,6 +174,7 @@ impl Memory {
     pub fn release(&mut self, id: ObjectId) {
         let Some(object) = self.objects.get_mut(id.slot()).filter(|object| object.id == id) else { return };
         object.id = ObjectId::NONE;
+        object.shadow = None;
         self.room += std::mem::take(&mut object.bytes).len() as u64;
         if object.is_exposed {
             self.exposed.remove(&object.base);
@@ -165,6 +187,7 @@ impl Memory {
     pub fn forget_bytes(&mut self, id: ObjectId) {
         self.room += std::mem::take(&mut self[id].bytes).len() as u64;
         self[id].is_written = false;
+        self[id].forget_accesses();
     }
 
     /// `None` once the object is released.

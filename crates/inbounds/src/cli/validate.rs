@@ -59,8 +59,6 @@ fn check(args: Args) -> Result<ExitCode> {
     );
     let text: String = reports.iter().map(|report| format!("{report}\n")).chain([summary]).collect();
     files::write_stdout(text.as_bytes())?;
-    if count(|verdict| matches!(verdict, Verdict::Skipped(_))) == reports.len() {
-        files::write_stderr(b"inbounds validate: warning: no function was compared\n");
-    }
+    ensure!(count(|verdict| matches!(verdict, Verdict::Skipped(_))) < reports.len(), "no function was compared");
     Ok(ExitCode::from(u8::from(reports.iter().any(FunctionReport::is_wrong))))
 }

@@ -1,18 +1,21 @@
 //! A small C library. It has no access to the host beyond the two output streams.
 
+mod allocation;
+mod errno;
 mod format;
+mod math;
 mod names;
+mod numerals;
 mod strings;
 
-use inbounds_ir::{AttrKind, GlobalId, Intrinsic, Opcode, Type};
+pub use errno::can_read_errno;
+use inbounds_ir::{AttrKind, GlobalId, Intrinsic, IntrinsicSpec, Type};
 pub use names::is_library_name;
 
-use crate::machine::{Machine, Reply, Site, Stream, offset_in};
-use crate::memory::{Byte, ObjectId, Origin};
-use crate::stop::{Res, Stop, undefined, unsupported};
-use crate::value::{Doubt, Val};
-
-const HEAP_ALIGN: u64 = 16;
+use crate::machine::{Machine, Reply, Site, Stream};
+use crate::memory::ObjectId;
+use crate::stop::{Res, Stop, unsupported};
+use crate::value::Val;
 
 /// The `FILE *` of standard error. Any other stream counts as standard output.
 const STDERR: u64 = 2;
@@ -21,6 +24,13 @@ impl Machine<'_> {
     /// `None` for a function that is not part of the library.
     pub fn call_library(&mut self, site: &Site, id: GlobalId) -> Res<Option<Reply>> {
         let Ok(name) = std::str::from_utf8(self.module.name(id)) else { return Ok(None) };
+        if let Some(result) = self.call_jump_function(name, site)? {
+            return Ok(Some(Reply::Return(result)));
+        }
+        if errno::ACCESSORS.contains(&name) && site.args.is_empty() && site.result.is_ptr() {
+            let object = self.errno_object()?;
+            return Ok(Some(Reply::Return(self.pointer_to(object, site.result)?)));
+        }
         if !self.is_validating() {
             if let Some(reply) = self.call_exception_runtime(name, &site.args)? {
                 return Ok(Some(reply));
@@ -28,7 +38,29 @@ impl Machine<'_> {
         } else if !is_library_name(name.as_bytes()) && !site.call.has(AttrKind::AllocKind) {
             return Ok(None);
         }
-        // A letter for each type, so that a call with the wrong prototype matches nothing.
+        let shape = self.shape(site, id);
+        for family in [Self::general, Self::allocation, Self::strings, Self::numerals, Self::output, Self::math] {
+            if let Some(result) = family(self, name, &shape, site)? {
+                return Ok(Some(Reply::Return(result)));
+            }
+        }
+        if self.is_validating() { unsupported(format!("the library function @{name}")) } else { Ok(None) }
+    }
+
+    /// An intrinsic that does what a library function does. `None` for any other.
+    pub fn call_library_intrinsic(&mut self, site: &Site) -> Res<Option<Val>> {
+        let Some(id) = site.call.target else { return Ok(None) };
+        let Some(spec) = IntrinsicSpec::find(self.module.name(id)) else { return Ok(None) };
+        match spec.stem {
+            "eh.sjlj.setjmp" | "eh.sjlj.longjmp" => self.call_jump_function(&format!("llvm.{}", spec.stem), site),
+            // `__builtin_setjmp` saves it, and nothing reads it back.
+            "frameaddress" if !self.is_validating() => self.integer_result(site, 0).map(Some),
+            stem => self.math(stem, &self.shape(site, id), site),
+        }
+    }
+
+    /// A letter for the result's type and for each argument's, so that a call with the wrong prototype matches nothing.
+    fn shape(&self, site: &Site, id: GlobalId) -> String {
         let letter = |ty: Type| match () {
             () if ty.is_ptr() => 'p',
             () if ty.int_width().is_some_and(|width| (8..=64).contains(&width)) => 'i',
@@ -38,13 +70,7 @@ impl Machine<'_> {
         };
         let params = self.module.signature(self.module.global(id).value_type).params.len();
         let types = (0..site.args.len().min(params)).map(|index| letter(self.arg_type(site, index)));
-        let shape: String = [letter(site.result), ':'].into_iter().chain(types).collect();
-        for family in [Self::general, Self::allocation, Self::strings, Self::output, Self::math] {
-            if let Some(result) = family(self, name, &shape, site)? {
-                return Ok(Some(Reply::Return(result)));
-            }
-        }
-        if self.is_validating() { unsupported(format!("the library function @{name}")) } else { Ok(None) }
+        [letter(site.result), ':'].into_iter().chain(types).collect()
     }
 
     pub fn initialize_library_variable(&mut self, id: GlobalId, object: ObjectId) -> Res<()> {
@@ -92,74 +118,16 @@ impl Machine<'_> {
             }
             ("isdigit", "i:i") => (48..58).contains(&self.signed_argument(&args[0])?).into(),
             ("isascii", "i:i") => (0..128).contains(&self.signed_argument(&args[0])?).into(),
+            ("toupper" | "tolower", "i:i") => match u8::try_from(self.signed_argument(&args[0])?) {
+                Ok(byte) if name == "toupper" => byte.to_ascii_uppercase().into(),
+                Ok(byte) => byte.to_ascii_lowercase().into(),
+                Err(_) => return Ok(Some(args[0].clone())),
+            },
             ("toascii", "i:i") => self.signed_argument(&args[0])? as u64 & 127,
             ("ffs" | "ffsl" | "ffsll", "i:i") => u64::from(self.signed_argument(&args[0])?.trailing_zeros() + 1) % 65,
             _ => return Ok(None),
         };
         self.integer_result(site, value).map(Some)
-    }
-
-    fn allocation(&mut self, name: &str, shape: &str, site: &Site) -> Res<Option<Val>> {
-        let args = &site.args;
-        Ok(Some(match (name, shape) {
-            ("malloc", "p:i") => self.malloc(self.count(&args[0])?, HEAP_ALIGN, site)?,
-            ("_Znwm" | "_Znam" | "_Znwj" | "_Znaj", "p:i") => {
-                let object = self.allocate(Origin::Heap, self.count(&args[0])?, HEAP_ALIGN)?;
-                self.pointer_to(object, site.result)?
-            }
-            ("aligned_alloc", "p:ii") if self.count(&args[0])?.is_power_of_two() && self.count(&args[0])? < 1 << 32 => {
-                self.malloc(self.count(&args[1])?, self.count(&args[0])?.max(HEAP_ALIGN), site)?
-            }
-            ("calloc", "p:ii") => {
-                let pointer =
-                    self.malloc(self.count(&args[0])?.saturating_mul(self.count(&args[1])?), HEAP_ALIGN, site)?;
-                if let Some(pointer) = pointer.scalar().filter(|pointer| pointer.object.is_some()) {
-                    self.memory[pointer.object].bytes.fill(Byte::known(0));
-                }
-                pointer
-            }
-            ("realloc", "p:pi") => {
-                let (old, size) = (self.heap_object(&args[0])?, self.count(&args[1])?);
-                let pointer = self.malloc(size, HEAP_ALIGN, site)?;
-                if let Some(old) = old.filter(|_| pointer.scalar().is_some_and(|new| !new.is_null())) {
-                    self.copy(&pointer, &args[0], size.min(self.memory[old].size), false)?;
-                    self.memory.release(old);
-                }
-                pointer
-            }
-            ("free" | "_ZdlPv" | "_ZdaPv", "v:p") | ("_ZdlPvm" | "_ZdaPvm", "v:pi") => self.free(&args[0])?,
-            _ => return Ok(None),
-        }))
-    }
-
-    fn malloc(&mut self, size: u64, align: u64, site: &Site) -> Res<Val> {
-        // No system has half of the address space to give, so a program may count on that failing.
-        if !self.is_validating() && !self.memory.has_room(size) && size >= 1 << 62 {
-            return self.integer_result(site, 0);
-        }
-        let object = self.allocate(Origin::Heap, size, align)?;
-        self.pointer_to(object, site.result)
-    }
-
-    /// `None` for a null pointer.
-    fn heap_object(&self, pointer: &Val) -> Res<Option<ObjectId>> {
-        let pointer = self.eval.definite(pointer, "the pointer")?;
-        match self.memory.get(pointer.object) {
-            _ if pointer.is_null() => Ok(None),
-            Some(object) if object.origin == Origin::Heap && offset_in(object, pointer) == 0 => {
-                Ok(Some(pointer.object))
-            }
-            Some(object) if matches!(object.origin, Origin::Input(_)) => unsupported("freeing the caller's memory"),
-            None if pointer.object.is_some() => undefined("memory is freed twice"),
-            _ => undefined("the freed pointer does not come from an allocation"),
-        }
-    }
-
-    pub fn free(&mut self, pointer: &Val) -> Res<Val> {
-        if let Some(object) = self.heap_object(pointer)? {
-            self.memory.release(object);
-        }
-        Ok(Val::NOTHING)
     }
 
     fn emit(&mut self, file: Option<&Val>, text: &[u8]) -> Res<()> {
@@ -216,26 +184,5 @@ impl Machine<'_> {
             _ => return Ok(None),
         };
         self.integer_result(site, result).map(Some)
-    }
-
-    fn math(&mut self, name: &str, shape: &str, site: &Site) -> Res<Option<Val>> {
-        let Some(stem) = names::math_stem(name).filter(|_| !shape.contains('p')) else { return Ok(None) };
-        let (ty, flags) = (site.result, site.function.operation(site.inst).flags);
-        let is_uniform = (0..site.args.len()).all(|index| self.arg_type(site, index) == ty);
-        let which = match (stem, shape) {
-            ("ldexp" | "scalbn", "f:fi") if self.arg_type(site, 0) == ty => Some(Intrinsic::LdExp),
-            _ if !is_uniform => None,
-            ("fmod", "f:ff") => return Ok(Some(self.eval.float_arithmetic(Opcode::FRem, flags, ty, &site.args))),
-            ("fmin", "f:ff") => Some(Intrinsic::MinNum),
-            ("fmax", "f:ff") => Some(Intrinsic::MaxNum),
-            ("pow" | "copysign", "f:ff") | ("fma", "f:fff") => Intrinsic::from_name(format!("llvm.{stem}").as_bytes()),
-            ("pow" | "copysign" | "fma" | "ldexp", _) => None,
-            (_, "f:f") => Intrinsic::from_name(format!("llvm.{stem}").as_bytes()),
-            _ => None,
-        };
-        match which.map(|which| self.eval.intrinsic(which, flags, ty, &site.args, ty)).transpose()?.flatten() {
-            None if self.is_validating() => self.eval.unknown(ty, Doubt::Poison).map(Some),
-            result => Ok(result),
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 /// Functions of numbers alone, without the `f` or `l` of their other precisions.
-const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh cospi erf exp exp10 exp2 \
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh cospi erf erfc exp exp10 exp2 \
     expm1 fabs fdim floor fma fmax fmaximum_num fmin fminimum_num fmod hypot ilogb ldexp lgamma llrint llround log \
     log10 log1p log2 logb lrint lround nearbyint nextafter nexttoward pow remainder rint round roundeven scalbln \
     scalbn sin sinh sinpi sqrt tan tanh tgamma trunc";

@@ -65,6 +65,14 @@ impl Machine<'_> {
                 self.set(&args[0], &args[1], limit(self, 2)?)?;
                 args[0].clone()
             }
+            ("bzero", "v:pi") => {
+                self.set(&args[0], &Val::int(8, 0), limit(self, 1)?)?;
+                Val::NOTHING
+            }
+            ("bcopy", "v:ppi") => {
+                self.copy(&args[1], &args[0], limit(self, 2)?, true)?;
+                Val::NOTHING
+            }
             ("memcmp" | "bcmp", "i:ppi") => {
                 let size = limit(self, 2)?;
                 for pointer in args[..2].iter().filter(|_| size > 0) {
@@ -138,26 +146,18 @@ impl Machine<'_> {
                 self.put_string(&to, &text)?;
                 Self::advanced(&args[0], if name == "stpcpy" { text.len() as u64 } else { 0 })
             }
-            ("strncpy", "p:ppi") => {
+            ("strncpy" | "stpncpy", "p:ppi") => {
                 let size = limit(self, 2)?;
                 let length = self.string(&args[1], size)?.len() as u64;
                 self.copy(&args[0], &args[1], length, false)?;
                 self.set(&Self::advanced(&args[0], length), &Val::int(8, 0), size - length)?;
-                args[0].clone()
+                Self::advanced(&args[0], if name == "stpncpy" { length } else { 0 })
             }
             ("strdup" | "__strdup", "p:p") | ("strndup" | "__strndup", "p:pi") => {
                 let text = self.string(&args[0], limit(self, 1)?)?;
-                let copy = self.malloc(text.len() as u64 + 1, super::HEAP_ALIGN, site)?;
+                let copy = self.malloc(text.len() as u64 + 1, super::allocation::HEAP_ALIGN, site)?;
                 self.put_string(&copy, &text)?;
                 copy
-            }
-            ("atoi" | "atol" | "atoll", "i:p") => {
-                let text = self.string(&args[0], u64::MAX)?;
-                let text = text.trim_ascii_start();
-                let digits = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
-                let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
-                let value = digits.fold(0u64, |sum, digit| sum.wrapping_mul(10).wrapping_add((digit - b'0').into()));
-                self.integer_result(site, if text.starts_with(b"-") { value.wrapping_neg() } else { value })?
             }
             _ => return Ok(None),
         }))

@@ -62,6 +62,7 @@ impl Machine<'_> {
                 Origin::Stack => "a stack object".to_owned(),
                 Origin::Heap => "a heap object".to_owned(),
                 Origin::Global(id) => self.global_name(id),
+                Origin::Errno => "errno".to_owned(),
                 Origin::Label | Origin::Input(_) => "an object".to_owned(),
             };
             let (offset, total) = (offset as i64, object.size);
@@ -94,6 +95,12 @@ impl Machine<'_> {
         if object.bytes.len() as u64 != object.size {
             self.fill(id)?;
         }
+        if writes {
+            self.note_change_for_jumps(id);
+        }
+        if let Val::Scalar(pointer) = pointer {
+            self.check_aliasing(pointer, offset..offset + size as usize, access)?;
+        }
         Ok((id, offset))
     }
 
@@ -124,7 +131,8 @@ impl Machine<'_> {
             && self.memory[object].origin == Origin::Stack
             && (size < self.memory[object].size || matches!(value, Val::List(_)))
         {
-            world.may_spread_poison |=
+            // Optimizers may turn the whole object into one integer, over which the poison spreads.
+            world.may_be_undefined |=
                 value.any_leaf(&|leaf| leaf.scalar().is_none_or(|it| it.doubt() == Doubt::Poison));
         }
         self.encode(object, offset, value, ty)
@@ -206,7 +214,7 @@ impl Machine<'_> {
         }
         let bits = gather(&bytes, width, |byte| byte.bits);
         if let Some(object) = whole_pointer(&bytes).filter(|_| ty.is_ptr() || ty.is_int()) {
-            let pointer = Scalar { object, ..Scalar::new(bits) };
+            let pointer = Scalar { object, guard: bytes[0].guard, ..Scalar::new(bits) };
             return Ok(if ty.is_ptr() { pointer } else { self.as_integer(pointer) }.into());
         }
         // Optimizers copy memory as wide integers, so one poison byte spoils the rest only in the source.
@@ -253,7 +261,7 @@ impl Machine<'_> {
         scatter(&scalar.bits, bytes, |byte, bits| *byte = Byte::known(bits));
         if scalar.object.is_some() {
             for (byte, left) in bytes.iter_mut().zip((0..size as u8).rev()) {
-                (byte.object, byte.part) = (scalar.object, (size as u8) << 4 | left);
+                *byte = Byte { object: scalar.object, guard: scalar.guard, part: (size as u8) << 4 | left, ..*byte };
             }
         } else if let Some(unknown) = &scalar.unknown {
             scatter(&unknown.mask, bytes, |byte, mask| (byte.mask, byte.doubt) = (mask, Some(scalar.doubt())));

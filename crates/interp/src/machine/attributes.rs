@@ -1,13 +1,15 @@
 //! What attributes and metadata promise about values and about accesses to memory.
 
 use inbounds_ir::{
-    Access, Attr, AttrKind, AttrSetData, Field, FloatKind, Function, Inst, Int, MemoryEffects, MemoryKind, Sym, Type,
+    Access, Attr, AttrKind, AttrSetData, Field, FloatKind, Function, GlobalId, Inst, Int, MemoryEffects, MemoryKind,
+    Sym, Type,
 };
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Machine;
 use crate::eval::{Evaluator, Mode, class_of, to_float};
-use crate::memory::ObjectId;
+use crate::memory::{ObjectId, Origin};
 use crate::stop::{Res, undefined};
 use crate::value::{Doubt, Scalar, Val};
 
@@ -26,28 +28,11 @@ struct Scope {
 #[derive(Default)]
 pub struct Promises {
     scopes: Vec<Scope>,
-    /// What the `readonly`, `writeonly` and `readnone` parameters of running functions allow, by rising number.
-    guards: Vec<(u32, Access)>,
-    last_guard: u32,
+    /// The running functions that are `norecurse`.
+    not_recursive: FxHashSet<GlobalId>,
 }
 
 impl Promises {
-    fn allowed(&self, guard: u32) -> Access {
-        self.guards.binary_search_by_key(&guard, |entry| entry.0).map_or(Access::READ_WRITE, |at| self.guards[at].1)
-    }
-
-    pub fn guard(&mut self, pointer: &mut Scalar, access: Access) {
-        if access != Access::READ_WRITE && self.last_guard < u32::MAX {
-            self.last_guard += 1;
-            self.guards.push((self.last_guard, access & self.allowed(pointer.guard)));
-            pointer.guard = self.last_guard;
-        }
-    }
-
-    pub fn guard_count(&self) -> usize {
-        self.guards.len()
-    }
-
     pub fn enter(&mut self, depth: usize, last_serial: u64, effects: MemoryEffects, args: &[Val]) {
         if effects != MemoryEffects::ANY {
             let arguments = args.iter().flat_map(Val::lanes).filter_map(Val::scalar).map(|arg| arg.object).collect();
@@ -55,9 +40,13 @@ impl Promises {
         }
     }
 
-    pub fn leave(&mut self, depth: usize, guards: usize) {
+    pub fn forbid_recursion(&mut self, function: GlobalId) -> Res<()> {
+        if self.not_recursive.insert(function) { Ok(()) } else { undefined("a 'norecurse' function is entered again") }
+    }
+
+    pub fn leave(&mut self, depth: usize, function: GlobalId) {
         self.scopes.pop_if(|scope| scope.depth == depth);
-        self.guards.truncate(guards);
+        self.not_recursive.remove(&function);
     }
 }
 
@@ -76,16 +65,18 @@ impl Machine<'_> {
         if object.is_constant {
             return Ok(());
         }
-        if !self.promises.allowed(pointer.guard).contains(access) {
+        if !self.guards.allowed(pointer.guard).contains(access) {
             return undefined(format!("{what} through a parameter whose attributes forbid it"));
         }
         for scope in self.promises.scopes.iter().rev().take(CHECKED_SCOPES) {
             // Globals and inputs are made when they are first used, but were there all along.
-            let is_own = object.serial > scope.last_serial
-                && matches!(object.origin, crate::memory::Origin::Stack | crate::memory::Origin::Heap);
+            let is_own = object.serial > scope.last_serial && matches!(object.origin, Origin::Stack | Origin::Heap);
             let mut allowed = scope.effects.get(MemoryKind::Other);
             if scope.arguments.contains(&pointer.object) {
                 allowed |= scope.effects.get(MemoryKind::Argument);
+            }
+            if object.origin == Origin::Errno {
+                allowed |= scope.effects.get(MemoryKind::Errno);
             }
             if !is_own && !allowed.contains(access) {
                 return undefined(format!("{what} that the function's 'memory' attribute forbids"));
@@ -104,8 +95,14 @@ impl Machine<'_> {
             .fold(MemoryEffects::ANY, |all, scope| all & scope.effects)
     }
 
+    /// Whether a running function has promised to come back to its caller.
+    pub fn must_return(&self) -> bool {
+        let attrs = |function: &Function| self.module.function_attrs(self.module.function_info(function.id()).attrs);
+        self.frames.iter().any(|frame| attrs(frame.function).has(AttrKind::WillReturn))
+    }
+
     pub fn allowed_through(&self, pointer: &Scalar) -> Access {
-        self.promises.allowed(pointer.guard)
+        self.guards.allowed(pointer.guard)
     }
 
     /// Makes the lanes poison for which `holds` is false. `None` is for not known.
@@ -168,8 +165,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn apply_metadata(&mut self, function: &Function, inst: Inst, mut value: Val) -> Res<Val> {
         let (list, ty) = (function.attachments(inst), function.result_type(inst));
-
-        self.note_alias_metadata(function, inst);
+        self.note_unchecked_metadata(list);
         for &(kind, node) in self.module.attached(list) {
             let fields = &self.module.node(node).fields;
             let number = || fields.first().and_then(|&field| self.module.field_u64(field)).unwrap_or(0);
@@ -197,15 +193,5 @@ impl Machine<'_> {
             self.require_defined(&value, "!noundef")?;
         }
         Ok(value)
-    }
-
-    /// Tells the validator of promises about memory that are not checked.
-    #[inline]
-    pub(super) fn note_alias_metadata(&mut self, function: &Function, inst: Inst) {
-        let Some(world) = &mut self.world else { return };
-        for &(kind, _) in self.module.attached(function.attachments(inst)) {
-            world.assumes_no_overlap |= matches!(kind, Sym::TBAA | Sym::TBAA_STRUCT | Sym::ALIAS_SCOPE | Sym::NOALIAS);
-            world.assumes_no_change |= matches!(kind, Sym::INVARIANT_LOAD | Sym::INVARIANT_GROUP | Sym::NOALIAS);
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Calls and returns.
 
-use inbounds_ir::{Access, AttrKind, AttrList, Call, Constant, Function, GlobalId, Inst, Opcode, Type};
+use inbounds_ir::{AttrKind, AttrList, Call, Constant, Function, GlobalId, Inst, Opcode, Sym, Type};
 
 use super::step::Operands;
 use super::{Frame, Machine, offset_in};
@@ -52,6 +52,11 @@ impl<'m> Machine<'m> {
             let sets = call.param_attrs(index);
             let is_value = !matches!(ty, Type::METADATA | Type::TOKEN | Type::LABEL);
             site.args[index] = if is_value { self.apply_attributes(value, ty, &sets)? } else { value };
+        }
+        if let Some(world) = &mut self.world {
+            // The tag of a call is not checked against what a function does.
+            world.assumes_no_overlap |=
+                call.intrinsic.is_none() && module.attachment(function.attachments(inst), Sym::TBAA).is_some();
         }
         let reply = if let Some(intrinsic) = call.intrinsic {
             Reply::Return(self.intrinsic(intrinsic, &site, base)?)
@@ -131,7 +136,7 @@ impl<'m> Machine<'m> {
             return Stop::Limit("call depth").err();
         }
         let (attrs, signature) = (module.function_info(function.id()).attrs, self.signature_of(function));
-        let (stack, guards, last_serial) = (self.stack_mark(), self.promises.guard_count(), self.memory.serial);
+        let (stack, guards, last_serial) = (self.stack_mark(), self.guards.count(), self.memory.serial);
         let base = self.registers.len() + signature.params.len();
         self.registers.resize(base + function.inst_capacity(), Val::NOTHING);
         for (index, (&ty, arg)) in signature.params.iter().zip(args).enumerate() {
@@ -150,20 +155,12 @@ impl<'m> Machine<'m> {
             if let Val::Scalar(pointer) = &mut arg
                 && ty.is_ptr()
             {
-                let mut access = Access::READ_WRITE;
-                for set in [set].into_iter().chain(on_call.filter(|_| !set.has(AttrKind::ByVal))) {
-                    let is_untouched = set.has(AttrKind::ReadNone);
-                    access.set(
-                        Access::WRITE,
-                        access.contains(Access::WRITE) && !is_untouched && !set.has(AttrKind::ReadOnly),
-                    );
-                    // A read of `writeonly` memory is allowed where nobody can observe it.
-                    access.set(Access::READ, access.contains(Access::READ) && !is_untouched);
-                    if let Some(world) = self.world.as_mut().filter(|_| set.has(AttrKind::NoAlias)) {
-                        world.assumes_no_overlap |= site.is_some();
+                match on_call {
+                    Some(on_call) if !set.has(AttrKind::ByVal) => {
+                        self.guard_argument(pointer, function, index, &[set, on_call]);
                     }
+                    _ => self.guard_argument(pointer, function, index, &[set]),
                 }
-                self.promises.guard(pointer, access);
             }
             self.registers[base - 1 - index] = arg;
         }
@@ -177,7 +174,14 @@ impl<'m> Machine<'m> {
         }
         self.promises.enter(self.frames.len(), last_serial, effects, args);
         let inst = function.first_non_phi(function.entry());
-        self.frames.push(Frame { function, inst, base, stack, guards, variadic });
+        if module.function_attrs(attrs).has(AttrKind::NoRecurse) {
+            self.promises.forbid_recursion(function.id())?;
+        }
+        if let Some(site) = site {
+            self.scopes.enter_call(module, self.frames.len() - 1, site.function.attachments(site.inst));
+        }
+        self.calls += 1;
+        self.frames.push(Frame { function, inst, serial: self.calls, base, stack, guards, variadic });
         Ok(())
     }
 
@@ -189,17 +193,21 @@ impl<'m> Machine<'m> {
         if let Some(frame) = self.frames.pop() {
             self.registers.truncate(frame.base - frame.function.arg_count());
             self.release_stack(frame.stack);
-            self.promises.leave(self.frames.len(), frame.guards);
+            self.release_guards(frame.guards);
+            self.promises.leave(self.frames.len(), frame.function.id());
+            self.scopes.leave_call(self.frames.len());
+            self.jumps.leave(self.frames.len());
         }
     }
 
     pub(super) fn leave(&mut self, value: Val) -> Res<()> {
-        let Frame { function, base, .. } = *self.frame();
+        let Frame { function, base, guards, .. } = *self.frame();
         let (module, attrs) = (self.module, self.module.function_info(function.id()).attrs);
         if module.function_attrs(attrs).has(AttrKind::NoReturn) {
             return undefined("a 'noreturn' function returns");
         }
-        let value = self.apply_attributes(value, self.signature_of(function).result, &[module.result_attrs(attrs)])?;
+        let mut value =
+            self.apply_attributes(value, self.signature_of(function).result, &[module.result_attrs(attrs)])?;
         if let Some(index) = (0..function.arg_count()).find(|&at| module.param_attrs(attrs, at).has(AttrKind::Returned))
             && let (Val::Scalar(arg), Val::Scalar(result)) = (&self.registers[base - 1 - index], &value)
             && arg.is_known()
@@ -208,6 +216,7 @@ impl<'m> Machine<'m> {
         {
             return undefined("the result is not the 'returned' argument");
         }
+        self.guards.unwrap_result(&mut value, guards);
         self.pop_frame();
         if self.frames.is_empty() {
             self.result = value;

@@ -54,7 +54,9 @@ impl Machine<'_> {
             }
             Constant::Global(id) | Constant::DsoLocalEquivalent(id) | Constant::NoCfi(id) => {
                 match module.global(id).kind {
-                    GlobalKind::Alias(target) => self.nested_constant(target, depth + 1)?,
+                    GlobalKind::Alias(target) if !self.is_validating() || !module.is_interposable(id) => {
+                        self.nested_constant(target, depth + 1)?
+                    }
                     GlobalKind::IFunc(_) => return unsupported("an ifunc"),
                     _ if !self.is_validating() && self.is_missing(id) => Val::int(self.eval.width(ty)?, 0),
                     _ => {
@@ -85,10 +87,10 @@ impl Machine<'_> {
             return Ok(object);
         }
         let global = self.module.global(id);
-        let (size, natural_align) = match global.as_variable() {
-            None => (0, 1),
-            Some(_) => {
-                let size = self.module.alloc_size(global.value_type).unwrap_or(0);
+        let (size, natural_align) = match self.module.alloc_size(global.value_type) {
+            None if global.as_variable().is_none() => (0, 1),
+            size => {
+                let size = size.unwrap_or(0);
                 let is_open = global.is_declaration() && (size == 0 || !self.is_validating());
                 let align = self.module.preferred_align(global.value_type).map_or(1, |align| align.bytes());
                 (if is_open { size.max(OPEN_SIZE) } else { size }, align.max(16))
@@ -96,7 +98,7 @@ impl Machine<'_> {
         };
         let align = global.align.map_or(natural_align, |align| align.bytes());
         let object = self.memory.allocate(Origin::Global(id), size, align)?;
-        self.memory[object].is_constant = global.as_variable().is_none_or(|variable| variable.is_constant);
+        self.memory[object].is_constant = global.as_variable().map_or(size == 0, |variable| variable.is_constant);
         self.globals.insert(id, object);
         Ok(object)
     }

@@ -39,10 +39,9 @@ impl Machine<'_> {
                 }
             }
             (Trap | UbsanTrap | DebugTrap, _) => return Stop::Abort("a trap is reached").err(),
-            (
-                VaEnd | InvariantEnd | NoAliasScopeDecl | DoNothing | SideEffect | Prefetch | FakeUse | PseudoProbe,
-                _,
-            ) => {}
+            (NoAliasScopeDecl, _) if let Some(list) = site.call.args[0].as_node() => self.declare_scopes(list),
+            (VaEnd | InvariantEnd | DoNothing | SideEffect | Prefetch | FakeUse | PseudoProbe, _) => {}
+            (Other, _) if let Some(result) = self.call_library_intrinsic(site)? => return Ok(result),
             _ => return self.intrinsic_with_result(which, site),
         }
         Ok(Val::NOTHING)
@@ -109,6 +108,7 @@ impl Machine<'_> {
             let byte = self.uninitialized();
             self.memory[pointer.object].bytes.fill(byte);
             self.memory[pointer.object].is_alive = starts;
+            self.memory[pointer.object].forget_accesses();
         }
         Ok(())
     }

@@ -1,11 +1,14 @@
 //! The state of one execution, and its main loop.
 
 mod access;
+mod aliasing;
 mod attributes;
 mod call;
 mod constants;
 mod exceptions;
+mod guards;
 mod intrinsics;
+mod jumps;
 mod pointers;
 mod step;
 mod varargs;
@@ -15,11 +18,12 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::{Evaluator, Mode};
 use crate::memory::{Memory, ObjectId};
-use crate::stop::{Res, Stop};
+use crate::stop::{Res, Stop, undefined};
 use crate::validate::World;
 use crate::value::Val;
 
 pub use access::whole_pointer;
+pub use aliasing::Shadow;
 pub use call::{Reply, Site};
 pub use pointers::offset_in;
 
@@ -28,7 +32,7 @@ pub use pointers::offset_in;
 pub struct Limits {
     /// Instructions. Work on large blocks of memory counts as one step for every 16 bytes.
     pub steps: u64,
-    /// Bytes of live objects. The host needs eight for each.
+    /// Bytes of live objects. The host needs twelve for each, and more to check aliasing.
     pub memory: u64,
     pub call_depth: usize,
 }
@@ -51,6 +55,8 @@ pub struct Frame<'m> {
     pub function: &'m Function,
     /// The instruction that is being executed.
     pub inst: Inst,
+    /// Counts up with each call.
+    serial: u64,
     /// Where the results of the instructions start among the registers. The arguments lie below.
     base: usize,
     stack: StackMark,
@@ -77,13 +83,19 @@ pub struct Machine<'m> {
     pub sink: Option<Sink<'m>>,
     /// The functions to call at exit, with their arguments.
     pub exit_handlers: Vec<(Val, Vec<Val>)>,
+    pub errno: Option<ObjectId>,
     max_depth: usize,
+    calls: u64,
     registers: Vec<Val>,
     stack: Vec<ObjectId>,
     constants: FxHashMap<Value, Val>,
     globals: FxHashMap<GlobalId, ObjectId>,
     labels: Vec<(GlobalId, Sym, ObjectId)>,
     promises: attributes::Promises,
+    guards: guards::Guards,
+    tags: aliasing::Tags,
+    scopes: aliasing::Scopes,
+    jumps: jumps::Jumps,
     exceptions: exceptions::Exceptions,
     /// Scratch space for the values of a block's phis.
     incoming: Vec<Val>,
@@ -101,13 +113,19 @@ impl<'m> Machine<'m> {
             world: None,
             sink: None,
             exit_handlers: Vec::new(),
+            errno: None,
             max_depth: limits.call_depth,
+            calls: 0,
             registers: Vec::new(),
             stack: Vec::new(),
             constants: FxHashMap::default(),
             globals: FxHashMap::default(),
             labels: Vec::new(),
             promises: Default::default(),
+            guards: Default::default(),
+            tags: Default::default(),
+            scopes: Default::default(),
+            jumps: Default::default(),
             exceptions: Default::default(),
             incoming: Vec::new(),
             result: Val::NOTHING,
@@ -116,12 +134,21 @@ impl<'m> Machine<'m> {
 
     /// Runs a function to its end. After a stop the frames stay, for the stack trace.
     pub fn call_function(&mut self, function: &'m Function, args: &[Val]) -> Res<Val> {
+        // What was running when `exit` was called promises nothing now, but its locals live on.
         self.frames.clear();
+        self.release_guards(0);
+        self.jumps.leave(0);
         self.promises = Default::default();
+        self.scopes = Default::default();
         self.enter(function, args, None)?;
         while let Some(frame) = self.frames.last() {
             let (function, inst, base) = (frame.function, frame.inst, frame.base);
-            self.run_frame(function, inst, base)?;
+            if let Err(stop) = self.run_frame(function, inst, base) {
+                if matches!(*stop, Stop::Exit(_) | Stop::Abort(_)) && self.must_return() {
+                    return undefined("the program ends inside a 'willreturn' function");
+                }
+                return Err(stop);
+            }
         }
         Ok(std::mem::replace(&mut self.result, Val::NOTHING))
     }

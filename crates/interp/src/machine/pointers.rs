@@ -3,6 +3,7 @@
 use inbounds_ir::{Flags, Int, IntPredicate, Opcode, Operation, Type, UnnamedAddr};
 
 use super::Machine;
+use super::guards::UNKNOWN_GUARD;
 use crate::eval::{Mode, compare};
 use crate::memory::{Object, ObjectId, Origin};
 use crate::stop::{Res, unsupported};
@@ -145,7 +146,7 @@ impl Machine<'_> {
                 if self.is_validating() && !keeps_object {
                     return Ok(Val::any(width, scalar.doubt()));
                 }
-                Scalar { object: scalar.object, ..resized(scalar.clone()) }
+                Scalar { object: scalar.object, guard: scalar.guard, ..resized(scalar.clone()) }
             }
             Opcode::PtrToAddr if self.module.index_width(from) < scalar.width() => {
                 let address_width = self.module.index_width(from);
@@ -160,12 +161,14 @@ impl Machine<'_> {
     pub fn as_integer(&mut self, pointer: Scalar) -> Scalar {
         let Scalar { object, .. } = pointer;
         self.memory.expose(object);
+        let guard = if pointer.guard == 0 { 0 } else { UNKNOWN_GUARD };
         if !self.is_floating(object) || !pointer.is_known() {
-            return Scalar { guard: 0, ..pointer };
+            return Scalar { guard, ..pointer };
         }
         let known = self.memory.get(object).map_or(0, |object| object.align.trailing_zeros()).min(pointer.width() - 1);
         Scalar {
             object,
+            guard,
             ..Scalar::masked(pointer.bits.clone(), Int::low_bits(pointer.width(), known).not(), Doubt::Bits)
         }
     }
@@ -179,7 +182,8 @@ impl Machine<'_> {
         }
         let address = integer.bits.low_word();
         let object = if self.is_validating() { self.input_at(address)? } else { self.memory.exposed_at(address) };
-        Ok(Scalar { object: object.unwrap_or(ObjectId::NONE), ..integer })
+        let guard = if self.guards.count() == 0 { 0 } else { UNKNOWN_GUARD };
+        Ok(Scalar { object: object.unwrap_or(ObjectId::NONE), guard, ..integer })
     }
 
     /// Whether a pointer has the alignment wherever its object lies.

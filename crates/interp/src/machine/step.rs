@@ -50,7 +50,7 @@ impl<'m> Machine<'m> {
                     let (value, pointer) = (self.operand(base, operands[0])?, self.operand(base, operands[1])?);
                     let ty = function.type_of(self.module, operands[0]);
                     self.store(&pointer, &value, ty, operation.align().bytes())?;
-                    self.note_alias_metadata(function, inst);
+                    self.note_unchecked_metadata(function.attachments(inst));
                     Val::NOTHING
                 }
                 opcode

@@ -11,8 +11,8 @@ use crate::memory::{Byte, ObjectId, Origin};
 use crate::stop::Res;
 use crate::value::{Doubt, Scalar, Val};
 
-/// The bytes behind a pointer that are compared.
-const SHOWN_BYTES: u64 = 256;
+/// The bytes behind an argument of an external function that are compared.
+pub const SHOWN_BYTES: u64 = 256;
 
 /// Where a pointer points, if its address may differ between the modules.
 #[derive(Clone, PartialEq)]
@@ -84,17 +84,16 @@ impl Machine<'_> {
         }
     }
 
-    pub fn show(&mut self, value: &Val, ty: Type, with_contents: bool) -> Res<Shown> {
+    /// With at most `bytes` of what a pointer points to.
+    pub fn show(&mut self, value: &Val, ty: Type, bytes: u64) -> Res<Shown> {
         Ok(match value {
             Val::Poison => Shown::Poison,
             Val::Scalar(scalar) => {
-                let contents =
-                    if with_contents && ty.is_ptr() { self.contents(scalar, SHOWN_BYTES)? } else { Vec::new() };
+                let contents = if bytes > 0 && ty.is_ptr() { self.contents(scalar, bytes)? } else { Vec::new() };
                 Shown::Scalar { value: scalar.clone(), ty, place: self.place(scalar), contents }
             }
             Val::List(members) => {
-                let member =
-                    |(member, index)| self.show(member, self.module.member_type(ty, index).unwrap_or(ty), false);
+                let member = |(member, index)| self.show(member, self.module.member_type(ty, index).unwrap_or(ty), 0);
                 Shown::List(members.iter().zip(0..).map(member).collect::<Res<_>>()?)
             }
         })

@@ -8,8 +8,9 @@ use super::inputs::Plan;
 use super::observe::{Cell, show_cells};
 use super::world::{World, input_address};
 use crate::eval::{Evaluator, Mode};
+use crate::library::can_read_errno;
 use crate::machine::{Limits, Machine};
-use crate::memory::{ObjectId, Origin};
+use crate::memory::{Object, ObjectId, Origin};
 use crate::program::Failure;
 use crate::stop::{Res, Stop};
 use crate::value::Val;
@@ -70,7 +71,7 @@ impl Side<'_> {
     fn describe(&mut self) -> String {
         match self.outcome.as_ref().map_err(|stop| &**stop) {
             Ok(_) if self.result_type.is_void() => "returns".into(),
-            Ok(value) => match self.machine.show(value, self.result_type, false) {
+            Ok(value) => match self.machine.show(value, self.result_type, 0) {
                 Ok(shown) => format!("returns {shown}"),
                 Err(_) => "returns".into(),
             },
@@ -104,7 +105,7 @@ impl<'m> Pair<'m> {
 
     /// Runs the old function, or else the new one against the `record` of the old. Also says if arguments overlap.
     fn execute(&self, plan: &'m Plan, run: u32, steps: u64, record: Option<&mut World>) -> (Side<'m>, bool) {
-        let mut world = World::new(plan.seed(run), &plan.pool);
+        let mut world = World::new(self.before, plan.seed(run), &plan.pool);
         let (module, function, mode) = match record {
             None => (self.before, self.old, Mode::Source),
             Some(record) => {
@@ -154,7 +155,8 @@ impl<'m> Pair<'m> {
         let (reason, before, after) = match self.difference(source, target) {
             Ok(Some(difference)) => difference,
             Ok(None) => {
-                let is_exact = !target.machine.outside().judge.was_lenient;
+                let world = target.machine.outside();
+                let is_exact = !world.judge.was_lenient && !world.has_unchecked_promise();
                 return Finding::Refines { is_exact };
             }
             Err(stop) => return Finding::Inconclusive(obstacle(&stop).unwrap_or_default()),
@@ -165,7 +167,7 @@ impl<'m> Pair<'m> {
             return Finding::Inconclusive("a call that only writes memory may have been dropped".into());
         }
         let world = source.machine.outside();
-        if world.may_spread_poison
+        if world.may_be_undefined
             || world.assumes_no_overlap && overlap
             || world.assumes_no_change && (world.has_overwritten || has_written && overlap)
         {
@@ -179,7 +181,7 @@ impl<'m> Pair<'m> {
         let mut lines = Vec::new();
         for (index, arg) in source.args.iter().enumerate() {
             let ty = self.old.type_of(self.before, Value::arg(index));
-            if let Ok(shown) = source.machine.show(arg, ty, false) {
+            if let Ok(shown) = source.machine.show(arg, ty, 0) {
                 lines.push(format!("{} {} = {shown}", printer.ty(ty), printer.value(Value::arg(index))));
             }
         }
@@ -259,7 +261,9 @@ impl<'m> Pair<'m> {
                     && (ends || !has_returned && has(AttrKind::DeadOnUnwind))
             })
         };
-        side.machine.memory.live().filter(|(id, object)| object.is_written && !is_dead(*id)).map(|(id, _)| id).collect()
+        let is_visible = |object: &Object| object.origin != Origin::Errno || can_read_errno(self.before);
+        let written = side.machine.memory.live().filter(|(_, object)| object.is_written && is_visible(object));
+        written.map(|(id, _)| id).filter(|&id| !is_dead(id)).collect()
     }
 }
 
@@ -291,6 +295,7 @@ fn is_never_read(module: &Module, id: GlobalId) -> bool {
 fn counterpart(machine: &Machine, object: ObjectId, other: &mut Machine) -> Res<Option<ObjectId>> {
     match machine.memory[object].origin {
         Origin::Input(number) => other.input_at(input_address(number)),
+        Origin::Errno => other.errno_object().map(Some),
         Origin::Global(id) => {
             let ty = machine.module.global(id).value_type;
             let Some(id) = other.module.lookup(other.module.sym(machine.module.name(id))) else { return Ok(None) };
@@ -309,8 +314,9 @@ fn result_difference(source: &mut Side, target: &mut Side) -> Res<Option<String>
         source.machine.memory.get(pointer.object).is_some_and(|object| object.origin == Origin::Heap)
     };
     let with_contents = old.scalar().is_some_and(is_on_heap);
-    let old = source.machine.show(old, source.result_type, with_contents)?;
-    let new = target.machine.show(new, target.result_type, with_contents)?;
+    let shown_bytes = if with_contents { u64::MAX } else { 0 };
+    let old = source.machine.show(old, source.result_type, shown_bytes)?;
+    let new = target.machine.show(new, target.result_type, shown_bytes)?;
     Ok(target.machine.outside().judge.difference(&old, &new))
 }
 
@@ -325,6 +331,7 @@ impl Machine<'_> {
     pub fn describe_address(&self, object: ObjectId, offset: u64) -> String {
         match self.memory[object].origin {
             Origin::Global(id) => format!("{}+{offset}", self.global_name(id)),
+            Origin::Errno => "errno".to_owned(),
             _ => format!("{:#x}", self.memory[object].base + offset),
         }
     }

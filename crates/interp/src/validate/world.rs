@@ -5,11 +5,11 @@
 use std::hash::{Hash, Hasher};
 
 use fastrand::Rng;
-use inbounds_ir::{Access, AttrKind, GlobalId, Int, MemoryKind, Opcode, Type};
+use inbounds_ir::{Access, AttrKind, GlobalId, Int, MemoryEffects, MemoryKind, Module, Opcode, Type};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::inputs::{Pool, shared_variable};
-use super::observe::{Cell, Judge, Shown};
+use super::observe::{Cell, Judge, SHOWN_BYTES, Shown};
 use crate::eval::{Evaluator, Mode};
 use crate::machine::{Machine, Reply, Site, offset_in};
 use crate::memory::{Byte, ObjectId, Origin, STACK_START};
@@ -46,6 +46,8 @@ pub struct Event {
     overwrites: Vec<u64>,
     overwrites_variables: bool,
     throws: bool,
+    /// Whether it calls `longjmp`.
+    jumps: bool,
     returns: bool,
     pub will_return: bool,
     /// Whether an optimizer may drop the call when what it writes is dead, or is written again.
@@ -65,6 +67,8 @@ impl Event {
 }
 
 pub struct World<'m> {
+    /// The old module.
+    pub before: &'m Module,
     seed: u64,
     pool: &'m Pool,
     inputs: FxHashMap<u32, ObjectId>,
@@ -86,13 +90,16 @@ pub struct World<'m> {
     pub assumes_no_overlap: bool,
     /// Likewise for one that a write may have broken.
     pub assumes_no_change: bool,
-    /// Poison was stored in a part of a stack object. Optimizers may turn the whole object into one integer.
-    pub may_spread_poison: bool,
+    /// An optimizer may count the run as undefined, whatever its arguments.
+    pub may_be_undefined: bool,
+    /// A function was entered whose parameters promise something that is not checked.
+    pub has_unchecked_attribute: bool,
 }
 
 impl<'m> World<'m> {
-    pub fn new(seed: u64, pool: &'m Pool) -> Self {
+    pub fn new(before: &'m Module, seed: u64, pool: &'m Pool) -> Self {
         World {
+            before,
             seed,
             pool,
             inputs: FxHashMap::default(),
@@ -107,8 +114,13 @@ impl<'m> World<'m> {
             has_overwritten: false,
             assumes_no_overlap: false,
             assumes_no_change: false,
-            may_spread_poison: false,
+            may_be_undefined: false,
+            has_unchecked_attribute: false,
         }
+    }
+
+    pub fn has_unchecked_promise(&self) -> bool {
+        self.assumes_no_overlap || self.assumes_no_change || self.may_be_undefined || self.has_unchecked_attribute
     }
 
     fn rng(&self, key: impl Hash) -> Rng {
@@ -181,11 +193,15 @@ impl<'m> Machine<'m> {
             Origin::Input(number) => (Some(world.contents(number, size, self)), true),
             Origin::Global(id) => {
                 let is_shared = self.is_shared_variable(id);
-                let is_open =
-                    is_shared && (world.epoch > 0 || world.seed & 4 != 0) || self.module.global(id).is_declaration();
+                let initializer = self.module.global(id).as_variable().and_then(|variable| variable.initializer);
+                // The linker or the loader may put other contents there, even in a constant.
+                let is_replaceable = self.module.definitive_initializer(id).is_none();
+                let is_open = initializer.is_none()
+                    || is_shared && world.epoch > 0
+                    || (is_shared || is_replaceable) && world.seed & 4 != 0;
                 let key = (self.module.name(id), if is_shared { world.epoch } else { 0 });
                 let is_constant = self.module.global(id).as_variable().is_some_and(|variable| variable.is_constant);
-                (is_open.then(|| world.contents(key, size, self)), is_open || !is_constant)
+                (is_open.then(|| world.contents(key, size, self)), is_replaceable || !is_constant)
             }
             _ => (None, false),
         };
@@ -197,6 +213,7 @@ impl<'m> Machine<'m> {
     pub fn call_outside(&mut self, site: &Site, name: &[u8], pointer: &Val) -> Res<Reply> {
         self.outside().was_consulted = true;
         self.spend(16)?;
+        self.note_promises_about_outside();
         if site.call.has(AttrKind::ReturnsTwice) {
             return crate::stop::unsupported("a function that returns twice");
         }
@@ -276,10 +293,11 @@ impl<'m> Machine<'m> {
             let copied = site.call.param_attrs(index).iter().find_map(|set| set.ty(AttrKind::ByVal));
             shown.push(match copied {
                 Some(ty) => self.show_copy(arg, self.size_of(ty)?)?,
-                None => self.show(arg, self.arg_type(site, index), is_read && !has(AttrKind::SRet))?,
+                None if is_read && !has(AttrKind::SRet) => self.show(arg, self.arg_type(site, index), SHOWN_BYTES)?,
+                None => self.show(arg, self.arg_type(site, index), 0)?,
             });
         }
-        shown.push(self.show(pointer, Type::PTR, false)?);
+        shown.push(self.show(pointer, Type::PTR, 0)?);
         Ok(shown)
     }
 
@@ -311,6 +329,11 @@ impl<'m> Machine<'m> {
             overwrites,
             overwrites_variables: is_active && (effects & allowed).get(MemoryKind::Other).contains(Access::WRITE),
             throws: may_throw && rng.u8(..3) == 0,
+            jumps: self.may_jump_from_outside()
+                && effects & allowed == MemoryEffects::ANY
+                && !site.call.has(AttrKind::WillReturn)
+                && !self.must_return()
+                && rng.u8(..3) == 0,
             returns: !site.call.has(AttrKind::NoReturn),
             will_return: site.call.has(AttrKind::WillReturn),
             may_be_dropped: !effects.reads()
@@ -339,6 +362,7 @@ impl<'m> Machine<'m> {
             overwrites: Vec::new(),
             overwrites_variables: false,
             throws: false,
+            jumps: false,
             returns: true,
             will_return: false,
             may_be_dropped: false,
@@ -371,7 +395,7 @@ impl<'m> Machine<'m> {
     /// Does what the external function does.
     fn replay(&mut self, site: &Site, index: usize) -> Res<Reply> {
         let event = &self.outside().events[index];
-        let Event { overwrites_variables, throws, returns, .. } = *event;
+        let Event { overwrites_variables, throws, jumps, returns, .. } = *event;
         let overwrites = event.overwrites.clone();
         if overwrites_variables {
             let world = self.outside();
@@ -388,17 +412,24 @@ impl<'m> Machine<'m> {
             self.memory[object].bytes[at..][..size as usize].copy_from_slice(&bytes.unwrap_or_default());
             self.outside().has_overwritten = true;
         }
+        if overwrites_variables && crate::library::can_read_errno(self.outside().before) {
+            let object = self.errno_object()?;
+            self.encode(object, 0, &Val::int(32, index as u64 + 1), Type::I32)?;
+        }
         let mut rng = self.outside().rng(("result", index));
         if throws {
             let pointer = Scalar::new(Int::new(self.eval.width(Type::PTR)?, any_input(&mut rng)));
             return Ok(Reply::Throw(self.as_pointer(pointer)?.into()));
+        }
+        if jumps {
+            return self.jump_from_outside()?.map_or_else(|| Stop::Uncertain.err(), |value| Ok(Reply::Return(value)));
         }
         if !returns {
             return Stop::Abort("a call does not return").err();
         }
         let result = self.made_up_result(site, rng)?;
         if !site.result.is_void() {
-            self.outside().events[index].result = Some(self.show(&result, site.result, false)?);
+            self.outside().events[index].result = Some(self.show(&result, site.result, 0)?);
         }
         Ok(Reply::Return(result))
     }
