@@ -1,12 +1,10 @@
 //! The metadata of instructions, debug information apart.
 
+use super::access_tags::{CheckedTypes, is_access_tag};
 use super::{Check, require};
-use crate::{Field, Function, Inst, Int, Md, Module, NodeKind, Opcode, Sym, Type};
+use crate::{Field, Function, Inst, Int, Md, Module, Opcode, Sym, Type};
 
-/// Type trees are no deeper than this, unless they have a cycle.
-const TBAA_DEPTH_LIMIT: usize = 1024;
-
-pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
+pub fn check(m: &Module, f: &Function, inst: Inst, types: &mut CheckedTypes) -> Check {
     let (opcode, ty) = (f.opcode(inst), f.result_type(inst));
     let is_call = opcode.is_call_like();
     let accesses_memory =
@@ -39,7 +37,7 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
                     && matches!(*fields, [Field::Value(value)] if m.as_float(value).is_some_and(is_accuracy))
             }
             Sym::ALIAS_SCOPE | Sym::NOALIAS => check_scope_list(m, node).map(|()| true)?,
-            Sym::TBAA => accesses_memory && is_access_tag(m, fields).is_some(),
+            Sym::TBAA => accesses_memory && is_access_tag(m, fields, types),
             Sym::PROF => is_profile(m, f, inst, fields),
             Sym::ACCESS_GROUP => {
                 let is_group = |node: Md| m.node(node).distinct && m.node(node).fields.is_empty();
@@ -110,38 +108,6 @@ pub fn check_scope_list(m: &Module, list: Md) -> Check {
 
 fn is_allocation_context(m: &Module, block: Md) -> bool {
     matches!(*m.node(block).fields, [Field::Node(_), Field::Str(_), ref sizes @ ..] if sizes.iter().all(|size| size.as_node().is_some()))
-}
-
-fn is_access_tag(m: &Module, fields: &[Field]) -> Option<()> {
-    let [Field::Node(base), Field::Node(accessed), offset, ref rest @ ..] = *fields else { return None };
-    let mut offset = m.field_u64(offset)?;
-    let has_sizes = m.node(accessed).fields.first()?.as_node().is_some();
-    let flags = rest.get(usize::from(has_sizes)..).filter(|flags| flags.len() <= 1)?;
-    flags.iter().all(|&flag| m.field_u64(flag).is_some_and(|flag| flag <= 1)).then_some(())?;
-    if has_sizes {
-        return Some(());
-    }
-    // The path from the base type to the root must pass the accessed type, at offset 0.
-    let (mut ty, mut is_found) = (base, false);
-    for _ in 0..TBAA_DEPTH_LIMIT {
-        is_found |= ty == accessed && offset == 0;
-        let Some((name, members)) = m.node(ty).fields.split_first().filter(|parts| !parts.1.is_empty()) else {
-            return is_found.then_some(());
-        };
-        let start =
-            |member: &[Field]| member.get(1).map_or((members.len() == 1).then_some(0), |&field| m.field_u64(field));
-        let starts: Vec<u64> = members
-            .chunks(2)
-            .map(start)
-            .collect::<Option<_>>()
-            .filter(|starts: &Vec<u64>| starts.is_sorted() && name.as_str().is_some())?;
-        let index = starts.partition_point(|&start| start <= offset).checked_sub(1)?;
-        (ty, offset) = (
-            members[2 * index].as_node().filter(|&member| m.node(member).kind == NodeKind::Tuple)?,
-            offset - starts[index],
-        );
-    }
-    None
 }
 
 fn is_profile(m: &Module, f: &Function, inst: Inst, fields: &[Field]) -> bool {

@@ -10,6 +10,9 @@ use crate::{Attachments, Block, CallSigId, DomTree, Function, Inst, Module, Opco
 pub struct Seen {
     pub signatures: FxHashSet<CallSigId>,
     pub intrinsics: FxHashSet<crate::GlobalId>,
+    /// The structs of unknown size that hold no scalable vector.
+    pub fixed_structs: FxHashSet<Type>,
+    access_types: super::access_tags::CheckedTypes,
     attachments: FxHashSet<(Attachments, Opcode, Type)>,
 }
 
@@ -43,12 +46,12 @@ pub fn check(m: &Module, f: &Function, seen: &mut Seen) -> Result<(), VerifyErro
                 if f.opcode(inst) == Opcode::Phi {
                     check_phi(f, block, inst, &mut predecessors, &mut incoming)?;
                 }
-                instructions::check(m, f, inst)?;
+                instructions::check(m, f, inst, seen)?;
                 calls::check(m, f, inst, seen)?;
                 exceptions::check(m, f, inst)?;
                 let key = (f.attachments(inst), f.opcode(inst), f.result_type(inst));
                 if key.0 != Attachments::NONE && (key.1.is_terminator() || !seen.attachments.contains(&key)) {
-                    attachments::check(m, f, inst)?;
+                    attachments::check(m, f, inst, &mut seen.access_types)?;
                     seen.attachments.insert(key);
                 }
                 Check::Ok(())

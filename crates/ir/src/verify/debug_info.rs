@@ -3,10 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::body::error_at;
-use super::{Check, VerifyError, require};
+use super::{Check, VerifyError, debug_records, require};
 use crate::NodeKind::{self, *};
-use crate::metadata_schema::dwarf::is_valid_expression;
-use crate::{Function, GlobalId, Inst, Md, Module, RecordKind, Sym};
+use crate::{Function, GlobalId, Inst, Md, Module, Sym};
 
 pub fn is_local_scope(kind: NodeKind) -> bool {
     matches!(kind, DISubprogram | DILexicalBlock | DILexicalBlockFile)
@@ -83,13 +82,21 @@ pub fn check_global(m: &Module, id: GlobalId) -> Result<(), VerifyError> {
     let Some(f) = m.body(id) else { return Ok(()) };
     let (mut owners, subprogram) =
         (Owners { m, innermost: FxHashMap::default(), outermost: FxHashMap::default() }, global.attachment(Sym::DBG));
+    let mut parameters = Default::default();
     f.insts_by_id().try_for_each(|inst| {
-        check_inst(m, f, inst, subprogram, &mut owners).map_err(|message| error_at(f, inst, message))
+        check_inst(m, f, inst, subprogram, &mut owners, &mut parameters).map_err(|message| error_at(f, inst, message))
     })
 }
 
 #[inline]
-fn check_inst(m: &Module, f: &Function, inst: Inst, subprogram: Option<Md>, owners: &mut Owners) -> Check {
+fn check_inst(
+    m: &Module,
+    f: &Function,
+    inst: Inst,
+    subprogram: Option<Md>,
+    owners: &mut Owners,
+    parameters: &mut debug_records::Parameters,
+) -> Check {
     let belongs = |owners: &mut Owners, location: Md| {
         owners.function_of(location).is_some_and(|owner| subprogram.is_none_or(|own| own == owner))
     };
@@ -107,21 +114,16 @@ fn check_inst(m: &Module, f: &Function, inst: Inst, subprogram: Option<Md>, owne
         None => {}
     }
     for (_, record) in f.records(inst) {
-        let kind = if record.kind == RecordKind::Label { DILabel } else { DILocalVariable };
-        require!(
-            m.node(record.variable).kind == kind
-                && record.expression.is_none_or(|node| m.node(node).kind == DIExpression),
-            "a debug record names a node of the wrong kind"
-        );
+        if subprogram.is_none() {
+            // The records come from inlined code, whose parameters are not this function's.
+            parameters.clear();
+        }
+        debug_records::check(m, f, record, parameters)?;
         require!(f.opcode(inst) != crate::Opcode::Phi, "a debug record cannot stand above a phi");
         require!(belongs(owners, record.location), "a debug record's location is not in this function's subprogram");
         require!(
             owners.scope_owner(record.variable) == owners.scope_owner(record.location),
             "a debug record's variable and location are in different subprograms"
-        );
-        require!(
-            record.expression.is_none_or(|node| is_valid_expression(&m.node(node).fields)),
-            "a debug record has an invalid expression"
         );
     }
     Ok(())

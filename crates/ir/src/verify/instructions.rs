@@ -1,10 +1,11 @@
 //! The types and keywords of each instruction, calls and exception handling apart.
 
+use super::body::Seen;
 use super::{Check, require};
 use crate::{AtomicOrdering, AttrKind, Function, Inst, Mark, Module, Opcode, RmwOp, Type, TypeKind, Value};
 
 #[inline]
-pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
+pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
     let (operation, operands) = (f.operation(inst), f.operands(inst));
     let (ty, operand) = (operation.ty, |index: usize| f.type_of(m, operands[index]));
     let scalar = |ty| m.scalar_type(ty);
@@ -65,14 +66,14 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
             );
             let source = operation.element_type();
             require!(
-                !source.is_struct() || !holds_scalable(m, source),
+                !is_scalable_struct(m, source, seen),
                 "getelementptr cannot index a struct that holds scalable vectors"
             );
         }
         Opcode::Alloca => {
             let allocated = operation.element_type();
             require!(
-                m.is_sized(allocated) && !mixes_scalable(m, allocated) && operand(0).is_int(),
+                m.is_sized(allocated) && !mixes_scalable(m, allocated, seen) && operand(0).is_int(),
                 "alloca needs a sized type and an integer count"
             );
             require!(
@@ -95,7 +96,7 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
             let is_load = operation.opcode == Opcode::Load;
             let accessed = if is_load { ty } else { operand(0) };
             require!(
-                operand(usize::from(!is_load)).is_ptr() && m.is_sized(accessed) && !mixes_scalable(m, accessed),
+                operand(usize::from(!is_load)).is_ptr() && m.is_sized(accessed) && !mixes_scalable(m, accessed, seen),
                 "a load or a store needs a pointer and a sized type"
             );
             if operation.ordering() != AtomicOrdering::NotAtomic {
@@ -192,10 +193,20 @@ fn holds(m: &Module, ty: Type, test: &dyn Fn(Type) -> bool) -> bool {
     false
 }
 
+fn is_scalable_struct(m: &Module, ty: Type, seen: &mut Seen) -> bool {
+    if !ty.is_struct() || m.bit_size(ty).is_some() || seen.fixed_structs.contains(&ty) {
+        return false;
+    }
+    let is_scalable = holds_scalable(m, ty);
+    if !is_scalable {
+        seen.fixed_structs.insert(ty);
+    }
+    is_scalable
+}
+
 /// A struct may hold scalable vectors only if all its fields have one type.
-fn mixes_scalable(m: &Module, ty: Type) -> bool {
-    ty.is_struct()
-        && holds_scalable(m, ty)
+fn mixes_scalable(m: &Module, ty: Type, seen: &mut Seen) -> bool {
+    is_scalable_struct(m, ty, seen)
         && matches!(m.kind(ty), TypeKind::Struct(data) if data.fields().windows(2).any(|pair| pair[0] != pair[1]))
 }
 

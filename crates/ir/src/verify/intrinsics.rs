@@ -1,5 +1,6 @@
 //! The declarations of intrinsics, and what each demands of its arguments.
 
+use super::intrinsic_arguments::{self, same_shape};
 use super::{Check, require};
 use crate::{
     AttrKind, Call, Function, GlobalId, Inst, Intrinsic, IntrinsicSpec, Module, Opcode, Type, TypeKind, Value,
@@ -89,6 +90,10 @@ pub fn check_call(
                 "a three-way comparison gives at least two bits for each lane"
             );
         }
+        Intrinsic::LdExp => require!(
+            same_shape(m, result, f.type_of(m, args[1])),
+            "the exponent and the result must have the same lanes"
+        ),
         Intrinsic::FpToSiSat | Intrinsic::FpToUiSat => require!(
             same_shape(m, result, f.type_of(m, args[0])),
             "the argument and the result must have the same lanes"
@@ -146,7 +151,9 @@ pub fn check_call(
                 "llvm.experimental.deoptimize needs one \"deopt\" bundle, and its result must be returned"
             );
         }
-        Intrinsic::Other | Intrinsic::VectorInsert | Intrinsic::VectorExtract => check_by_name(m, f, inst, call)?,
+        Intrinsic::Other | Intrinsic::VectorInsert | Intrinsic::VectorExtract => {
+            intrinsic_arguments::check(m, f, inst, call)?
+        }
         _ if (Intrinsic::ReduceAdd as u8..=Intrinsic::ReduceFMin as u8).contains(&(intrinsic as u8)) => {
             require!(
                 result.is_int() == (intrinsic as u8 <= Intrinsic::ReduceUMin as u8) && !result.is_ptr(),
@@ -156,10 +163,6 @@ pub fn check_call(
         _ => {}
     }
     Ok(())
-}
-
-fn same_shape(m: &Module, a: Type, b: Type) -> bool {
-    m.with_scalar_type(a, Type::I1) == m.with_scalar_type(b, Type::I1)
 }
 
 fn check_assumption(m: &Module, f: &Function, call: &Call) -> Check {
@@ -191,86 +194,5 @@ fn check_assumption(m: &Module, f: &Function, call: &Call) -> Check {
             String::from_utf8_lossy(m.text(tag))
         );
     }
-    Ok(())
-}
-
-fn check_by_name(m: &Module, f: &Function, inst: Inst, call: &Call) -> Check {
-    let Some(spec) = call.target.and_then(|id| IntrinsicSpec::find(m.name(id))) else { return Ok(()) };
-    let (args, result) = (call.args, f.result_type(inst));
-    let (arg_type, number) =
-        (|index: usize| f.type_of(m, args[index]), |index: usize| m.as_u64(args[index]).unwrap_or(u64::MAX));
-    let lanes = |ty: Type| if let TypeKind::Vector { len, .. } = m.kind(ty) { u64::from(len) } else { 1 };
-    let has_collector = !m.function_info(f.id()).gc.is_empty();
-    let is_valid = match spec.stem {
-        "gcroot" => {
-            has_collector
-                && f.defined_by(args[0], Opcode::Alloca).is_some_and(|alloca| {
-                    args[1].is_constant() && (f.operation(alloca).element_type().is_ptr() || !args[1].is_zero())
-                })
-        }
-        "gcread" | "gcwrite" => has_collector,
-        "experimental.gc.statepoint" => {
-            let target = call.param_attrs(2)[0]
-                .ty(AttrKind::ElementType)
-                .filter(|ty| ty.is_function())
-                .map(|ty| m.signature(ty));
-            let takes_arguments = |target: &crate::FunctionType| {
-                let passed = (5..args.len()).map(arg_type).take(target.params.len());
-                (target.variadic || number(3) == target.params.len() as u64) && passed.eq(target.params.iter().copied())
-            };
-            has_collector
-                && target.is_some_and(takes_arguments)
-                && number(4) < 4
-                && number(3).saturating_add(7) == args.len() as u64
-        }
-        "experimental.gc.result" | "experimental.gc.relocate" => !args[0].is_zero(),
-        "get.dynamic.area.offset" => result == Type::int(m.layout.pointer_bits(m.layout.alloca_address_space)),
-        "experimental.memset.pattern" => m.is_sized(arg_type(1)),
-        "vector.splice.left" | "vector.splice.right" => result.is_scalable_vector() || number(2) <= lanes(result),
-        "fptrunc.round" => args[1]
-            .as_metadata_string()
-            .is_some_and(|mode| m.text(mode).starts_with(b"round.") && m.text(mode) != b"round.dynamic"),
-        "stackprotector" => f.defined_by(args[1], Opcode::Alloca).is_some(),
-        "init.trampoline" => args[1].as_global().is_some_and(|id| m.global(id).as_function().is_some()),
-        "lround" | "llround" | "lrint" | "llrint" => same_shape(m, result, arg_type(0)),
-        "get.active.lane.mask" => result.is_vector() && m.scalar_type(result) == Type::I1,
-        "stepvector" => m.scalar_type(result).int_width().is_some_and(|width| width >= 8),
-        "experimental.get.vector.length" => m.as_i64(args[1]).is_some_and(|factor| factor > 0),
-        "smul.fix" | "smul.fix.sat" | "sdiv.fix" | "sdiv.fix.sat" => {
-            m.scalar_type(result).int_width().is_some_and(|width| number(2) < width.into())
-        }
-        "umul.fix" | "umul.fix.sat" | "udiv.fix" | "udiv.fix.sat" => {
-            m.scalar_type(result).int_width().is_some_and(|width| number(2) <= width.into())
-        }
-        "vector.insert" | "vector.extract" => {
-            let (whole, part, index) = if spec.stem == "vector.insert" {
-                (result, arg_type(1), number(2))
-            } else {
-                (arg_type(0), result, number(1))
-            };
-            let fits = whole.is_scalable_vector() != part.is_scalable_vector()
-                || index.saturating_add(lanes(part)) <= lanes(whole);
-            m.scalar_type(whole) == m.scalar_type(part) && index % lanes(part) == 0 && fits
-        }
-        "matrix.transpose" => lanes(result) == number(1).saturating_mul(number(2)),
-        "matrix.multiply" => {
-            lanes(result) == number(2).saturating_mul(number(4))
-                && lanes(arg_type(0)) == number(2).saturating_mul(number(3))
-        }
-        "preserve.array.access.index" | "preserve.struct.access.index" => call.param_has(0, AttrKind::ElementType),
-        stem if stem.contains(".element.unordered.atomic") => {
-            let size = number(3);
-            size.is_power_of_two()
-                && (0..1 + usize::from(!stem.starts_with("memset")))
-                    .all(|index| call.param_attrs(index)[0].align().is_some_and(|align| align.bytes() >= size))
-        }
-        stem if stem.starts_with("experimental.constrained.") => {
-            args.iter().filter_map(|arg| arg.as_metadata_string()).next_back().is_some_and(|text| {
-                matches!(m.text(text), b"fpexcept.ignore" | b"fpexcept.maytrap" | b"fpexcept.strict")
-            })
-        }
-        _ => true,
-    };
-    require!(is_valid, "the arguments do not fit llvm.{}", spec.stem);
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! The verifier: the rules that valid IR keeps, and that passes rely on.
 
+mod access_tags;
 mod attachments;
 mod attributes;
 mod body;
 mod calls;
 mod debug_info;
 mod debug_nodes;
+mod debug_records;
 mod exceptions;
 mod globals;
 mod instructions;
+mod intrinsic_arguments;
 mod intrinsics;
 mod named_metadata;
 
@@ -82,5 +85,5 @@ fn verify_global(m: &Module, id: GlobalId, seen: &mut body::Seen) -> Result<(), 
 
 /// Whether the metadata of an instruction, apart from its location, is well formed and applies to it.
 pub fn has_valid_attachments(module: &Module, function: &crate::Function, inst: crate::Inst) -> bool {
-    attachments::check(module, function, inst).is_ok()
+    attachments::check(module, function, inst, &mut Default::default()).is_ok()
 }
