@@ -48,10 +48,20 @@ struct Case<'a> {
 enum Stop {
     Undefined,
     DoesNotApply,
+    Invalid,
 }
 
 fn width(ty: Type) -> u32 {
     ty.int_width().or(ty.float_kind().map(FloatKind::bits)).unwrap()
+}
+
+/// Whether the verifier accepts an operation with a result of this width.
+fn is_valid_at(kind: Kind, width: u32) -> bool {
+    match kind {
+        Kind::Apply(Op::Call(Intrinsic::Bswap)) => width.is_multiple_of(16),
+        Kind::Apply(Op::Call(Intrinsic::SCmp | Intrinsic::UCmp)) => width >= 2,
+        _ => true,
+    }
 }
 
 fn truth(value: bool) -> Datum {
@@ -71,6 +81,9 @@ impl Case<'_> {
         let mut args = [Datum::Poison, Datum::Poison, Datum::Poison];
         for (arg, &operand) in args.iter_mut().zip(node.operands()) {
             *arg = self.value(operand)?;
+        }
+        if !is_valid_at(node.kind, width(ty)) {
+            return Err(Stop::Invalid);
         }
         let result = match node.kind {
             Kind::Variable => unreachable!("every variable has an axis"),
@@ -171,6 +184,7 @@ impl Case<'_> {
             Ok(after) => after,
             Err(Stop::DoesNotApply) => return Ok(false),
             Err(Stop::Undefined) => return Err("the target has undefined behaviour".into()),
+            Err(Stop::Invalid) => return Err("the target is invalid IR".into()),
         };
         let flags = self.flags(self.rule.source);
         let refines = match (&before, &after) {
@@ -251,11 +265,13 @@ fn axes(rule: &Rule, types: [Type; MAX_TYPES]) -> Vec<Axis> {
 /// The choices of types for which the source is valid IR.
 fn typings(rule: &Rule) -> Vec<[Type; MAX_TYPES]> {
     let mut all = vec![[Type::I1; MAX_TYPES]];
+    let swaps_bytes = rule.nodes.iter().any(|node| node.kind == Kind::Apply(Op::Call(Intrinsic::Bswap)));
     for (index, class) in rule.types.iter().enumerate().skip(1) {
         let choices = match class {
             TypeClass::Unused => continue,
             TypeClass::Float if is_inexact(rule) => [FloatKind::Single, FloatKind::Double].map(Type::float).to_vec(),
             TypeClass::Float => [FloatKind::Half, FloatKind::Single, FloatKind::Double].map(Type::float).to_vec(),
+            _ if swaps_bytes => [2, 8, 9, 16, 24, 32, 48, 64].map(Type::int).to_vec(),
             TypeClass::Number => [2, 3, 4, 5, 16, 32, 64].map(Type::int).to_vec(),
             TypeClass::Int | TypeClass::Any => [1, 2, 3, 4, 5, 16, 32, 64].map(Type::int).to_vec(),
         };
@@ -269,11 +285,9 @@ fn typings(rule: &Rule) -> Vec<[Type; MAX_TYPES]> {
         rule.nodes.iter().enumerate().all(|(index, node)| {
             let [from, to] = [rule.node(node.args[0]).ty, node.ty].map(|ty| width(types[usize::from(ty)]));
             match node.kind {
-                Kind::Apply(Op::Call(Intrinsic::Bswap)) => to % 16 == 0,
-                Kind::Apply(Op::Inst(opcode)) if index <= rule.source.into() => {
-                    Op::for_widths(opcode, from, to) == Some(opcode)
-                }
-                _ => true,
+                _ if index > rule.source.into() => true,
+                Kind::Apply(Op::Inst(opcode)) => Op::for_widths(opcode, from, to) == Some(opcode),
+                kind => is_valid_at(kind, to),
             }
         })
     });
@@ -358,6 +372,7 @@ fn wrong_rules_are_caught() {
         "fadd x, 0.0 => x",
         "select (fcmp ole x, 0.0), (fsub 0.0, x), x => fabs x",
         "and x, C if C != C => x",
+        "trunc ((bswap (zext x)) >>u C) if C == width(C) - width(x) => bswap x",
     ] {
         assert!(check(&context, &compile_file(text).unwrap()[0].rule).is_err(), "{text}");
     }
