@@ -1,7 +1,9 @@
 //! `cargo xtask fuzz`: looks for crashes, invalid output and miscompiles with random programs and damaged files.
 
 mod bitcode;
+mod debug_info;
 mod kernels;
+mod memory;
 mod programs;
 mod text;
 
@@ -13,6 +15,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 
+use self::programs::Target;
 use crate::tools;
 
 /// The exit code of `timeout` when the time has run out.
@@ -26,6 +29,12 @@ enum Kind {
     Programs,
     /// Random loops over arrays, in the same way
     Loops,
+    /// The same loops for AArch64, run under qemu
+    Aarch64Loops,
+    /// C++ with restrict pointers, memory that changes its type, exceptions and longjmp, in the same way and interpreted
+    Memory,
+    /// C++ and Rust with -g through the presets, written in several dialects for LLVM's verifier
+    DebugInfo,
     /// Mutated IR through the reader, and if it is still valid through random passes under --validate
     Text,
     /// Damaged bitcode through the reader, and if it is still valid through both writers
@@ -45,6 +54,9 @@ pub struct Args {
     /// The folder of .ll files to mutate [default: tests]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// Where to keep the findings [default: target/fuzz]
+    #[arg(long, value_name = "DIR")]
+    findings: Option<PathBuf>,
     #[command(flatten)]
     binary: tools::Binary,
 }
@@ -62,7 +74,8 @@ pub fn run(args: Args) -> Result<()> {
     let root = tools::root()?;
     let inbounds = args.binary.path(&root)?;
     let first = args.seed.unwrap_or(SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u64 % (1 << 31));
-    let (findings, scratch) = (root.join("target/fuzz"), tempfile::tempdir()?);
+    let findings = args.findings.clone().unwrap_or_else(|| root.join("target/fuzz"));
+    let scratch = tempfile::tempdir()?;
     fs::create_dir_all(&findings)?;
     let passes = transforms(&inbounds)?;
     let mut fuzzer = Fuzzer { inbounds, scratch: scratch.path().to_owned(), findings, passes, found: 0 };
@@ -74,7 +87,17 @@ pub fn run(args: Args) -> Result<()> {
             programs += usize::from(programs::try_csmith(&mut fuzzer, seed)?);
         }
         if wants(Kind::Loops) {
-            programs += usize::from(programs::try_kernels(&mut fuzzer, seed)?);
+            programs += usize::from(programs::try_kernels(&mut fuzzer, seed, Target::Host)?);
+        }
+        if wants(Kind::Aarch64Loops) {
+            programs += usize::from(programs::try_kernels(&mut fuzzer, seed, Target::Aarch64)?);
+        }
+        if wants(Kind::Memory) {
+            programs += usize::from(programs::try_memory(&mut fuzzer, seed)?);
+        }
+        if wants(Kind::DebugInfo) {
+            debug_info::try_seed(&mut fuzzer, seed)?;
+            programs += 1;
         }
         for index in 0..if wants(Kind::Text) { TEXTS_PER_PROGRAM } else { 0 } {
             valid_texts += usize::from(text::try_seed(&mut fuzzer, &corpus, seed, index)?);
@@ -119,7 +142,11 @@ impl Fuzzer {
     }
 
     fn opt(&self, args: &[&str]) -> Result<Output> {
-        self.command(&self.inbounds, 60, &[&["opt", "-S", "--threads=1"], args].concat())
+        self.opt_in_any_format(&[&["-S"], args].concat())
+    }
+
+    fn opt_in_any_format(&self, args: &[&str]) -> Result<Output> {
+        self.command(&self.inbounds, 60, &[&["opt", "--threads=1"], args].concat())
     }
 
     /// Each pass stands in an adaptor of its own, so that any order is a valid pipeline.
@@ -130,10 +157,14 @@ impl Fuzzer {
 
     /// Keeps the file that went wrong, with what it takes to see that again.
     fn report(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
+        self.report_in_any_format(name, input, &[&["-S"], args].concat(), fault)
+    }
+
+    fn report_in_any_format(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
         let kept = self.findings.join(name).with_extension(Path::new(input).extension().unwrap_or_default());
         fs::copy(self.scratch.join(input), &kept)?;
         let quoted: Vec<String> = args.iter().map(|arg| format!("'{arg}'")).collect();
-        let text = format!("inbounds opt -S {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
+        let text = format!("inbounds opt {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
         fs::write(kept.with_extension("txt"), &text)?;
         println!("{}", text.lines().take(4).collect::<Vec<_>>().join("\n  "));
         self.found += 1;

@@ -1,6 +1,7 @@
 //! A random program must print the same checksum after any pipeline, and come out the same with debug information.
 
 use std::fs;
+use std::process::Output;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
@@ -22,6 +23,22 @@ const FLAVOURS: [&[&str]; 4] = [
     &["--no-volatiles", "--max-block-depth", "4", "--inline-function"],
 ];
 
+/// Where a program runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Host,
+    /// The interpreter also sees a false promise in the output that has not led to a wrong result yet.
+    HostAndInterpreter,
+    Aarch64,
+}
+
+struct Program<'a> {
+    name: String,
+    /// For clang, with the source file.
+    flags: &'a [&'a str],
+    target: Target,
+}
+
 /// Whether the program ends, and so could be used.
 pub fn try_csmith(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
     let mut rng = Rng::with_seed(seed);
@@ -32,23 +49,64 @@ pub fn try_csmith(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
         return Ok(false);
     }
     ensure!(generated.status.success(), "csmith: {}", describe(&generated));
-    try_source(fuzzer, &format!("program-{seed}"), "-I/usr/include/csmith", &mut rng)
+    let flags = &["-I/usr/include/csmith", "in.c"];
+    let program = Program { name: format!("program-{seed}"), flags, target: Target::Host };
+    try_program(fuzzer, &program, &mut rng)
 }
 
-pub fn try_kernels(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
+pub fn try_kernels(fuzzer: &mut Fuzzer, seed: u64, target: Target) -> Result<bool> {
     let mut rng = Rng::with_seed(seed);
     fs::write(fuzzer.scratch.join("in.c"), super::kernels::program(&mut rng))?;
-    try_source(fuzzer, &format!("kernels-{seed}"), "-fno-strict-aliasing", &mut rng)
+    let (name, flags): (_, &[&str]) = match target {
+        Target::Aarch64 => ("aarch64-kernels", &["--target=aarch64-linux-gnu", "-fno-strict-aliasing", "in.c"]),
+        _ => ("kernels", &["-fno-strict-aliasing", "in.c"]),
+    };
+    try_program(fuzzer, &Program { name: format!("{name}-{seed}"), flags, target }, &mut rng)
 }
 
-fn try_source(fuzzer: &mut Fuzzer, name: &str, flag: &str, rng: &mut Rng) -> Result<bool> {
+pub fn try_memory(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
+    let mut rng = Rng::with_seed(seed);
+    fs::write(fuzzer.scratch.join("in.cpp"), super::memory::program(&mut rng))?;
+    let program = Program { name: format!("memory-{seed}"), flags: &["in.cpp"], target: Target::HostAndInterpreter };
+    try_program(fuzzer, &program, &mut rng)
+}
+
+/// The outcome of a module's `main`, or of the first step towards it that fails.
+fn execute(fuzzer: &Fuzzer, module: &str, target: Target, seconds: u32) -> Result<Output> {
+    if target == Target::Aarch64 {
+        let compiled = fuzzer.command("llc-22", 120, &["-O0", "-filetype=obj", module, "-o", "program.o"])?;
+        if !compiled.status.success() {
+            return Ok(compiled);
+        }
+        let linked = fuzzer.command("aarch64-linux-gnu-gcc", 120, &["-static", "program.o", "-o", "program"])?;
+        ensure!(linked.status.success(), "aarch64-linux-gnu-gcc: {}", describe(&linked));
+        return fuzzer.command("qemu-aarch64", 10 * seconds, &["program"]);
+    }
+    let native = fuzzer.command("lli-22", seconds, &["-O0", module])?;
+    if target == Target::Host || !native.status.success() {
+        return Ok(native);
+    }
+    let mut interpreted = fuzzer.command(&fuzzer.inbounds, 60, &["run", module])?;
+    if interpreted.status.success() && interpreted.stdout != native.stdout {
+        interpreted.stdout.clear();
+        interpreted.stderr.extend(b"inbounds run and lli disagree");
+    }
+    Ok(interpreted)
+}
+
+fn try_program(fuzzer: &mut Fuzzer, program: &Program, rng: &mut Rng) -> Result<bool> {
+    let Program { ref name, flags, target } = *program;
     let compile = |more: &[&str]| {
-        let output = fuzzer.command("clang-22", 120, &[&UNOPTIMIZED[..], &[flag, "in.c"], more].concat())?;
+        let output = fuzzer.command("clang-22", 120, &[&UNOPTIMIZED[..], flags, more].concat())?;
         ensure!(output.status.success(), "clang-22: {}", describe(&output));
         Ok(())
     };
     compile(&["-o", "in.ll"])?;
-    let expected = fuzzer.command("lli-22", RUN_SECONDS, &["-O0", "in.ll"])?;
+    let expected = execute(fuzzer, "in.ll", target, RUN_SECONDS)?;
+    if target == Target::HostAndInterpreter && !expected.stderr.is_empty() {
+        fuzzer.report(name, "in.ll", &[], &format!("before any pass, {}", describe(&expected)))?;
+        return Ok(false);
+    }
     if !expected.status.success() {
         return Ok(false);
     }
@@ -64,11 +122,8 @@ fn try_source(fuzzer: &mut Fuzzer, name: &str, flag: &str, rng: &mut Rng) -> Res
     for (index, pipeline) in pipelines.iter().enumerate() {
         let name = format!("{name}-{index}");
         let optimized = fuzzer.opt(&[pipeline, "in.ll", "-o", "out.ll"])?;
-        let ran = if optimized.status.success() {
-            fuzzer.command("lli-22", 10 * RUN_SECONDS, &["-O0", "out.ll"])?
-        } else {
-            optimized
-        };
+        let ran =
+            if optimized.status.success() { execute(fuzzer, "out.ll", target, 10 * RUN_SECONDS)? } else { optimized };
         if !ran.status.success() || ran.stdout != expected.stdout {
             fuzzer.report(&name, "in.ll", &[pipeline], &format!("another result, {}", describe(&ran)))?;
         } else if let Some(fault) = has_debug_twin.then(|| debug_fault(fuzzer, pipeline)).transpose()?.flatten() {
