@@ -74,6 +74,7 @@ pub struct FunctionState {
     pub log: Log,
     /// The longest chain of functions that were merged into this one only because they had one caller.
     pub merged_depth: u32,
+    pub chain: crate::ipo::inline::Chain,
     /// The calls that the inliner has looked at, and how many of their operands were known then.
     pub judged_calls: FxHashMap<Inst, usize>,
     /// The calls that it cannot consider, once a remark has said so.
@@ -93,6 +94,7 @@ impl FunctionState {
             info,
             log: Log::default(),
             merged_depth: 0,
+            chain: Default::default(),
             tables_made: 0,
             explained_calls: FxHashSet::default(),
             is_numbered: false,

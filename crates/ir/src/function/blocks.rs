@@ -171,10 +171,12 @@ impl Function {
     /// The index of the operand that holds the value which a phi takes from `predecessor`.
     pub fn incoming_index(&self, phi: Inst, predecessor: Block) -> Option<usize> {
         let operands = self.operands(phi);
-        if operands.len() > SHORT_PHI
-            && let Some(found) = self.phi_uses(predecessor).take(operands.len()).find(|entry| entry.user == phi)
-        {
-            return Some(self.operand_index(found) - 1);
+        if operands.len() > SHORT_PHI {
+            // The phis of a block mostly list its predecessors in one order, so any of them shows the place.
+            let mut places = self.phi_uses(predecessor).take(operands.len()).map(|entry| self.operand_index(entry));
+            if let Some(place) = places.find(|&place| operands.get(place) == Some(&predecessor.into())) {
+                return Some(place - 1);
+            }
         }
         operands.chunks_exact(2).position(|pair| pair[1] == Value::from(predecessor)).map(|pair| 2 * pair)
     }

@@ -4,6 +4,7 @@ pub mod branches;
 mod builder;
 pub mod cleanup;
 pub mod debug_info;
+pub mod joins;
 pub mod repair;
 pub mod ssa;
 

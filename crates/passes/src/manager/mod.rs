@@ -15,7 +15,7 @@ pub use schedule::Callees;
 use self::task::Task;
 pub use self::task::settle;
 use crate::context::Log;
-use crate::ipo::inline::Summary;
+use crate::ipo::inline::{Chain, Summary};
 use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};
 
 /// One run of one pass, on a function or on the whole module.
@@ -118,6 +118,13 @@ impl Manager<'_, '_> {
                         callees.erase_freed(self.m);
                     }
                 }
+                for id in callees.start_last_round() {
+                    let finished = self.run_functions(vec![id], &stage.passes, Some(&callees))?;
+                    callees.finish_level(self.m, finished);
+                    if self.observer.is_some() {
+                        callees.erase_freed(self.m);
+                    }
+                }
                 callees.erase_freed(self.m);
             }
             Unit::Function | Unit::Loop => {
@@ -169,7 +176,8 @@ impl Manager<'_, '_> {
             callees.map(|callees| {
                 let (id, state) = (task.body.id(), &task.state);
                 let summary = || Summary::new(m, &task.body, &state.info, state.merged_depth);
-                (id, references(m, &task.body), (callees.reference_count(id) > 0).then(summary).flatten())
+                let summary = (callees.reference_count(id) > 0).then(summary).flatten();
+                Finished { id, references: references(m, &task.body), summary, chain: state.chain }
             })
         };
         let mut done: Vec<(Task, Option<Finished>)> = Vec::with_capacity(ids.len());
@@ -265,5 +273,12 @@ fn batches<T>(mut functions: &mut [T], inst_count: impl Fn(&T) -> usize) -> Vec<
     batches
 }
 
-/// A function, the globals that it now refers to, and its summary if it can be inlined.
-type Finished = (GlobalId, Vec<GlobalId>, Option<Summary>);
+/// What a bottom-up walk keeps of a function.
+struct Finished {
+    id: GlobalId,
+    /// The globals that it now refers to.
+    references: Vec<GlobalId>,
+    /// `None` if it cannot be inlined.
+    summary: Option<Summary>,
+    chain: Chain,
+}

@@ -7,7 +7,8 @@ use inbounds_analysis::call_graph::{components, globals_in_constant, references}
 use inbounds_ir::{Function, GlobalId, Module};
 use rayon::prelude::*;
 
-use crate::ipo::inline::Summary;
+use super::Finished;
+use crate::ipo::inline::{Chain, Summary};
 
 #[derive(Default)]
 struct Entry {
@@ -17,12 +18,16 @@ struct Entry {
     /// Whether the function goes as soon as nothing refers to it.
     is_disposable: bool,
     summary: Option<Summary>,
+    chain: Chain,
 }
 
 /// What is known of the other functions during a walk.
 pub struct Callees {
     entries: Vec<Entry>,
     erased: Vec<GlobalId>,
+    /// The functions that have left a mandatory call to their callers, from the bottom up.
+    postponers: Vec<GlobalId>,
+    is_last_round: bool,
 }
 
 fn direct_callees(m: &Module, f: &Function) -> Vec<GlobalId> {
@@ -62,7 +67,7 @@ impl Callees {
                 levels[level].push(id);
             }
         }
-        let mut callees = Callees { entries, erased: Vec::new() };
+        let mut callees = Callees { entries, erased: Vec::new(), postponers: Vec::new(), is_last_round: false };
         callees.count_references(m);
         (callees, levels)
     }
@@ -107,14 +112,37 @@ impl Callees {
         self.entries[id.index()].is_recursive
     }
 
+    pub fn is_disposable(&self, id: GlobalId) -> bool {
+        self.entries[id.index()].is_disposable
+    }
+
+    pub fn chain(&self, id: GlobalId) -> Chain {
+        self.entries[id.index()].chain
+    }
+
+    /// Whether no caller is left to take over a mandatory call.
+    pub fn is_last_round(&self) -> bool {
+        self.is_last_round
+    }
+
+    /// The functions that need another run if they have not been inlined after all, from the top down.
+    pub(super) fn start_last_round(&mut self) -> Vec<GlobalId> {
+        self.is_last_round = true;
+        self.postponers.drain(..).rev().collect()
+    }
+
     /// Takes in the functions of a finished level, and frees those that were inlined into all their callers.
-    pub(super) fn finish_level(&mut self, m: &mut Module, finished: Vec<(GlobalId, Vec<GlobalId>, Option<Summary>)>) {
+    pub(super) fn finish_level(&mut self, m: &mut Module, finished: Vec<Finished>) {
         let mut released = Vec::new();
-        for (id, mut references, summary) in finished {
+        for Finished { id, mut references, summary, chain } in finished {
             references.retain(|other| other.index() < self.entries.len());
             references.iter().for_each(|other| self.entries[other.index()].reference_count += 1);
             released.extend(std::mem::replace(&mut self.entries[id.index()].references, references));
             self.entries[id.index()].summary = summary;
+            self.entries[id.index()].chain = chain;
+            if chain.is_cut {
+                self.postponers.push(id);
+            }
         }
         while let Some(id) = released.pop() {
             let entry = &mut self.entries[id.index()];

@@ -8,10 +8,14 @@ use inbounds_ir::{Block, DebugRecord, DomTree, Function, Inst, Module, Opcode, T
 use crate::context::PassContext;
 use crate::edit::cleanup::replace_by_poison;
 use crate::edit::debug_info::{Declares, value_record};
+use crate::edit::joins::narrow_wide_joins;
 use crate::edit::ssa::SsaBuilder;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, dom, mut declares) = (cx.m, cx.dom(f), Declares::new(f));
+    let m = cx.m;
+    narrow_wide_joins(m, f, static_allocas(m, f).count());
+    let dom = cx.dom(f);
+    let mut declares = Declares::new(f);
     let mut promoter = Promoter::new(m, &dom);
     // A promoted slot may have held the address of another.
     loop {

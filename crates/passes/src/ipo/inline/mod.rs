@@ -2,12 +2,14 @@
 
 mod attributes;
 mod body;
+mod chain;
 mod cost;
 mod locations;
 mod scopes;
 mod summary;
 mod unwind;
 
+pub use chain::Chain;
 use inbounds_analysis::effects::is_dead;
 use inbounds_analysis::pointer::{is_static_alloca, underlying_object};
 use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, Value};
@@ -87,6 +89,9 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
             && callees.reference_count(id) == 1 + inlined_here.get(&id).copied().unwrap_or(0);
         let candidate = Candidate { call, callee, summary, is_last_call, only_mandatory };
         let decision = candidate.decide(f, cx, callees, &mut attributes);
+        if decision == Ok(cost::Verdict::Mandatory) && cx.state.chain.postpones(m, callees, f.id(), id) {
+            continue;
+        }
         remark(f, cx, call, id, decision.map(|verdict| verdict.reason()));
         let Ok(verdict) = decision else { continue };
         if verdict == cost::Verdict::OnlyAsLastCall {
@@ -101,7 +106,15 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
         attributes.merge(m, &mut cx.state.info, id);
         let anchor = *anchor.get_or_insert_with(|| gather_allocas(m, f));
         for (original, call) in body::inline(m, f, call, callee, summary, anchor).into_iter().rev() {
-            if is_candidate(f, call) {
+            if !is_candidate(f, call) {
+                continue;
+            }
+            let is_next_piece = callees.chain(id).is_cut
+                && callee.operand(original, 0).as_global().is_some_and(|next| !callees.is_recursive(next));
+            if is_next_piece {
+                // However many pieces a chain has, they count as one level.
+                sites.push(Site { call, origin: origin.or(Some(history.len() - 1)) });
+            } else {
                 cx.state.judged_calls.extend(is_judged.then(|| (call, known_operands(m, callee, original))));
                 sites.push(Site { call, origin: Some(history.len() - 1) });
             }

@@ -14,6 +14,7 @@ use super::mem2reg::{Promoter, promoted_type, static_allocas};
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_if_dead;
 use crate::edit::debug_info::Declares;
+use crate::edit::joins::narrow_wide_joins;
 
 /// Each round uncovers the slots whose addresses were held in those of the last.
 const ROUND_LIMIT: usize = 12;
@@ -24,9 +25,11 @@ const REWRITE_LIMIT: usize = 8;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
-    if static_allocas(m, f).next().is_none() {
+    let slots = static_allocas(m, f).count();
+    if slots == 0 {
         return;
     }
+    narrow_wide_joins(m, f, slots);
     let dom = cx.dom(f);
     let mut splitter =
         Splitter { m, declares: Declares::new(f), pending: Vec::new(), uses: Default::default(), split_count: 0 };
