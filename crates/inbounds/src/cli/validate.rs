@@ -50,15 +50,23 @@ fn check(args: Args) -> Result<ExitCode> {
         ensure!(!reports.is_empty(), "'{}' does not define @{name}", files::input_name(&args.before));
     }
     let count = |is_counted: fn(&Verdict) -> bool| reports.iter().filter(|report| is_counted(&report.verdict)).count();
+    let unpaired = count(|verdict| matches!(verdict, Verdict::Unpaired(_)));
+    let skipped = unpaired + count(|verdict| matches!(verdict, Verdict::Skipped(_)));
     let summary = format!(
         "{} wrong, {} exhaustive, {} sampled, {} skipped\n",
         count(|verdict| matches!(verdict, Verdict::Wrong(_))),
         count(|verdict| matches!(verdict, Verdict::Exhaustive { .. })),
         count(|verdict| matches!(verdict, Verdict::Sampled { .. })),
-        count(|verdict| matches!(verdict, Verdict::Skipped(_))),
+        skipped,
     );
     let text: String = reports.iter().map(|report| format!("{report}\n")).chain([summary]).collect();
     files::write_stdout(text.as_bytes())?;
-    ensure!(count(|verdict| matches!(verdict, Verdict::Skipped(_))) < reports.len(), "no function was compared");
+    ensure!(
+        unpaired < reports.len(),
+        "no function was compared, since the modules have none in common that can be run"
+    );
+    if skipped == reports.len() {
+        files::write_stderr(b"inbounds validate: warning: no run gave an outcome that could be compared\n");
+    }
     Ok(ExitCode::from(u8::from(reports.iter().any(FunctionReport::is_wrong))))
 }

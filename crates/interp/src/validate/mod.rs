@@ -56,7 +56,10 @@ pub enum Verdict {
         runs: u32,
         compared: u32,
     },
+    /// The function was run, but no run could be compared.
     Skipped(String),
+    /// There is nothing to run it against.
+    Unpaired(&'static str),
     Wrong(Counterexample),
 }
 
@@ -84,6 +87,7 @@ impl fmt::Display for FunctionReport {
             Verdict::Exhaustive { runs } => write!(out, "exhaustive (inputs: {runs})"),
             Verdict::Sampled { runs, compared } => write!(out, "sampled (runs: {runs}, compared: {compared})"),
             Verdict::Skipped(why) => write!(out, "skipped ({why})"),
+            Verdict::Unpaired(why) => write!(out, "skipped ({why})"),
             Verdict::Wrong(Counterexample { reason, inputs, before, after }) => {
                 write!(out, "counterexample: {reason}")?;
                 inputs.iter().try_for_each(|input| write!(out, "\n  {input}"))?;
@@ -107,11 +111,9 @@ pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<Funct
     let check = |old: &&Function| {
         let new = counterpart(before, after, old.id()).and_then(|id| after.body(id));
         let verdict = match new {
-            Some(new) if is_hidden(old, new) => {
-                Verdict::Skipped("it is internal, so only its callers are checked".into())
-            }
+            Some(new) if is_hidden(old, new) => Verdict::Unpaired("it is internal, so only its callers are checked"),
             Some(new) => check_function(&Pair { before, after, old, new }, options),
-            None => Verdict::Skipped("the new module does not define it".into()),
+            None => Verdict::Unpaired("the new module does not define it"),
         };
         Some(FunctionReport { name: crate::machine::global_name(before, old.id()), verdict })
     };
@@ -184,7 +186,7 @@ fn check_function(pair: &Pair, options: &Options) -> Verdict {
     let Pair { before, after, old, new } = *pair;
     let global = before.global(old.id());
     if !is_same_type(before, global.value_type, after, after.global(new.id()).value_type) {
-        return Verdict::Skipped("its type has changed".into());
+        return Verdict::Unpaired("its type has changed");
     }
 
     let plan = Plan::new(pair, options);
