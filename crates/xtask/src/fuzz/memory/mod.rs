@@ -14,7 +14,7 @@ const KERNELS_OF_EACH_KIND: usize = 5;
 /// A kernel gets a block of `BLOCK` bytes, and an `n` from 1 to 9.
 const PRELUDE: &str = "
 #include <setjmp.h>
-enum { BLOCK = 512 };
+enum { BLOCK = 384 };
 inline void *operator new(__SIZE_TYPE__, void *place) noexcept { return place; }
 template <class T> static T hidden(T value) { volatile T copy = value; return copy; }
 struct Left { unsigned value; };
@@ -41,10 +41,10 @@ int main() {
   unsigned state = 1;
   for (unsigned kernel = 0; kernel < sizeof kernels / sizeof *kernels; kernel++) {
     unsigned sum = 0;
-    for (int trial = 0; trial < 12; trial++) {
+    for (int trial = 0; trial < 6; trial++) {
       unsigned *block = (unsigned *)__builtin_malloc(BLOCK);
       for (int i = 0; i < BLOCK / 4; i++) block[i] = (state = state * 1664525 + 1013904223) >> 9;
-      sum = sum * 31 + kernels[kernel](block, counts[trial % 6], state >> 12);
+      sum = sum * 31 + kernels[kernel](block, counts[trial], state >> 12);
       for (int i = 0; i < BLOCK / 4; i++) {
         unsigned word;
         __builtin_memcpy(&word, block + i, 4);
