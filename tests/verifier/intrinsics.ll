@@ -71,6 +71,7 @@ later:
 ;--- valid.ll
 define void @f() convergent {
   call token @llvm.experimental.convergence.entry()
+  call float @llvm.experimental.constrained.trunc.f32(float 1.5, metadata !"fpexcept.strict")
   call i48 @llvm.bswap.i48(i48 1)
   call <4 x i8> @llvm.vp.trunc.v4i8.v4i32(<4 x i32> zeroinitializer, <4 x i1> splat (i1 true), i32 4)
   call <4 x i1> @llvm.vp.icmp.v4i8(<4 x i8> zeroinitializer, <4 x i8> zeroinitializer, metadata !"ult", <4 x i1> splat (i1 true), i32 4)

@@ -37,7 +37,9 @@ fn fits_constrained(m: &Module, operation: &str, args: &[Value], from: Type, to:
         _ => false,
     };
     let needs_scalar = matches!(operation, "lrint" | "llrint" | "lround" | "llround");
-    fits_modes && fits_conversion(m, operation, from, to) && !(needs_scalar && from.is_vector())
+    // Here `trunc` rounds a number, and is no cast.
+    let fits_types = operation == "trunc" || fits_conversion(m, operation, from, to);
+    fits_modes && fits_types && !(needs_scalar && from.is_vector())
 }
 
 fn fits_convergence_control(m: &Module, f: &Function, inst: Inst, call: &Call, which: &str) -> bool {
