@@ -1,8 +1,9 @@
 //! What an instruction may do besides computing its result.
 
 use inbounds_ir::{
-    Access, AtomicOrdering, AttrKind, Function, Inst, Intrinsic, MemoryKind, Module, Opcode, Operation, Value,
+    Access, Align, AtomicOrdering, AttrKind, Function, Inst, Intrinsic, MemoryKind, Module, Opcode, Operation, Value,
 };
+use inbounds_target::intrinsics::is_convergent;
 
 use crate::pointer::is_dereferenceable;
 
@@ -114,8 +115,7 @@ pub fn is_quiet_constrained(m: &Module, f: &Function, inst: Inst, needs_fixed_ro
 /// A lifetime marker, an assumption or a scope declaration: an instruction that only informs the optimizer.
 #[inline]
 pub fn is_hint(m: &Module, f: &Function, inst: Inst) -> bool {
-    use Intrinsic::*;
-    matches!(f.intrinsic(m, inst), Some(LifetimeStart | LifetimeEnd | Assume | NoAliasScopeDecl))
+    f.intrinsic(m, inst).is_some_and(Intrinsic::is_hint)
 }
 
 pub fn is_lifetime_marker(m: &Module, f: &Function, inst: Inst) -> bool {
@@ -133,24 +133,34 @@ pub fn is_speculatable(m: &Module, f: &Function, inst: Inst) -> bool {
         }
         Opcode::Load => {
             operation.is_simple()
-                && !is_sanitized(m, f)
                 && m.store_size(operation.ty)
-                    .is_some_and(|size| is_dereferenceable(m, f, f.operand(inst, 0), size, operation.align()))
+                    .is_some_and(|size| can_speculate_load(m, f, f.operand(inst, 0), size, operation.align()))
         }
         Opcode::Call => f.as_call(m, inst).is_some_and(|call| {
             call.function_attrs()[1].has(AttrKind::Speculatable)
                 && call.sig.bundles.is_empty()
-                && !call.has(AttrKind::Convergent)
+                && !is_convergent(m, &call)
         }),
         opcode => opcode.is_pure(),
     }
+}
+
+/// Whether a load that the program does not make is harmless wherever `pointer` is available.
+pub fn can_speculate_load(m: &Module, f: &Function, pointer: Value, size: u64, align: Align) -> bool {
+    is_dereferenceable(m, f, pointer, size, align) && !is_sanitized(m, f)
+}
+
+/// Whether the function calls `setjmp` or the like. Control can then go from any later call back to that one, along no
+/// edge of the graph.
+pub fn calls_returns_twice(m: &Module, f: &Function) -> bool {
+    f.insts_by_id().any(|inst| f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::ReturnsTwice)))
 }
 
 /// Whether a sanitizer would report a load that the source does not have.
 pub fn is_sanitized(m: &Module, f: &Function) -> bool {
     use AttrKind::*;
     let attrs = m.function_attrs(m.function_info(f.id()).attrs);
-    [SanitizeAddress, SanitizeHwAddress, SanitizeThread, SanitizeMemory, SanitizeMemTag]
+    [SanitizeAddress, SanitizeHwAddress, SanitizeThread, SanitizeMemory, SanitizeMemTag, SanitizeType]
         .iter()
         .any(|&kind| attrs.has(kind))
 }

@@ -9,7 +9,7 @@ pub mod fold;
 pub mod interval;
 pub mod intrinsics;
 pub mod known_bits;
-pub mod library;
+mod library;
 pub mod loops;
 pub mod memory_ssa;
 pub mod paths;
@@ -19,6 +19,5 @@ pub mod range;
 pub mod scev;
 pub mod sequence;
 mod simplify;
-pub mod target;
 
 pub use query::{Fact, Query};

@@ -1,6 +1,6 @@
 //! Natural loops: the cycles that are entered through one block, their header.
 
-use inbounds_ir::{Block, DomTree, Function, Opcode, Value};
+use inbounds_ir::{Block, DomTree, Field, Function, Inst, Module, Opcode, Sym, Value};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
@@ -159,6 +159,15 @@ impl Loops {
         f.predecessors(self.header(of)).filter(move |&from| self.contains(of, from))
     }
 
+    /// Whether a latch also has the back edge of a loop inside. Its `!llvm.loop` is then about that one.
+    pub fn closes_inner_loop(&self, f: &Function, of: Loop, latch: Block) -> bool {
+        f.successors(latch).any(|to| {
+            self.of(to).is_some_and(|inner| {
+                inner != of && self.header(inner) == to && self.encloses(of, inner) && self.contains(inner, latch)
+            })
+        })
+    }
+
     /// The only block with a back edge.
     pub fn latch(&self, f: &Function, of: Loop) -> Option<Block> {
         only(self.latches(f, of))
@@ -217,6 +226,17 @@ impl Loops {
         let targets = self.blocks(of).iter().flat_map(|&block| f.successors(block));
         targets.filter(|&to| !self.contains(of, to) && seen.insert(to)).collect()
     }
+}
+
+/// The name of an entry of `!llvm.loop`.
+pub fn property_name(m: &Module, property: Field) -> Option<&[u8]> {
+    Some(m.text(m.node(property.as_node()?).fields.first()?.as_str()?))
+}
+
+/// Whether a branch says that the loop which it closes must make progress.
+pub fn promises_progress(m: &Module, f: &Function, branch: Inst) -> bool {
+    let Some(properties) = f.attachment(m, branch, Sym::LOOP) else { return false };
+    m.node(properties).fields.iter().any(|&field| property_name(m, field) == Some(b"llvm.loop.mustprogress"))
 }
 
 /// The item that all items are equal to.

@@ -56,7 +56,7 @@ impl MemorySsa {
             }
             at_end[block.index()] = version;
         }
-        MemorySsa { nodes, at_end, locations: Vec::new(), accesses, aliases: AliasAnalysis::in_sequence(f, dom) }
+        MemorySsa { nodes, at_end, locations: Vec::new(), accesses, aliases: AliasAnalysis::in_sequence(m, f, dom) }
     }
 
     #[inline]
@@ -184,6 +184,11 @@ impl MemorySsa {
             }
         }
         false
+    }
+
+    /// Whether the function may be entered again in its middle, by `longjmp`.
+    pub fn may_resume(&self) -> bool {
+        self.aliases.sequence().is_none_or(|sequence| !sequence.follows_edges())
     }
 
     fn may_repeat(&self, f: &Function, inst: Inst) -> bool {

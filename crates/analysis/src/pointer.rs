@@ -247,7 +247,7 @@ pub fn declared_align(m: &Module, f: &Function, base: Value) -> Align {
 }
 
 /// Whether a load of this size and alignment is safe wherever `pointer` is available.
-pub fn is_dereferenceable(m: &Module, f: &Function, pointer: Value, size: u64, align: Align) -> bool {
+pub(crate) fn is_dereferenceable(m: &Module, f: &Function, pointer: Value, size: u64, align: Align) -> bool {
     let (base, offset) = strip_constant_offset(m, f, pointer);
     let Ok(offset) = u64::try_from(offset) else { return false };
     // A step that leaves the object on the way could make the pointer poison.

@@ -1,6 +1,8 @@
 //! Which instructions can run after which, answered in constant time and erring towards yes.
 
-use inbounds_ir::{Block, DomTree, Function, Inst};
+use inbounds_ir::{Block, DomTree, Function, Inst, Module};
+
+use crate::effects::calls_returns_twice;
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -14,7 +16,10 @@ struct Place {
 pub struct Sequence(Vec<Option<Place>>);
 
 impl Sequence {
-    pub fn new(f: &Function, dom: &DomTree) -> Sequence {
+    pub fn new(m: &Module, f: &Function, dom: &DomTree) -> Sequence {
+        if calls_returns_twice(m, f) {
+            return Sequence(Vec::new());
+        }
         let order = dom.reverse_postorder();
         // The spans of back edges, joined where they overlap.
         let mut spans: Vec<(usize, usize)> = Vec::new();
@@ -34,6 +39,11 @@ impl Sequence {
             places[block.index()] = Some(Place { rank: rank as u32, returns_to });
         }
         Sequence(places)
+    }
+
+    /// Whether control moves only along the edges of the graph, and not also by `longjmp`.
+    pub fn follows_edges(&self) -> bool {
+        !self.0.is_empty()
     }
 
     fn place(&self, block: Block) -> Option<Place> {

@@ -1,6 +1,5 @@
 //! The release in which each part of the IR first appeared, and that in which some left.
 
-use inbounds_ir::triple::Triple;
 use inbounds_ir::{AttrKind, Flags, FloatKind, IntrinsicSpec, NodeKind, Opcode, RecordKind, Release, RmwOp, TypeKind};
 
 const fn v(major: u8) -> Release {
@@ -149,17 +148,6 @@ pub fn type_since(kind: TypeKind) -> Option<(Release, &'static str)> {
         TypeKind::Target(_) => (v(16), "a target type"),
         _ => return None,
     })
-}
-
-/// The release from which a target aligns integers of more than 64 bits to 16 bytes, and no longer as `i64`. `None` if
-/// that has never changed. A module without a triple may be for any target.
-pub fn wide_integers_aligned_since(triple: Triple) -> Option<Release> {
-    if (triple.is_x86_32() || triple.is_x86_64()) && triple.os != "elfiamcu" {
-        return Some(v(18));
-    }
-    let changed_later =
-        ["sparc", "mips64", "powerpc64", "ppc64", "wasm"].iter().any(|arch| triple.arch.starts_with(arch));
-    (changed_later || triple.arch.is_empty()).then_some(v(20))
 }
 
 pub fn convention_since(convention: u16) -> Release {

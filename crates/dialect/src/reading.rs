@@ -4,8 +4,9 @@ use inbounds_ir::metadata_schema::dwarf;
 use inbounds_ir::typing::Typed;
 use inbounds_ir::{
     Access, Assignment, DataLayout, DebugRecord, Field, Global, Int, Linkage, Md, MemoryEffects, MemoryKind, Module,
-    NodeKind, Opcode, RecordKind, TargetType, Type, TypeKind, Value, Visibility, triple,
+    NodeKind, Opcode, RecordKind, TargetType, Type, TypeKind, Value, Visibility,
 };
+use inbounds_target::layout::default_layout;
 use smallvec::SmallVec;
 
 use crate::Map;
@@ -44,10 +45,11 @@ impl Options<'_> {
         typed_pointers: bool,
     ) -> Result<Module, String> {
         let triple = self.triple.map_or(triple, str::to_owned);
-        let layout = match self.data_layout.or(self.default_data_layout.filter(|_| layout.is_empty())) {
+        let given = self.data_layout.or(self.default_data_layout.filter(|_| layout.is_empty()));
+        let is_implied = given.is_none() && layout.is_empty();
+        let layout = match given {
             Some(layout) => layout.to_owned(),
-            // The releases with typed pointers did not look at the triple.
-            None if layout.is_empty() && !typed_pointers => triple::default_layout(&triple).unwrap_or_default(),
+            None if is_implied => default_layout(&triple).unwrap_or_default(),
             None => layout,
         };
         let mut layout = if self.unknown_layout {
@@ -58,6 +60,7 @@ impl Options<'_> {
         layout.text = written_layout.unwrap_or(layout.text);
         let mut module = Module::new(layout);
         (module.id, module.triple, module.form.typed_pointers) = (self.name.to_owned(), triple, typed_pointers);
+        module.has_implied_layout = is_implied && typed_pointers;
         Ok(module)
     }
 }

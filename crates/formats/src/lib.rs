@@ -29,7 +29,7 @@ pub fn read(source: &[u8], options: &Options, target: Option<Release>, verifies:
     } else {
         inbounds_text::parse(source, options).map_err(located)?
     };
-    let check = |module: &Module| verifies.then(|| inbounds_ir::verify(module).err()).flatten();
+    let check = |module: &Module| verifies.then(|| inbounds_target::verify(module).err()).flatten();
     let mut fault = check(&module);
     if let Some(error) = fault.as_ref().filter(|error| error.is_in_debug_info) {
         let cause = describe(&module, error);

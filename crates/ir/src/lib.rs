@@ -22,7 +22,6 @@ pub mod num;
 mod opcode;
 mod operation;
 mod symbol;
-pub mod triple;
 mod types;
 pub mod typing;
 mod value;

@@ -33,6 +33,8 @@ pub struct Module {
     pub has_retired_expressions: bool,
     /// `Some` if the module is from bitcode whose layout later releases have changed.
     pub is_layout_upgraded: Option<bool>,
+    /// Whether the layout is only the triple's, in a module from a release that never wrote that down.
+    pub has_implied_layout: bool,
     /// Present if the module was read with typed pointers.
     pub written: Option<Arc<Written>>,
     globals: boxcar::Vec<Global>,
@@ -76,6 +78,7 @@ impl Module {
             form: self.form,
             has_retired_expressions: self.has_retired_expressions,
             is_layout_upgraded: self.is_layout_upgraded,
+            has_implied_layout: self.has_implied_layout,
             written: self.written.clone(),
             globals: self.globals.clone(),
             order: self.order.clone(),
@@ -100,6 +103,7 @@ impl Module {
             form: Dialect::LATEST,
             has_retired_expressions: false,
             is_layout_upgraded: None,
+            has_implied_layout: false,
             written: None,
             globals: boxcar::Vec::new(),
             order: Vec::new(),
@@ -124,6 +128,22 @@ impl Module {
     #[inline]
     pub fn pointer_to(&self, pointee: Type, address_space: u32) -> Type {
         if self.form.typed_pointers { self.typed_pointer(pointee, address_space) } else { Type::ptr(address_space) }
+    }
+
+    /// The layout as a writer states it.
+    pub fn stated_layout(&self) -> &str {
+        if self.has_implied_layout && self.form.typed_pointers { "" } else { &self.layout.text }
+    }
+
+    /// The comdat that a global is kept or dropped with. An alias is in that of the object which it points into.
+    pub fn comdat_of(&self, mut id: GlobalId) -> Option<crate::Comdat> {
+        while let GlobalKind::Alias(mut target) = self.global(id).kind {
+            while let Some(expr) = self.as_expr(target) {
+                target = expr.operands[0];
+            }
+            id = target.as_global()?;
+        }
+        self.global(id).comdat
     }
 
     /// All globals in the module's order. The printer groups them by kind.

@@ -35,6 +35,7 @@ well_known! {
     TARGET_CPU = "target-cpu", TARGET_FEATURES = "target-features", BRANCH_WEIGHTS = "branch_weights",
     DENORMAL_MATH = "denormal-fp-math", DENORMAL_MATH_F32 = "denormal-fp-math-f32",
     NO_BUILTINS = "no-builtins", FUNCLET = "funclet", SINGLE_THREAD = "singlethread",
+    CONVERGENCE_CONTROL = "convergencectrl",
 }
 
 impl Sym {

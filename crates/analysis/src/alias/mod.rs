@@ -1,4 +1,11 @@
 //! Alias analysis: whether two accesses can touch the same byte.
+//!
+//! Metadata says less than that, and only of instructions that run:
+//!
+//! - A store gives memory the type in its `!tbaa`, whatever type it had. So tags only say that a load does not read what
+//!   a store of another type wrote. A store may not pass another store or an earlier load on their strength: see
+//!   [`Location::without_type`].
+//! - An alias scope holds for one execution of its declaration: see [`Location::drop_scopes`].
 
 mod capture;
 mod metadata;
@@ -50,6 +57,11 @@ impl Location {
     /// The values that the address is computed from.
     pub fn parts(&self) -> impl Iterator<Item = Value> {
         std::iter::once(self.pointer.base).chain(self.pointer.terms.iter().map(|term| term.0))
+    }
+
+    /// For the location of a store that is to change places with another store, or with a load before it.
+    pub fn without_type(self, m: &Module) -> Location {
+        Location { tags: m.with_attachment(self.tags, Sym::TBAA, None), ..self }
     }
 
     /// For questions about other turns of a loop, in which an alias scope may be another.
@@ -115,6 +127,11 @@ fn returns_only_escaped(m: &Module, f: &Function, base: Value) -> bool {
     })
 }
 
+fn may_be_errno(m: &Module, f: &Function, location: &Location) -> bool {
+    const INT_BYTES: u64 = 4;
+    location.size.is_none_or(|size| size <= INT_BYTES) && !is_local_object(m, f, location.pointer.base)
+}
+
 /// Whether nothing writes to the object at `base` while the function runs.
 pub fn is_constant_memory(m: &Module, f: &Function, base: Value) -> bool {
     if let Some(index) = base.as_arg() {
@@ -126,8 +143,8 @@ pub fn is_constant_memory(m: &Module, f: &Function, base: Value) -> bool {
 
 impl AliasAnalysis {
     /// An analysis that also knows that an object is private until it escapes. Instructions must keep their order.
-    pub fn in_sequence(f: &Function, dom: &DomTree) -> AliasAnalysis {
-        AliasAnalysis { sequence: Some(Sequence::new(f, dom)), ..AliasAnalysis::default() }
+    pub fn in_sequence(m: &Module, f: &Function, dom: &DomTree) -> AliasAnalysis {
+        AliasAnalysis { sequence: Some(Sequence::new(m, f, dom)), ..AliasAnalysis::default() }
     }
 
     pub fn sequence(&self) -> Option<&Sequence> {
@@ -284,7 +301,7 @@ impl AliasAnalysis {
         }
         let effects = call.memory();
         let mut access = effects.get(MemoryKind::Other);
-        if f.defined_by(location.pointer.base, Opcode::Alloca).is_none() {
+        if !effects.get(MemoryKind::Errno).is_empty() && may_be_errno(m, f, location) {
             access |= effects.get(MemoryKind::Errno);
         }
         if !access.is_empty()

@@ -1,8 +1,8 @@
-//! Elementary functions, and the rarer intrinsics, which are known by their names.
+//! The rarer intrinsics, which are known by their names.
 
-use inbounds_ir::{Float, FloatKind, Int, Module, Type, Value};
+use inbounds_ir::{Int, Module, Type, Value};
 
-use super::{build, lanewise};
+use super::{build, elementary, lanewise};
 
 /// `stem` is the intrinsic's name without `llvm.` and without its types.
 pub(super) fn call(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<Value> {
@@ -58,40 +58,4 @@ fn fixed_product(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<Val
         _ => Int::signed_max(width),
     };
     Some(m.const_int(result))
-}
-
-/// Computed by a software library in `double`, and only where that gives a normal number or zero.
-pub(crate) fn elementary(m: &Module, stem: &str, kind: FloatKind, args: &[Value]) -> Option<Value> {
-    let number = |index: usize| {
-        m.as_float(*args.get(index)?).filter(|float| kind.bits() <= 64 && !float.is_denormal()).map(Float::to_f64)
-    };
-    let power = || m.as_i64(args[1]).map(|power| power.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
-    let x = number(0).filter(|x| x.is_finite())?;
-    let exact = match stem {
-        "sin" => libm::sin(x),
-        "cos" => libm::cos(x),
-        "tan" => libm::tan(x),
-        "asin" => libm::asin(x),
-        "acos" => libm::acos(x),
-        "atan" => libm::atan(x),
-        "sinh" => libm::sinh(x),
-        "cosh" => libm::cosh(x),
-        "tanh" => libm::tanh(x),
-        "exp" => libm::exp(x),
-        "exp2" => libm::exp2(x),
-        "exp10" => libm::exp10(x),
-        "log" => libm::log(x),
-        "log2" => libm::log2(x),
-        "log10" => libm::log10(x),
-        "pow" => libm::pow(x, number(1)?),
-        "atan2" => libm::atan2(x, number(1).filter(|&y| y != 0.0 || x != 0.0)?),
-        "fmod" => libm::fmod(x, number(1)?),
-        "remainder" => libm::remainder(x, number(1)?),
-        "sqrt" => libm::sqrt(x),
-        "powi" => libm::pow(x, power()?.into()),
-        "ldexp" => libm::ldexp(x, power()?),
-        _ => return None,
-    };
-    let result = Float::from_f64(kind, exact);
-    (exact.is_finite() && !result.is_denormal()).then(|| m.const_float(result))
 }

@@ -3,13 +3,14 @@
 mod by_name;
 mod cast;
 mod compare;
+mod elementary;
 mod float;
 mod int;
 mod intrinsic;
 mod memory;
 mod structure;
 
-pub(crate) use by_name::elementary;
+pub(crate) use elementary::elementary;
 pub use float::float_binary;
 use inbounds_ir::{Module, Opcode, Operation, Type, Value};
 pub use int::int_binary;

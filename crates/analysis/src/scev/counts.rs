@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use inbounds_ir::{AttrKind, Block, Field, Opcode, Sym, Value};
+use inbounds_ir::{AttrKind, Block, Opcode, Value};
 
 use super::exits::{Limit, Setting};
 use super::{Evolution, Expr};
 use crate::effects::{always_continues, may_write};
 use crate::loops::Loop;
+use crate::loops::promises_progress;
 
 /// How many exits of one loop are counted.
 const EXIT_LIMIT: usize = 32;
@@ -142,16 +143,17 @@ impl Evolution<'_> {
 
     /// Whether going round for ever without any effect is undefined behaviour.
     pub fn must_progress(&self, of: Loop) -> bool {
-        let m = self.m;
-        let asks_for_progress = |field: &Field| {
-            let name = field.as_node().and_then(|property| m.node(property).fields.first()?.as_str());
-            name.is_some_and(|name| m.text(name) == b"llvm.loop.mustprogress")
-        };
-        self.function_has(AttrKind::MustProgress)
-            || self.loops.latches(self.f, of).all(|latch| {
-                let properties = self.f.attachment(m, self.f.terminator(latch), Sym::LOOP);
-                properties.is_some_and(|node| m.node(node).fields.iter().any(asks_for_progress))
-            })
+        let f = self.f;
+        let promises =
+            |latch| promises_progress(self.m, f, f.terminator(latch)) && !self.loops.closes_inner_loop(f, of, latch);
+        self.function_has(AttrKind::MustProgress) || self.loops.latches(f, of).all(promises)
+    }
+
+    /// Whether neither the loop nor one inside it can go round for ever without an effect.
+    pub fn cannot_spin(&mut self, of: Loop) -> bool {
+        self.loops.nest(of).all(|inner| {
+            self.must_progress(inner) || self.counts(inner).is_some_and(|counts| counts.constant_max.is_some())
+        })
     }
 
     fn limit_of_block(&mut self, block: Block, setting: Setting) -> Limit {

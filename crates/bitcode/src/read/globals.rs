@@ -1,11 +1,11 @@
 //! The records that declare globals, and the comdats, sections and names that those refer to.
 
 use inbounds_dialect::reading::{can_be_member, is_implicitly_dso_local};
-use inbounds_ir::triple::{ObjectFormat, Triple};
 use inbounds_ir::{
     Align, AttrList, Comdat, ComdatKind, DllStorage, FunctionInfo, Global, GlobalId, GlobalKind, Module, Sanitizer,
     Sym, ThreadLocal, Type, Value, Variable, Visibility,
 };
+use inbounds_target::{ObjectFormat, Triple};
 
 use super::constants::Values;
 use super::stream::{Ops, Stream, pick, pick_optional};

@@ -8,7 +8,6 @@ mod constants;
 mod function;
 mod globals;
 mod instructions;
-mod layout;
 mod memory;
 mod metadata;
 mod nodes;
@@ -20,9 +19,10 @@ mod types;
 
 use inbounds_dialect::Leftovers;
 use inbounds_ir::{AttrList, Block, GlobalId, Module, Release, Sym};
+pub use inbounds_target::layout::LAYOUT_UPGRADED_FROM;
+use inbounds_target::{Triple, layout};
 use rayon::prelude::*;
 
-pub use self::layout::LAYOUT_UPGRADED_FROM;
 use crate::codes::{self, MAGIC, WRAPPER_MAGIC, block, identification};
 use crate::error::{Error, Result, require};
 use crate::{Map, Options};
@@ -199,8 +199,7 @@ fn read_module(
     let is_typed = type_records.iter().any(|record| record.code == codes::types::TYPED_POINTER);
     let text = |code| String::from_utf8_lossy(&outline.text(code).unwrap_or_default()).into_owned();
     let (triple, stated) = (text(codes::module::TRIPLE), text(codes::module::LAYOUT));
-    let upgraded =
-        Some(layout::upgraded(&stated, inbounds_ir::triple::Triple::new(&triple))).filter(|new| *new != stated);
+    let upgraded = Some(layout::upgraded(&stated, Triple::new(&triple))).filter(|new| *new != stated);
     let upgrades = target.map_or(!is_typed, |release| release >= LAYOUT_UPGRADED_FROM);
     let is_layout_upgraded = upgraded.is_some().then_some(upgrades);
     let is_overridden = options.data_layout.is_some() || options.unknown_layout;

@@ -10,8 +10,8 @@ mod plan;
 mod stream;
 mod types;
 
-use inbounds_ir::triple::Triple;
 use inbounds_ir::{Function, Module, Release, Sym};
+use inbounds_target::Triple;
 use rayon::prelude::*;
 
 use crate::codes::{self, MAGIC, WRAPPER_MAGIC, block, identification};
@@ -58,7 +58,7 @@ fn start_of_module(plan: &Plan) -> Result<(Writer, Vec<u8>)> {
     out.share_abbreviations();
     types::write(plan, &mut out);
     attributes::write(plan, &mut out);
-    let layout = inbounds_dialect::layout_text(&m.layout.text, m.form.release);
+    let layout = inbounds_dialect::layout_text(m.stated_layout(), m.form.release);
     for (code, text) in [
         (codes::module::TRIPLE, m.triple.as_bytes()),
         (codes::module::LAYOUT, layout.as_bytes()),
@@ -82,18 +82,7 @@ fn start_of_module(plan: &Plan) -> Result<(Writer, Vec<u8>)> {
 /// Darwin's linker wants a header that names the processor, and a length that is a multiple of 16.
 fn wrapped(bitcode: Vec<u8>, triple: Triple) -> Vec<u8> {
     const HEADER_BYTES: u32 = 20;
-    const IS_64_BIT: u32 = 1 << 24;
-    if !triple.is_darwin() {
-        return bitcode;
-    }
-    let processor = match triple.arch {
-        _ if triple.is_x86_32() => 7,
-        _ if triple.is_x86_64() => 7 | IS_64_BIT,
-        "powerpc" => 18,
-        "powerpc64" => 18 | IS_64_BIT,
-        arch if (arch.starts_with("arm") && !triple.is_aarch64()) || arch.starts_with("thumb") => 12,
-        _ => u32::MAX,
-    };
+    let Some(processor) = triple.darwin_cpu_type() else { return bitcode };
     let header = [0, HEADER_BYTES, bitcode.len() as u32, processor].map(u32::to_le_bytes);
     let mut bytes = [WRAPPER_MAGIC, header.as_flattened(), &bitcode].concat();
     bytes.resize(bytes.len().next_multiple_of(16), 0);

@@ -10,14 +10,15 @@
 //!
 //! Values in registers have no layout. They keep their types, and are loaded and stored member by member.
 
-use inbounds_ir::triple::Triple;
 use inbounds_ir::{
     Align, Attr, AttrKind, AttrList, CallSig, ConstExpr, Constant, Function, Global, GlobalKind, Inst, Module, Opcode,
     Operation, Type, TypeKind, Value,
 };
+use inbounds_target::Triple;
+use inbounds_target::layout::wide_integers_aligned_since;
 
 use super::{Inexpressible, Lowered, Lowering};
-use crate::{Map, history, rewrite};
+use crate::{Map, rewrite};
 
 /// The most members into which one load or store is split.
 const MAX_PIECES: usize = 1 << 12;
@@ -56,7 +57,7 @@ impl Lowering {
         if m.layout.is_unknown || m.layout.text.is_empty() {
             return None;
         }
-        let since = history::wide_integers_aligned_since(Triple::new(&m.triple))?;
+        let since = wide_integers_aligned_since(Triple::of(m))?;
         let is_from_older_release = m.written.is_some() || m.is_layout_upgraded == Some(true);
         let theirs = if self.release < since {
             m.abi_align(Type::I64)?

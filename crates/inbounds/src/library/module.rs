@@ -46,7 +46,7 @@ impl Module {
     /// An empty module for a target such as `x86_64-unknown-linux-gnu`, with that target's data layout.
     /// The triple may be empty.
     pub fn new(name: &str, triple: &str) -> Result<Module> {
-        if !triple.is_empty() && ir::triple::default_layout(triple).is_none() {
+        if !triple.is_empty() && inbounds_target::layout::default_layout(triple).is_none() {
             return Err(Error::new(format_args!("unknown target triple '{triple}'")));
         }
         Module::load(b"", Options { name, triple: Some(triple), ..Options::default() }, None)
@@ -125,7 +125,7 @@ impl Module {
             }
             m.set_body(f);
         }
-        ir::verify(&m).map_err(|error| Error::new(describe(&m, &error)))?;
+        inbounds_target::verify(&m).map_err(|error| Error::new(describe(&m, &error)))?;
         Ok(m)
     }
 

@@ -1,6 +1,7 @@
 //! Variable arguments. All of them lie in memory, and a `va_list` says that the registers are used up.
 
 use inbounds_ir::{AttrKind, Type};
+use inbounds_target::{Arch, System, Triple};
 
 use super::{Machine, Site};
 use crate::memory::{ObjectId, Origin};
@@ -10,11 +11,11 @@ use crate::value::Val;
 impl Machine<'_> {
     /// The size of a `va_list`, and the offset in it of the pointer to the next argument.
     fn va_list_layout(&self) -> Res<(u64, u64)> {
-        let triple = &self.module.triple;
-        Ok(match () {
-            () if triple.starts_with("x86_64") && !triple.contains("windows") => (24, 8),
-            () if triple.starts_with("aarch64") && triple.contains("linux") => (32, 0),
-            () => (self.store_size(Type::PTR)?, 0),
+        let triple = Triple::of(self.module);
+        Ok(match (triple.arch, triple.system()) {
+            (Arch::X86_64, system) if system != System::Windows => (24, 8),
+            (Arch::AArch64, System::Linux) => (32, 0),
+            _ => (self.store_size(Type::PTR)?, 0),
         })
     }
 

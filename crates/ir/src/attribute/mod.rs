@@ -198,6 +198,14 @@ impl Context {
         self.attr_sets.get(set.0)
     }
 
+    /// The value of the string attribute `key`.
+    pub fn string_attr(&self, set: &AttrSetData, key: &str) -> Option<&[u8]> {
+        set.all().iter().find_map(|attr| match *attr {
+            Attr::String(name, value) if self.text(name) == key.as_bytes() => Some(self.text(value)),
+            _ => None,
+        })
+    }
+
     pub fn with_attrs(&self, set: AttrSet, more: impl IntoIterator<Item = Attr>) -> AttrSet {
         self.attr_set(self.attrs(set).all().iter().cloned().chain(more))
     }

@@ -232,11 +232,17 @@ impl Function {
                 self.remove_incoming(successor, block);
             }
         }
-        let terminator = self.terminator(block);
+        let mut terminator = self.terminator(block);
+        // Debug records may name the result of an `invoke`, so it must be erased and not turned into a jump.
+        if !self.result_type(terminator).is_void() {
+            let old = terminator;
+            terminator = self.insert(old, Operation::void(Opcode::Unreachable), &[]);
+            self.set_attachments(terminator, self.attachments(old));
+            self.erase(old);
+        }
         match kept {
             Some(target) => self.rewrite(terminator, Operation::void(Opcode::Br), &[target.into()]),
             None => self.rewrite(terminator, Operation::void(Opcode::Unreachable), &[]),
         }
-        self.set_name(terminator.into(), b"");
     }
 }

@@ -183,6 +183,10 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn memory(&self) -> MemoryEffects {
         let [own, target] = [self.sig.attrs, self.target_attrs].map(|list| self.module.attr_digest(list));
+        // By its second return, the rest of the function may have done anything.
+        if own.function_has(AttrKind::ReturnsTwice) || target.function_has(AttrKind::ReturnsTwice) {
+            return MemoryEffects::ANY;
+        }
         let mut effects = own.memory;
         if self.sig.bundles.is_empty() || !self.has_opaque_bundle() {
             effects = effects & target.memory;

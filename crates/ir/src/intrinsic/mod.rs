@@ -6,7 +6,7 @@ mod table;
 pub use signature::mangle as mangle_type;
 pub use table::{IntrinsicSpec, is_target_intrinsic};
 
-use crate::{FunctionInfo, Global, GlobalId, GlobalKind, Module, Type};
+use crate::{FunctionInfo, Global, GlobalId, GlobalKind, Module, Sym, Type};
 
 macro_rules! intrinsics {
     ($($name:ident = $text:literal,)*) => {
@@ -57,12 +57,21 @@ intrinsics! {
     ReduceSMin = "vector.reduce.smin", ReduceUMax = "vector.reduce.umax", ReduceUMin = "vector.reduce.umin",
     ReduceFAdd = "vector.reduce.fadd", ReduceFMul = "vector.reduce.fmul", ReduceFMax = "vector.reduce.fmax",
     ReduceFMin = "vector.reduce.fmin", VectorReverse = "vector.reverse",
+    ReturnAddress = "returnaddress", ConvergenceEntry = "experimental.convergence.entry",
+    ConvergenceAnchor = "experimental.convergence.anchor",
 }
 
 impl Intrinsic {
     pub fn from_name(name: &[u8]) -> Option<Intrinsic> {
         let known = || IntrinsicSpec::find(name).and_then(|spec| NAMES.iter().find(|entry| entry.0 == spec.stem));
         name.starts_with(b"llvm.").then(|| known().map_or(Intrinsic::Other, |entry| entry.1))
+    }
+
+    /// A lifetime marker, an assumption or a scope declaration: a call that only informs the optimizer.
+    #[inline]
+    pub fn is_hint(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, LifetimeStart | LifetimeEnd | Assume | NoAliasScopeDecl)
     }
 }
 
@@ -74,6 +83,16 @@ impl Module {
         let mangle = || self.sym(spec().name_for(self, function_type).expect("a type that fits the intrinsic"));
         let names = || self.intrinsic_names.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let name = *names().entry((intrinsic, function_type)).or_insert_with(mangle);
+        self.request_intrinsic(name, spec, function_type)
+    }
+
+    /// The same for any intrinsic in the table. `None` if the type does not fit it.
+    pub fn declare_by_spec(&self, spec: &'static IntrinsicSpec, function_type: Type) -> Option<GlobalId> {
+        let name = self.sym(spec.name_for(self, function_type)?);
+        Some(self.request_intrinsic(name, || spec, function_type))
+    }
+
+    fn request_intrinsic(&self, name: Sym, spec: impl Fn() -> &'static IntrinsicSpec, function_type: Type) -> GlobalId {
         self.request_global(name, || {
             let info = FunctionInfo { attrs: spec().attrs(self, function_type), ..FunctionInfo::default() };
             let address_space = self.layout.program_address_space;

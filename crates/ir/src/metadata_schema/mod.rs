@@ -12,6 +12,8 @@ mod table;
 pub use dwarf::Names;
 pub use table::NodeKind;
 
+use crate::Field;
+
 /// How a field's value is written.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Syntax {
@@ -91,6 +93,12 @@ impl NodeKind {
     /// The slot of a field. Use it in a constant, so that a misspelt name fails the build.
     pub const fn slot(self, name: &str) -> usize {
         self.find_slot(name).expect("the node has no such field")
+    }
+
+    /// The slots of a node in which every field is absent.
+    pub fn default_fields(self) -> Vec<Field> {
+        let absent = |spec: &FieldSpec| if spec.absent_is_null() { Field::Null } else { Field::Int(spec.default) };
+        self.fields().iter().map(absent).collect()
     }
 
     /// Whether a list of any length follows the slots.

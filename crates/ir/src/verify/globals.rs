@@ -36,11 +36,6 @@ pub fn check(m: &Module, id: GlobalId) -> Check {
             "a dllimport global is defined elsewhere, has default visibility and is not dso_local"
         );
     }
-    let is_comdat_key = global.comdat.is_some_and(|comdat| comdat.name == global.name);
-    require!(
-        !is_comdat_key || global.linkage != Linkage::Private || !m.triple.contains("windows"),
-        "the global that names a COFF comdat cannot be private"
-    );
     for &(kind, node) in &global.metadata {
         let fields = &*m.node(node).fields;
         match kind {

@@ -80,10 +80,6 @@ pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
                 !holds_target_type(m, allocated, &|name| !is_known_target_type(name) || name.starts_with(b"amdgcn.")),
                 "this target type cannot be on the stack"
             );
-            require!(
-                !m.triple.starts_with("amdgcn") || ty == Type::ptr(5),
-                "an alloca for amdgcn must be in address space 5"
-            );
             if operation.marks().contains(Mark::SWIFTERROR) {
                 require!(
                     allocated.is_ptr() && m.as_u64(operands[0]) == Some(1),

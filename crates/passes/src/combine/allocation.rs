@@ -1,8 +1,9 @@
 //! Stack slots and heap blocks that nothing reads.
 
+use inbounds_analysis::allocation::{AllocatorCall, Role};
 use inbounds_analysis::effects::{MemoryTransfer, is_lifetime_marker};
 use inbounds_analysis::pointer::null_is_valid;
-use inbounds_ir::{Inst, IntPredicate, Opcode, Operation, Type, Value};
+use inbounds_ir::{CallSig, Inst, IntPredicate, Intrinsic, Opcode, Operation, Sym, Type, Value};
 
 use super::Combiner;
 
@@ -25,11 +26,24 @@ impl Combiner<'_> {
             self.f.set_attachments(slot, self.f.attachments(inst));
             return Some(slot.into());
         }
-        self.erase_unread(inst, &[])
+        self.erase_unread(inst, None)
     }
 
-    /// Erases an object with all its users, if those only write it, compare it with null or call one of `releasers`.
-    pub(super) fn erase_unread(&mut self, object: Inst, releasers: &[&[u8]]) -> Option<Value> {
+    pub(super) fn heap_block(&mut self, inst: Inst) -> Option<Value> {
+        if !self.ty(inst).is_ptr() {
+            return None;
+        }
+        let made = AllocatorCall::of(self.m, self.f, inst)?;
+        if !matches!(made.role, Role::Allocates(_)) || made.may_be_refused(self.m) {
+            return None;
+        }
+        let family = self.m.sym(made.family);
+        self.erase_unread(inst, Some(family))
+    }
+
+    /// Erases an object with all its users, if those only write it, compare it with null, or are calls of the allocators
+    /// of its `family`.
+    fn erase_unread(&mut self, object: Inst, family: Option<Sym>) -> Option<Value> {
         let (mut pointers, mut ends, mut budget) = (vec![object], Vec::new(), USE_LIMIT);
         let mut next = 0;
         while let Some(&pointer) = pointers.get(next) {
@@ -46,13 +60,22 @@ impl Combiner<'_> {
                     Opcode::ICmp => {
                         let is_null_test = self.f.operation(user).predicate().is_equality()
                             && self.f.operand(user, 1 - index).is_zero();
-                        is_null_test && pointer == object && !null_is_valid(self.m, self.f, self.ty(object))
+                        is_null_test
+                            && self.f.opcode(pointer) == self.f.opcode(object)
+                            && !null_is_valid(self.m, self.f, self.ty(object))
+                    }
+                    Opcode::Call if let Some(call) = AllocatorCall::of(self.m, self.f, user) => {
+                        let is_own = family.is_some_and(|family| self.m.text(family) == call.family);
+                        if is_own && call.role == Role::Resizes(pointer.into()) && !call.may_be_refused(self.m) {
+                            pointers.push(user);
+                            continue;
+                        }
+                        is_own && call.role == Role::Frees(pointer.into())
                     }
                     Opcode::Call => {
                         is_lifetime_marker(self.m, self.f, user)
                             || MemoryTransfer::of(self.m, self.f, user)
                                 .is_some_and(|transfer| index == 1 && !transfer.is_volatile)
-                            || (index == 1 && self.library_name(user).is_some_and(|name| releasers.contains(&name)))
                     }
                     _ => false,
                 };
@@ -66,9 +89,21 @@ impl Combiner<'_> {
                 self.erase(user);
             }
         }
+        if self.f.opcode(object) == Opcode::Invoke {
+            self.invoke_nothing(object);
+        }
         for pointer in pointers.into_iter().rev() {
             self.erase(pointer);
         }
         Some(object.into())
+    }
+
+    /// Adds an `invoke` that keeps the edges of one which is about to go, since this pass changes no edge.
+    fn invoke_nothing(&mut self, invoke: Inst) {
+        let (normal, unwind) = self.f.invoke_targets(invoke);
+        let sig = CallSig::plain(self.m.function_type(Type::VOID, &[], false));
+        let callee = self.m.declare_intrinsic(Intrinsic::DoNothing, sig.function_type);
+        let operation = Operation::call(Opcode::Invoke, self.m.intern_call_sig(sig), 0, Type::VOID);
+        self.f.insert(invoke, operation, &[callee.into(), normal.into(), unwind.into()]);
     }
 }

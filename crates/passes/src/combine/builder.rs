@@ -181,7 +181,7 @@ impl Combiner<'_> {
         }
         if !self.f.is_used(inst)
             || self.f.opcode(inst) == Opcode::Phi
-            || (matches!(self.f.opcode(inst), Opcode::Alloca | Opcode::Call) && self.ty(inst).is_ptr())
+            || (matches!(self.f.opcode(inst), Opcode::Alloca | Opcode::Call | Opcode::Invoke) && self.ty(inst).is_ptr())
         {
             self.work.push(inst);
         }

@@ -23,7 +23,7 @@ impl Combiner<'_> {
             self.f.as_call(self.m, inst).filter(|call| call.sig.bundles.is_empty() && !self.f.is_must_tail(inst))?;
         let Some(intrinsic) = call.intrinsic else {
             let same = call.returned_argument().filter(|&arg| self.f.is_used(inst) && self.ty(arg) == self.ty(inst));
-            return same.or_else(|| self.library_call(inst));
+            return same.or_else(|| self.heap_block(inst)).or_else(|| self.library_call(inst));
         };
         match intrinsic {
             MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => self.transfer(inst),

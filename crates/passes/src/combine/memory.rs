@@ -1,9 +1,11 @@
 //! Loads, stores, fences and small block transfers, each with a look at its nearest neighbours only.
 
 use inbounds_analysis::alias::{is_constant_memory, is_identified_object};
-use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_unordered, may_write, memory_access};
+use inbounds_analysis::effects::{
+    MemoryTransfer, always_continues, can_speculate_load, is_unordered, may_write, memory_access,
+};
 use inbounds_analysis::fold;
-use inbounds_analysis::pointer::{is_dereferenceable, null_is_valid, strip_constant_offset, underlying_object};
+use inbounds_analysis::pointer::{null_is_valid, strip_constant_offset, underlying_object};
 use inbounds_ir::{Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Operation, Sym, Type, Value};
 
 use super::Combiner;
@@ -125,7 +127,7 @@ impl Combiner<'_> {
                 return Some(self.set_operand(inst, 0, valid.1));
             }
             if [a, b].iter().all(|&arm| {
-                is_dereferenceable(self.m, self.f, arm, size, operation.align())
+                can_speculate_load(self.m, self.f, arm, size, operation.align())
                     && (arm.is_constant() || self.f.defined_by(arm, Opcode::Alloca).is_some())
             }) {
                 let [a, b] = [a, b].map(|arm| self.insert(operation, &[arm]).into());
@@ -163,7 +165,9 @@ impl Combiner<'_> {
             return Some(self.set_operand(inst, 0, plain));
         }
         let earlier = self.last_access(inst, pointer, size)?;
-        if value == earlier {
+        // Storing the same value with another tag changes the type of the memory.
+        let type_tag = |access| self.f.attachment(self.m, access, Sym::TBAA);
+        if value == earlier && (type_tag(inst).is_none() || type_tag(inst) == type_tag(earlier)) {
             return Some(self.erase(inst));
         }
         let is_unseen = || {

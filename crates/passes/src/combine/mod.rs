@@ -64,7 +64,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats, reuses: cx.params.in_preset };
     combiner.erase_dead_code();
     if cx.params.in_preset {
-        combiner.work.skip_settled(combiner.f);
+        combiner.work.skip_settled(m, combiner.f);
     }
     let (mut count, mut insts) = (0, Vec::new());
     for &block in dom.reverse_postorder() {
@@ -141,6 +141,7 @@ impl Combiner<'_> {
             Unreachable => self.unreachable(inst),
             Fence => self.fence(inst),
             Call => self.call(inst),
+            Invoke => self.heap_block(inst),
             ExtractValue => self.extract_value(inst),
             InsertValue => self.insert_value(inst),
             opcode if opcode.is_pure() => self.computation(inst),

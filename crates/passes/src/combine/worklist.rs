@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use inbounds_ir::{Function, Inst, Opcode, Value};
+use inbounds_ir::{AttrKind, Function, Inst, Module, Opcode, Value};
 
 /// How long a chain of instructions, each made while visiting the last, may get.
 const MAX_GENERATION: u8 = 24;
@@ -32,12 +32,13 @@ impl Worklist {
     }
 
     /// Leaves out the instructions that an earlier run has settled, unless they are close below a change.
-    pub fn skip_settled(&mut self, f: &Function) {
+    pub fn skip_settled(&mut self, m: &Module, f: &Function) {
         let is_new = |operand: &Value| operand.as_inst().is_some_and(|inst| !f.is_settled(inst));
         for inst in f.insts_by_id().filter(|&inst| f.is_settled(inst)) {
-            // A slot can go once its readers have.
-            self.entries[inst.index()].is_pending =
-                f.opcode(inst) == Opcode::Alloca || f.operands(inst).iter().any(is_new);
+            // A slot or a heap block can go once its readers have.
+            let is_block = || f.as_call(m, inst).is_some_and(|call| call.result_has(AttrKind::NoAlias));
+            let is_object = f.result_type(inst).is_ptr() && (f.opcode(inst) == Opcode::Alloca || is_block());
+            self.entries[inst.index()].is_pending = is_object || f.operands(inst).iter().any(is_new);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Edits of terminators that keep phis and branch weights right.
 
 use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
+use inbounds_analysis::loops::{promises_progress, property_name};
 use inbounds_ir::{Block, Field, Function, Inst, Md, Module, NodeKind, Opcode, Operation, Sym, Type, Value};
 
 use super::cleanup::{erase_if_dead, replace_by_poison};
@@ -32,7 +33,13 @@ pub fn fold_terminator(m: &Module, f: &mut Function, block: Block, kept: Option<
     let terminator = f.terminator(block);
     let condition = f.operands(terminator).first().copied();
     replace_by_poison(m, f, terminator);
+    let was_a_choice = matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch);
     f.keep_only_successor(block, kept);
+    let terminator = f.terminator(block);
+    // The edge that is left may close another loop than the one that the promise was about.
+    if was_a_choice {
+        drop_progress(m, f, terminator);
+    }
     let attachments = m
         .map_attachments(f.attachments(terminator), |kind, node| (kind == Sym::LOOP && kept.is_some()).then_some(node));
     f.set_attachments(terminator, attachments);
@@ -126,4 +133,15 @@ pub fn retain_cases(m: &Module, f: &mut Function, switch: Inst, is_kept: &[bool]
 pub fn loop_properties(m: &Module, f: &Function, branch: Inst) -> Option<Md> {
     let is_property = |field: &Field| field.as_node().is_some_and(|node| m.node(node).kind == NodeKind::Tuple);
     f.attachment(m, branch, Sym::LOOP).filter(|&id| m.node(id).fields.iter().skip(1).any(is_property))
+}
+
+/// Takes `mustprogress` out of a branch's `!llvm.loop`.
+pub fn drop_progress(m: &Module, f: &mut Function, branch: Inst) {
+    let Some(old) = f.attachment(m, branch, Sym::LOOP) else { return };
+    if promises_progress(m, f, branch) {
+        let is_kept = |field: &Field| property_name(m, *field) != Some(b"llvm.loop.mustprogress");
+        let kept = m.node(old).fields[1..].iter().copied().filter(is_kept);
+        let new = m.distinct_node(NodeKind::Tuple, |own| std::iter::once(Field::Node(own)).chain(kept).collect());
+        f.set_attachment(m, branch, Sym::LOOP, Some(new));
+    }
 }

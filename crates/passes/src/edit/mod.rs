@@ -6,6 +6,7 @@ pub mod cleanup;
 pub mod debug_info;
 pub mod joins;
 pub mod repair;
+pub mod scopes;
 pub mod ssa;
 
 pub use builder::{Builder, Position};

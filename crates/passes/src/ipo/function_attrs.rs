@@ -7,6 +7,7 @@ use inbounds_ir::{
     Access, Attr, AttrKind, AttrList, AttrSet, Capture, Captures, DomTree, Function, Inst, Intrinsic, MemoryEffects,
     MemoryKind, Module, Opcode, Value,
 };
+use inbounds_target::intrinsics::is_convergent;
 
 use crate::context::PassContext;
 
@@ -111,7 +112,7 @@ pub fn may_synchronize(m: &Module, f: &Function, inst: Inst) -> bool {
     match (f.as_call(m, inst), MemoryTransfer::of(m, f, inst)) {
         (_, Some(transfer)) => transfer.is_volatile,
         (Some(call), _) => {
-            !call.has(AttrKind::NoSync) && (call.memory() != MemoryEffects::NONE || call.has(AttrKind::Convergent))
+            !call.has(AttrKind::NoSync) && (call.memory() != MemoryEffects::NONE || is_convergent(m, &call))
         }
         _ if operation.opcode == Opcode::Fence => operation.sync_scope() != inbounds_ir::Sym::SINGLE_THREAD,
         _ => {

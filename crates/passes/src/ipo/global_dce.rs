@@ -22,7 +22,7 @@ pub fn remove_internal_functions(m: &mut Module, log: &mut Log) {
 fn remove_unreachable(m: &mut Module, log: &mut Log, may_go: fn(&Global) -> bool) {
     let mut comdats: FxHashMap<Sym, Vec<GlobalId>> = FxHashMap::default();
     for &id in m.globals() {
-        if let Some(comdat) = m.global(id).comdat {
+        if let Some(comdat) = m.comdat_of(id) {
             comdats.entry(comdat.name).or_default().push(id);
         }
     }
@@ -57,6 +57,10 @@ pub fn drop_available_externally(m: &mut Module, _: &Params, log: &mut Log) {
         m.take_body(id);
         let global = m.global_mut(id);
         match &mut global.kind {
+            GlobalKind::Alias(_) if global.value_type.is_function() => {
+                global.kind = GlobalKind::Function(Default::default())
+            }
+            GlobalKind::Alias(_) => global.kind = GlobalKind::Variable(Default::default()),
             GlobalKind::Variable(variable) => variable.initializer = None,
             GlobalKind::Function(info) => {
                 (info.is_defined, info.personality, info.prefix, info.prologue) = (false, None, None, None);

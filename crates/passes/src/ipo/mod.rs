@@ -7,5 +7,6 @@ pub mod function_attrs;
 pub mod global_dce;
 pub mod global_opt;
 pub mod inline;
+pub mod library_attrs;
 mod program;
 pub mod signatures;

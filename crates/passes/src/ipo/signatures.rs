@@ -1,7 +1,7 @@
 //! Changes the parameters of internal functions: unused ones go, and small structs are passed by their fields.
 
-use inbounds_analysis::effects::may_write;
-use inbounds_analysis::pointer::{Gep, is_dereferenceable};
+use inbounds_analysis::effects::{can_speculate_load, is_sanitized, may_write};
+use inbounds_analysis::pointer::Gep;
 use inbounds_ir::{
     Align, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, Module, Opcode, Operation, Type, Value,
 };
@@ -187,10 +187,10 @@ fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields
         .map(|(field, _)| Some(field.offset + m.store_size(field.ty)?))
         .try_fold(0, |end, next| Some(next?.max(end)))?;
     let can_load = |&(caller, call): &(GlobalId, Inst)| {
-        is_dereferenceable(m, body(m, caller), body(m, caller).call_args(call)[index], end, Align::ONE)
+        can_speculate_load(m, body(m, caller), body(m, caller).call_args(call)[index], end, Align::ONE)
     };
-    (end <= attrs.int(AttrKind::Dereferenceable).unwrap_or(0) || program.callers(id).iter().all(can_load))
-        .then_some(Change::Load(fields, loads))
+    let is_promised = end == 0 || (end <= attrs.int(AttrKind::Dereferenceable).unwrap_or(0) && !is_sanitized(m, f));
+    (is_promised || program.callers(id).iter().all(can_load)).then_some(Change::Load(fields, loads))
 }
 
 /// Vectors are left out, since how they are passed depends on each function's target features.

@@ -1,9 +1,10 @@
 //! Copying the instructions of a loop.
 
 use inbounds_analysis::Query;
-use inbounds_analysis::effects::{is_hint, is_removable};
+use inbounds_analysis::effects::is_removable;
 use inbounds_analysis::fold;
-use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, RecordKind, Sym, Type, Value};
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, RecordKind, Type, Value};
+use inbounds_target::intrinsics::must_stay_single;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -13,35 +14,9 @@ use crate::edit::Position;
 pub fn can_copy(m: &Module, f: &Function, inst: Inst) -> bool {
     match f.opcode(inst) {
         _ if f.result_type(inst) == Type::TOKEN => false,
-        Opcode::Call => {
-            f.as_call(m, inst).is_some_and(|call| !call.has(AttrKind::NoDuplicate) && !call.has(AttrKind::Convergent))
-        }
+        Opcode::Call => f.as_call(m, inst).is_some_and(|call| !must_stay_single(m, &call)),
         Opcode::Br | Opcode::CondBr | Opcode::Switch => f.address_label(f.block_of(inst)).is_none(),
         opcode => !opcode.is_terminator() && !opcode.is_eh_pad() && opcode != Opcode::Alloca,
-    }
-}
-
-/// Roughly the number of machine instructions.
-pub fn size_of(m: &Module, f: &Function, inst: Inst) -> usize {
-    match f.opcode(inst) {
-        Opcode::Phi | Opcode::Br | Opcode::Trunc | Opcode::BitCast | Opcode::Freeze => 0,
-        Opcode::PtrToInt | Opcode::IntToPtr | Opcode::ExtractValue => 0,
-        Opcode::Gep => f.operands(inst)[1..].iter().filter(|index| !index.is_constant()).count().saturating_sub(1),
-        Opcode::Call if is_hint(m, f, inst) => 0,
-        Opcode::Call if f.intrinsic(m, inst).is_none() || f.result_type(inst).is_void() => f.operands(inst).len() + 1,
-        Opcode::Switch => f.operands(inst).len(),
-        _ => 1,
-    }
-}
-
-/// Alias scopes that are declared in a loop hold within one turn. Once turns lie side by side, they must go.
-pub fn forget_scopes(m: &Module, f: &mut Function, blocks: &[Block]) {
-    let insts = || blocks.iter().flat_map(|&block| f.insts(block));
-    if insts().any(|inst| f.intrinsic(m, inst) == Some(Intrinsic::NoAliasScopeDecl)) {
-        for inst in insts().collect::<Vec<_>>() {
-            f.set_attachment(m, inst, Sym::ALIAS_SCOPE, None);
-            f.set_attachment(m, inst, Sym::NOALIAS, None);
-        }
     }
 }
 

@@ -31,6 +31,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         }
     }
     cx.count("loops deleted", plans.len());
+    nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
     plans.iter().rev().for_each(|plan| delete(m, f, &nest, plan));
 }
 
@@ -62,9 +63,7 @@ fn plan(t: &mut Translator) -> Option<Plan> {
     }
     let escaping = nest.insts(f, shape.of).filter(|&inst| nest.escapes(f, shape.of, inst));
     let results = escaping.map(|inst| Some((inst, last_value(t, inst)?))).collect::<Option<_>>()?;
-    let mut ends =
-        |of| t.scev.must_progress(of) || t.scev.counts(of).is_some_and(|counts| counts.constant_max.is_some());
-    nest.loops.nest(shape.of).all(&mut ends).then_some(Plan { shape, edge, results })
+    t.scev.cannot_spin(shape.of).then_some(Plan { shape, edge, results })
 }
 
 fn delete(m: &Module, f: &mut Function, nest: &Nest, &Plan { shape, edge: (from, exit), ref results }: &Plan) {

@@ -1,9 +1,9 @@
 //! `loop-idiom`: turns stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
 
 use inbounds_analysis::alias::AliasAnalysis;
-use inbounds_analysis::library::may_add_transfer;
 use inbounds_analysis::scev::Expr;
 use inbounds_ir::{Access, Align, Function, Inst, Intrinsic, Opcode, Sym, Type, Value};
+use inbounds_target::library::may_add_transfer;
 
 use super::expand::{Expander, Formula, Translator};
 use super::memory::{LoopMemory, address_of};
@@ -84,11 +84,14 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
     let size = m.store_size(ty).filter(|&size| is_plain && size > 0 && m.bit_size(ty) == Some(8 * size))?;
     let load = f.defined_by(value, Opcode::Load).filter(|_| !t.nest.is_invariant(f, t.shape.of, value));
     let byte = if load.is_none() { Some(repeated_byte(m, f, value)?) } else { None };
-    let mut is_disturbed = |access, ways, exempt| {
-        memory.touches((m, f), aliases, &memory.extent(m, f, access), ways, |inst| Some(inst) == exempt)
-    };
-    if is_disturbed(store, Access::READ_WRITE, Some(store))
-        || load.is_some_and(|load| !f.operation(load).is_simple() || is_disturbed(load, Access::WRITE, None))
+    // All stores move up past the accesses of earlier turns, which may have used the memory as another type.
+    let written = memory.extent(m, f, store).without_type(m);
+    if memory.touches((m, f), aliases, &written, Access::READ_WRITE, |inst| inst == store) {
+        return None;
+    }
+    if let Some(load) = load
+        && (!f.operation(load).is_simple()
+            || memory.touches((m, f), aliases, &memory.extent(m, f, load), Access::WRITE, |_| false))
     {
         return None;
     }

@@ -2,7 +2,8 @@
 
 use inbounds_analysis::alias::{AliasAnalysis, is_constant_memory};
 use inbounds_analysis::effects::{always_continues, is_hint, is_removable, is_speculatable, memory_access};
-use inbounds_ir::{Access, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type};
+use inbounds_ir::{Access, Block, Function, Inst, Module, Opcode, Sym, Type};
+use inbounds_target::intrinsics::is_convergent;
 
 use super::memory::LoopMemory;
 use super::nest::{Nest, Shape};
@@ -22,7 +23,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     }
     cx.count("instructions hoisted", hoisted);
     cx.count("instructions sunk", sunk);
-    let mut promoter = Promoter::new(m, &nest, aliases);
+    let mut promoter = Promoter::new(m, f, &nest, aliases);
     nest.shapes.iter().for_each(|&shape| promoter.promote_in(f, shape));
     promoter.finish(f, cx);
 }
@@ -101,6 +102,10 @@ impl Hoister<'_> {
                 {
                     continue;
                 }
+                if f.attachment(m, inst, Sym::ALIAS_SCOPE).or(f.attachment(m, inst, Sym::NOALIAS)).is_some() {
+                    let memory = self.memory.get_or_insert_with(|| LoopMemory::new(m, f, nest, shape.of));
+                    f.set_attachments(inst, memory.lasting_tags(m, f.attachments(inst)));
+                }
                 f.move_before(inst, f.terminator(shape.preheader));
                 if is_certain {
                     let location = f.location(inst).filter(|_| opcode == Opcode::Call);
@@ -121,9 +126,7 @@ impl Hoister<'_> {
             return true;
         }
         let is_anchored = f.as_call(m, inst).is_some_and(|call| {
-            call.has(AttrKind::Convergent)
-                || !call.sig.bundles.is_empty()
-                || memory_access(m, f, inst).contains(Access::WRITE)
+            is_convergent(m, &call) || !call.sig.bundles.is_empty() || memory_access(m, f, inst).contains(Access::WRITE)
         });
         if is_anchored || !is_removable(m, f, inst) || is_hint(m, f, inst) || f.result_type(inst) == Type::TOKEN {
             return false;

@@ -78,7 +78,8 @@ impl LoopMemory {
         memory
     }
 
-    fn lasting_tags(&self, m: &Module, tags: Attachments) -> Attachments {
+    /// The metadata of an access, less the scopes that hold for one turn only.
+    pub fn lasting_tags(&self, m: &Module, tags: Attachments) -> Attachments {
         if self.own_scopes.is_empty() {
             return tags;
         }

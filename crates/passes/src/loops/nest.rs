@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::simplify::redirect;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_unreachable_blocks;
+use crate::edit::scopes;
 use crate::pipeline::Level;
 
 /// A loop with more levels inside it is left alone, so that no pass visits a block more often than this.
@@ -100,6 +101,11 @@ impl Nest {
 
     pub fn insts<'a>(&'a self, f: &'a Function, of: Loop) -> impl Iterator<Item = Inst> + Clone + 'a {
         self.loops.blocks(of).iter().flat_map(|&block| f.insts(block))
+    }
+
+    /// For loops that are about to be copied, bypassed or deleted.
+    pub fn forget_scopes(&self, m: &Module, f: &mut Function, loops: impl Iterator<Item = Loop>) {
+        scopes::forget(m, f, scopes::declared_in(m, f, loops.flat_map(|of| self.loops.blocks(of))));
     }
 
     pub fn is_invariant(&self, f: &Function, of: Loop, value: Value) -> bool {

@@ -5,9 +5,10 @@
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::accessed_value;
-use inbounds_analysis::effects::{always_continues, is_sanitized};
-use inbounds_analysis::pointer::{is_dereferenceable, underlying_object};
+use inbounds_analysis::effects::{always_continues, can_speculate_load};
+use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::licm::FirstTurn;
@@ -29,6 +30,15 @@ pub struct Promoter<'a> {
     aliases: AliasAnalysis,
     slots: Vec<Inst>,
     first_new: usize,
+    /// By loop: whether it stores to an invariant address, and is sure to end.
+    ends: Vec<bool>,
+}
+
+/// The alias metadata for the load ahead of the loop, and for the stores behind it.
+#[derive(Clone, Copy)]
+struct Tags {
+    load: Attachments,
+    store: Attachments,
 }
 
 fn accessed_type(m: &Module, f: &Function, access: Inst) -> Type {
@@ -36,8 +46,17 @@ fn accessed_type(m: &Module, f: &Function, access: Inst) -> Type {
 }
 
 impl<'a> Promoter<'a> {
-    pub fn new(m: &'a Module, nest: &'a Nest, aliases: AliasAnalysis) -> Promoter<'a> {
-        Promoter { m, nest, aliases, slots: Vec::new(), first_new: usize::MAX }
+    pub fn new(m: &'a Module, f: &Function, nest: &'a Nest, aliases: AliasAnalysis) -> Promoter<'a> {
+        let mut scev = nest.evolution(m, f);
+        let mut ends = vec![false; nest.loops.count()];
+        for shape in &nest.shapes {
+            let is_candidate =
+                |inst| f.opcode(inst) == Opcode::Store && nest.is_invariant(f, shape.of, address_of(f, inst));
+            ends[shape.of.index()] = nest.insts(f, shape.of).any(is_candidate)
+                && scev.cannot_spin(shape.of)
+                && nest.is_reducible(f, shape.of);
+        }
+        Promoter { m, nest, aliases, slots: Vec::new(), first_new: usize::MAX, ends }
     }
 
     /// Outer loops go first, so that the blocks added on exits are in no loop that is still to be looked at.
@@ -83,7 +102,7 @@ impl<'a> Promoter<'a> {
         }
     }
 
-    /// The alias metadata that all the accesses share, if they can be promoted. The first is a store.
+    /// `None` if the accesses cannot be promoted. The first is a store.
     fn check(
         &mut self,
         f: &Function,
@@ -91,7 +110,7 @@ impl<'a> Promoter<'a> {
         memory: &LoopMemory,
         first_turn: &FirstTurn,
         accesses: &[Inst],
-    ) -> Option<Attachments> {
+    ) -> Option<Tags> {
         let (m, nest, &first) = (self.m, self.nest, accesses.first()?);
         let (address, ty, align) = (address_of(f, first), accessed_type(m, f, first), f.operation(first).align());
         let is_alike = |&inst: &Inst| {
@@ -101,36 +120,66 @@ impl<'a> Promoter<'a> {
             return None;
         }
         let location = memory.location(m, f, first);
-        let tags = m.map_attachments(location.tags, |kind, node| {
+        let base = location.pointer.base;
+        let is_store = |inst: &Inst| f.opcode(*inst) == Opcode::Store;
+        let stores = || accesses.iter().copied().filter(is_store);
+        let certain = || accesses.iter().copied().filter(|&inst| first_turn.runs(f, nest, inst));
+        let is_accessed = certain().next().is_some();
+        if !is_accessed && !can_speculate_load(m, f, address, location.size?, align) {
+            return None;
+        }
+        // Others may be watching, so a loop that can go on for ever must make its stores.
+        if !self.ends[shape.of.index()] && !self.aliases.is_private(m, f, base) {
+            return None;
+        }
+        let is_stored = stores().any(|store| {
+            first_turn.runs(f, nest, store)
+                || nest.exit_edges(f, shape.of).all(|(from, _)| nest.dom.dominates(f.block_of(store), from))
+        });
+        let first_load = certain()
+            .find(|&load| !is_store(&load) && stores().all(|store| nest.dom.is_available_at(f, load.into(), store)));
+        if !is_stored && !self.can_store_back(f, &location, ty, first_load) {
+            return None;
+        }
+
+        // Metadata holds only where its instruction runs.
+        let shared = m.map_attachments(location.tags, |kind, node| {
             let is_shared = accesses.iter().all(|&inst| f.attachment(m, inst, kind) == Some(node));
             (matches!(kind, Sym::TBAA | Sym::ALIAS_SCOPE | Sym::NOALIAS) && is_shared).then_some(node)
         });
-        let (location, base) = (Location { tags, ..location.clone() }, location.pointer.base);
-        let can_load = accesses.iter().any(|&inst| first_turn.runs(f, nest, inst))
-            || (!is_sanitized(m, f) && is_dereferenceable(m, f, address, location.size?, align));
-        if !can_load {
+        let shared_if = |holds| if holds { shared } else { Attachments::NONE };
+        let location = Location { tags: shared_if(is_accessed || is_stored), ..location };
+        let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
+        if memory.touches((m, f), &mut self.aliases, &location, Access::READ_WRITE, is_own) {
             return None;
         }
-        // A store that the program would not have made must be one that no other thread can notice.
-        let is_stored_by_exits = accesses.iter().filter(|&&inst| f.opcode(inst) == Opcode::Store).any(|&store| {
-            first_turn.runs(f, nest, store)
-                || nest.exit_edges(f, shape.of).all(|edge| nest.dom.dominates(f.block_of(store), edge.0))
-        });
-        let is_slot = f.defined_by(base, Opcode::Alloca).is_some();
-        let is_writable_param = base
-            .as_arg()
-            .is_some_and(|index| m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable));
-        // Storing back what was loaded keeps only the bits that the type has.
-        let keeps_bits = m.bit_size(ty) == location.size.map(|size| 8 * size);
-        let is_private = (is_slot || is_writable_param) && keeps_bits && self.aliases.is_private(m, f, base);
-
-        let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
-        let is_safe = (is_stored_by_exits || is_private)
-            && !memory.touches((m, f), &mut self.aliases, &location, Access::READ_WRITE, is_own);
-        is_safe.then_some(tags)
+        // A write of another type may reuse the memory, if no access of ours follows it.
+        if m.attachment(location.tags, Sym::TBAA).is_some() {
+            let last = instructions_after_last(f, nest, shape, is_own);
+            let is_followed = |inst| !last.contains(&inst);
+            if memory.touches((m, f), &mut self.aliases, &location.without_type(m), Access::WRITE, is_followed) {
+                return None;
+            }
+        }
+        Some(Tags { load: shared_if(first_load.is_some()), store: shared_if(is_stored) })
     }
 
-    fn promote(&mut self, f: &mut Function, shape: Shape, accesses: &[Inst], tags: Attachments) {
+    /// Whether nobody can notice a store of what was loaded ahead of the loop.
+    fn can_store_back(&mut self, f: &Function, location: &Location, ty: Type, first_load: Option<Inst>) -> bool {
+        let m = self.m;
+        let base = location.pointer.base;
+        let is_writable = match base.as_arg() {
+            Some(index) => m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable),
+            None => f.defined_by(base, Opcode::Alloca).is_some(),
+        };
+        let has_no_padding = m.bit_size(ty) == location.size.map(|size| 8 * size);
+        // One byte of poison makes a loaded scalar poison as a whole, which would spread to the other bytes.
+        let cannot_spread_poison = m.store_size(m.scalar_type(ty)) == Some(1)
+            || first_load.is_some_and(|load| f.attachment(m, load, Sym::NOUNDEF).is_some());
+        is_writable && has_no_padding && cannot_spread_poison && self.aliases.is_private(m, f, base)
+    }
+
+    fn promote(&mut self, f: &mut Function, shape: Shape, accesses: &[Inst], tags: Tags) {
         let (m, loops, first) = (self.m, &self.nest.loops, accesses[0]);
         let (address, ty, align) = (address_of(f, first), accessed_type(m, f, first), f.operation(first).align());
         let (top, end) = (f.first_non_phi(f.entry()), f.terminator(shape.preheader));
@@ -142,7 +191,7 @@ impl<'a> Promoter<'a> {
         b.location = None;
         let initial = b.load(ty, address, align);
         b.store(initial.into(), slot.into(), align);
-        f.set_attachments(initial, tags);
+        f.set_attachments(initial, tags.load);
         for mut exit in loops.exit_blocks(f, shape.of) {
             let edges: Edges = f.uses(exit).filter(|edge| loops.contains(shape.of, f.block_of(edge.user))).collect();
             if f.uses(exit).nth(edges.len()).is_some() {
@@ -152,7 +201,7 @@ impl<'a> Promoter<'a> {
             let mut b = Builder::before(m, f, top);
             let last = b.load(ty, slot.into(), align);
             let store = b.store(last.into(), address, align);
-            f.set_attachments(store, tags);
+            f.set_attachments(store, tags.store);
         }
         for &access in accesses {
             f.set_operand(access, usize::from(f.opcode(access) == Opcode::Store), slot);
@@ -172,4 +221,20 @@ impl<'a> Promoter<'a> {
         }
         promoter.simplify_phis(f);
     }
+}
+
+/// The instructions from which the loop can be left without passing one for which `is_own` holds.
+fn instructions_after_last(f: &Function, nest: &Nest, shape: Shape, is_own: impl Fn(Inst) -> bool) -> FxHashSet<Inst> {
+    let mut found = FxHashSet::default();
+    let mut pending: Vec<Block> = nest.loops.exiting_blocks(f, shape.of).collect();
+    while let Some(block) = pending.pop() {
+        if !found.insert(f.terminator(block)) {
+            continue;
+        }
+        found.extend(f.insts_above(f.terminator(block)).take_while(|&inst| !is_own(inst)));
+        if f.first_inst(block).is_some_and(|first| found.contains(&first)) {
+            pending.extend(f.predecessors(block).filter(|&from| nest.loops.contains(shape.of, from)));
+        }
+    }
+    found
 }

@@ -2,10 +2,12 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;
+use inbounds_analysis::loops::promises_progress;
 use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
+use inbounds_target::cost;
 use smallvec::SmallVec;
 
-use super::copy::{Copies, can_copy, forget_scopes, size_of};
+use super::copy::{Copies, can_copy};
 use super::lcssa::close;
 use super::licm::hoist_from_header;
 use super::nest::{Nest, Shape, wants_least_code};
@@ -13,6 +15,7 @@ use crate::context::PassContext;
 use crate::edit::Position;
 use crate::edit::branches::loop_properties;
 use crate::edit::branches::{fold_terminator, target_for};
+use crate::edit::scopes;
 
 const HEADER_SIZE_LIMIT: usize = 16;
 
@@ -24,10 +27,10 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
     let (mut plans, mut aliases) = (Vec::new(), AliasAnalysis::default());
     for &shape in &nest.shapes {
-        let Some(body) = new_header(f, &nest, shape) else { continue };
+        let Some(body) = new_header(m, f, &nest, shape) else { continue };
         hoist_from_header(m, f, &nest, shape, &mut aliases);
         if f.insts(shape.header).all(|inst| can_copy(m, f, inst))
-            && f.insts(shape.header).map(|inst| size_of(m, f, inst)).sum::<usize>() <= HEADER_SIZE_LIMIT
+            && f.insts(shape.header).map(|inst| cost::size(m, f, inst)).sum::<usize>() <= HEADER_SIZE_LIMIT
         {
             plans.push((shape, body));
         }
@@ -38,13 +41,14 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         note_bounded_steps(m, f, &nest, shape, body);
     }
     let headers: Vec<Block> = plans.iter().map(|plan| plan.0.header).collect();
+    scopes::forget(m, f, scopes::declared_in(m, f, &headers));
     close(m, f, &nest.dom, &nest.loops, &headers, |block| is_rotated[block.index()]);
     plans.iter().rev().for_each(|&(shape, body)| rotate(m, f, &nest, shape, body));
     cx.count("loops rotated", plans.len());
 }
 
 /// The block after the header, if the loop is tested at its top.
-fn new_header(f: &Function, nest: &Nest, shape: Shape) -> Option<Block> {
+fn new_header(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<Block> {
     let (_, if_true, if_false) = f.cond_branch(shape.header)?;
     let body = match [if_true, if_false].map(|target| nest.loops.contains(shape.of, target)) {
         [true, false] => if_true,
@@ -52,7 +56,12 @@ fn new_header(f: &Function, nest: &Nest, shape: Shape) -> Option<Block> {
         _ => return None,
     };
     let is_rotated = shape.latch.is_some_and(|latch| nest.loops.is_exiting(f, shape.of, latch));
-    (!is_rotated && f.has_one_use(body)).then_some(body)
+    // The properties on such a branch could not move with the back edge.
+    let shares_latch = nest
+        .loops
+        .latches(f, shape.of)
+        .any(|latch| promises_progress(m, f, f.terminator(latch)) && nest.loops.closes_inner_loop(f, shape.of, latch));
+    (!is_rotated && !shares_latch && f.has_one_use(body)).then_some(body)
 }
 
 /// A counter that has just passed `i < n` can grow by one. That is plain to see only before the rotation.
@@ -78,7 +87,6 @@ fn note_bounded_steps(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, b
 
 fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) {
     let Shape { header, preheader: guard, .. } = shape;
-    forget_scopes(m, f, &[header]);
     let (insts, test) = (f.insts(header).collect::<SmallVec<[Inst; 16]>>(), f.terminator(header));
     let preheader = f.add_block(Some(body));
     f.derive_name(preheader.into(), body.into(), ".preheader");

@@ -2,10 +2,11 @@
 
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Value};
+use inbounds_target::cost;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::copy::{Copies, can_copy, forget_scopes, size_of};
+use super::copy::{Copies, can_copy};
 use super::detour::{Detour, Trips};
 use super::expand::{Expander, Translator};
 use super::hints::Hints;
@@ -64,6 +65,7 @@ fn unroll_fully(f: &mut Function, cx: &mut PassContext, trip_limit: u64) -> bool
         is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, address_of(f, inst)), Opcode::Alloca).is_some()
     };
     let touches_slot = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(is_in_slot));
+    nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.shape.of));
     plans.iter().rev().for_each(|plan| lay_out(m, f, &nest, plan));
     cx.count("loops unrolled fully", plans.len());
@@ -130,9 +132,9 @@ fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<
     let exits: SmallVec<[(Block, u128); 2]> = known.filter(|exit| f.cond_branch(exit.0).is_some()).collect();
     let trips = u64::from(u16::try_from(exits.iter().map(|exit| exit.1).min()?).ok()?) + 1;
     let (constants, insts) = (constant_insts(f, nest, shape), nest.insts(f, shape.of));
-    let size: usize = insts.clone().map(|inst| size_of(m, f, inst)).sum();
+    let size: usize = insts.clone().map(|inst| cost::size(m, f, inst)).sum();
     let kept: usize =
-        insts.clone().filter(|&inst| !constants.contains(&inst.into())).map(|inst| size_of(m, f, inst)).sum();
+        insts.clone().filter(|&inst| !constants.contains(&inst.into())).map(|inst| cost::size(m, f, inst)).sum();
     let limit = match hints.get("unroll.count") {
         Some(count) if count < trips => return None,
         _ if is_forced(hints) => FORCED_SIZE_LIMIT,
@@ -150,7 +152,6 @@ fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<
 
 fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, ref exits }: &FullPlan) {
     let (blocks, latch) = (nest.loops.blocks(shape.of), shape.latch.expect("one back edge"));
-    forget_scopes(m, f, blocks);
     f.set_attachment(m, f.terminator(latch), Sym::LOOP, None);
     let (mut copies, mut decided, mut laid) = (Copies::default(), Vec::new(), Vec::new());
     copies.simplifies = true;
@@ -197,9 +198,9 @@ fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
             return None;
         }
         let insts = f.insts(shape.header);
-        let size = insts.clone().map(|inst| size_of(m, f, inst)).sum::<usize>().max(3);
+        let size = insts.clone().map(|inst| cost::size(m, f, inst)).sum::<usize>().max(3);
         let is_slow =
-            |inst| f.opcode(inst).is_int_division() || (f.opcode(inst) == Opcode::Call && size_of(m, f, inst) > 1);
+            |inst| f.opcode(inst).is_int_division() || (f.opcode(inst) == Opcode::Call && cost::size(m, f, inst) > 1);
         let factor = match hints.get("unroll.count") {
             Some(count) => count.min((FORCED_SIZE_LIMIT / size) as u64),
             None if is_forced(hints) => FACTOR_LIMIT,
@@ -214,13 +215,13 @@ fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
         (trips.exit.is_some() && (pays || is_forced(hints))).then_some((shape, trips, 1 << factor.ilog2()))
     };
     let plans: Vec<(Shape, Trips, u64)> = nest.innermost().filter_map(plan).collect();
+    nest.forget_scopes(m, f, plans.iter().map(|(shape, ..)| shape.of));
     plans.iter().rev().for_each(|(shape, trips, factor)| add_unrolled_loop(m, f, &nest, *shape, trips, *factor));
     cx.count("loops unrolled partly", plans.len());
 }
 
 fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, trips: &Trips, factor: u64) {
     let (header, hints) = (shape.header, Hints::of(m, f, shape.header));
-    forget_scopes(m, f, &[header]);
     let mut expander = Expander::new(m, shape.preheader);
     let mut count = expander.expand(f, &trips.formula);
     // A call may end the loop before a count that is poison has any bearing.

@@ -3,15 +3,17 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_hint, is_removable};
 use inbounds_ir::{Block, Function, Inst, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_target::cost;
 use smallvec::SmallVec;
 
-use super::copy::{Copies, can_copy, size_of};
+use super::copy::{Copies, can_copy};
 use super::hints::Hints;
 use super::lcssa::close_loops;
 use super::nest::{Nest, Shape, wants_small_code};
 use crate::context::PassContext;
 use crate::edit::Builder;
 use crate::edit::branches::fold_terminator;
+use crate::edit::scopes;
 use crate::pipeline::Level;
 
 /// The largest loop that is duplicated, and how often the copies are looked at again.
@@ -57,11 +59,20 @@ fn leading_exits(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> SmallVe
     found
 }
 
+/// The blocks from the header to the last of the leading exits.
+fn leading_blocks(nest: &Nest, shape: Shape, exits: &[(Block, Block)]) -> impl Iterator<Item = Block> {
+    let last = exits.last().map(|&(block, _)| block);
+    std::iter::successors(last, move |&block| if block == shape.header { None } else { nest.dom.parent(block) })
+}
+
 fn hoist_exits(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
     let m = cx.m;
     let plans = nest.shapes.iter().map(|&shape| (shape, leading_exits(m, f, &nest, shape)));
     let plans: Vec<_> = plans.filter(|plan| !plan.1.is_empty()).collect();
+    // An exit that is hoisted skips the blocks on the way to it.
+    let skipped: Vec<Block> = plans.iter().flat_map(|(shape, exits)| leading_blocks(&nest, *shape, exits)).collect();
+    scopes::forget(m, f, scopes::declared_in(m, f, &skipped));
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.0.of));
     // Outer loops go first, since the blocks added ahead of a loop are not known to be in those around it.
     for (Shape { of, header, mut preheader, .. }, exits) in plans {
@@ -99,7 +110,7 @@ fn duplicate_loops(f: &mut Function, cx: &mut PassContext) {
         let is_worthwhile = !hints.has("unswitch.nontrivial.disable")
             && !hints.only_forced()
             && nest.insts(f, shape.of).all(|inst| can_copy(m, f, inst))
-            && nest.insts(f, shape.of).map(|inst| size_of(m, f, inst)).sum::<usize>() <= SIZE_LIMIT
+            && nest.insts(f, shape.of).map(|inst| cost::size(m, f, inst)).sum::<usize>() <= SIZE_LIMIT
             && nest.is_reducible(f, shape.of);
         is_worthwhile.then_some((shape, block))
     };

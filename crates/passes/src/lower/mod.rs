@@ -3,4 +3,5 @@
 pub mod assumptions;
 pub mod constant_intrinsics;
 pub mod expect;
+pub mod hooks;
 pub mod va_arg;

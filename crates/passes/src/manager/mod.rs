@@ -1,5 +1,6 @@
 //! Runs a pipeline on the current rayon pool.
 
+mod refusals;
 mod running;
 mod schedule;
 mod task;
@@ -61,7 +62,7 @@ pub fn run(
     is_timed: bool,
 ) -> Result<Outcome, String> {
     if pipeline.is_complete {
-        refuse_coroutines(m)?;
+        refusals::check(m)?;
     }
     let first_new = m.global_capacity();
     let mut manager = Manager { m, observer, is_timed, log: Log::default(), times: Vec::new() };
@@ -84,22 +85,6 @@ pub(crate) fn run_on(m: &mut Module, pipeline: &Pipeline, functions: &[GlobalId]
     }
     manager.m.adopt_requested();
     manager.log
-}
-
-fn refuse_coroutines(m: &Module) -> Result<(), String> {
-    let is_coroutine_intrinsic = |id: GlobalId| m.name(id).starts_with(b"llvm.coro.");
-    if !m.globals().iter().copied().any(is_coroutine_intrinsic) {
-        return Ok(());
-    }
-    let user = m.definitions().find_map(|id| {
-        Some((id, references(m, m.body(id)?).into_iter().find(|&other| is_coroutine_intrinsic(other))?))
-    });
-    user.map_or(Ok(()), |(function, intrinsic)| {
-        let [function, intrinsic] = [function, intrinsic].map(|id| String::from_utf8_lossy(m.name(id)));
-        Err(format!(
-            "@{function} calls @{intrinsic}, and inbounds cannot lower coroutines; run LLVM's coroutine passes first"
-        ))
-    })
 }
 
 impl Manager<'_, '_> {
@@ -154,7 +139,7 @@ impl Manager<'_, '_> {
         match pass.info.action {
             Action::Module(run) => running::within(pass.info.name, b"", || run(self.m, &pass.params, &mut log)),
             Action::Lowering(run) => running::within(pass.info.name, b"", || run(self.m, &mut log))?,
-            _ => inbounds_ir::verify(self.m).map_err(|error| error.message)?,
+            _ => inbounds_target::verify(self.m).map_err(|error| error.message)?,
         }
         self.add_time(run.pass, start.elapsed());
         self.m.adopt_requested();

@@ -4,7 +4,7 @@
 //! only the levels below it, so the result is the same on any number of threads.
 
 use inbounds_analysis::call_graph::{components, globals_in_constant, references};
-use inbounds_ir::{Function, GlobalId, Module};
+use inbounds_ir::{AttrKind, Function, GlobalId, Module};
 use rayon::prelude::*;
 
 use super::Finished;
@@ -35,6 +35,18 @@ fn direct_callees(m: &Module, f: &Function) -> Vec<GlobalId> {
     calls.filter_map(|call| f.operand(call, 0).as_global()).filter(|&id| m.body(id).is_some()).collect()
 }
 
+/// Numbers the `alwaysinline` functions so that each comes after those that it calls.
+fn rank_mandatory(m: &Module, called: &[Vec<GlobalId>]) -> Vec<Option<usize>> {
+    let is_mandatory = |&id: &GlobalId| m.attr_digest(m.function_info(id).attrs).function_has(AttrKind::AlwaysInline);
+    let edges = |id: GlobalId| if is_mandatory(&id) { &called[id.index()][..] } else { &[] };
+    let order = components(called.len(), m.definitions().filter(is_mandatory), edges);
+    let mut ranks = vec![None; called.len()];
+    for (rank, id) in order.into_iter().flatten().filter(is_mandatory).enumerate() {
+        ranks[id.index()] = Some(rank);
+    }
+    ranks
+}
+
 impl Callees {
     /// The state at the start of a walk, and its levels.
     pub fn plan(m: &Module) -> (Callees, Vec<Vec<GlobalId>>) {
@@ -47,12 +59,17 @@ impl Callees {
         let roots = components(capacity, m.definitions(), |id| &referenced[id.index()]).into_iter().flatten();
         let cycles = components(capacity, roots.filter(|&id| m.body(id).is_some()), |id| &called[id.index()]);
 
+        let mandatory_rank = rank_mandatory(m, &called);
+
         let mut entries: Vec<Entry> =
             referenced.into_iter().map(|references| Entry { references, ..Entry::default() }).collect();
         let (mut levels, mut level_of) = (Vec::<Vec<GlobalId>>::new(), vec![None; capacity]);
         for mut cycle in cycles {
-            // Within a cycle, the small functions are inlined into the large.
-            cycle.sort_by_key(|&id| m.body(id).map(Function::inst_count));
+            // Within a cycle, the functions that must be inlined go first, and then the small go into the large.
+            cycle.sort_by_key(|&id| match mandatory_rank[id.index()] {
+                Some(rank) => (0, rank),
+                None => (1, m.body(id).map_or(0, Function::inst_count)),
+            });
             for &id in &cycle {
                 let entry = &mut entries[id.index()];
                 entry.is_recursive = cycle.len() > 1 || called[id.index()].contains(&id);
@@ -76,7 +93,7 @@ impl Callees {
         let mut comdat_sizes = rustc_hash::FxHashMap::<_, u32>::default();
         m.globals()
             .iter()
-            .filter_map(|&id| m.global(id).comdat)
+            .filter_map(|&id| m.comdat_of(id))
             .for_each(|comdat| *comdat_sizes.entry(comdat.name).or_default() += 1);
         let mut seen = Default::default();
         for &id in m.globals() {

@@ -43,12 +43,25 @@ pub struct Search<'a> {
     ty: Type,
     is_atomic: bool,
     never_changes: bool,
+    /// The store whose old contents are sought. Only an access of its own type shows that it changes nothing.
+    store: Option<Inst>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(m: &'a Module, dom: &'a DomTree, memory: MemorySsa, limits: (usize, usize)) -> Search<'a> {
         let meetings = Vec::new();
-        Search { m, dom, memory, meetings, limits, steps: 0, ty: Type::VOID, is_atomic: false, never_changes: false }
+        Search {
+            m,
+            dom,
+            memory,
+            meetings,
+            limits,
+            steps: 0,
+            ty: Type::VOID,
+            is_atomic: false,
+            never_changes: false,
+            store: None,
+        }
     }
 
     /// What a load is about to read, or a store to overwrite. Meetings are found nearest first, and at most one edge into
@@ -58,6 +71,7 @@ impl<'a> Search<'a> {
         self.meetings.clear();
         self.steps = self.limits.0;
         self.ty = f.type_of(m, accessed_value(f, access));
+        self.store = f.defined_by(access.into(), Opcode::Store);
         self.is_atomic = !f.operation(access).is_simple();
         self.never_changes = f.opcode(access) == Opcode::Load
             && (is_constant_memory(m, f, location.pointer.base)
@@ -186,6 +200,10 @@ impl<'a> Search<'a> {
         };
         if let Some(own) = self.memory.location(m, f, inst) {
             if own.pointer.base != wanted.pointer.base || (self.is_atomic && f.operation(inst).is_simple()) {
+                return None;
+            }
+            let type_tag = |access| f.attachment(m, access, Sym::TBAA);
+            if self.store.is_some_and(|store| store == inst || type_tag(store) != type_tag(inst)) {
                 return None;
             }
             let value = accessed_value(f, inst);

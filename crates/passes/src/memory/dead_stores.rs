@@ -5,12 +5,13 @@ use std::ops::Range;
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::{Location, PointerUses, distance, is_local_object};
 use inbounds_analysis::allocation::{Allocation, freed_pointer};
-use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_hint, may_unwind};
+use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_hint, may_unwind, will_return};
+use inbounds_analysis::loops::promises_progress;
 use inbounds_analysis::memory_ssa::{MemorySsa, Version};
 use inbounds_analysis::pointer::{Decomposed, object_size};
 use inbounds_ir::{
-    Access, Align, Attr, AttrKind, Block, CallSig, Function, Inst, Int, IntPredicate, Intrinsic, MemoryEffects,
-    MemoryKind, Module, Opcode, Sym, Value,
+    Access, Align, AtomicOrdering, Attr, AttrKind, Block, CallSig, Function, Inst, Int, IntPredicate, Intrinsic,
+    MemoryEffects, MemoryKind, Module, Opcode, Sym, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -78,6 +79,8 @@ struct Lifespan {
     ends_at_unwinding: bool,
     is_private: bool,
     is_never_read: bool,
+    /// Whether a signal handler, another thread or a `setjmp` may come to read it while the function does not go on.
+    may_be_watched: bool,
 }
 
 struct Eliminator<'a> {
@@ -162,6 +165,12 @@ fn initialized_by(m: &Module, f: &Function, inst: Inst, location: &Location, lif
     Some(ranges.iter().map(|range| from_start(range.0)..from_start(range.1)).collect())
 }
 
+/// Whether an instruction may trap, never return, or be what lets a loop go on for ever.
+fn may_stall(m: &Module, f: &Function, inst: Inst) -> bool {
+    let is_atomic = !f.opcode(inst).is_call_like() && f.operation(inst).ordering() > AtomicOrdering::Unordered;
+    is_atomic || !will_return(m, f, inst)
+}
+
 fn subtract(bytes: &mut Bytes, gone: Range<u64>) {
     let pieces =
         bytes.iter().flat_map(|kept| [kept.start..kept.end.min(gone.start), kept.start.max(gone.end)..kept.end]);
@@ -173,6 +182,7 @@ impl Eliminator<'_> {
         let m = self.m;
         let attrs = base.as_arg().map(|index| m.param_attrs(m.function_info(f.id()).attrs, index));
         let has = |kind| attrs.is_some_and(|attrs| attrs.has(kind));
+        let memory = &mut self.search.memory;
         *self.lifespans.entry(base).or_insert_with(|| {
             let is_slot = f.defined_by(base, Opcode::Alloca).is_some() || has(AttrKind::ByVal);
             let is_own = is_slot || base.as_inst().is_some_and(|call| Allocation::of(m, f, call).is_some());
@@ -183,6 +193,7 @@ impl Eliminator<'_> {
                 ends_at_unwinding: is_slot || uses.is_some() || has(AttrKind::DeadOnUnwind),
                 is_private: uses.is_some(),
                 is_never_read: is_kept_in && uses.is_some_and(|uses| !uses.access.contains(Access::READ)),
+                may_be_watched: memory.may_resume() || (uses.is_none() && !memory.aliases.is_private(m, f, base)),
             }
         })
     }
@@ -215,8 +226,14 @@ impl Eliminator<'_> {
         }
         let mut visits: SmallVec<[(Block, Bytes); 8]> = SmallVec::new();
         let (mut current, mut next) = ((home, needed.clone()), 0);
+        // The blocks that a path gets through, and those at which it may start to go round for ever.
+        let mut passed: SmallVec<[Block; 8]> = SmallVec::new();
+        let mut repeated: SmallVec<[Block; 2]> = SmallVec::new();
         loop {
             for block in f.successors(current.0) {
+                if lifespan.may_be_watched && self.search.is_back_edge(current.0, block) && !self.ends(f, current.0) {
+                    repeated.push(block);
+                }
                 let covers = |seen: &Bytes| {
                     current.1.iter().all(|part| seen.iter().any(|all| all.start <= part.start && part.end <= all.end))
                 };
@@ -228,7 +245,7 @@ impl Eliminator<'_> {
                 }
             }
             loop {
-                let Some(visit) = visits.get(next) else { return true };
+                let Some(visit) = visits.get(next) else { return !repeated.iter().any(|block| passed.contains(block)) };
                 (current, next) = (visit.clone(), next + 1);
                 // In another turn of a loop, equal values mean equal addresses and lengths only if they are from outside.
                 let is_outside = |part| dom.is_available_in(f, part, current.0);
@@ -241,7 +258,17 @@ impl Eliminator<'_> {
                     Fate::Dead => {}
                 }
             }
+            passed.push(current.0);
         }
+    }
+
+    /// Whether the loop that a latch closes cannot go round for ever without an effect.
+    fn ends(&self, f: &Function, latch: Block) -> bool {
+        let attrs = self.m.function_attrs(self.m.function_info(f.id()).attrs);
+        let closes_one_loop = f.successors(latch).filter(|&to| self.search.is_back_edge(latch, to)).count() == 1;
+        attrs.has(AttrKind::MustProgress)
+            || attrs.has(AttrKind::WillReturn)
+            || (closes_one_loop && promises_progress(self.m, f, f.terminator(latch)))
     }
 
     fn fate_at(
@@ -265,6 +292,9 @@ impl Eliminator<'_> {
                 return Fate::Dead;
             }
             _ => {}
+        }
+        if lifespan.may_be_watched && may_stall(m, f, later) {
+            return Fate::MayBeRead;
         }
         if let Some(gone) = initialized_by(m, f, later, location, lifespan) {
             gone.into_iter().for_each(|range| subtract(bytes, range));
@@ -300,9 +330,9 @@ impl Eliminator<'_> {
         let part = m
             .as_int(f.operand(store, 0))
             .filter(|part| f.opcode(store) == Opcode::Store && part.width() % 8 == 0 && !write.is_atomic)?;
-        let is_barrier = |&inst: &Inst| {
-            !always_continues(m, f, inst) || memory.touches(m, f, inst, &write.location, Access::READ_WRITE)
-        };
+        let moved = Location { tags: Default::default(), ..write.location.clone() };
+        let is_barrier =
+            |&inst: &Inst| !always_continues(m, f, inst) || memory.touches(m, f, inst, &moved, Access::READ_WRITE);
         let wide = f
             .insts_above(store)
             .take(SEARCH_LIMITS.0)
@@ -343,16 +373,7 @@ impl Eliminator<'_> {
                 }
                 _ => value,
             };
-            let keeps_type = |content: Content| match content {
-                Content::Accessed(other, _) => {
-                    other != inst && f.attachment(m, other, Sym::TBAA) == f.attachment(m, inst, Sym::TBAA)
-                }
-                _ => true,
-            };
-            let mut edges = self.search.meetings.iter().flat_map(|meeting| &meeting.edges);
-            return self.search.is_always(f, content, value)
-                && keeps_type(content)
-                && edges.all(|edge| keeps_type(edge.1));
+            return self.search.is_always(f, content, value);
         }
         let Some(set) = MemoryTransfer::of(m, f, inst).filter(MemoryTransfer::is_set) else { return false };
         let memory = &mut self.search.memory;

@@ -3,10 +3,10 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::Location;
-use inbounds_analysis::effects::{MemoryTransfer, accessed_value, always_continues, is_speculatable};
+use inbounds_analysis::effects::{MemoryTransfer, accessed_value, always_continues, is_sanitized, is_speculatable};
 use inbounds_analysis::memory_ssa::MemorySsa;
 use inbounds_analysis::pointer::underlying_object;
-use inbounds_ir::{AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,9 +43,7 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
     let mut memory = MemorySsa::new(m, f, &dom);
     let accesses = std::mem::take(&mut memory.accesses);
     let mut census = cx.params.in_preset.then(|| Census::new(m, f, &mut memory, &accesses));
-    let attrs = m.function_attrs(cx.state.info.attrs);
-    let moves_loads = !cx.params.has("no-load-pre")
-        && ![AttrKind::SanitizeAddress, AttrKind::SanitizeHwAddress].iter().any(|&kind| attrs.has(kind));
+    let moves_loads = !cx.params.has("no-load-pre") && !is_sanitized(m, f);
     let search = Search::new(m, &dom, memory, if cx.params.in_preset { PRESET_LIMITS } else { LIMITS });
     let mut pass =
         Eliminator { search, replaced: FxHashMap::default(), sources: FxHashMap::default(), moves_loads, moved: 0 };

@@ -4,8 +4,9 @@
 /// changed since that pass last saw it.
 #[rustfmt::skip]
 const TABLE: &[(&str, &str)] = &[
-    ("0     ", "always-inline"),
-    (" 123sz", "globaldce, globalopt,"),
+    ("0123sz", "ee-instrument,"),
+    ("0     ", "always-inline, ee-instrument<post-inline;if-codegen-omits>"),
+    (" 123sz", "globaldce, inferattrs, globalopt,"),
     ("   3sz", "function(sroa, early-cse), ipsccp,"),
     // Callees first: what decides inlining, and no more, since inlined code comes by again in each caller.
     (" 123sz", "cgscc("),
@@ -30,7 +31,8 @@ const TABLE: &[(&str, &str)] = &[
     (" 123sz", "    sroa,"),
     ("  23sz", "    dse,"),
     (" 123sz", "    drop-unnecessary-assumes, adce, instcombine,"),
-    (" 123sz", "    simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
+    (" 123sz", "    simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>,"),
+    (" 123sz", "    ee-instrument<post-inline;if-codegen-omits>"),
     (" 123sz", "), globaldce, constmerge"),
 ];
 

@@ -2,13 +2,15 @@
 //! into a loop.
 
 use inbounds_analysis::alias::PointerUses;
-use inbounds_analysis::effects::{is_lifetime_marker, is_speculatable};
+use inbounds_analysis::effects::{calls_returns_twice, is_lifetime_marker, is_speculatable};
 use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_analysis::sequence::Sequence;
 use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, Module, Opcode, Operation, TailKind, Value};
+use inbounds_target::intrinsics::is_convergent;
 use smallvec::SmallVec;
 
 use crate::context::PassContext;
+use crate::edit::scopes;
 
 /// How many instructions may stand between a call and the return.
 const DISTANCE_LIMIT: usize = 12;
@@ -21,12 +23,11 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         return;
     }
     let calls: Vec<Inst> = f.insts_by_id().filter(|&inst| f.opcode(inst).is_call_like()).collect();
-    let returns_twice = |&call: &Inst| f.as_call(m, call).is_some_and(|call| call.has(AttrKind::ReturnsTwice));
-    if calls.is_empty() || calls.iter().any(returns_twice) {
+    if calls.is_empty() || calls_returns_twice(m, f) {
         return;
     }
     let Some(stack) = Stack::of(m, f) else { return };
-    let sequence = (!stack.escapes.is_empty()).then(|| Sequence::new(f, &cx.dom(f)));
+    let sequence = (!stack.escapes.is_empty()).then(|| Sequence::new(m, f, &cx.dom(f)));
     let is_free = |f: &Function, call: Inst| {
         let has_escaped = |&place: &Inst| sequence.as_ref().is_some_and(|order| order.may_follow(f, place, call));
         f.opcode(call) == Opcode::Call
@@ -145,11 +146,12 @@ fn make_loop(f: &mut Function, cx: &mut PassContext, mut recursions: Vec<Recursi
                 f.intrinsic(m, inst),
                 Some(inbounds_ir::Intrinsic::LocalEscape | inbounds_ir::Intrinsic::Deoptimize)
             )
-            || f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::Convergent))
+            || f.as_call(m, inst).is_some_and(|call| is_convergent(m, &call))
     };
     if (0..f.arg_count()).any(is_special) || f.insts_by_id().any(is_bound_to_frame) {
         return 0;
     }
+    scopes::forget(m, f, scopes::undeclared(m, f));
     let operator = recursions.iter().find_map(|recursion| Some(f.opcode(recursion.accumulation?)));
     recursions.retain(|recursion| recursion.accumulation.is_none_or(|inst| Some(f.opcode(inst)) == operator));
     let (header, entry) = (f.entry(), f.add_block(Some(f.entry())));

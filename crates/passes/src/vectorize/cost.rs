@@ -1,12 +1,11 @@
 //! Choosing the width. Costs are rough counts of simple machine instructions.
 
-use inbounds_analysis::target::{Extension, VectorUnit};
-use inbounds_ir::{Function, Inst, Intrinsic, Module, Opcode, Type};
+use inbounds_target::cost::{VectorCosts, scalar_time};
+use inbounds_target::vectors::{Extension, VectorUnit};
 
 use super::Refusal;
-use super::body::{Body, Kind, Node};
+use super::body::{Body, Kind, Node, NodeId};
 use super::dependence::Dependences;
-use crate::loops::copy::size_of;
 use crate::loops::expand::Translator;
 use crate::loops::hints::Hints;
 
@@ -37,187 +36,36 @@ pub struct Request<'a> {
     pub constant_trips: Option<u128>,
 }
 
-fn scalar_cost(m: &Module, f: &Function, unit: VectorUnit, inst: Inst) -> u32 {
-    use Intrinsic::*;
-    let is_of_load = || f.defined_by(f.operand(inst, 0), Opcode::Load).is_some();
-    match f.opcode(inst) {
-        Opcode::ZExt | Opcode::SExt if is_of_load() => 0,
-        Opcode::UDiv | Opcode::SDiv | Opcode::FDiv => 4,
-        Opcode::URem | Opcode::SRem => 6,
-        Opcode::Call => match f.intrinsic(m, inst) {
-            // The instruction for it came with SSE 4.2.
-            Some(Ctpop) if unit.extension < Extension::Sse4 => 14,
-            Some(Sqrt | MinNum | MaxNum | Minimum | Maximum | SAddSat | SSubSat) => 4,
-            Some(FMulAdd | Abs | SMin | SMax | UMin | UMax | UAddSat | USubSat | Ctpop | Ctlz | Cttz) => 2,
-            _ => size_of(m, f, inst) as u32,
+fn node_cost(costs: VectorCosts, body: &Body, node: &Node) -> u32 {
+    let is_invariant = |input: &NodeId| body.invariant(*input).is_some();
+    match node.kind {
+        Kind::Invariant(_) | Kind::Partial(_) => 0,
+        Kind::Counter(..) => costs.registers(node.ty),
+        Kind::Delayed(_) => 2 * costs.registers(node.ty),
+        Kind::Load(index) | Kind::Store(index) => match &body.accesses[index] {
+            access if access.stride == 0 => 0,
+            access if access.record.is_some() => costs.interleaved_access(node.ty, access.size as u32),
+            access if !access.is_contiguous() => costs.scattered_access(access.size as u32),
+            access if access.stride > 0 => costs.registers(node.ty),
+            access => costs.reversed_access(node.ty, access.size as u32),
         },
-        _ => size_of(m, f, inst) as u32,
-    }
-}
-
-struct Pricing<'a> {
-    m: &'a Module,
-    body: &'a Body,
-    unit: VectorUnit,
-    lanes: u32,
-}
-
-impl Pricing<'_> {
-    fn bits(&self, ty: Type) -> u32 {
-        self.m.bit_size(ty).unwrap_or(64) as u32
-    }
-
-    /// The registers that a value takes. The first AVX has wide registers only for floating point.
-    fn registers(&self, ty: Type) -> u32 {
-        let bits = if self.unit.extension == Extension::Avx && !ty.is_float() { 128 } else { self.unit.bits };
-        (self.bits(ty) * self.lanes).div_ceil(bits)
-    }
-
-    fn has(&self, extension: Extension) -> bool {
-        self.unit.extension >= extension
-    }
-
-    /// For an operation that the machine does lane by lane.
-    fn one_by_one(&self, each: u32) -> u32 {
-        self.lanes * (each + 3)
-    }
-
-    fn node(&self, node: &Node) -> u32 {
-        let registers = self.registers(node.ty);
-        match node.kind {
-            Kind::Invariant(_) | Kind::Partial(_) => 0,
-            Kind::Counter(..) => registers,
-            Kind::Delayed(_) => 2 * registers,
-            Kind::Load(index) | Kind::Store(index) => match &self.body.accesses[index] {
-                access if access.stride == 0 => 0,
-                access if access.record.is_some() => {
-                    registers * if access.size < 4 && !self.has(Extension::Sse4) { 12 / access.size as u32 } else { 2 }
-                }
-                access if !access.is_contiguous() => {
-                    self.lanes * if access.size < 2 && !self.has(Extension::Sse4) { 3 } else { 2 }
-                }
-                access if access.stride > 0 => registers,
-                access => {
-                    registers * if access.size < 4 && !self.has(Extension::Sse4) { 8 / access.size as u32 } else { 2 }
-                }
-            },
-            Kind::Operation(_) if node.inputs.iter().all(|&input| self.body.invariant(input).is_some()) => 0,
-            Kind::Operation(operation) => self.operation(operation.opcode, node),
-            Kind::Call(intrinsic, ..) => self.call(intrinsic, node),
+        Kind::Operation(_) if node.inputs.iter().all(is_invariant) => 0,
+        Kind::Operation(operation) => {
+            let source = body.nodes[node.inputs[0]].ty;
+            costs.operation(operation.opcode, node.ty, source, node.inputs.get(1).is_some_and(is_invariant))
         }
+        Kind::Call(intrinsic, ..) => costs.intrinsic(intrinsic, node.ty, node.inputs.last().is_some_and(is_invariant)),
     }
+}
 
-    fn operation(&self, opcode: Opcode, node: &Node) -> u32 {
-        use Extension::*;
-        let source = self.body.nodes[node.inputs[0]].ty;
-        let (bits, registers) = (self.bits(node.ty), self.registers(node.ty).max(self.registers(source)));
-        let amount = node.inputs.get(1).and_then(|&input| self.body.invariant(input));
-        let is_neon = self.unit.extension == Neon;
-        let each = match opcode {
-            Opcode::Mul => match bits {
-                64 if is_neon => return self.one_by_one(1),
-                _ if is_neon => 1,
-                64 if !self.has(Avx512) => 7,
-                32 if !self.has(Sse4) => 4,
-                8 => 6,
-                16 => 1,
-                _ => 2,
-            },
-            Opcode::Shl | Opcode::LShr | Opcode::AShr => match bits {
-                _ if is_neon => 1,
-                64 if opcode == Opcode::AShr && !self.has(Avx512) => 4,
-                8 if amount.is_some() => 3,
-                _ if amount.is_some() => 1,
-                32 | 64 if self.has(Avx2) => 1,
-                _ => 12,
-            },
-            _ if opcode.is_int_division() => match bits {
-                64 => return self.one_by_one(5),
-                16 => 5,
-                _ => 10,
-            },
-            Opcode::FRem => return self.one_by_one(20),
-            Opcode::FDiv => 4,
-            Opcode::ICmp if self.bits(source) == 64 && !self.has(Sse4) => 5,
-            Opcode::Select if bits > 1 && !self.has(Sse4) => 2,
-            Opcode::BitCast | Opcode::Freeze | Opcode::PtrToInt | Opcode::IntToPtr => 0,
-            Opcode::Trunc if bits > 1 && !is_neon => 2,
-            Opcode::SExt if self.bits(source) > 1 && !self.has(Sse4) => 2,
-            Opcode::SiToFp | Opcode::UiToFp | Opcode::FpToSi | Opcode::FpToUi if !self.has(Avx512) => {
-                match self.bits(if source.is_int() { source } else { node.ty }) {
-                    64 => return self.one_by_one(1),
-                    32 if matches!(opcode, Opcode::UiToFp | Opcode::FpToUi) => 5,
-                    32 => 1,
-                    _ => 2,
-                }
-            }
-            _ => 1,
-        };
-        each * registers
-    }
-
-    fn call(&self, intrinsic: Intrinsic, node: &Node) -> u32 {
-        use Extension::*;
-        use Intrinsic::*;
-        let (bits, is_neon) = (self.bits(node.ty), self.unit.extension == Neon);
-        let each = match intrinsic {
-            SMin | SMax | UMin | UMax | Abs if bits == 64 && self.unit.extension != Avx512 => {
-                if self.has(Sse4) {
-                    3
-                } else {
-                    9
-                }
-            }
-            SMin | SMax if bits == 16 => 1,
-            UMin | UMax if bits == 8 => 1,
-            SMin | SMax | UMin | UMax | Abs => {
-                if self.has(Sse4) {
-                    1
-                } else {
-                    3
-                }
-            }
-            SAddSat | UAddSat | SSubSat | USubSat => {
-                if bits <= 16 || is_neon {
-                    1
-                } else {
-                    6
-                }
-            }
-            Fma if !self.unit.has_fma => return self.one_by_one(10),
-            FMulAdd if !self.unit.has_fma => 2,
-            Floor | Ceil | Trunc | Rint | NearbyInt | RoundEven if !self.has(Sse4) => return self.one_by_one(10),
-            Sqrt => 4,
-            MinNum | MaxNum | Minimum | Maximum if !is_neon => 4,
-            Fshl | Fshr if self.body.invariant(node.inputs[2]).is_some() => 3,
-            Bswap => {
-                if self.has(Sse4) {
-                    1
-                } else {
-                    5
-                }
-            }
-            Fshl | Fshr | Ctpop | Ctlz | Cttz | BitReverse => {
-                if is_neon {
-                    4
-                } else {
-                    14
-                }
-            }
-            _ => 1,
-        };
-        each * self.registers(node.ty)
-    }
-
-    /// With the step and the branch.
-    fn total(&self) -> u32 {
-        2 + self.body.nodes.iter().map(|node| self.node(node)).sum::<u32>()
-    }
+/// With the step and the branch.
+fn body_cost(costs: VectorCosts, body: &Body) -> u32 {
+    2 + body.nodes.iter().map(|node| node_cost(costs, body, node)).sum::<u32>()
 }
 
 pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: Request) -> Result<Widths, Refusal> {
     let (m, f, Request { unit, hints, is_forced, .. }) = (t.m, t.f, request);
-    let price = |lanes| Pricing { m, body, unit, lanes }.total();
+    let price = |lanes| body_cost(VectorCosts { m, unit, lanes }, body);
     let most_turns = dependences.most_turns.min(request.most.min(1024) as u64);
     let asked = |name| hints.get(name).filter(|&number| number.is_power_of_two() && number <= LANE_LIMIT);
     // Lanes are as many as fill a register with the widest value in memory or in a reduction.
@@ -234,10 +82,10 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     }
     let lanes = 1 << lanes.ilog2();
     let (scalar, vector) =
-        (t.nest.insts(f, t.shape.of).map(|inst| scalar_cost(m, f, unit, inst)).sum::<u32>(), price(lanes));
+        (t.nest.insts(f, t.shape.of).map(|inst| scalar_time(m, f, unit, inst)).sum::<u32>(), price(lanes));
     // The scalar loop may yet be unrolled, so the counter and the branch count on neither side.
     let step = f.phis(t.shape.header).find_map(|phi| t.nest.step_of(f, t.shape, phi));
-    let control = 2 + step.map_or(0, |step| scalar_cost(m, f, unit, step.0));
+    let control = 2 + step.map_or(0, |step| scalar_time(m, f, unit, step.0));
     let gain = (scalar.saturating_sub(control) * lanes).saturating_sub(vector - 2);
     let accumulates = body.nodes.iter().any(|node| matches!(node.kind, Kind::Partial(_)));
     let checks = (dependences.check_count() + body.indices.len()) as u32;

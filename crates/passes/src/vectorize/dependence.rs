@@ -1,6 +1,6 @@
 //! Whether the accesses of several turns may be grouped, so that each runs for all those turns before the next does.
 
-use inbounds_analysis::alias::AliasAnalysis;
+use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::scev::Expr;
 use inbounds_ir::{Function, IntPredicate, Opcode, Operation, Type, Value};
 
@@ -71,6 +71,11 @@ impl Dependences {
         }
         let memory = LoopMemory::new(m, f, t.nest, t.shape.of);
         let extents: Vec<_> = body.accesses.iter().map(|access| memory.extent(m, f, access.inst)).collect();
+        // An earlier access moves up past the later ones of the turns before. Only a load may do that by its type.
+        let moved = |(access, extent): (&Access, &Location)| {
+            if access.is_store { extent.clone().without_type(m) } else { extent.clone() }
+        };
+        let moved_extents: Vec<_> = body.accesses.iter().zip(&extents).map(moved).collect();
         for (second, later) in body.accesses.iter().enumerate() {
             for (first, earlier) in
                 body.accesses[..second].iter().enumerate().filter(|entry| entry.1.is_store || later.is_store)
@@ -78,7 +83,7 @@ impl Dependences {
                 let ((own, from), (other, to)) = (found.places[first], found.places[second]);
                 if own == other {
                     found.limit_by_distance(earlier, later, to - from)?;
-                } else if aliases.may_alias(m, f, &extents[first], &extents[second]) {
+                } else if aliases.may_alias(m, f, &moved_extents[first], &extents[second]) {
                     let meeting = match own < other {
                         true => Meeting { gap: to - from, sizes: [earlier.size, later.size], second_is_later: true },
                         false => Meeting { gap: from - to, sizes: [earlier.size, later.size], second_is_later: false },

@@ -1,8 +1,7 @@
 //! From the blocks of a loop to a [`Body`]. Only what a store or a carried value needs is taken over.
 
 use inbounds_analysis::Query;
-use inbounds_analysis::effects::{is_sanitized, is_speculatable};
-use inbounds_analysis::pointer::is_dereferenceable;
+use inbounds_analysis::effects::{can_speculate_load, is_speculatable};
 use inbounds_analysis::scev::{self, Expr};
 use inbounds_ir::{
     Block, Flags, FloatKind, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value,
@@ -278,8 +277,7 @@ impl Lowering<'_, '_, '_> {
         };
         offset + span >= 0
             && access.align.at_offset(offset as u64).at_offset(access.stride.unsigned_abs()) == access.align
-            && !is_sanitized(m, f)
-            && is_dereferenceable(m, f, base, (offset + span.max(0) + access.size) as u64, access.align)
+            && can_speculate_load(m, f, base, (offset + span.max(0) + access.size) as u64, access.align)
     }
 
     /// The lanes in which a block runs. `None` for all.

@@ -13,8 +13,8 @@ mod reduction;
 mod wrapping;
 
 use inbounds_analysis::alias::AliasAnalysis;
-use inbounds_analysis::target::VectorUnit;
 use inbounds_ir::{AttrKind, Function};
+use inbounds_target::vectors::VectorUnit;
 
 use self::body::Body;
 use self::cost::Widths;
@@ -50,6 +50,9 @@ struct Policy {
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
     let (m, mut aliases, mut plans) = (cx.m, AliasAnalysis::default(), Vec::new());
+    if nest.innermost().next().is_none() {
+        return;
+    }
     let policy = Policy {
         unit: VectorUnit::of(m, m.function_attrs(cx.state.info.attrs))
             .filter(|_| !function_has(cx, AttrKind::StrictFp)),
@@ -70,6 +73,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
             Err(why) => cx.state.log.remark(m, f, place, false, format_args!("loop not vectorized: {why}")),
         }
     }
+    nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
     plans.iter().rev().for_each(|plan| emit::emit(m, f, &nest, plan));
     cx.count("loops vectorized", plans.len());
 }

@@ -16,7 +16,7 @@ impl Writer<'_> {
         if !module.id.is_empty() && !module.id.contains(['\n', '\r']) {
             self.out.text(&format!("; ModuleID = '{}'\n", module.id));
         }
-        let layout = inbounds_dialect::layout_text(&module.layout.text, self.release);
+        let layout = inbounds_dialect::layout_text(module.stated_layout(), self.release);
         let properties = [
             ("source_filename = ", module.source_filename.as_slice()),
             ("target datalayout = ", layout.as_bytes()),

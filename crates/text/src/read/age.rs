@@ -129,8 +129,7 @@ pub fn of_module(module: &Module) -> Release {
         own.max(module.body(id).and_then(of_body))
     };
     let of_layout = (0..10).map(Release::v3).chain((4..=22).map(Release::v));
-    let of_layout = of_layout
-        .into_iter()
-        .find(|&release| inbounds_dialect::layout_text(&module.layout.text, release) == module.layout.text);
+    let layout = if module.has_implied_layout { "" } else { &module.layout.text };
+    let of_layout = of_layout.into_iter().find(|&release| inbounds_dialect::layout_text(layout, release) == layout);
     module.globals().iter().filter_map(since).chain(of_layout).max().unwrap_or(Release::OLDEST)
 }

@@ -1,10 +1,11 @@
 //! Intrinsics on floating-point numbers, at every format.
 
-use inbounds_ir::triple::Triple;
 use inbounds_ir::{
     Float, FloatKind, FloatPredicate, FunctionInfo, Global, GlobalKind, Int, IntPredicate, Intrinsic, Opcode,
     Operation, Type, Value,
 };
+use inbounds_target::Triple;
+use inbounds_target::library::math_suffix;
 
 use super::Expansion;
 
@@ -82,17 +83,7 @@ impl Expansion<'_> {
 
     fn library_call(&mut self, name: &str, result: Type, args: &[Value]) -> Option<Value> {
         let m = self.m;
-        let triple = Triple::new(&m.triple);
-        let has_other_long_double = triple.is_x86_32()
-            || triple.is_x86_64()
-            || triple.arch.starts_with("powerpc")
-            || triple.arch.starts_with("ppc");
-        let suffix = match self.ty(args[0]).float_kind()? {
-            FloatKind::Single => "f",
-            FloatKind::Double => "",
-            FloatKind::Quad if has_other_long_double || m.triple.is_empty() => "f128",
-            _ => "l",
-        };
+        let suffix = math_suffix(Triple::of(m), self.ty(args[0]).float_kind()?);
         let name = m.sym(format!("{name}{suffix}"));
         if m.lookup(name).is_some_and(|id| m.global(id).linkage.is_local() || id == self.body.id()) {
             return None;

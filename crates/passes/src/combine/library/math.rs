@@ -1,56 +1,34 @@
 //! The functions of `math.h` that never set `errno`, and the powers that need no call.
 
-use inbounds_ir::{Float, FloatKind, Inst, Intrinsic, Opcode, Type, Value};
+use inbounds_ir::{Float, Inst, Intrinsic, Opcode, Value};
 
 use crate::combine::Combiner;
 
-const FUNCTIONS: [(&str, Intrinsic); 12] = {
+fn intrinsic_for(stem: &str) -> Option<Intrinsic> {
     use Intrinsic::*;
-    [
-        ("fabs", FAbs),
-        ("floor", Floor),
-        ("ceil", Ceil),
-        ("trunc", Trunc),
-        ("round", Round),
-        ("roundeven", RoundEven),
-        ("rint", Rint),
-        ("nearbyint", NearbyInt),
-        ("copysign", CopySign),
-        ("fmin", MinNum),
-        ("fmax", MaxNum),
-        ("pow", Pow),
-    ]
-};
-
-/// The intrinsic, and the letter that names the type.
-fn find(name: &[u8]) -> Option<(Intrinsic, &[u8])> {
-    FUNCTIONS.iter().find_map(|&(stem, intrinsic)| {
-        name.strip_prefix(stem.as_bytes())
-            .filter(|suffix| matches!(*suffix, b"" | b"f" | b"l"))
-            .map(|suffix| (intrinsic, suffix))
+    Some(match stem {
+        "fabs" => FAbs,
+        "floor" => Floor,
+        "ceil" => Ceil,
+        "trunc" => Trunc,
+        "round" => Round,
+        "roundeven" => RoundEven,
+        "rint" => Rint,
+        "nearbyint" => NearbyInt,
+        "copysign" => CopySign,
+        "fmin" => MinNum,
+        "fmax" => MaxNum,
+        _ => return None,
     })
 }
 
-pub fn prototype(name: &[u8]) -> Option<&'static [u8]> {
-    use Intrinsic::*;
-    Some(if matches!(find(name)?.0, CopySign | MinNum | MaxNum | Pow) { b"fff" } else { b"ff" })
-}
-
-pub fn has_type(name: &[u8], ty: Type) -> bool {
-    use FloatKind::*;
-    matches!(
-        (find(name).map(|found| found.1), ty.float_kind()),
-        (Some(b""), Some(Double)) | (Some(b"f"), Some(Single)) | (Some(b"l"), Some(Double | X87 | Quad))
-    )
-}
-
 impl Combiner<'_> {
-    pub(super) fn math_call(&mut self, inst: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
-        let (intrinsic, operation) = (find(name)?.0, *self.f.operation(inst));
-        if intrinsic != Intrinsic::Pow {
-            return Some(self.intrinsic(intrinsic, operation.flags, operation.ty, args));
+    pub(super) fn math_call(&mut self, inst: Inst, stem: &str, args: &[Value]) -> Option<Value> {
+        if stem == "pow" {
+            return self.power(inst, args[0], args[1]);
         }
-        self.power(inst, args[0], args[1])
+        let operation = *self.f.operation(inst);
+        Some(self.intrinsic(intrinsic_for(stem)?, operation.flags, operation.ty, args))
     }
 
     pub(in crate::combine) fn power(&mut self, inst: Inst, base: Value, exponent: Value) -> Option<Value> {

@@ -7,33 +7,32 @@ use crate::combine::Combiner;
 impl Combiner<'_> {
     pub(super) fn output_call(&mut self, inst: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
         let is_used = self.f.is_used(inst);
-        let put = |c: &mut Self, byte: u8| c.call_library("putchar", Type::I32, &[c.m.int(Type::I32, byte.into())]);
+        let int = self.ty(inst);
+        let put = |c: &mut Self, byte: u8| c.call_library("putchar", int, &[c.m.int(int, byte.into())]);
         let format = self.text(*args.get(usize::from(name == b"sprintf"))?)?;
         match (name, format, args) {
-            (b"printf", b"", _) => Some(self.m.zero(Type::I32)),
+            (b"printf", b"", _) => Some(self.m.zero(int)),
             (b"puts", b"", _) if !is_used => put(self, b'\n'),
             (b"printf", &[byte], _) if !is_used && byte != b'%' => put(self, byte),
-            (b"printf", b"%c", &[_, x]) if !is_used && self.ty(x) == Type::I32 => {
-                self.call_library("putchar", Type::I32, &[x])
-            }
+            (b"printf", b"%c", &[_, x]) if !is_used && self.ty(x) == int => self.call_library("putchar", int, &[x]),
             (b"printf", b"%s\n", &[_, x]) if !is_used && self.ty(x) == Type::PTR => {
-                self.call_library("puts", Type::I32, &[x])
+                self.call_library("puts", int, &[x])
             }
             (b"sprintf", _, &[to, from]) if !format.contains(&b'%') => {
                 Some(self.print_constant(to, from, format.len()))
             }
             (b"sprintf", b"%s", &[to, _, from]) if self.ty(from) == Type::PTR => match self.text(from) {
                 Some(text) => Some(self.print_constant(to, from, text.len())),
-                None => (!is_used)
-                    .then(|| self.call_library("strcpy", Type::PTR, &[to, from]))?
-                    .map(|_| self.m.poison(Type::I32)),
+                None => {
+                    (!is_used).then(|| self.call_library("strcpy", Type::PTR, &[to, from]))?.map(|_| self.m.poison(int))
+                }
             },
-            (b"sprintf", b"%c", &[to, _, x]) if self.ty(x) == Type::I32 => {
+            (b"sprintf", b"%c", &[to, _, x]) if self.ty(x) == int => {
                 let (byte, end) =
                     (self.convert(inbounds_ir::Opcode::Trunc, x, Type::I8), self.step_bytes(to, 1, Flags::INBOUNDS));
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[byte, to]);
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[self.m.zero(Type::I8), end]);
-                Some(self.m.int(Type::I32, 1))
+                Some(self.m.int(int, 1))
             }
             _ => None,
         }
@@ -41,6 +40,6 @@ impl Combiner<'_> {
 
     fn print_constant(&mut self, to: Value, from: Value, len: usize) -> Value {
         self.copy_bytes(Intrinsic::MemCpy, to, from, self.m.int(self.size_type(), len as i64 + 1));
-        self.m.int(Type::I32, len as i64)
+        self.m.int(self.ty(self.at), len as i64)
     }
 }

@@ -1,9 +1,10 @@
 //! Whether two functions' attributes allow one body to move into the other, and what the caller's become then.
 
-use inbounds_ir::{Attr, AttrKind, AttrSet, AttrSetData, FunctionInfo, GlobalId, Module, Sym};
+use inbounds_ir::{Attr, AttrKind, AttrSet, AttrSetData, Function, FunctionInfo, GlobalId, Module, Sym};
 use smallvec::SmallVec;
 
 use super::Summary;
+use super::registers::{self, Fit};
 
 /// Caller and callee must agree on these.
 const SHARED_FLAGS: &[AttrKind] = {
@@ -22,6 +23,7 @@ const SHARED_FLAGS: &[AttrKind] = {
         SafeStack,
         ShadowCallStack,
         NoProfile,
+        StrictFp,
     ]
 };
 const SHARED_STRINGS: &[&[u8]] = &[
@@ -44,7 +46,7 @@ const FLOAT_PROMISES: &[&[u8]] = &[
 ];
 /// The caller takes these over.
 const INHERITED_FLAGS: &[AttrKind] =
-    &[AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening, AttrKind::NullPointerIsValid];
+    &[AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening, AttrKind::NullPointerIsValid, AttrKind::StrictFp];
 const INHERITED_STRINGS: &[&[u8]] = &[b"no-jump-tables", b"probe-stack", b"stack-probe-size"];
 /// From the weakest to the strongest.
 const STACK_PROTECTORS: [AttrKind; 3] =
@@ -57,6 +59,23 @@ fn strings<'a>(m: &'a Module, set: &'a AttrSetData) -> impl Iterator<Item = (&'a
         .filter_map(|attr| if let &Attr::String(key, value) = attr { Some((m.text(key), key, value)) } else { None })
 }
 
+/// Whether the source asks for a call to be inlined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    Optional,
+    Mandatory,
+}
+
+/// A caller and a callee, each with its function attributes.
+#[derive(Clone, Copy)]
+pub struct Pair<'a> {
+    pub caller: &'a Function,
+    pub outer: &'a AttrSetData,
+    pub callee: &'a Function,
+    pub inner: &'a AttrSetData,
+    pub summary: &'a Summary,
+}
+
 /// Remembers the answers for each pair of attribute sets, of which a module has few.
 #[derive(Default)]
 pub struct Memo {
@@ -65,28 +84,26 @@ pub struct Memo {
 }
 
 impl Memo {
-    pub fn are_compatible(
-        &mut self,
-        m: &Module,
-        caller: &FunctionInfo,
-        callee: GlobalId,
-        summary: &Summary,
-        is_mandatory: bool,
-    ) -> bool {
-        let callee = m.function_info(callee);
+    /// `caller` is the header of the caller as it is by now.
+    pub fn are_compatible(&mut self, m: &Module, caller: &FunctionInfo, pair: Pair, demand: Demand) -> bool {
+        let callee = m.function_info(pair.callee.id());
         let differ = |a: Option<_>, b: Option<_>| a.is_some() && b.is_some() && a != b;
         if differ(caller.personality, callee.personality)
             || (!callee.gc.is_empty() && !caller.gc.is_empty() && caller.gc != callee.gc)
         {
             return false;
         }
-        let pair = (m.attr_sets(caller.attrs).function, m.attr_sets(callee.attrs).function);
-        if !summary.passes_vectors && self.compatible.contains(&pair) {
+        let sets = (m.attr_sets(caller.attrs).function, m.attr_sets(callee.attrs).function);
+        if self.compatible.contains(&sets) {
             return true;
+        } else if demand == Demand::Optional && !sets_agree(m, pair.outer, pair.inner) {
+            return false;
         }
-        let fits = sets_are_compatible(m, m.attrs(pair.0), m.attrs(pair.1), summary, is_mandatory);
-        self.compatible.extend((fits && !is_mandatory && !self.compatible.spilled()).then_some(pair));
-        fits
+        let fit = registers::fit(m, pair, demand);
+        if fit == Fit::ByAttributes && demand == Demand::Optional && !self.compatible.spilled() {
+            self.compatible.push(sets);
+        }
+        fit != Fit::No
     }
 
     pub fn merge(&mut self, m: &Module, caller: &mut FunctionInfo, callee: GlobalId) {
@@ -103,53 +120,17 @@ impl Memo {
     }
 }
 
-fn sets_are_compatible(
-    m: &Module,
-    outer: &AttrSetData,
-    inner: &AttrSetData,
-    summary: &Summary,
-    is_mandatory: bool,
-) -> bool {
-    // Plain arithmetic may not stand in a function with a floating-point environment of its own, nor the reverse.
-    if outer.has(AttrKind::StrictFp) != inner.has(AttrKind::StrictFp) || !has_features(m, outer, inner, summary) {
-        return false;
-    }
+fn sets_agree(m: &Module, outer: &AttrSetData, inner: &AttrSetData) -> bool {
     let is_shared = |name: &[u8]| SHARED_STRINGS.contains(&name) || name.starts_with(b"aarch64_");
     let inner_fits = |(name, key, value): (&[u8], Sym, Sym)| {
         !(is_shared(name) || name.starts_with(b"no-builtin"))
             || outer.string(key) == Some(value)
             || (!is_shared(name) && outer.string(Sym::NO_BUILTINS).is_some())
     };
-    is_mandatory
-        || (SHARED_FLAGS.iter().all(|&kind| outer.has(kind) == inner.has(kind))
-            && (outer.has(AttrKind::NullPointerIsValid) || !inner.has(AttrKind::NullPointerIsValid))
-            && strings(m, inner).all(inner_fits)
-            && strings(m, outer).all(|(name, key, _)| !is_shared(name) || inner.string(key).is_some()))
-}
-
-/// Whether the caller may use every instruction that the callee may.
-fn has_features(m: &Module, outer: &AttrSetData, inner: &AttrSetData, summary: &Summary) -> bool {
-    let same = |key| outer.string(key) == inner.string(key);
-    if same(Sym::TARGET_CPU) && same(Sym::TARGET_FEATURES) {
-        return true;
-    }
-    // Elsewhere a feature may be a mode, such as Thumb, and not an addition.
-    let is_x86 = m.triple.starts_with("x86_64") || m.triple.get(2..4) == Some("86");
-    let only_adds = is_x86 || ["aarch64", "arm64", "riscv", "wasm"].iter().any(|arch| m.triple.starts_with(arch));
-    let features =
-        |set: &AttrSetData| m.text(set.string(Sym::TARGET_FEATURES).unwrap_or_default()).split(|&byte| byte == b',');
-    let is_baseline = |feature: &[u8]| m.triple.starts_with("x86_64") && matches!(feature, b"+sse" | b"+sse2");
-    let is_turned_off =
-        |feature: &[u8]| features(outer).any(|other| other.starts_with(b"-") && other[1..] == feature[1..]);
-    only_adds
-        && !summary.passes_vectors
-        && (same(Sym::TARGET_CPU) || inner.string(Sym::TARGET_CPU).is_none())
-        && features(inner).filter(|feature| feature.starts_with(b"+")).all(|feature| {
-            !is_turned_off(feature) && (is_baseline(feature) || features(outer).any(|other| other == feature))
-        })
-        && features(outer)
-            .filter(|feature| feature.starts_with(b"-"))
-            .all(|feature| features(inner).any(|other| other == feature))
+    SHARED_FLAGS.iter().all(|&kind| outer.has(kind) == inner.has(kind))
+        && (outer.has(AttrKind::NullPointerIsValid) || !inner.has(AttrKind::NullPointerIsValid))
+        && strings(m, inner).all(inner_fits)
+        && strings(m, outer).all(|(name, key, _)| !is_shared(name) || inner.string(key).is_some())
 }
 
 fn merge_sets(m: &Module, caller: &mut FunctionInfo, inner: &AttrSetData) {

@@ -4,8 +4,8 @@ use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_ir::{
-    Align, AttrKind, Block, CallSig, Constant, Function, Inst, Intrinsic, Md, Module, Opcode, Operation, RecordId, Sym,
-    TailKind, Type, Value,
+    Align, AttrKind, Block, CallSig, Constant, Field, Function, Inst, Intrinsic, Md, Module, Opcode, Operation,
+    RecordId, Sym, TailKind, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -47,6 +47,7 @@ struct Inliner<'a> {
     unmarked_slots: Vec<Inst>,
     keeps_tail_calls: bool,
     funclet: Option<Value>,
+    convergence_token: Option<Value>,
     unwinding: Option<Unwinding>,
     locations: Locations<'a>,
     scopes: Scopes<'a>,
@@ -66,6 +67,7 @@ pub fn inline(
     values.resize(values.len() + callee.inst_capacity(), Value::NONE);
     let is_straight = !is_invoke && callee.opcode(callee.terminator(callee.entry())) == Opcode::Ret;
     let position = if is_straight { Position::Before(call) } else { Position::End(f.split_off_head(call)) };
+    let bundle = |wanted| f.as_call(m, call)?.bundles().find(|&(tag, _)| tag == wanted)?.1.first().copied();
     let mut inliner = Inliner {
         m,
         callee,
@@ -83,11 +85,10 @@ pub fn inline(
         returns: Vec::new(),
         unmarked_slots: Vec::new(),
         keeps_tail_calls: !is_invoke && f.operation(call).tail() == TailKind::Tail,
-        funclet: f
-            .as_call(m, call)
-            .and_then(|call| call.bundles().find(|bundle| bundle.0 == Sym::FUNCLET)?.1.first().copied()),
+        funclet: bundle(Sym::FUNCLET),
+        convergence_token: bundle(Sym::CONVERGENCE_CONTROL),
         unwinding: is_invoke.then(|| Unwinding::new(f, call)),
-        locations: Locations::new(m, f.location(call)),
+        locations: Locations::new(m, f, call),
         scopes: Scopes::new(m, summary),
     };
     let saved_stack = inliner.enter(f);
@@ -135,7 +136,11 @@ impl<'a> Inliner<'a> {
             self.unmarked_slots.push(slot);
             self.keeps_tail_calls = false;
         }
-        for list in self.scopes.declarations().collect::<SmallVec<[Md; 4]>>() {
+        let mut lists: SmallVec<[Md; 4]> = self.scopes.declarations().collect();
+        for &scope in &self.summary.undeclared_scopes {
+            lists.extend(self.scopes.list(Some(m.tuple(&[Field::Node(scope)])), 0, false));
+        }
+        for list in lists {
             self.builder(f).intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list.into()]);
         }
         self.summary.has_dynamic_slots.then(|| self.builder(f).intrinsic(Intrinsic::StackSave, stack_pointer, &[]))
@@ -185,7 +190,9 @@ impl<'a> Inliner<'a> {
         }
         let mut operands: SmallVec<[Value; 8]> =
             callee.operands(inst).iter().map(|&operand| self.mapped(operand)).collect();
-        if let Some(value) = self.fold(f, &operation, &operands) {
+        let is_entry_token =
+            operation.ty == Type::TOKEN && callee.intrinsic(m, inst) == Some(Intrinsic::ConvergenceEntry);
+        if let Some(value) = if is_entry_token { self.convergence_token } else { self.fold(f, &operation, &operands) } {
             self.define(inst, value);
             return self.copy_records_alone(f, inst);
         }
@@ -409,7 +416,8 @@ impl<'a> Inliner<'a> {
                 f.rewrite(exit, Operation::void(Opcode::Br), &[tail.into()])
             }
         }
-        if f.is_used(call) {
+        // Debug records follow the result too, where that needs no phi.
+        if f.is_used(call) || results.len() == 1 {
             let result = match results[..] {
                 [[only, _]] if only != call => only,
                 [] | [_] => m.poison(f.result_type(call)),

@@ -4,6 +4,7 @@ use inbounds_analysis::effects::{MemoryTransfer, is_hint};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::{alloca_size, strip_constant_offset};
 use inbounds_ir::{AttrKind, Block, Call, Function, Inst, Intrinsic, Module, Opcode, Use, Value};
+use inbounds_target::cost::{call_size, inlined_size};
 use smallvec::SmallVec;
 
 use super::Summary;
@@ -11,8 +12,8 @@ use crate::context::PassContext;
 use crate::edit::branches::{target_for, weights};
 use crate::pipeline::Level;
 
+/// Thresholds count one simple instruction as this much.
 const INSTRUCTION: i32 = 5;
-const CALL_PENALTY: i32 = 25;
 const HINT_THRESHOLD: i32 = 325;
 const COLD_THRESHOLD: i32 = 45;
 /// Inlining the last call of an internal function removes that function.
@@ -135,7 +136,7 @@ pub fn judge(
         callee,
         known: vec![Known::Nothing; callee.arg_count()],
         savings: smallvec::smallvec![Some(0); callee.arg_count()],
-        cost: -CALL_PENALTY - INSTRUCTION * (1 + call.args.len() as i32),
+        cost: -INSTRUCTION * call_size(call.args.len()) as i32,
         stack_bytes: 0,
     };
     for (index, &arg) in call.args.iter().enumerate().take(callee.arg_count()) {
@@ -236,24 +237,13 @@ impl Estimate<'_> {
                 self.stack_bytes = self.stack_bytes.saturating_add(size);
                 0
             }
-            Opcode::Call | Opcode::Invoke if f.intrinsic(m, inst).is_none() => {
-                CALL_PENALTY + INSTRUCTION * (1 + operation.arg_count() as i32)
-            }
             Opcode::CondBr | Opcode::Switch if self.known_target(f.terminator(f.block_of(inst))).is_some() => 0,
-            Opcode::Switch => INSTRUCTION * (2 * f.cases(inst).len()).min(f.cases(inst).len() + 4).min(1 << 20) as i32,
             Opcode::Gep if operands[1..].iter().all(|&index| self.constant(index).is_some()) => 0,
-            Opcode::ZExt if f.defined_by(operands[0], Opcode::Load).is_some() => 0,
-            Opcode::Br
-            | Opcode::Ret
-            | Opcode::Unreachable
-            | Opcode::Phi
-            | Opcode::ExtractValue
-            | Opcode::InsertValue
-            | Opcode::Freeze => 0,
-            Opcode::Trunc | Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr => 0,
-            // What only an assumption uses is never computed.
-            _ if f.single_use(inst).is_some_and(|entry| is_hint(m, f, entry.user)) => return Some(()),
-            _ => INSTRUCTION,
+            _ => match inlined_size(m, f, inst) {
+                // What only an assumption uses is never computed.
+                1 if f.single_use(inst).is_some_and(|entry| is_hint(m, f, entry.user)) => return Some(()),
+                size => INSTRUCTION * size as i32,
+            },
         };
         self.cost += cost;
         operands.iter().for_each(|&operand| self.let_escape(operand));

@@ -1,6 +1,6 @@
 //! The debug information of inlined code: each location says at which call it was inlined.
 
-use inbounds_ir::{DebugRecord, Field, Md, Module, NodeKind, RecordKind};
+use inbounds_ir::{DebugRecord, Field, Function, Inst, Md, Module, NodeKind, RecordKind};
 use rustc_hash::FxHashMap;
 
 use crate::edit::debug_info::INLINED_AT;
@@ -9,17 +9,25 @@ pub struct Locations<'a> {
     m: &'a Module,
     /// A distinct copy of the call's location, since two calls in one place are two inlined frames.
     call: Option<Md>,
+    /// Whether the caller wants all inlined code on the line of the call.
+    hides_frames: bool,
     copies: FxHashMap<Md, Md>,
 }
 
 impl<'a> Locations<'a> {
-    pub fn new(m: &'a Module, call: Option<Md>) -> Locations<'a> {
-        let call = call.map(|call| m.distinct_node(NodeKind::DILocation, |_| m.node(call).fields.clone()));
-        Locations { m, call, copies: FxHashMap::default() }
+    pub fn new(m: &'a Module, f: &Function, call: Inst) -> Locations<'a> {
+        let attrs = m.function_attrs(m.function_info(f.id()).attrs);
+        let hides_frames = m.string_attr(attrs, "no-inline-line-tables").is_some();
+        let frame = |call| m.distinct_node(NodeKind::DILocation, |_| m.node(call).fields.clone());
+        let call = if hides_frames { f.location(call) } else { f.location(call).map(frame) };
+        Locations { m, call, hides_frames, copies: FxHashMap::default() }
     }
 
     /// `None` if the call has no location, and so its function no debug information.
     pub fn inlined(&mut self, location: Md) -> Option<Md> {
+        if self.hides_frames {
+            return self.call;
+        }
         let (m, mut outer) = (self.m, self.call?);
         let mut chain = smallvec::SmallVec::<[Md; 8]>::new();
         for link in std::iter::successors(Some(location), |&link| m.node(link).fields[INLINED_AT].as_node()) {
@@ -67,6 +75,9 @@ impl<'a> Locations<'a> {
     }
 
     pub fn record(&mut self, record: &DebugRecord) -> Option<DebugRecord> {
+        if self.hides_frames {
+            return None;
+        }
         let mut copy = DebugRecord { location: self.inlined(record.location)?, ..record.clone() };
         if let RecordKind::Assign(assignment) = &mut copy.kind {
             assignment.id = self.assignment_id(assignment.id);

@@ -5,7 +5,9 @@ mod body;
 mod chain;
 mod cost;
 mod locations;
+mod registers;
 mod scopes;
+mod strict_fp;
 mod summary;
 mod unwind;
 
@@ -16,6 +18,7 @@ use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, Value
 use rustc_hash::FxHashMap;
 pub use summary::Summary;
 
+use self::attributes::{Demand, Pair};
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
 use crate::manager::Callees;
@@ -68,6 +71,7 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     let mut history: Vec<(GlobalId, Option<usize>)> = Vec::new();
     let mut inlined_here: FxHashMap<GlobalId, u32> = FxHashMap::default();
     let (mut anchor, mut attributes) = (None, attributes::Memo::default());
+    let mut mixes_environments = false;
     while let Some(Site { call, origin }) = sites.pop() {
         let Some(id) = f.is_live(call).then(|| f.as_call(m, call)?.target).flatten() else { continue };
         let Some((summary, callee)) = callees.summary(id).zip(m.body(id)) else { continue };
@@ -103,6 +107,8 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
         let features = |attrs| m.function_attrs(attrs).string(Sym::TARGET_FEATURES);
         let is_judged =
             !callees.is_recursive(id) && features(cx.state.info.attrs) == features(m.function_info(id).attrs);
+        let is_strict = |attrs| m.function_attrs(attrs).has(AttrKind::StrictFp);
+        mixes_environments |= is_strict(cx.state.info.attrs) != is_strict(m.function_info(id).attrs);
         attributes.merge(m, &mut cx.state.info, id);
         let anchor = *anchor.get_or_insert_with(|| gather_allocas(m, f));
         for (original, call) in body::inline(m, f, call, callee, summary, anchor).into_iter().rev() {
@@ -122,6 +128,9 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     }
     if let Some(anchor) = anchor {
         f.erase(anchor);
+    }
+    if mixes_environments {
+        strict_fp::constrain(m, f);
     }
     cx.state.is_numbered &= history.is_empty();
     cx.count("calls inlined", history.len());
@@ -197,11 +206,18 @@ impl Candidate<'_> {
         if let Some((_, reason)) = obstacles.into_iter().find(|obstacle| obstacle.0 && !is_mandatory) {
             return Err(reason);
         }
-        let in_funclet = call.sig.bundles.iter().any(|bundle| bundle.0 == Sym::FUNCLET);
+        let has_bundle = |wanted| call.sig.bundles.iter().any(|&(tag, _)| tag == wanted);
+        let in_funclet = has_bundle(Sym::FUNCLET);
+        let is_controlled = has_bundle(Sym::CONVERGENCE_CONTROL);
+        // A function has convergence tokens on all its convergent calls, or on none.
+        let mixes_convergence =
+            if is_controlled { summary.has_uncontrolled_convergence } else { summary.has_controlled_convergence };
         let unwinds_to_funclet = f.opcode(inst) == Opcode::Invoke
             && f.opcode(f.first_non_phi(f.invoke_targets(inst).1)) != Opcode::LandingPad;
         let fits_site = call.sig.convention == m.function_info(callee.id()).convention
-            && call.sig.bundles.len() == usize::from(in_funclet)
+            && call.sig.bundles.len() == usize::from(in_funclet) + usize::from(is_controlled)
+            && !mixes_convergence
+            && !(summary.has_asm_goto && in_funclet)
             && !f.is_must_tail(inst)
             && !(summary.has_pads && (in_funclet || unwinds_to_funclet))
             && !(summary.has_funclets && f.opcode(inst) == Opcode::Invoke)
@@ -213,9 +229,12 @@ impl Candidate<'_> {
                             && f.type_of(m, call.args[index]).address_space() == Some(m.layout.alloca_address_space)
                     })
             });
+        let outer = m.function_attrs(cx.state.info.attrs);
+        let pair = Pair { caller: f, outer, callee, inner: target, summary };
+        let demand = if is_mandatory { Demand::Mandatory } else { Demand::Optional };
         if !fits_site {
             return Err("its convention, arguments or exception handling do not fit the call");
-        } else if !attributes.are_compatible(m, &cx.state.info, callee.id(), summary, is_mandatory) {
+        } else if !attributes.are_compatible(m, &cx.state.info, pair, demand) {
             return Err("the attributes of the two conflict");
         } else if is_mandatory {
             return Ok(cost::Verdict::Mandatory);

@@ -1,8 +1,11 @@
 //! What the inliner wants to know about a finished function, worked out once for all its callers.
 
+use std::sync::OnceLock;
+
 use inbounds_analysis::alias::PointerUses;
 use inbounds_analysis::pointer::is_static_alloca;
-use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Module, Opcode, Value};
+use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Md, Module, Opcode, Sym, Value};
+use inbounds_target::intrinsics::is_convergent;
 
 pub struct Summary {
     /// The reachable blocks, in reverse postorder.
@@ -14,8 +17,14 @@ pub struct Summary {
     pub has_pads: bool,
     pub has_funclets: bool,
     pub has_dynamic_slots: bool,
-    /// Whether it passes vectors to other functions, in a way that depends on the target's features.
-    pub passes_vectors: bool,
+    pub has_asm_goto: bool,
+    /// Whether it has convergent calls that name a token, and ones that do not.
+    pub has_controlled_convergence: bool,
+    pub has_uncontrolled_convergence: bool,
+    /// What its calls pass, once a caller with other registers has asked.
+    pub passed: OnceLock<Vec<super::registers::Passing>>,
+    /// The alias scopes that hold for one call of it.
+    pub undeclared_scopes: Vec<Md>,
     pub must_stay_unique: bool,
     /// The `noalias` parameters that are used, and whether each may escape.
     pub noalias_params: Vec<(usize, bool)>,
@@ -33,8 +42,9 @@ impl Summary {
         let attrs = m.function_attrs(info.attrs);
         let takes_frame =
             |index| [InAlloca, Preallocated, SwiftError].iter().any(|&kind| m.param_attrs(info.attrs, index).has(kind));
-        if [Naked, PresplitCoroutine, ReturnsTwice].iter().any(|&kind| attrs.has(kind))
+        if [Naked, PresplitCoroutine, ReturnsTwice, HybridPatchable].iter().any(|&kind| attrs.has(kind))
             || info.prologue.is_some()
+            || m.string_attr(attrs, "loader-replaceable").is_some()
             || (0..f.arg_count()).any(takes_frame)
             || f.blocks().any(|block| f.address_label(block).is_some())
         {
@@ -54,7 +64,11 @@ impl Summary {
             has_pads: false,
             has_funclets: false,
             has_dynamic_slots: false,
-            passes_vectors: false,
+            has_asm_goto: false,
+            has_controlled_convergence: false,
+            has_uncontrolled_convergence: false,
+            passed: OnceLock::new(),
+            undeclared_scopes: crate::edit::scopes::undeclared(m, f),
             must_stay_unique: false,
             noalias_params: (0..f.arg_count())
                 .filter(is_noalias)
@@ -67,9 +81,10 @@ impl Summary {
         for inst in f.insts_by_id() {
             let opcode = f.opcode(inst);
             summary.has_dynamic_slots |= opcode == Opcode::Alloca && !is_static_alloca(m, f, inst);
+            summary.has_asm_goto |= opcode == Opcode::CallBr;
             summary.has_pads |= opcode.is_eh_pad();
             summary.has_funclets |= opcode.is_eh_pad() && opcode != Opcode::LandingPad;
-            if matches!(opcode, Opcode::IndirectBr | Opcode::CallBr) {
+            if opcode == Opcode::IndirectBr {
                 return None;
             }
             let Some(call) = f.as_call(m, inst) else { continue };
@@ -81,9 +96,12 @@ impl Summary {
                 return None;
             }
             summary.must_stay_unique |= call.has(NoDuplicate);
-            let signature = m.signature(call.sig.function_type);
-            summary.passes_vectors |=
-                call.intrinsic.is_none() && signature.params.iter().chain([&signature.result]).any(|ty| ty.is_vector());
+            if is_convergent(m, &call) {
+                let is_controlled = call.sig.bundles.iter().any(|&(tag, _)| tag == Sym::CONVERGENCE_CONTROL)
+                    || matches!(call.intrinsic, Some(Intrinsic::ConvergenceEntry | Intrinsic::ConvergenceAnchor));
+                summary.has_controlled_convergence |= is_controlled;
+                summary.has_uncontrolled_convergence |= !is_controlled;
+            }
         }
         (summary.useful_scopes, summary.marks) = super::scopes::survey(m, f, &summary);
         Some(summary)

@@ -2,9 +2,9 @@
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::{MemoryTransfer, always_continues, may_write, memory_access};
-use inbounds_analysis::library::may_add_transfer;
 use inbounds_analysis::pointer::strip_constant_offset;
 use inbounds_ir::{Align, Constant, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use inbounds_target::library::may_add_transfer;
 use smallvec::SmallVec;
 
 use crate::edit::Builder;

@@ -80,13 +80,14 @@ impl Optimizer<'_> {
     /// Lets a call write straight to the destination of the copy that follows it.
     pub(super) fn write_in_place(&mut self, f: &mut Function, writer: Inst, copy: Copy) -> Option<Inst> {
         let m = self.m;
+        if self.memory.may_resume() {
+            return None;
+        }
         let slot = whole_slot(m, f, copy.from.0, copy.len)
             .filter(|_| f.opcode(writer) == Opcode::Call && f.block_of(writer) == f.block_of(copy.inst))?;
         let uses = SlotUses::of(m, f, slot, Some(writer))
             .filter(|uses| uses.apart_from(copy.inst).all(|access| access.0 == writer))?;
-        let call = f
-            .as_call(m, writer)
-            .filter(|call| call.args.contains(&copy.from.0) && !call.has(AttrKind::ReturnsTwice))?;
+        let call = f.as_call(m, writer).filter(|call| call.args.contains(&copy.from.0))?;
         // In a later turn of a loop, the slot must not still hold what the last one left.
         let whole = copy.location(m, f, copy.from.0);
         let before = self.memory.clobber(m, f, self.memory.before(writer), &whole, STEPS);
@@ -158,6 +159,9 @@ impl Optimizer<'_> {
     /// Makes one slot of two, if the second starts as a copy of the first and their later uses do not clash.
     pub(super) fn merge_slots(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
         let m = self.m;
+        if self.memory.may_resume() {
+            return None;
+        }
         let (source, target) = (whole_slot(m, f, copy.from.0, copy.len)?, whole_slot(m, f, copy.to.0, copy.len)?);
         let sequence = self.memory.aliases.sequence().filter(|_| f.result_type(source) == f.result_type(target))?;
         let (of_source, of_target) = (SlotUses::of(m, f, source, None)?, SlotUses::of(m, f, target, None)?);

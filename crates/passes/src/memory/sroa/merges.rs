@@ -1,8 +1,8 @@
 //! Phis and `select`s of pointers into a slot: the loads through them move to the pointers that they choose from.
 
 use inbounds_analysis::Query;
-use inbounds_analysis::effects::{always_continues, is_hint, may_write};
-use inbounds_analysis::pointer::{is_dereferenceable, is_static_alloca, strip_constant_offset, underlying_object};
+use inbounds_analysis::effects::{always_continues, can_speculate_load, is_hint, is_sanitized, may_write};
+use inbounds_analysis::pointer::{is_static_alloca, strip_constant_offset, underlying_object};
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Value};
 use smallvec::SmallVec;
 
@@ -78,7 +78,10 @@ fn is_safe_to_load(m: &Module, f: &Function, pointer: Value, load: Inst, at: Ins
             && m.store_size(accessed) >= Some(size)
     };
     let cannot_free = |&inst: &Inst| f.opcode(inst) != Opcode::Call || is_hint(m, f, inst) || !may_write(m, f, inst);
-    is_dereferenceable(m, f, pointer, size, operation.align())
+    if is_sanitized(m, f) {
+        return false;
+    }
+    can_speculate_load(m, f, pointer, size, operation.align())
         || f.insts_above(at).take(LOAD_DISTANCE).take_while(cannot_free).any(covers)
         || f.matching(pointer, Opcode::Select).is_some_and(|[_, a, b]| {
             depth > 0 && [a, b].iter().all(|&arm| is_safe_to_load(m, f, arm, load, at, depth - 1))

@@ -1,7 +1,7 @@
 //! What memory is known to hold, along one path of the dominator tree.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
-use inbounds_analysis::effects::{accessed_value, is_unordered, may_unwind, may_write};
+use inbounds_analysis::effects::{accessed_value, always_continues, is_unordered, may_write};
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{Access, Attachments, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashMap;
@@ -138,7 +138,7 @@ impl MemoryState {
         if is_clobber {
             self.writes.push(Some(inst));
         }
-        if (is_clobber && access != Access::WRITE) || access == Access::READ || may_unwind(m, f, inst) {
+        if (is_clobber && access != Access::WRITE) || access == Access::READ || !always_continues(m, f, inst) {
             self.unseen.clear();
         }
     }

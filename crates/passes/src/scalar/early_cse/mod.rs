@@ -11,6 +11,7 @@ use inbounds_analysis::effects::{is_dead, is_quiet_constrained, memory_access};
 use inbounds_ir::{
     Access, AttrKind, Block, DomTree, FloatPredicate, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Value,
 };
+use inbounds_target::intrinsics::is_convergent;
 use rustc_hash::FxBuildHasher;
 
 use self::key::Key;
@@ -213,7 +214,7 @@ impl Walk<'_> {
         }
         self.memory.note(m, f, inst, access);
         let call = f.as_call(m, inst).filter(|_| !access.contains(Access::WRITE) && f.opcode(inst) == Opcode::Call)?;
-        let is_unique = call.has(AttrKind::Convergent)
+        let is_unique = is_convergent(m, &call)
             || call.has(AttrKind::StrictFp)
             || call.has(AttrKind::NoMerge)
             || call.result_has(AttrKind::NoAlias);

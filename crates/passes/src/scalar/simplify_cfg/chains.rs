@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Simplifier;
 use super::forward::{has_edge, is_block_local};
 use crate::edit::Builder;
-use crate::edit::branches::{loop_properties, set_weights, weights};
+use crate::edit::branches::{drop_progress, loop_properties, set_weights, weights};
 use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
 use crate::edit::debug_info::move_records_as_unknown;
 
@@ -119,7 +119,13 @@ impl Simplifier<'_> {
             new.default = inner.default;
             new.cases.extend(inner.cases.iter().filter(|case| outer.cases.iter().all(|own| own.0 != case.0)).copied());
         }
-        (new.cases.len() <= CASE_LIMIT).then(|| self.dispatch_anew(f, block, next, &new))
+        if new.cases.len() > CASE_LIMIT {
+            return None;
+        }
+        // The branch may come to close other loops.
+        drop_progress(m, f, f.terminator(block));
+        self.dispatch_anew(f, block, next, &new);
+        Some(())
     }
 
     /// A branch on whether a value is one of several constants becomes a switch.

@@ -2,6 +2,7 @@
 
 use inbounds_analysis::effects::is_lifetime_marker;
 use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
+use inbounds_target::intrinsics::must_stay_single;
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -22,7 +23,7 @@ fn can_merge(m: &Module, f: &Function, inst: Inst) -> bool {
     let operation = f.operation(inst);
     let is_bound = f.as_call(m, inst).is_some_and(|call| {
         call.has(AttrKind::NoMerge)
-            || call.has(AttrKind::Convergent)
+            || must_stay_single(m, &call)
             || f.is_must_tail(inst)
             || call.intrinsic == Some(Intrinsic::Deoptimize)
     });

@@ -1,9 +1,10 @@
 //! Jump threading: the edges on which a block's branch is known get a copy of the block that jumps straight on.
 
-use inbounds_analysis::effects::is_hint;
 use inbounds_analysis::paths::Paths;
 use inbounds_analysis::{Fact, Query};
-use inbounds_ir::{AttrKind, Block, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Use, Value};
+use inbounds_ir::{Block, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Use, Value};
+use inbounds_target::cost::threaded_size;
+use inbounds_target::intrinsics::must_stay_single;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -73,18 +74,13 @@ fn constant_on_edge(m: &Module, f: &Function, value: Value, edge: (Block, Block)
 fn is_cheap_to_copy(m: &Module, f: &Function, block: Block) -> bool {
     let (terminator, mut cost) = (f.terminator(block), 0);
     for (count, inst) in f.insts(block).enumerate().filter(|entry| entry.1 != terminator) {
-        let is_unique = f.as_call(m, inst).is_some_and(|call| {
-            call.has(AttrKind::NoDuplicate)
-                || call.has(AttrKind::Convergent)
-                || call.intrinsic == Some(Intrinsic::NoAliasScopeDecl)
-        });
-        cost += match f.opcode(inst) {
-            Opcode::Phi | Opcode::Trunc | Opcode::BitCast | Opcode::ExtractValue => 0,
-            Opcode::Gep if f.operands(inst)[1..].iter().all(|index| index.is_constant()) => 0,
-            Opcode::Call if is_hint(m, f, inst) => 0,
-            Opcode::Call if f.intrinsic(m, inst).is_none() => 4,
-            _ => usize::from(f.operand(terminator, 0) != inst),
-        };
+        let is_unique = f
+            .as_call(m, inst)
+            .is_some_and(|call| must_stay_single(m, &call) || call.intrinsic == Some(Intrinsic::NoAliasScopeDecl));
+        // The condition folds away in the copy.
+        let is_free =
+            f.operand(terminator, 0) == inst && (f.opcode(inst) != Opcode::Call || f.intrinsic(m, inst).is_some());
+        cost += if is_free { 0 } else { threaded_size(m, f, inst) };
         if is_unique
             || f.opcode(inst) == Opcode::Alloca
             || f.result_type(inst) == Type::TOKEN

@@ -4,7 +4,7 @@ use inbounds_ir::{Block, Function, Inst, Opcode, Sym, Use, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
-use crate::edit::branches::loop_properties;
+use crate::edit::branches::{drop_progress, loop_properties};
 use crate::edit::debug_info::move_records_as_unknown;
 
 /// Forwarding may add this many operands to the target's phis, beyond those that the block's own phis have.
@@ -56,11 +56,13 @@ impl Simplifier<'_> {
         }
         let (loop_id, has_properties) =
             (f.attachment(self.m, jump, Sym::LOOP), loop_properties(self.m, f, jump).is_some());
+        // A branch that closes one loop must not come to close another, to which its properties would then apply.
+        let leads_to_header = self.is_loop_header[target.index()];
         let agrees = |edge: &Use| {
             let predecessor = f.block_of(edge.user);
             let is_shared = || forwarded.first().is_some_and(|&(phi, _)| has_edge(f, predecessor, phi));
             can_redirect(f, edge.user)
-                && !(has_properties && loop_properties(self.m, f, edge.user).is_some())
+                && !((has_properties || leads_to_header) && loop_properties(self.m, f, edge.user).is_some())
                 && (!is_shared()
                     || forwarded.iter().all(|&(phi, value)| {
                         f.incoming_value(phi, predecessor) == seen_from(f, value, block, predecessor)
@@ -68,6 +70,12 @@ impl Simplifier<'_> {
         };
         if !edges.iter().all(agrees) {
             return false;
+        }
+        if leads_to_header && self.is_loop_header[block.index()] {
+            // Two loops become one.
+            for branch in f.users(target).collect::<Vec<_>>() {
+                drop_progress(self.m, f, branch);
+            }
         }
         for &edge in edges.iter().rev() {
             let predecessor = f.block_of(edge.user);

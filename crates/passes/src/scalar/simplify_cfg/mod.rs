@@ -11,11 +11,13 @@ mod thread;
 mod unreachable;
 
 use inbounds_analysis::Query;
+use inbounds_analysis::loops::promises_progress;
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::context::PassContext;
-use crate::edit::branches::{fold_terminator, target_for};
+use crate::edit::branches::{drop_progress, fold_terminator, target_for};
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_block, erase_unreachable_blocks};
 
 /// How often a block may be simplified in a row, and the function be swept, before the pass gives up.
@@ -75,6 +77,8 @@ fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
     let (blocks_before, params) = (f.blocks().count(), cx.params);
     let is_small = params.level == crate::Level::Oz
         || cx.m.function_attrs(cx.state.info.attrs).has(inbounds_ir::AttrKind::MinSize);
+    // A fuzzer sees only branches.
+    let keeps_branches = cx.m.function_attrs(cx.state.info.attrs).has(inbounds_ir::AttrKind::OptForFuzzing);
     let is_full = !threads || params.in_preset;
     if is_full {
         common::merge_exits(cx.m, f);
@@ -82,7 +86,7 @@ fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
     let mut simplifier = Simplifier {
         personality: cx.state.info.personality,
         keeps_loops: !params.has("no-keep-loops"),
-        speculates: is_full && !params.has("no-speculate-blocks"),
+        speculates: is_full && !params.has("no-speculate-blocks") && !keeps_branches,
         hoists: params.has("hoist-common-insts"),
         sinks: params.has("sink-common-insts"),
         tests_ranges: params.has("switch-range-to-icmp") || params.in_preset,
@@ -123,6 +127,26 @@ fn take_known_arms(f: &mut Function, phi: Inst) -> SmallVec<[Inst; 2]> {
     bypassed
 }
 
+/// `mustprogress` holds for a loop if all its back edges have it and close no other loop. Anywhere else it goes, before
+/// merging branches can make it seem to hold.
+fn drop_unclear_progress(m: &Module, f: &mut Function, back_edges: &[(Block, Block)]) {
+    let promises = |f: &Function, latch| promises_progress(m, f, f.terminator(latch));
+    if back_edges.len() < 2 || !back_edges.iter().any(|&(latch, _)| promises(f, latch)) {
+        return;
+    }
+    let mut unclear_headers = FxHashSet::default();
+    let mut header_of = FxHashMap::default();
+    for &(latch, header) in back_edges {
+        let other = *header_of.entry(latch).or_insert(header);
+        if other != header || !promises(f, latch) {
+            unclear_headers.extend([header, other]);
+        }
+    }
+    for &(latch, _) in back_edges.iter().filter(|(_, header)| unclear_headers.contains(header)) {
+        drop_progress(m, f, f.terminator(latch));
+    }
+}
+
 impl<'a> Simplifier<'a> {
     /// One with none of the optional transforms.
     fn new(m: &'a Module, f: &Function, tables_made: &'a mut u32) -> Simplifier<'a> {
@@ -159,6 +183,7 @@ impl<'a> Simplifier<'a> {
         let mut postorder = Vec::with_capacity(state.len());
         self.is_loop_header = vec![false; state.len()];
         state[f.entry().index()] = OPEN;
+        let mut back_edges = Vec::new();
         let mut path = Vec::with_capacity(state.len().min(256));
         path.push((f.entry(), f.successors(f.entry())));
         while let Some((block, successors)) = path.last_mut() {
@@ -167,7 +192,11 @@ impl<'a> Simplifier<'a> {
                     state[next.index()] = OPEN;
                     path.push((next, f.successors(next)));
                 }
-                Some(next) => self.is_loop_header[next.index()] |= state[next.index()] == OPEN,
+                Some(next) if state[next.index()] == OPEN => {
+                    self.is_loop_header[next.index()] = true;
+                    back_edges.push((*block, next));
+                }
+                Some(_) => {}
                 None => {
                     state[block.index()] = CLOSED;
                     postorder.push(*block);
@@ -176,6 +205,7 @@ impl<'a> Simplifier<'a> {
             }
         }
         drop(path);
+        drop_unclear_progress(self.m, f, &back_edges);
         let dead: Vec<Block> = f.blocks().filter(|block| state[block.index()] == 0).collect();
         dead.iter().for_each(|&block| self.touch_successors(f, block));
         erase_unreachable_blocks(self.m, f, &dead);

@@ -2,6 +2,7 @@
 
 use inbounds_analysis::effects::{is_speculatable, may_write};
 use inbounds_ir::{Block, Flags, Function, Inst, Intrinsic, Opcode, Operation, Sym, Type, Value};
+use inbounds_target::cost::speculated_time;
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -120,21 +121,7 @@ impl Simplifier<'_> {
 
     /// `None` for an instruction that must stay behind its branch.
     pub(super) fn cost(&self, f: &Function, inst: Inst) -> Option<usize> {
-        let operation = f.operation(inst);
-        if !is_speculatable(self.m, f, inst) || operation.ty == Type::TOKEN {
-            return None;
-        }
-        Some(match operation.opcode {
-            Opcode::Trunc
-            | Opcode::BitCast
-            | Opcode::PtrToInt
-            | Opcode::IntToPtr
-            | Opcode::ExtractValue
-            | Opcode::Freeze => 0,
-            Opcode::FDiv | Opcode::FRem | Opcode::Load => 4,
-            opcode if opcode.is_int_division() => 4,
-            Opcode::Call if !self.m.scalar_type(operation.ty).is_int() => 4,
-            _ => 1,
-        })
+        let can_move = is_speculatable(self.m, f, inst) && f.result_type(inst) != Type::TOKEN;
+        can_move.then(|| speculated_time(self.m, f, inst))
     }
 }

@@ -3,9 +3,10 @@
 use inbounds_analysis::call_graph::globals_in_constant;
 use inbounds_analysis::interval::Interval;
 use inbounds_ir::{
-    Block, Flags, Function, Global, GlobalKind, Inst, Int, IntPredicate, Linkage, Module, Opcode, Operation,
-    ThreadLocal, Type, UnnamedAddr, Value, Variable,
+    Block, Flags, Function, Global, GlobalKind, Inst, Int, IntPredicate, Linkage, Module, Opcode, Operation, Type,
+    UnnamedAddr, Value, Variable,
 };
+use inbounds_target::addresses::fits_constant_table;
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -55,10 +56,7 @@ fn fits_table(m: &Module, value: Value) -> bool {
     let ty = value.is_constant().then(|| m.constant_type(value));
     let mut is_fixed = ty.is_some_and(|ty| ty.is_int() || ty.is_float() || ty.is_ptr())
         && m.as_expr(value).is_none_or(|expr| expr.operation.opcode == Opcode::Gep);
-    globals_in_constant(m, value, &mut Default::default(), &mut |id| {
-        is_fixed &=
-            m.global(id).thread_local == ThreadLocal::No && m.global(id).dll_storage != inbounds_ir::DllStorage::Import
-    });
+    globals_in_constant(m, value, &mut Default::default(), &mut |id| is_fixed &= fits_constant_table(m, id));
     is_fixed
 }
 

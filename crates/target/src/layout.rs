@@ -1,96 +1,25 @@
-//! What a target triple implies: its data layout.
+//! The data layouts that targets have by default, and how they changed between releases.
 
-/// The parts of `arch-vendor-os-environment`. As in LLVM, they count by position.
-#[derive(Clone, Copy, Debug)]
-pub struct Triple<'a> {
-    pub arch: &'a str,
-    pub vendor: &'a str,
-    pub os: &'a str,
-    pub environment: &'a str,
-}
+use inbounds_ir::Release;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum ObjectFormat {
-    Elf,
-    MachO,
-    Coff,
-    Xcoff,
-    Goff,
-}
+use crate::triple::{Arch, ObjectFormat, Triple, starts_with_any};
 
-fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| text.starts_with(prefix))
-}
+/// From here on, x86 aligns `i128` to 16 bytes. A module for an older release keeps the layout that it states.
+pub const LAYOUT_UPGRADED_FROM: Release = Release::v(18);
 
-impl<'a> Triple<'a> {
-    pub fn new(text: &'a str) -> Triple<'a> {
-        let mut parts = text.splitn(4, '-');
-        let [arch, vendor, os, environment] = std::array::from_fn(|_| parts.next().unwrap_or(""));
-        Triple { arch, vendor, os, environment }
-    }
-
-    pub fn is_darwin(&self) -> bool {
-        starts_with_any(self.os, &["darwin", "macos", "ios", "tvos", "watchos", "xros", "visionos", "driverkit"])
-    }
-
-    pub fn is_windows(&self) -> bool {
-        starts_with_any(self.os, &["windows", "win32"])
-    }
-
-    pub fn is_msvc(&self) -> bool {
-        self.is_windows() && !starts_with_any(self.environment, &["gnu", "cygnus", "itanium", "coreclr"])
-    }
-
-    pub fn is_x86_32(&self) -> bool {
-        matches!(self.arch.as_bytes(), [b'i', b'3'..=b'9', b'8', b'6'])
-    }
-
-    pub fn is_x86_64(&self) -> bool {
-        matches!(self.arch, "x86_64" | "x86_64h" | "amd64")
-    }
-
-    pub fn is_aarch64(&self) -> bool {
-        starts_with_any(self.arch, &["aarch64", "arm64"])
-    }
-
-    pub fn object_format(&self) -> ObjectFormat {
-        match self.environment {
-            name if name.ends_with("xcoff") => ObjectFormat::Xcoff,
-            name if name.ends_with("coff") => ObjectFormat::Coff,
-            name if name.ends_with("elf") => ObjectFormat::Elf,
-            name if name.ends_with("macho") => ObjectFormat::MachO,
-            _ if self.is_darwin() => ObjectFormat::MachO,
-            _ if self.is_windows() || self.os.starts_with("uefi") => ObjectFormat::Coff,
-            _ if self.os.starts_with("aix") => ObjectFormat::Xcoff,
-            _ if self.os.starts_with("zos") => ObjectFormat::Goff,
-            _ => ObjectFormat::Elf,
-        }
-    }
-
-    fn mangling(&self) -> &'static str {
-        match self.object_format() {
-            ObjectFormat::Elf => "m:e",
-            ObjectFormat::MachO => "m:o",
-            ObjectFormat::Coff if self.is_x86_32() => "m:x",
-            ObjectFormat::Coff => "m:w",
-            ObjectFormat::Xcoff => "m:a",
-            ObjectFormat::Goff => "m:l",
-        }
-    }
-}
-
+const WIDE_INT: &str = "i128:128";
 const MIXED_POINTERS: &str = "p270:32:32-p271:32:32-p272:64:64";
 const GPU_VECTORS: &str = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
 
 /// The data layout of a module that names this triple and states no layout, or `None` for an unknown architecture.
 pub fn default_layout(triple: &str) -> Option<String> {
     let triple = Triple::new(triple);
-    let arch = triple.arch;
-    let mangling = triple.mangling();
+    let arch = triple.arch_name;
+    let mangling = mangling(&triple);
     let order = |big: bool| if big { 'E' } else { 'e' };
     Some(match arch {
-        _ if triple.is_x86_64() || triple.is_x86_32() => x86(&triple),
-        _ if triple.is_aarch64() => aarch64(&triple),
+        _ if triple.arch.is_x86() => x86(&triple),
+        _ if triple.arch == Arch::AArch64 => aarch64(&triple),
         _ if starts_with_any(arch, &["arm", "thumb", "xscale"]) => arm(&triple),
         _ if starts_with_any(arch, &["powerpc", "ppc"]) => powerpc(&triple),
         _ if arch.starts_with("mips") => {
@@ -162,44 +91,45 @@ fn fixed_layout(arch: &str) -> Option<&'static str> {
 }
 
 fn x86(triple: &Triple) -> String {
-    let pointers = if triple.is_x86_32() || triple.environment.ends_with("x32") { "-p:32:32" } else { "" };
+    let pointers = if triple.arch == Arch::X86 || triple.environment.ends_with("x32") { "-p:32:32" } else { "" };
     let rest = match () {
-        _ if triple.is_x86_64() => "i64:64-i128:128-f80:128-n8:16:32:64-S128",
+        _ if triple.arch == Arch::X86_64 => "i64:64-i128:128-f80:128-n8:16:32:64-S128",
         _ if triple.is_msvc() => "i64:64-i128:128-f80:128-n8:16:32-a:0:32-S32",
         _ if triple.is_windows() => "i64:64-i128:128-f80:32-n8:16:32-a:0:32-S32",
         _ if triple.os == "elfiamcu" => "i64:32-f64:32-f128:32-n8:16:32-a:0:32-S32",
         _ if triple.is_darwin() => "i128:128-f64:32:64-f80:128-n8:16:32-S128",
         _ => "i128:128-f64:32:64-f80:32-n8:16:32-S128",
     };
-    format!("e-{}{pointers}-{MIXED_POINTERS}-{rest}", triple.mangling())
+    format!("e-{}{pointers}-{MIXED_POINTERS}-{rest}", mangling(triple))
 }
 
 fn aarch64(triple: &Triple) -> String {
-    let order = if triple.arch.ends_with("_be") { 'E' } else { 'e' };
-    let pointers = if triple.arch.ends_with("_32") || triple.environment == "gnu_ilp32" { "-p:32:32" } else { "" };
+    let order = if triple.arch_name.ends_with("_be") { 'E' } else { 'e' };
+    let pointers = if triple.arch_name.ends_with("_32") || triple.environment == "gnu_ilp32" { "-p:32:32" } else { "" };
     let small = match triple.object_format() {
         ObjectFormat::MachO => "",
         ObjectFormat::Coff => "-p:64:64-i32:32",
         _ => "-i8:8:32-i16:16:32",
     };
-    format!("{order}-{}{pointers}-{MIXED_POINTERS}{small}-i64:64-i128:128-n32:64-S128-Fn32", triple.mangling())
+    format!("{order}-{}{pointers}-{MIXED_POINTERS}{small}-i64:64-i128:128-n32:64-S128-Fn32", mangling(triple))
 }
 
 fn arm(triple: &Triple) -> String {
-    let order = if triple.arch.contains("eb") { 'E' } else { 'e' };
-    let embedded = triple.environment.contains("eabi") || triple.arch.ends_with('m') && triple.arch != "arm";
+    let order = if triple.arch_name.contains("eb") { 'E' } else { 'e' };
+    let embedded = triple.environment.contains("eabi") || triple.arch_name.ends_with('m') && triple.arch_name != "arm";
     let mach_o = triple.object_format() == ObjectFormat::MachO;
     let old_abi = if mach_o { triple.is_darwin() && !embedded } else { triple.os.starts_with("netbsd") && !embedded };
     let rest = match () {
-        _ if mach_o && triple.arch.ends_with("v7k") => "i64:64-a:0:32-n32-S128",
+        _ if mach_o && triple.arch_name.ends_with("v7k") => "i64:64-a:0:32-n32-S128",
         _ if old_abi => "f64:32:64-v64:32:64-v128:32:128-a:0:32-n32-S32",
         _ => "i64:64-v128:64:128-a:0:32-n32-S64",
     };
-    format!("{order}-{}-p:32:32-Fi8-{rest}", triple.mangling())
+    format!("{order}-{}-p:32:32-Fi8-{rest}", mangling(triple))
 }
 
 fn powerpc(triple: &Triple) -> String {
-    let (little, wide, aix) = (triple.arch.ends_with("le"), triple.arch.contains("64"), triple.os.starts_with("aix"));
+    let (little, wide, aix) =
+        (triple.arch_name.ends_with("le"), triple.arch_name.contains("64"), triple.os.starts_with("aix"));
     let second_abi =
         little || triple.environment.starts_with("musl") || starts_with_any(triple.os, &["freebsd", "openbsd"]);
     let body = match (wide, aix) {
@@ -210,5 +140,83 @@ fn powerpc(triple: &Triple) -> String {
     };
     let doubles = if aix { "-f64:32:64" } else { "" };
     let vectors = if wide && (aix || triple.os.starts_with("linux")) { "-S128-v256:256:256-v512:512:512" } else { "" };
-    format!("{}-{}-{body}{doubles}{vectors}", if little { 'e' } else { 'E' }, triple.mangling())
+    format!("{}-{}-{body}{doubles}{vectors}", if little { 'e' } else { 'E' }, mangling(triple))
+}
+
+fn mangling(triple: &Triple) -> &'static str {
+    match triple.object_format() {
+        ObjectFormat::Elf => "m:e",
+        ObjectFormat::MachO => "m:o",
+        ObjectFormat::Coff if triple.arch == Arch::X86 => "m:x",
+        ObjectFormat::Coff => "m:w",
+        ObjectFormat::Xcoff => "m:a",
+        ObjectFormat::Goff => "m:l",
+    }
+}
+
+/// An older release's layout with what the target has gained since. LLVM does this to bitcode, though not to text.
+pub fn upgraded(layout: &str, triple: Triple) -> String {
+    let mut items: Vec<&str> = layout.split('-').collect();
+    let is_x86 = triple.arch.is_x86();
+    let is_one_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| triple.arch_name.starts_with(prefix));
+    if (is_x86 || triple.arch == Arch::AArch64) && !layout.contains(MIXED_POINTERS) {
+        let place = if items.get(2) == Some(&"p:32:32") && items.len() > 3 { 3 } else { 2 };
+        if matches!(*items, ["e" | "E", mangling, _, ..] if mangling.starts_with("m:")) {
+            items.splice(place..place, MIXED_POINTERS.split('-'));
+        }
+    }
+    if triple.arch == Arch::AArch64 && !layout.is_empty() && !items.contains(&"Fn32") {
+        items.push("Fn32");
+    }
+    if !items.contains(&WIDE_INT) {
+        let is_early = |item: &&str| item.starts_with(['m', 'p', 'i']);
+        let place = if is_x86 && triple.os != "elfiamcu" && items[0] == "e" {
+            let end = 1 + items[1..].iter().copied().take_while(is_early).count();
+            Some(end).filter(|_| !items[end..].iter().any(is_early))
+        } else {
+            let applies = is_one_of(&["sparc", "mips64", "powerpc64", "ppc64", "wasm"]) && !items.contains(&"m:m");
+            items.iter().position(|&item| applies && item == "i64:64").map(|place| place + 1)
+        };
+        place.into_iter().for_each(|place| items.insert(place, WIDE_INT));
+    }
+    for item in &mut items {
+        *item = match *item {
+            "f80:32" if triple.arch == Arch::X86 && triple.is_msvc() => "f80:128",
+            "n64" if is_one_of(&["riscv64", "loongarch64"]) => "n32:64",
+            same => same,
+        };
+    }
+    items.join("-")
+}
+
+/// The producer may have counted on its own alignment of `i128`, so that stays in effect. The writer pads the types on
+/// which the upgraded layout disagrees.
+pub fn with_old_offsets(upgraded: &str, stated: &str) -> String {
+    let is_kept = |item: &&str| *item != WIDE_INT || stated.contains(WIDE_INT);
+    upgraded.split('-').filter(is_kept).collect::<Vec<_>>().join("-")
+}
+
+/// The release from which a target aligns integers of more than 64 bits to 16 bytes, and no longer as `i64`. `None` if
+/// that has never changed. A module without a triple may be for any target.
+pub fn wide_integers_aligned_since(triple: Triple) -> Option<Release> {
+    use Arch::*;
+    match triple.arch {
+        X86 | X86_64 if triple.os != "elfiamcu" => Some(LAYOUT_UPGRADED_FROM),
+        Sparc | Sparc64 | Mips64 | PowerPc64 | Wasm | Unnamed => Some(Release::v(20)),
+        _ => None,
+    }
+}
+
+#[test]
+fn only_what_is_missing_is_added() {
+    let x86 = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+    for (triple, old, new) in [
+        ("x86_64-unknown-linux-gnu", "e-m:e-i64:64-f80:128-n8:16:32:64-S128", x86),
+        ("x86_64-unknown-linux-gnu", x86, x86),
+        ("x86_64-unknown-linux-gnu", "", ""),
+        ("wasm32", "e-m:e-p:32:32-i64:64-n32:64", "e-m:e-p:32:32-i64:64-i128:128-n32:64"),
+        ("", "e-m:e-i64:64", "e-m:e-i64:64"),
+    ] {
+        assert_eq!(upgraded(old, Triple::new(triple)), new);
+    }
 }
