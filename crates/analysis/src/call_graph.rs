@@ -22,7 +22,8 @@ pub fn globals_in_constant(m: &Module, constant: Value, seen: &mut FxHashSet<Val
 
 /// The globals that a body refers to, once for each direct use.
 pub fn references(m: &Module, f: &Function) -> Vec<GlobalId> {
-    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
     for inst in f.insts_by_id() {
         for &operand in f.operands(inst).iter().filter(|operand| operand.is_constant()) {
             globals_in_constant(m, operand, &mut seen, &mut |id| found.push(id));
@@ -41,7 +42,9 @@ pub fn components<'a>(
     const DONE: usize = usize::MAX;
     // For an open node, the lowest place on `open` that it is known to reach, counted from 1.
     let mut reach = vec![UNSEEN; capacity];
-    let (mut result, mut open, mut path) = (Vec::new(), Vec::new(), Vec::new());
+    let mut result = Vec::new();
+    let mut open = Vec::new();
+    let mut path = Vec::new();
     for root in roots {
         let mut entering = Some(root).filter(|root| reach[root.index()] == UNSEEN);
         loop {

@@ -13,12 +13,6 @@ pub fn is_unordered(operation: &Operation) -> bool {
     !operation.is_volatile() && operation.ordering() <= AtomicOrdering::Unordered
 }
 
-/// The result of a load, or the value of a store.
-#[inline]
-pub fn accessed_value(f: &Function, access: Inst) -> Value {
-    if f.opcode(access) == Opcode::Store { f.operand(access, 0) } else { access.into() }
-}
-
 /// How an instruction may touch any memory. An ordered or volatile access counts as both reading and writing.
 #[inline]
 pub fn memory_access(m: &Module, f: &Function, inst: Inst) -> Access {

@@ -200,7 +200,8 @@ impl KnownBits {
             Opcode::LShr => bits.shift_right(count as u32),
             _ => bits.shift_right_signed(count as u32),
         };
-        let (least, most) = (amount.unsigned_min(), amount.unsigned_max().min(u128::from(self.width - 1)));
+        let least = amount.unsigned_min();
+        let most = amount.unsigned_max().min(u128::from(self.width - 1));
         let bits = if most.saturating_sub(least) > 16 {
             // Only the run of bits at the end where more of them come in survives every amount.
             let run = match opcode {

@@ -1,6 +1,6 @@
 //! Natural loops: the cycles that are entered through one block, their header.
 
-use inbounds_ir::{Block, DomTree, Field, Function, Inst, Module, Opcode, Sym, Value};
+use inbounds_ir::{Block, DomTree, Field, Function, Handle, Inst, Module, Opcode, Sym, Value};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
@@ -10,6 +10,13 @@ const TEST_BUDGET: usize = 20;
 /// Loops are numbered so that each is directly followed by those inside it. Siblings are in reverse postorder.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Loop(u32);
+
+impl Handle for Loop {
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 impl Loop {
     pub fn index(self) -> usize {
@@ -53,7 +60,8 @@ fn outermost(found: &mut [Found], mut index: u32) -> u32 {
 
 impl Loops {
     pub fn new(f: &Function, dom: &DomTree) -> Loops {
-        let (mut found, mut innermost) = (Vec::<Found>::new(), vec![NONE; f.block_capacity()]);
+        let mut found = Vec::<Found>::new();
+        let mut innermost = vec![NONE; f.block_capacity()];
         let predecessors = |block| f.predecessors(block).filter(|&from| dom.is_reachable(from));
         let mut pending = Vec::new();
         for &header in dom.reverse_postorder().iter().rev() {
@@ -72,7 +80,8 @@ impl Loops {
                 }
                 let inner = outermost(&mut found, innermost[block.index()]) as usize;
                 if inner != own as usize {
-                    (found[inner].parent, found[inner].shortcut) = (own, own);
+                    found[inner].parent = own;
+                    found[inner].shortcut = own;
                     found[own as usize].size += found[inner].size;
                     pending.extend(predecessors(found[inner].header));
                 }
@@ -84,12 +93,15 @@ impl Loops {
     fn numbered(found: &[Found], mut innermost: Vec<u32>, dom: &DomTree) -> Loops {
         let mut loops: Vec<_> =
             found.iter().map(|entry| LoopData { header: entry.header, parent: None, depth: 1, end: 0 }).collect();
-        let (mut numbers, mut next_free, mut next_outermost) = (vec![0; found.len()], vec![0; found.len()], 0);
+        let mut numbers = vec![0; found.len()];
+        let mut next_free = vec![0; found.len()];
+        let mut next_outermost = 0;
         for (index, entry) in found.iter().enumerate().rev() {
             let parent = numbers.get(entry.parent as usize).copied().map(Loop);
             let free = next_free.get_mut(entry.parent as usize).unwrap_or(&mut next_outermost);
             let number = std::mem::replace(free, *free + entry.size);
-            (numbers[index], next_free[index]) = (number, number + 1);
+            numbers[index] = number;
+            next_free[index] = number + 1;
             let depth = parent.map_or(1, |parent| loops[parent.index()].depth + 1);
             loops[number as usize] = LoopData { header: entry.header, parent, depth, end: number + entry.size };
         }

@@ -38,7 +38,8 @@ pub struct MemorySsa {
 
 impl MemorySsa {
     pub fn new(m: &Module, f: &Function, dom: &DomTree) -> MemorySsa {
-        let (mut nodes, mut at_end) = (vec![UNSEEN; f.inst_capacity()], vec![Version::Entry; f.block_capacity()]);
+        let mut nodes = vec![UNSEEN; f.inst_capacity()];
+        let mut at_end = vec![Version::Entry; f.block_capacity()];
         let mut accesses = Vec::with_capacity(f.inst_count() / 2);
         for &block in dom.reverse_postorder() {
             let mut version = match f.single_predecessor(block) {

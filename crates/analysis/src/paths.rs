@@ -91,9 +91,11 @@ impl<'a> Paths<'a> {
     }
 
     fn computed_range(&mut self, value: Value, block: Block) -> Option<Range> {
-        let (f, known) = (self.query.f, self.known_range(value)?);
+        let f = self.query.f;
+        let known = self.known_range(value)?;
         let Some(inst) = value.as_inst() else { return Some(known) };
-        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        let operation = f.operation(inst);
+        let operands = f.operands(inst);
         let checked = self
             .query
             .as_intrinsic(operands.first().copied().unwrap_or(value))
@@ -101,7 +103,8 @@ impl<'a> Paths<'a> {
         if let Some(((opcode, flag), &[a, b])) =
             checked.and_then(|(intrinsic, args)| Some((checked_operation(intrinsic)?, args)))
         {
-            let (a, b) = (self.range_in(a, block)?, self.range_in(b, block)?);
+            let a = self.range_in(a, block)?;
+            let b = self.range_in(b, block)?;
             return a.binary(opcode, a.no_wrap(opcode, b) & flag, b).intersect(known);
         } else if !operation.opcode.is_pure() || operands.iter().any(|&operand| self.width(operand).is_none()) {
             return Some(known);
@@ -137,7 +140,8 @@ impl<'a> Paths<'a> {
     }
 
     pub fn range_on_edge(&mut self, value: Value, from: Block, to: Block) -> Option<Range> {
-        let (m, f) = (self.query.m, self.query.f);
+        let m = self.query.m;
+        let f = self.query.f;
         let mut range = self.range_in(value, from)?;
         if self.is_dereferenced_in(value, from) {
             range = range.assuming(IntPredicate::Ne, Range::exactly(0, range.width))?;
@@ -167,12 +171,15 @@ impl<'a> Paths<'a> {
 
     /// The range of a value wherever one arm of a `select` is taken.
     pub fn range_in_arm(&mut self, value: Value, select: Inst, holds: bool) -> Option<Range> {
-        let (f, range) = (self.query.f, self.range_at(value, select)?);
+        let f = self.query.f;
+        let range = self.range_at(value, select)?;
         self.narrow(value, range, f.operand(select, 0), holds, f.block_of(select), CONDITION_DEPTH)
     }
 
     fn is_dereferenced_in(&self, pointer: Value, block: Block) -> bool {
-        let (m, f, ty) = (self.query.m, self.query.f, self.query.ty(pointer));
+        let m = self.query.m;
+        let f = self.query.f;
+        let ty = self.query.ty(pointer);
         let accesses = |entry: inbounds_ir::Use| {
             matches!((f.opcode(entry.user), f.operand_index(entry)), (Opcode::Load, 0) | (Opcode::Store, 1))
                 && f.block_of(entry.user) == block
@@ -211,7 +218,8 @@ impl<'a> Paths<'a> {
     }
 
     fn narrow_by_fact(&mut self, value: Value, range: Range, fact: Fact, block: Block) -> Option<Range> {
-        let (query, f) = (self.query, self.query.f);
+        let query = self.query;
+        let f = self.query.f;
         if fact.left == value {
             return range.assuming(fact.predicate, self.range_in(fact.right, block)?);
         } else if let Some((_, interval)) = query.interval_of(fact).filter(|found| found.0 == value) {
@@ -255,7 +263,8 @@ impl<'a> Paths<'a> {
         let (intrinsic, args) = self.query.as_intrinsic(pair)?;
         let (opcode, flag) = checked_operation(intrinsic).filter(|_| args[0] == value)?;
         let amount = self.query.int(args[1]).filter(|amount| amount.width() <= 64)?;
-        let (all, is_signed) = (Range::full(amount.width()), flag == inbounds_ir::Flags::NSW);
+        let all = Range::full(amount.width());
+        let is_signed = flag == inbounds_ir::Flags::NSW;
         let (low, high, step) = if is_signed {
             (all.smin, all.smax, amount.to_i128()?)
         } else {
@@ -267,16 +276,19 @@ impl<'a> Paths<'a> {
             _ if step > 0 => (low / step, high / step),
             _ => return None,
         };
-        let (first, last) = (first.max(low), last.min(high));
+        let first = first.max(low);
+        let last = last.min(high);
         let (first, last) = if overflows { (last + 1, first - 1) } else { (first, last) };
         Some(Range::wrapping(first as u128 & all.umax, last as u128 & all.umax, all.width))
     }
 
     /// Whether a comparison of two values that are available at the end of `from` holds on the edge.
     pub fn decide_on_edge(&mut self, goal: Fact, from: Block, to: Block) -> Option<bool> {
-        let (query, f) = (self.query, self.query.f);
+        let query = self.query;
+        let f = self.query.f;
         self.width(goal.left)?;
-        let (mut edge, mut chain) = (Some((from, to)), DEPTH_LIMIT.min(self.budget / 4));
+        let mut edge = Some((from, to));
+        let mut chain = DEPTH_LIMIT.min(self.budget / 4);
         while let Some((from, to)) = edge.filter(|_| chain > 0) {
             if let Some(outcome) = self.implied_by_edge(goal, from, to) {
                 return Some(outcome);
@@ -294,7 +306,8 @@ impl<'a> Paths<'a> {
     }
 
     fn implied_by_edge(&self, goal: Fact, from: Block, to: Block) -> Option<bool> {
-        let (query, f) = (self.query, self.query.f);
+        let query = self.query;
+        let f = self.query.f;
         let terminator = f.terminator(from);
         if f.opcode(terminator) == Opcode::Switch
             && f.operand(terminator, 0) == goal.left
@@ -311,7 +324,8 @@ impl<'a> Paths<'a> {
 
     /// Whether a comparison holds at an instruction.
     pub fn decide_at(&mut self, goal: Fact, at: Inst) -> Option<bool> {
-        let (f, block) = (self.query.f, self.query.f.block_of(at));
+        let f = self.query.f;
+        let block = self.query.f.block_of(at);
         self.width(goal.left)?;
         let budget = self.budget;
         if let Some(outcome) = self.range_at(goal.left, at)?.compare(goal.predicate, self.range_at(goal.right, at)?) {
@@ -319,7 +333,9 @@ impl<'a> Paths<'a> {
         }
         // Each edge may decide it though no one range does.
         self.budget = budget;
-        self.spend(self.edge_count(block)).then_some(())?;
+        if !self.spend(self.edge_count(block)) {
+            return None;
+        }
         let on_edge = |above: Block| {
             let seen = |value: Value| match value.as_inst().filter(|&inst| f.block_of(inst) == block) {
                 Some(inst) => (f.opcode(inst) == Opcode::Phi).then(|| f.incoming_value(inst, above)),

@@ -110,7 +110,8 @@ impl Decomposed {
     /// Stops early at a pointer for which `is_base` holds.
     pub fn until(m: &Module, f: &Function, pointer: Value, mut is_base: impl FnMut(Value) -> bool) -> Decomposed {
         let ty = f.type_of(m, pointer);
-        let (width, flags) = (m.index_width(ty), Flags::INBOUNDS | Flags::NUW);
+        let width = m.index_width(ty);
+        let flags = Flags::INBOUNDS | Flags::NUW;
         let mut parts = Decomposed { base: pointer, offset: 0, terms: SmallVec::new(), width, flags };
         for _ in 0..if ty.is_ptr() && width <= 64 { CHAIN_LIMIT } else { 0 } {
             let Some(gep) = Gep::of(m, f, parts.base).filter(|_| !is_base(parts.base)) else { break };
@@ -161,7 +162,8 @@ pub fn strip_constant_offset(m: &Module, f: &Function, mut pointer: Value) -> (V
         let ty = f.type_of(m, pointer);
         let width = m.index_width(ty);
         let Some(offset) = gep.constant_offset(m, width).filter(|_| ty.is_ptr()) else { break };
-        (pointer, total) = (gep.base, wrap(total.wrapping_add(offset), width));
+        pointer = gep.base;
+        total = wrap(total.wrapping_add(offset), width);
     }
     (pointer, total)
 }

@@ -38,7 +38,8 @@ impl Range {
 
     pub fn signed(smin: i128, smax: i128, width: u32) -> Range {
         let full = Range::full(width);
-        let (smin, smax) = (smin.max(full.smin), smax.min(full.smax));
+        let smin = smin.max(full.smin);
+        let smax = smax.min(full.smax);
         match (smin <= smax, (smin < 0) == (smax < 0)) {
             (false, _) => full,
             (true, false) => Range { smin, smax, ..full },
@@ -48,19 +49,23 @@ impl Range {
 
     /// From `first` up to `last`, going round through zero if need be.
     pub fn wrapping(first: u128, last: u128, width: u32) -> Range {
-        let (first, last) = (first & low_mask(width), last & low_mask(width));
+        let first = first & low_mask(width);
+        let last = last & low_mask(width);
         let mut range = Range::full(width);
         if first <= last {
-            (range.umin, range.umax) = (first, last);
+            range.umin = first;
+            range.umax = last;
         }
         if sign_extend(first, width) <= sign_extend(last, width) {
-            (range.smin, range.smax) = (sign_extend(first, width), sign_extend(last, width));
+            range.smin = sign_extend(first, width);
+            range.smax = sign_extend(last, width);
         }
         range
     }
 
     pub fn from_bits(bits: KnownBits) -> Range {
-        let (umin, umax) = (bits.unsigned_min(), bits.unsigned_max());
+        let umin = bits.unsigned_min();
+        let umax = bits.unsigned_max();
         Range { umin, umax, smin: bits.signed_min(), smax: bits.signed_max(), width: bits.width }
     }
 
@@ -82,7 +87,8 @@ impl Range {
 
     /// For a value that is in one of the two.
     pub fn either(self, other: Range) -> Range {
-        let (umin, umax) = (self.umin.min(other.umin), self.umax.max(other.umax));
+        let umin = self.umin.min(other.umin);
+        let umax = self.umax.max(other.umax);
         Range { umin, umax, smin: self.smin.min(other.smin), smax: self.smax.max(other.smax), ..self }
     }
 
@@ -94,8 +100,10 @@ impl Range {
     /// `None` if no value is in both.
     #[inline]
     pub fn intersect(self, other: Range) -> Option<Range> {
-        let (umin, umax) = (self.umin.max(other.umin), self.umax.min(other.umax));
-        let (smin, smax) = (self.smin.max(other.smin), self.smax.min(other.smax));
+        let umin = self.umin.max(other.umin);
+        let umax = self.umax.min(other.umax);
+        let smin = self.smin.max(other.smin);
+        let smax = self.smax.min(other.smax);
         if umin > umax || smin > smax {
             return None;
         } else if self.is_tight_within(umin, umax, smin, smax) {
@@ -104,7 +112,8 @@ impl Range {
         // Within the non-negative values, and within the negative ones, the two orders agree.
         let half = |low: i128, high: i128| {
             let bits = |value: i128| value as u128 & low_mask(self.width);
-            let (first, last) = (bits(low).max(umin), bits(high).min(umax));
+            let first = bits(low).max(umin);
+            let last = bits(high).min(umax);
             (low <= high && first <= last).then(|| Range::wrapping(first, last, self.width))
         };
         match (half(smin.max(0), smax), half(smin, smax.min(-1))) {
@@ -178,8 +187,10 @@ impl Range {
                 let product = |a: i128, b: i128| {
                     if self.width <= 64 { Some(i128::from(a as i64) * i128::from(b as i64)) } else { a.checked_mul(b) }
                 };
-                let (a, b) = (product(self.smin, other.smin)?, product(self.smin, other.smax)?);
-                let (c, d) = (product(self.smax, other.smin)?, product(self.smax, other.smax)?);
+                let a = product(self.smin, other.smin)?;
+                let b = product(self.smin, other.smax)?;
+                let c = product(self.smax, other.smin)?;
+                let d = product(self.smax, other.smax)?;
                 (a.min(b).min(c).min(d), a.max(b).max(c).max(d))
             }
         })
@@ -204,7 +215,8 @@ impl Range {
         if opcode != Opcode::Mul && !flags.intersects(Flags::NUW | Flags::NSW) && (self.is_full() || other.is_full()) {
             return Range::full(self.width);
         }
-        let (width, flags) = (self.width, flags | self.no_wrap(opcode, other));
+        let width = self.width;
+        let flags = flags | self.no_wrap(opcode, other);
         let mut result = Range::full(width);
         if flags.contains(Flags::NUW) {
             let (least, most) = self.unsigned_extremes(opcode, other);
@@ -228,8 +240,8 @@ impl Range {
     /// The results of an integer operation, apart from poison.
     pub fn binary(self, opcode: Opcode, flags: Flags, other: Range) -> Range {
         let width = self.width;
-        let (least_shift, most_shift) =
-            (other.umin.min(u128::from(width - 1)) as u32, other.umax.min(u128::from(width - 1)) as u32);
+        let least_shift = other.umin.min(u128::from(width - 1)) as u32;
+        let most_shift = other.umax.min(u128::from(width - 1)) as u32;
         match opcode {
             Opcode::Add | Opcode::Sub | Opcode::Mul => self.arithmetic(opcode, flags, other),
             Opcode::Or if flags.contains(Flags::DISJOINT) => {

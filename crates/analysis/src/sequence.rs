@@ -32,7 +32,8 @@ impl Sequence {
                 spans.push((start, rank));
             }
         }
-        let (mut places, mut spans) = (vec![None; f.block_capacity()], spans.into_iter().peekable());
+        let mut places = vec![None; f.block_capacity()];
+        let mut spans = spans.into_iter().peekable();
         for (rank, block) in order.iter().enumerate() {
             spans.next_if(|span| span.1 < rank);
             let returns_to = spans.peek().filter(|span| span.0 <= rank).map(|span| span.0 as u32);

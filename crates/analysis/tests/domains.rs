@@ -33,7 +33,8 @@ fn random_range(rng: &mut fastrand::Rng) -> Range {
 fn ranges_hold_every_result() {
     let rng = &mut fastrand::Rng::with_seed(1);
     for _ in 0..TRIALS {
-        let (left, right) = (random_range(rng), random_range(rng));
+        let left = random_range(rng);
+        let right = random_range(rng);
         let flags = Flags::from_bits_truncate(rng.u16(..16));
         for (a, b) in pairs(members(|bits| left.contains(bits)), members(|bits| right.contains(bits))) {
             for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is_int_binary()) {

@@ -33,7 +33,9 @@ fn invariant(rng: &mut Rng) -> String {
 
 /// Defines `%{name}`, a comparison of something that moves.
 fn exit_test(rng: &mut Rng, name: &str) -> String {
-    let (counter, predicate, bound) = (pick(rng, &["%i", "%next"]), predicate(rng), invariant(rng));
+    let counter = pick(rng, &["%i", "%next"]);
+    let predicate = predicate(rng);
+    let bound = invariant(rng);
     match rng.u8(..8) {
         0 | 1 => format!(
             "%{name}.x = {} i5 {counter}, {}\n%{name} = icmp {predicate} i5 %{name}.x, {bound}",
@@ -58,9 +60,12 @@ fn random_loop(rng: &mut Rng, must_end: bool) -> String {
         _ => format!("{} i5 %b, {}", pick(rng, &["add", "mul", "and", "xor"]), pick(rng, &["small", "any"])),
     };
     let guard = format!("icmp {} i5 {}, {}", predicate(rng), invariant(rng), invariant(rng));
-    let (start, step) = (invariant(rng), pick(rng, &["1", "-1", "small", "small", "any", "%c"]));
-    let (advance, other_step) = (arithmetic(rng), pick(rng, &["small"]));
-    let (first, second) = (exit_test(rng, "p"), exit_test(rng, "q"));
+    let start = invariant(rng);
+    let step = pick(rng, &["1", "-1", "small", "small", "any", "%c"]);
+    let advance = arithmetic(rng);
+    let other_step = pick(rng, &["small"]);
+    let first = exit_test(rng, "p");
+    let second = exit_test(rng, "q");
     let exits = match rng.u8(..8) {
         0 => "br i1 %p, label %latch, label %out\nlatch:\nbr i1 %q, label %loop, label %out".into(),
         1 => format!(
@@ -120,7 +125,8 @@ impl Run<'_> {
             Opcode::ZExt => Some(operand(0)?.zext(7)),
             Opcode::SExt => Some(operand(0)?.sext(7)),
             Opcode::Call => {
-                let (a, b) = (operand(1)?, operand(2)?);
+                let a = operand(1)?;
+                let b = operand(2)?;
                 let is_first =
                     if self.f.intrinsic(self.m, inst) == Some(Intrinsic::SMax) { a.sgt(&b) } else { a.ult(&b) };
                 Some(if is_first { a } else { b })
@@ -132,7 +138,9 @@ impl Run<'_> {
 
     /// The back edges taken. `None` if the loop is not entered, or if it branches on poison.
     fn turns(&mut self) -> Option<u128> {
-        let (f, mut block, mut visits) = (self.f, self.f.entry(), 0_u128);
+        let f = self.f;
+        let mut block = self.f.entry();
+        let mut visits = 0_u128;
         while f.opcode(f.terminator(block)) != Opcode::Ret && visits <= TURN_LIMIT {
             for inst in f.insts(block).filter(|&inst| f.opcode(inst) != Opcode::Phi) {
                 self.results[inst.index()] = self.compute(inst);

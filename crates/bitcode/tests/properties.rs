@@ -19,7 +19,7 @@ fn valid_modules(folders: &[&str]) -> Vec<(PathBuf, Module)> {
 }
 
 fn lowered(mut module: Module, major: u8) -> Option<Module> {
-    module.target = module.target.at(Release::v(major));
+    module.output_dialect = module.output_dialect.at(Release::v(major));
     inbounds_dialect::lower(&mut module, &|_| {}).is_ok().then_some(module)
 }
 

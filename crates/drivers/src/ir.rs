@@ -61,7 +61,7 @@ impl Format {
     /// Without a release that is asked for, bitcode is for the oldest that it can be written for.
     pub fn choose_dialect(self, module: &mut Module, asked: Option<Release>) {
         let oldest = if self == Format::Bitcode { inbounds_bitcode::OLDEST_WRITTEN } else { Release::OLDEST };
-        module.target = module.target.at(asked.unwrap_or(module.target.release.max(oldest)));
+        module.output_dialect = module.output_dialect.at(asked.unwrap_or(module.output_dialect.release.max(oldest)));
     }
 
     /// `name` is that of the module's own file.

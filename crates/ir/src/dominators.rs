@@ -46,12 +46,15 @@ impl DomTree {
             nodes[parent.index()].size += nodes[vertex.block.index()].size;
         }
         // Children get their places in reverse postorder, so a block's forward predecessors come before it.
-        let (mut preorder, mut next_free) = (rpo.clone(), numbers);
+        let mut preorder = rpo.clone();
+        let mut next_free = numbers;
         for (rpo_index, &block) in rpo.iter().enumerate() {
             let TreeNode { parent, size, .. } = nodes[block.index()];
-            let (mut start, mut depth) = (0, 0);
+            let mut start = 0;
+            let mut depth = 0;
             if parent != NIL {
-                (start, depth) = (next_free[parent as usize], nodes[parent as usize].depth + 1);
+                start = next_free[parent as usize];
+                depth = nodes[parent as usize].depth + 1;
                 next_free[parent as usize] += size;
             }
             nodes[block.index()] = TreeNode { parent, depth, start, size, rpo_index: rpo_index as u32 };
@@ -120,7 +123,8 @@ impl DomTree {
     /// Every block dominates itself and all unreachable blocks.
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let (a, b) = (&self.nodes[a.index()], &self.nodes[b.index()]);
+        let a = &self.nodes[a.index()];
+        let b = &self.nodes[b.index()];
         b.start == NIL || (a.start <= b.start && b.start - a.start < a.size)
     }
 
@@ -229,7 +233,8 @@ fn find_dominators(function: &Function, numbers: &[u32], vertices: &mut [Vertex]
             }
             semi = semi.min(vertices[from as usize].least_semi);
         }
-        (vertices[current].semi, vertices[current].least_semi) = (semi, semi);
+        vertices[current].semi = semi;
+        vertices[current].least_semi = semi;
     }
     for current in 1..vertices.len() {
         let mut dominator = vertices[current].dominator;

@@ -170,7 +170,8 @@ impl DataLayout {
                 self.aggregates = alignments(abi, preferred.first())?;
             }
             ("i" | "f" | "v", [bits, abi, preferred @ ..]) if preferred.len() <= 1 => {
-                let (bits, aligns) = (positive(bits)?, alignments(alignment(abi)?, preferred.first())?);
+                let bits = positive(bits)?;
+                let aligns = alignments(alignment(abi)?, preferred.first())?;
                 match letter {
                     "i" if bits == 8 && aligns.abi != Align::ONE => return Err("i8 must be aligned to 8 bits"),
                     "i" => set_entry(&mut self.ints, bits, aligns),
@@ -287,7 +288,8 @@ impl Context {
                 }
             }
             TypeKind::Struct(data) if !data.is_opaque() => {
-                let (mut size, mut align) = (Some(0), Align::ONE);
+                let mut size = Some(0);
+                let mut align = Align::ONE;
                 for &field in data.fields() {
                     let natural = self.abi_align(field)?;
                     let field_align = if data.is_packed() { Align::ONE } else { natural };

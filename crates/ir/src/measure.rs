@@ -80,7 +80,8 @@ impl Module {
     /// The measure that an address counted from `null` is a multiple of, and the factor.
     pub fn address_as_measure(&self, address: Value) -> Option<(i64, Measure)> {
         let gep = self.as_expr(address).filter(|expr| expr.operation.opcode == Opcode::Gep)?;
-        let (ty, source) = (gep.operation.ty, gep.operation.element_type());
+        let ty = gep.operation.ty;
+        let source = gep.operation.element_type();
         if !ty.is_ptr() || self.pointer_space(ty) != 0 || !gep.operands[0].is_zero() {
             return None;
         }

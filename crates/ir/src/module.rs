@@ -26,7 +26,7 @@ pub struct Module {
     /// Whether alias analysis must do without `!tbaa` and alias scopes.
     pub ignores_alias_metadata: bool,
     /// The dialect in which the module will be written.
-    pub target: Dialect,
+    pub output_dialect: Dialect,
     /// The dialect that the contents are in. Only readers and writers see any but the latest.
     pub form: Dialect,
     /// Whether there may be constant expressions that the latest release lacks.
@@ -74,7 +74,7 @@ impl Module {
             custom_metadata_kinds: self.custom_metadata_kinds.clone(),
             semantic_interposition: self.semantic_interposition,
             ignores_alias_metadata: self.ignores_alias_metadata,
-            target: self.target,
+            output_dialect: self.output_dialect,
             form: self.form,
             has_retired_expressions: self.has_retired_expressions,
             is_layout_upgraded: self.is_layout_upgraded,
@@ -99,7 +99,7 @@ impl Module {
             custom_metadata_kinds: Vec::new(),
             semantic_interposition: false,
             ignores_alias_metadata: false,
-            target: Dialect::LATEST,
+            output_dialect: Dialect::LATEST,
             form: Dialect::LATEST,
             has_retired_expressions: false,
             is_layout_upgraded: None,
@@ -121,7 +121,7 @@ impl Module {
     /// `getelementptr`s where there is a choice: the writer needs casts for offsets in bytes.
     #[inline]
     pub fn keeps_typed_pointers(&self) -> bool {
-        self.target.typed_pointers
+        self.output_dialect.typed_pointers
     }
 
     /// The type of a pointer to `pointee`, which says only its address space unless the module is in a typed form.

@@ -21,7 +21,8 @@ fn scalar_bits(ty: Type) -> Option<u64> {
 
 pub fn is_valid_cast(module: &Module, opcode: Opcode, from: Type, to: Type) -> bool {
     use Opcode::*;
-    let (a, b) = (module.scalar_type(from), module.scalar_type(to));
+    let a = module.scalar_type(from);
+    let b = module.scalar_type(to);
     let shapes = [lanes(module, from), lanes(module, to)];
     if opcode == BitCast {
         let [(a_len, a_scalable), (b_len, b_scalable)] = shapes.map(|shape| shape.unwrap_or((1, false)));

@@ -19,6 +19,13 @@ macro_rules! dense_id {
                 Self(index as u32)
             }
         }
+
+        impl crate::Handle for $name {
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
     )*};
 }
 

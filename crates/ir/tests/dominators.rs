@@ -3,7 +3,8 @@
 use inbounds_ir::{Block, DomTree, Function, GlobalId, Opcode, Operation, Value};
 
 fn reached_without(f: &Function, removed: Option<Block>) -> Vec<Block> {
-    let (mut reached, mut pending) = (Vec::new(), vec![f.entry()]);
+    let mut reached = Vec::new();
+    let mut pending = vec![f.entry()];
     while let Some(block) = pending.pop() {
         if Some(block) != removed && !reached.contains(&block) {
             reached.push(block);
@@ -27,7 +28,8 @@ fn dominance_matches_its_definition() {
                 &[Value::FALSE].into_iter().chain(targets).collect::<Vec<_>>(),
             );
         }
-        let (dom, reachable) = (DomTree::new(&f), reached_without(&f, None));
+        let dom = DomTree::new(&f);
+        let reachable = reached_without(&f, None);
         assert_eq!(dom.preorder().len(), reachable.len());
         for &a in &reachable {
             let left = reached_without(&f, Some(a));

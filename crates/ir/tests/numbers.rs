@@ -19,9 +19,11 @@ fn integers_agree_with_the_host_at_every_width() {
         let unused = 128 - width;
         let [a, b] = [(); 2].map(|()| interesting(&mut rng) << unused >> unused);
         let signed = |value: u128| (value << unused) as i128 >> unused;
-        let (sa, sb) = (signed(a), signed(b));
+        let sa = signed(a);
+        let sb = signed(b);
         let int = |value: u128| Int::from_u128(width, value);
-        let (x, y) = (int(a), int(b));
+        let x = int(a);
+        let y = int(b);
         let fits = |value: Option<i128>| value.filter(|&value| signed(value as u128) == value);
         let amount = rng.u32(..width);
 
@@ -67,7 +69,8 @@ fn floats_agree_with_the_host() {
             true => f64::from_bits(interesting(&mut rng) as u64),
             false => interesting(&mut rng) as i128 as f64 / 4.0,
         });
-        let (x, y) = (double(a), double(b));
+        let x = double(a);
+        let y = double(b);
         same(x.add(y), a + b);
         same(x.sub(y), a - b);
         same(x.mul(y), a * b);

@@ -31,7 +31,8 @@ pub fn compile_file(text: &str) -> Result<Vec<Located>, Vec<Error>> {
             _ => entries.push((line, code.into())),
         }
     }
-    let (mut rules, mut errors) = (Vec::new(), Vec::new());
+    let mut rules = Vec::new();
+    let mut errors = Vec::new();
     for (line, entry) in entries {
         let compiled = expand(&entry).and_then(|variants| {
             variants.into_iter().try_for_each(|text| {
@@ -73,7 +74,8 @@ fn compile(text: &str) -> Result<Rule, String> {
     guards.sort_by_key(|&guard| !nodes[usize::from(guard)].is_constant);
     let types = [crate::TypeClass::Unused; crate::MAX_TYPES];
     let mut rule = Rule { nodes: nodes.into(), source, guards: guards.into(), target, types, created: 0, kept: 0 };
-    let (matched, built) = (rule.reach(source), rule.reach(target));
+    let matched = rule.reach(source);
+    let built = rule.reach(target);
     rule.types = inferred.finish(rule.nodes.to_mut(), matched)?;
     rule.kept = matched & built;
     let is_new = |index: usize| (built & !matched) >> index & 1 != 0;

@@ -17,7 +17,8 @@ pub fn emit(rules: &[Rule]) -> String {
          use inbounds_rules::{Gate, Kind::*, Literal::*, Node, Op::{self, *}, Predicate::*, Rule, Shape::{self, *}, Test::*, TypeClass::*};\n\
          use std::borrow::Cow::Borrowed;\n",
     );
-    let (mut known, mut table) = (HashMap::new(), String::new());
+    let mut known = HashMap::new();
+    let mut table = String::new();
     for Rule { nodes, source, guards, target, types, created, kept } in rules {
         let mut names = String::new();
         for node in nodes.iter() {
@@ -75,7 +76,8 @@ fn tree(rows: &[&Row], operand: usize) -> String {
         let fitting = rows.iter().filter(|row| row.shapes[operand].is_none() || row.shapes[operand] == shape);
         tree(&fitting.copied().collect::<Vec<_>>(), operand + 1)
     };
-    let (mut seen, mut arms) = (Vec::new(), String::new());
+    let mut seen = Vec::new();
+    let mut arms = String::new();
     for shape in rows.iter().filter_map(|row| row.shapes[operand]) {
         if !seen.contains(&shape) {
             seen.push(shape);

@@ -30,7 +30,9 @@ fn expand_groups(mut text: &str, open: char, close: char) -> Result<Vec<String>,
 
 /// A bar between two spaces is the operator, and one in an inner group belongs to that.
 fn choices(group: &str) -> Vec<&str> {
-    let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
+    let mut found = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
     for (at, byte) in group.bytes().enumerate() {
         depth += i32::from(byte == b'[') - i32::from(byte == b']');
         if byte == b'|' && depth == 0 && !(group[..at].ends_with(' ') && group[at + 1..].starts_with(' ')) {

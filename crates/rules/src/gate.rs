@@ -33,7 +33,8 @@ pub mod traits {
 
 fn needs(rule: &Rule) -> u32 {
     let operands = rule.node(rule.source).operands();
-    let (mut seen, mut needs) = (operands.to_vec(), 0);
+    let mut seen = operands.to_vec();
+    let mut needs = 0;
     for &inner in operands.iter().flat_map(|&operand| rule.node(operand).operands()) {
         needs |= match rule.node(inner) {
             node if node.is_constant => traits::CONSTANT,

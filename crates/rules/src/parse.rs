@@ -31,7 +31,9 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Parser<'a> {
-        let (nodes, names, types) = (Vec::new(), Vec::new(), Types::new());
+        let nodes = Vec::new();
+        let names = Vec::new();
+        let types = Types::new();
         Parser {
             rest: text,
             nodes,
@@ -98,7 +100,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn unify(&mut self, a: u8, b: u8) -> Parsed<()> {
-        let (a, b) = (self.node(a).ty, self.node(b).ty);
+        let a = self.node(a).ty;
+        let b = self.node(b).ty;
         self.types.unify(a, b)
     }
 
@@ -141,7 +144,8 @@ impl<'a> Parser<'a> {
         if !self.in_source && self.rest.starts_with('(') {
             return Err(format!("write `({name} x)`, not `{name}(x)`"));
         }
-        let (mut flags, mut optional) = (Flags::empty(), Flags::empty());
+        let mut flags = Flags::empty();
+        let mut optional = Flags::empty();
         while let Some(flag) = vocabulary::flag(self.peek()) {
             let word = self.next();
             if !vocabulary::allowed_flags(op).contains(flag) {
@@ -225,8 +229,11 @@ impl<'a> Parser<'a> {
     }
 
     fn predicate(&mut self, opcode: Opcode) -> Parsed<Predicate> {
-        let (inverse, swapped, other_sign) = (self.eat("!"), self.eat("~"), self.eat("^"));
-        let (word, is_changed) = (self.next(), inverse || swapped || other_sign);
+        let inverse = self.eat("!");
+        let swapped = self.eat("~");
+        let other_sign = self.eat("^");
+        let word = self.next();
+        let is_changed = inverse || swapped || other_sign;
         if let Some((slot, allowed)) = vocabulary::predicate_variable(word) {
             let origin = &mut self.bound_predicates[usize::from(slot)];
             if origin.is_none() && (is_changed || !self.in_source) {
@@ -266,11 +273,13 @@ impl<'a> Parser<'a> {
                 self.number(&format!("-{digits}"))?
             }
             "-" => {
-                let (zero, operand) = (self.integer(0)?, self.unary()?);
+                let zero = self.integer(0)?;
+                let operand = self.unary()?;
                 self.binary(Opcode::Sub, "", zero, operand)?
             }
             "~" => {
-                let (operand, ones) = (self.unary()?, self.integer(-1)?);
+                let operand = self.unary()?;
+                let ones = self.integer(-1)?;
                 self.binary(Opcode::Xor, "", operand, ones)?
             }
             "(" => {

@@ -41,7 +41,8 @@ impl Types {
     }
 
     pub fn unify(&mut self, a: u8, b: u8) -> Result<(), String> {
-        let (a, b) = (self.find(a), self.find(b));
+        let a = self.find(a);
+        let b = self.find(b);
         self.parents[usize::from(a.max(b))] = a.min(b);
         self.require(a, self.classes[usize::from(a.max(b))]).map(|_| ())
     }

@@ -77,7 +77,8 @@ impl Case<'_> {
         if let Some(known) = &self.values[usize::from(index)] {
             return Ok(known.clone());
         }
-        let (node, ty) = (*self.rule.node(index), self.ty(index));
+        let node = *self.rule.node(index);
+        let ty = self.ty(index);
         let mut args = [Datum::Poison, Datum::Poison, Datum::Poison];
         for (arg, &operand) in args.iter_mut().zip(node.operands()) {
             *arg = self.value(operand)?;
@@ -119,8 +120,10 @@ impl Case<'_> {
     }
 
     fn apply(&self, index: u8, op: Op, mut args: [Datum; 3]) -> Result<Datum, EvalError> {
-        let (node, ty) = (self.rule.node(index), self.ty(index));
-        let (flags, arity) = (self.flags(index) & Flags::POISON_GENERATING, node.operands().len());
+        let node = self.rule.node(index);
+        let ty = self.ty(index);
+        let flags = self.flags(index) & Flags::POISON_GENERATING;
+        let arity = node.operands().len();
         let result = match op {
             Op::Inst(opcode) => {
                 let number = usize::from(node.predicate.resolve(opcode, self.predicates));
@@ -227,13 +230,16 @@ fn inputs(rule: &Rule, ty: Type) -> Vec<Datum> {
     }
     let small = [0, 1, 2, 3, 7, 8, 255, -1, -2, -8, i64::from(bits / 2), i64::from(bits) - 1, bits.into()]
         .map(|n| Int::from_i64(bits, n));
-    let (min, max) = (Int::signed_min(bits), Int::signed_max(bits));
+    let min = Int::signed_min(bits);
+    let max = Int::signed_max(bits);
     let large = [min.add(&Int::one(bits)), min.lshr(1), Int::low_bits(bits, bits / 2), min, max];
     small.into_iter().chain(large).map(Datum::Int).collect()
 }
 
 fn axes(rule: &Rule, types: [Type; MAX_TYPES]) -> Vec<Axis> {
-    let (mut axes, mut optional, mut has_slot) = (Vec::new(), Flags::empty(), [false; 2]);
+    let mut axes = Vec::new();
+    let mut optional = Flags::empty();
+    let mut has_slot = [false; 2];
     for (index, node) in rule.nodes.iter().enumerate() {
         optional |= node.optional;
         if node.kind == Kind::Variable {
@@ -296,9 +302,11 @@ fn typings(rule: &Rule) -> Vec<[Type; MAX_TYPES]> {
 
 fn check(context: &Context, rule: &Rule) -> Result<(), String> {
     assert_eq!(rule.types[usize::from(BOOL)], TypeClass::Int);
-    let (mut rng, mut has_fired) = (fastrand::Rng::with_seed(1), false);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut has_fired = false;
     for types in typings(rule) {
-        let (axes, values) = (axes(rule, types), vec![None; rule.nodes.len()]);
+        let axes = axes(rule, types);
+        let values = vec![None; rule.nodes.len()];
         let optional = Flags::empty();
         let mut case =
             Case { context, rule, types, values, predicates: [0; 2], optional, poisoned: 0, flips_zeros: false };
@@ -314,7 +322,8 @@ fn check(context: &Context, rule: &Rule) -> Result<(), String> {
         } {
             let mut rest = if is_exhaustive { number } else { rng.usize(..total) };
             case.values.fill(None);
-            (case.optional, case.poisoned) = (optional, 0);
+            case.optional = optional;
+            case.poisoned = 0;
             for axis in &axes {
                 let choice = rest % axis.len();
                 rest /= axis.len();
@@ -339,7 +348,8 @@ fn check(context: &Context, rule: &Rule) -> Result<(), String> {
 #[test]
 fn every_rule_refines_its_source() {
     let context = Context::new(DataLayout::default());
-    let (mut problems, mut count) = (Vec::new(), 0);
+    let mut problems = Vec::new();
+    let mut count = 0;
     for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("../passes/rules").read_dir().unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().display();

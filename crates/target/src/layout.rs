@@ -43,7 +43,8 @@ pub fn default_layout(triple: &str) -> Option<String> {
             format!("E-{mangling}{pointers}-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64")
         }
         "wasm32" | "wasm64" => {
-            let (bits, quad) = (&arch[4..], if triple.os.starts_with("emscripten") { "-f128:64" } else { "" });
+            let bits = &arch[4..];
+            let quad = if triple.os.starts_with("emscripten") { "-f128:64" } else { "" };
             format!("e-m:e-p:{bits}:{bits}-p10:8:8-p20:8:8-i64:64-i128:128{quad}-n32:64-S128-ni:1:10:20")
         }
         "sparc" | "sparcel" => format!("{}-m:e-p:32:32-i64:64-i128:128-f128:64-n32-S64", order(arch == "sparc")),
@@ -128,8 +129,9 @@ fn arm(triple: &Triple) -> String {
 }
 
 fn powerpc(triple: &Triple) -> String {
-    let (little, wide, aix) =
-        (triple.arch_name.ends_with("le"), triple.arch_name.contains("64"), triple.os.starts_with("aix"));
+    let little = triple.arch_name.ends_with("le");
+    let wide = triple.arch_name.contains("64");
+    let aix = triple.os.starts_with("aix");
     let second_abi =
         little || triple.environment.starts_with("musl") || starts_with_any(triple.os, &["freebsd", "openbsd"]);
     let body = match (wide, aix) {

@@ -29,11 +29,13 @@ impl PointerUses {
     pub fn survey(m: &Module, f: &Function, pointer: Value, tolerates: &mut dyn FnMut(Inst) -> bool) -> PointerUses {
         let mut found = PointerUses::default();
         let mut derived: SmallVec<[Value; 16]> = smallvec::smallvec![pointer];
-        let (mut next, mut budget) = (0, USE_BUDGET);
+        let mut next = 0;
+        let mut budget = USE_BUDGET;
         while let Some(&value) = derived.get(next) {
             next += 1;
             for entry in f.uses(value) {
-                let (user, index) = (entry.user, f.operand_index(entry));
+                let user = entry.user;
+                let index = f.operand_index(entry);
                 let operation = f.operation(user);
                 if budget == 0 {
                     return PointerUses::ANYTHING;

@@ -20,7 +20,8 @@ pub fn separates(m: &Module, a: Attachments, b: Attachments) -> bool {
 /// Whether, in some domain, every scope of the one access is excluded by the other.
 fn scopes_separate(m: &Module, scopes: Md, excluded: Md) -> bool {
     let domain = |scope: &Field| m.node(scope.as_node()?).fields.get(1)?.as_node();
-    let (scopes, excluded) = (&m.node(scopes).fields, &m.node(excluded).fields);
+    let scopes = &m.node(scopes).fields;
+    let excluded = &m.node(excluded).fields;
     scopes.len() * scopes.len().max(excluded.len()) <= SCOPE_PAIR_LIMIT
         && scopes
             .iter()
@@ -49,7 +50,8 @@ fn ancestors(m: &Module, ty: Md) -> impl Iterator<Item = Md> + Clone {
 }
 
 fn types_separate(m: &Module, a: Md, b: Md) -> Option<bool> {
-    let (a, b) = (tag(m, a)?, tag(m, b)?);
+    let a = tag(m, a)?;
+    let b = tag(m, b)?;
     let common = ancestors(m, a.accessed).find(|&ty| ancestors(m, b.accessed).any(|other| other == ty))?;
     for (outer, inner) in [(a, b), (b, a)] {
         if outer.base == outer.accessed && outer.accessed == common {
@@ -64,7 +66,8 @@ fn types_separate(m: &Module, a: Md, b: Md) -> Option<bool> {
 
 /// Follows an access down from its base type, and gives its offset within `wanted` if it passes through that.
 fn offset_within(m: &Module, tag: Tag, wanted: Md) -> Option<Option<u64>> {
-    let (mut ty, mut offset) = (tag.base, tag.offset);
+    let mut ty = tag.base;
+    let mut offset = tag.offset;
     for _ in 0..DEPTH_LIMIT {
         if ty == wanted {
             return Some(Some(offset));
@@ -74,7 +77,8 @@ fn offset_within(m: &Module, tag: Tag, wanted: Md) -> Option<Option<u64>> {
         let Some(member) = members.chunks(2).take_while(|member| start(member) <= offset).last() else {
             return Some(None);
         };
-        (ty, offset) = (member[0].as_node()?, offset - start(member));
+        ty = member[0].as_node()?;
+        offset = offset - start(member);
     }
     None
 }

@@ -202,7 +202,9 @@ impl AliasAnalysis {
                     if !seen.contains(&object) {
                         seen.push(object);
                     }
-                    (count.max(seen.len()) < ROOT_LIMIT).then_some(())?;
+                    if count.max(seen.len()) >= ROOT_LIMIT {
+                        return None;
+                    }
                 }
             }
             Some(seen.into_iter().filter(|&value| choices(value).is_none()).collect())
@@ -226,10 +228,8 @@ impl AliasAnalysis {
         if ours.is_none() && theirs.is_none() {
             return true;
         }
-        let (ours, theirs) = (
-            ours.as_deref().unwrap_or(slice::from_ref(&first.0)),
-            theirs.as_deref().unwrap_or(slice::from_ref(&second.0)),
-        );
+        let ours = ours.as_deref().unwrap_or(slice::from_ref(&first.0));
+        let theirs = theirs.as_deref().unwrap_or(slice::from_ref(&second.0));
         !ours.iter().all(|&one| theirs.iter().all(|&other| self.are_apart(m, f, (one, a.size), (other, b.size))))
     }
 

@@ -17,7 +17,8 @@ pub fn expand_index(m: &Module, f: &Function, (mut index, mut scale): (Value, i6
     let mut constant = 0_i64;
     for _ in 0..INDEX_DEPTH {
         let Some(inst) = index.as_inst() else { break };
-        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        let operation = f.operation(inst);
+        let operands = f.operands(inst);
         // A narrow index is sign-extended, which only arithmetic without signed overflow survives.
         let is_exact = operation.ty.int_width() >= Some(width) || operation.flags.contains(Flags::NSW);
         let amount = operands.get(1).and_then(|&amount| m.as_i64(amount));
@@ -43,7 +44,8 @@ pub fn expand_index(m: &Module, f: &Function, (mut index, mut scale): (Value, i6
 /// `to - from` as a constant and the terms that do not cancel.
 #[inline]
 fn difference(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) -> (i64, Terms) {
-    let (mut constant, mut terms) = (to.offset.wrapping_sub(from.offset), Terms::new());
+    let mut constant = to.offset.wrapping_sub(from.offset);
+    let mut terms = Terms::new();
     if from.terms != to.terms {
         let negated = from.terms.iter().map(|&(index, scale)| (index, scale.wrapping_neg()));
         for term in negated.chain(to.terms.iter().copied()) {
@@ -68,7 +70,8 @@ pub fn distance(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) ->
 
 /// For two locations with one base. `None` if their offsets do not tell.
 pub fn overlap(m: &Module, f: &Function, a: &Location, b: &Location) -> Option<bool> {
-    let (a_size, b_size) = (a.size?, b.size?);
+    let a_size = a.size?;
+    let b_size = b.size?;
     let (constant, terms) = difference(m, f, &a.pointer, &b.pointer);
     // Addresses wrap, so the distance is known modulo a power of two, and is taken both ways round.
     let bits = terms.iter().map(|term| term.1.trailing_zeros()).fold(a.pointer.width.min(64), u32::min);

@@ -12,7 +12,8 @@ pub(super) fn call(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<V
             lanewise(m, ty, args, |lanes| fixed_product(m, stem, scalar, lanes))
         }
         "get.active.lane.mask" => {
-            let (first, end) = (m.as_int(args[0])?.to_u128()?, m.as_int(args[1])?.to_u128()?);
+            let first = m.as_int(args[0])?.to_u128()?;
+            let end = m.as_int(args[1])?.to_u128()?;
             if first >= end {
                 Some(m.zero(ty))
             } else {
@@ -21,7 +22,8 @@ pub(super) fn call(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<V
         }
         "vector.extract" => build(m, ty, |lane| m.member(args[0], m.as_u64(args[1])?.checked_add(lane)?)),
         "vector.insert" => {
-            let (start, len) = (m.as_u64(args[2])?, m.member_count(m.constant_type(args[1]))?);
+            let start = m.as_u64(args[2])?;
+            let len = m.member_count(m.constant_type(args[1]))?;
             build(m, ty, |lane| {
                 lane.checked_sub(start)
                     .filter(|&lane| lane < len)
@@ -48,7 +50,8 @@ fn fixed_product(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<Val
     if args[..2].iter().any(|arg| arg.is_undef()) {
         return Some(m.zero(ty));
     }
-    let (width, signed) = (ty.int_width()?, stem.starts_with('s'));
+    let width = ty.int_width()?;
+    let signed = stem.starts_with('s');
     let widen = |int: Int| if signed { int.sext(2 * width + 1) } else { int.zext(2 * width + 1) };
     let exact = widen(m.as_int(args[0])?).mul(&widen(m.as_int(args[1])?)).ashr(m.as_u64(args[2])?.try_into().ok()?);
     let result = match exact.trunc(width) {

@@ -7,7 +7,8 @@ use super::memory::split_constant;
 
 /// Any cast of a scalar but `bitcast`.
 pub(super) fn convert(m: &Module, operation: &Operation, value: Value) -> Option<Value> {
-    let (opcode, ty) = (operation.opcode, operation.ty);
+    let opcode = operation.opcode;
+    let ty = operation.ty;
     if value.is_poison() {
         return Some(m.poison(ty));
     }
@@ -37,7 +38,8 @@ pub(super) fn convert(m: &Module, operation: &Operation, value: Value) -> Option
 
 /// `None` for poison.
 fn from_int(m: &Module, operation: &Operation, int: &Int) -> Option<Value> {
-    let (flags, width) = (operation.flags, operation.ty.int_width().unwrap_or(0));
+    let flags = operation.flags;
+    let width = operation.ty.int_width().unwrap_or(0);
     if flags.contains(Flags::NNEG) && int.is_negative() {
         return None;
     }

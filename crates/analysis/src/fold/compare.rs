@@ -62,13 +62,15 @@ fn extent(m: &Module, base: Value) -> Option<u64> {
 }
 
 fn pointers(m: &Module, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
-    let ((base_a, offset_a), (base_b, offset_b)) = (split_constant(m, a), split_constant(m, b));
+    let (base_a, offset_a) = split_constant(m, a);
+    let (base_b, offset_b) = split_constant(m, b);
     if base_a == base_b && (predicate.is_equality() || offset_a == offset_b) {
         return Some(predicate.holds_for(offset_a.cmp(&offset_b)));
     }
     // How many bytes of its object are left from a pointer on.
     let room = |base, offset: i64| extent(m, base)?.checked_sub(u64::try_from(offset).ok()?);
-    let (room_a, room_b) = (room(base_a, offset_a), room(base_b, offset_b));
+    let room_a = room(base_a, offset_a);
+    let room_b = room(base_b, offset_b);
     let is_above_null = |pointer: Value, room: Option<u64>| {
         m.constant_type(pointer) == Type::PTR
             && (room.is_some() || matches!(m.constant(pointer), Some(inbounds_ir::Constant::BlockAddress { .. })))

@@ -38,7 +38,8 @@ pub fn int_binary(opcode: Opcode, flags: Flags, a: &Int, b: &Int) -> Option<Int>
 }
 
 pub(super) fn binary(m: &Module, operation: &Operation, a: Value, b: Value) -> Option<Value> {
-    let (opcode, ty) = (operation.opcode, operation.ty);
+    let opcode = operation.opcode;
+    let ty = operation.ty;
     if let (Some(a), Some(b)) = (m.as_int(a), m.as_int(b)) {
         return Some(
             int_binary(opcode, operation.flags, &a, &b).map_or_else(|| m.poison(ty), |result| m.const_int(result)),
@@ -75,7 +76,8 @@ fn with_undef(m: &Module, operation: &Operation, a: Value, b: Value) -> Value {
 
 /// With an operand that is only known at link time.
 fn symbolic(m: &Module, operation: &Operation, a: Value, b: Value) -> Option<Value> {
-    let (opcode, ty) = (operation.opcode, operation.ty);
+    let opcode = operation.opcode;
+    let ty = operation.ty;
     let (a, b) = if opcode.is_commutative() && m.as_int(a).is_some() { (b, a) } else { (a, b) };
     let address = |value: Value| {
         let expr = m.as_expr(value).filter(|expr| expr.operation.opcode == Opcode::PtrToInt)?;

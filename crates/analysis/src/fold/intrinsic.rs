@@ -94,7 +94,8 @@ fn reduce_step(intrinsic: Intrinsic, total: Int, lane: &Int) -> Option<Int> {
 /// `None` for poison.
 fn integer(intrinsic: Intrinsic, width: u32, args: &[Int]) -> Option<Int> {
     use Intrinsic::*;
-    let (a, b) = (&args[0], args.get(1).unwrap_or(&args[0]));
+    let a = &args[0];
+    let b = args.get(1).unwrap_or(&args[0]);
     let count = |count: u32| Int::new(width, count.into());
     let toward_sign_of_a = || if a.is_negative() { Int::signed_min(width) } else { Int::signed_max(width) };
     let exact = |opcode, flag| int_binary(opcode, flag, a, b);

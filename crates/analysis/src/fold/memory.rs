@@ -12,12 +12,14 @@ const LOAD_LIMIT: u64 = 256;
 
 /// A constant pointer as a base and an offset.
 pub(super) fn split_constant(m: &Module, mut pointer: Value) -> (Value, i64) {
-    let (mut total, ty) = (0_i64, m.constant_type(pointer));
+    let mut total = 0_i64;
+    let ty = m.constant_type(pointer);
     let width = m.index_width(ty);
     for _ in 0..if ty.is_ptr() { NESTING_LIMIT } else { 0 } {
         let Some(expr) = m.as_expr(pointer).filter(|expr| expr.operation.opcode == Opcode::Gep) else { break };
         let Some(offset) = Gep::new(&expr.operation, &expr.operands).constant_offset(m, width) else { break };
-        (pointer, total) = (expr.operands[0], wrap(total.wrapping_add(offset), width));
+        pointer = expr.operands[0];
+        total = wrap(total.wrapping_add(offset), width);
     }
     (pointer, total)
 }
@@ -47,7 +49,8 @@ fn moved_pointer(m: &Module, base: Value, offset: i64, is_inbounds: bool) -> Val
 }
 
 pub(super) fn gep(m: &Module, operation: &Operation, operands: &[Value]) -> Option<Value> {
-    let (gep, ty) = (Gep::new(operation, operands), operation.ty);
+    let gep = Gep::new(operation, operands);
+    let ty = operation.ty;
     if operands.iter().any(|operand| operand.is_poison()) {
         return Some(m.poison(ty));
     }
@@ -128,7 +131,8 @@ pub fn load_at(m: &Module, object: Value, offset: i64, ty: Type) -> Option<Value
     if ty == Type::X86_AMX || ty.is_target() {
         return None;
     }
-    let (size, whole) = (m.store_size(ty)?, m.alloc_size(m.constant_type(object))?);
+    let size = m.store_size(ty)?;
+    let whole = m.alloc_size(m.constant_type(object))?;
     let Some(mut offset) = u64::try_from(offset).ok().filter(|offset| offset.saturating_add(size) <= whole) else {
         return (size > 0 && u64::try_from(offset).is_ok_and(|offset| offset >= whole)).then(|| m.poison(ty));
     };
@@ -204,7 +208,8 @@ fn read_bytes(m: &Module, value: Value, offset: u64, out: &mut [u8]) -> Option<(
         out.iter_mut().zip(bytes.iter().skip(offset as usize)).for_each(|(to, from)| *to = *from);
         return Some(());
     }
-    let (mut done, end) = (0, m.store_size(ty)?);
+    let mut done = 0;
+    let end = m.store_size(ty)?;
     while done < out.len() && offset + (done as u64) < end {
         let at = offset + done as u64;
         let (member, start) = member_at(m, value, at)?;

@@ -80,7 +80,8 @@ impl Query<'_> {
     }
 
     fn computed_bits(self, inst: Inst, width: u32) -> Option<KnownBits> {
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         Some(match operation.opcode {
             opcode if opcode.is_int_binary() => {
                 self.binary_bits(opcode, operation.flags, operands[0], operands[1], width)
@@ -94,7 +95,8 @@ impl Query<'_> {
             Opcode::SExt => self.known_bits(operands[0])?.sext_or_trunc(width),
             Opcode::Select => {
                 let arm = |value: Value, holds: bool| {
-                    let (bits, fact) = (self.bits(value, width), self.arm_fact(operands[0], holds, value));
+                    let bits = self.bits(value, width);
+                    let fact = self.arm_fact(operands[0], holds, value);
                     fact.map_or(bits, |fact| bits.both(self.bits_from_fact(value, width, fact)))
                 };
                 Some(arm(operands[2], false)).filter(|bits| !bits.is_unknown())?.either(arm(operands[1], true))
@@ -106,7 +108,8 @@ impl Query<'_> {
                 if self.m.scalar_type(self.ty(operands[0])).float_kind()?.bits() == width && width <= 64 =>
             {
                 use crate::float_classes::Classes;
-                let (classes, unknown) = (self.float_classes(operands[0]), KnownBits::unknown(width));
+                let classes = self.float_classes(operands[0]);
+                let unknown = KnownBits::unknown(width);
                 let sign = |side: Classes| if side.contains(classes) { unknown.sign_bit() } else { 0 };
                 unknown.with_zeros(sign(Classes::POSITIVE)).with_ones(sign(Classes::NEGATIVE))
             }
@@ -158,8 +161,10 @@ impl Query<'_> {
     fn phi_bits(self, phi: Inst, width: u32) -> Option<KnownBits> {
         let unknown = KnownBits::unknown(width);
         if let Some((start, step, amount)) = self.as_recurrence(phi) {
-            let (inner, operation) = (self.anywhere().deeper()?, self.f.operation(step));
-            let (start, amount) = (inner.bits(start, width), inner.bits(amount, width));
+            let inner = self.anywhere().deeper()?;
+            let operation = self.f.operation(step);
+            let start = inner.bits(start, width);
+            let amount = inner.bits(amount, width);
             let low_zeros = |count: u32| unknown.with_zeros(low_mask(count));
             let stays_non_negative =
                 operation.flags.contains(Flags::NSW) && start.is_non_negative() && amount.is_non_negative();

@@ -85,10 +85,12 @@ impl Query<'_> {
     }
 
     fn computed_bounds(self, inst: Inst, width: u32) -> Option<Range> {
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         Some(match operation.opcode {
             Opcode::And | Opcode::Or | Opcode::Xor => {
-                let (a, b) = (self.bounds(operands[0], width), self.bounds(operands[1], width));
+                let a = self.bounds(operands[0], width);
+                let b = self.bounds(operands[1], width);
                 // Bitwise operations keep the sign bits that both sides have.
                 let magnitude =
                     [a.smin, a.smax, b.smin, b.smax].into_iter().fold(0, |all, bound| all | (bound ^ bound >> 127));
@@ -106,7 +108,8 @@ impl Query<'_> {
             }
             Opcode::SExt => self.range(operands[0])?.sext(width),
             Opcode::Trunc => {
-                let (mut source, target) = (self.range(operands[0])?, Range::full(width));
+                let mut source = self.range(operands[0])?;
+                let target = Range::full(width);
                 if operation.flags.contains(Flags::NUW) {
                     source = source.both(target.zext(source.width));
                 }
@@ -166,7 +169,8 @@ impl Query<'_> {
 
     fn phi_bounds(self, phi: Inst, width: u32) -> Option<Range> {
         if let Some((start, step, amount)) = self.as_recurrence(phi) {
-            let (inner, operation) = (self.anywhere().deeper_by(2)?, self.f.operation(step));
+            let inner = self.anywhere().deeper_by(2)?;
+            let operation = self.f.operation(step);
             let start = inner.bounds(start, width);
             let mut range = Range::full(width);
             match operation.opcode {
@@ -181,10 +185,8 @@ impl Query<'_> {
             }
             if operation.opcode == Opcode::Add && operation.flags.contains(Flags::NSW) {
                 let amount = inner.bounds(amount, width);
-                let (least, most) = (
-                    if amount.smin >= 0 { start.smin } else { i128::MIN },
-                    if amount.smax <= 0 { start.smax } else { i128::MAX },
-                );
+                let least = if amount.smin >= 0 { start.smin } else { i128::MIN };
+                let most = if amount.smax <= 0 { start.smax } else { i128::MAX };
                 range = range.both(Range::signed(least, most, width));
             }
             return Some(range);
@@ -206,7 +208,8 @@ impl Query<'_> {
         let counts = |least: u32, most: u32| Range::unsigned(least.into(), most.into(), width);
         Some(match intrinsic {
             UMax | UMin | SMax | SMin => {
-                let (a, b) = (arg(0), arg(1));
+                let a = arg(0);
+                let b = arg(1);
                 a.either(b).both(match intrinsic {
                     UMax => Range::unsigned(a.umin.max(b.umin), u128::MAX, width),
                     UMin => Range::unsigned(0, a.umax.min(b.umax), width),
@@ -215,7 +218,8 @@ impl Query<'_> {
                 })
             }
             Abs => {
-                let (a, min_is_poison) = (arg(0), args[1] == Value::TRUE);
+                let a = arg(0);
+                let min_is_poison = args[1] == Value::TRUE;
                 let least = if a.smin > 0 { a.smin.unsigned_abs() } else { a.smax.min(0).unsigned_abs() };
                 let most = a.smin.unsigned_abs().max(a.smax.unsigned_abs());
                 Range::unsigned(least, if min_is_poison { most.min(low_mask(width - 1)) } else { most }, width)
@@ -230,7 +234,9 @@ impl Query<'_> {
                 }
             }
             UAddSat | USubSat | SAddSat | SSubSat => {
-                let (a, b, full) = (arg(0), arg(1), Range::full(width));
+                let a = arg(0);
+                let b = arg(1);
+                let full = Range::full(width);
                 let signed = |least: i128, most: i128| Range::signed(least.min(full.smax), most.max(full.smin), width);
                 match intrinsic {
                     UAddSat => Range::unsigned(

@@ -129,7 +129,8 @@ impl Query<'_> {
 
     /// Whether every execution of `at` comes with one of `assume`.
     pub(super) fn assumption_applies(self, assume: Inst, at: Inst) -> bool {
-        let (f, block) = (self.f, self.f.block_of(assume));
+        let f = self.f;
+        let block = self.f.block_of(assume);
         if block != f.block_of(at) {
             return self.block_dominates(block, f.block_of(at));
         }
@@ -215,7 +216,8 @@ impl Query<'_> {
             if known.left == goal.left { (known, goal) } else { (without_difference(known), without_difference(goal)) };
         let known = if known.left == goal.right || known.right == goal.left { known.swapped() } else { known };
         if (known.left, known.right) == (goal.left, goal.right) {
-            let (possible, wanted) = (outcomes(known.predicate), outcomes(goal.predicate));
+            let possible = outcomes(known.predicate);
+            let wanted = outcomes(goal.predicate);
             return if possible & !wanted == 0 { Some(true) } else { (possible & wanted == 0).then_some(false) };
         }
         if let Some(((subject, possible), (goal_subject, wanted))) = self.interval_of(known).zip(self.interval_of(goal))

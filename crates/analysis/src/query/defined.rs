@@ -87,13 +87,15 @@ impl Query<'_> {
 
     /// Whether every path to `at` passes `inst`.
     pub fn has_run(self, inst: Inst, at: Inst) -> bool {
-        let (home, block) = (self.f.block_of(inst), self.f.block_of(at));
+        let home = self.f.block_of(inst);
+        let block = self.f.block_of(at);
         if home == block { self.f.comes_before(inst, at) } else { self.block_dominates(home, block) }
     }
 
     /// Whether the result can be poison though no operand is. `with_flags` counts the flags that could be dropped.
     pub fn can_create_poison(self, inst: Inst, with_flags: bool) -> bool {
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         if with_flags && operation.flags.intersects(Flags::POISON_GENERATING) {
             return true;
         }

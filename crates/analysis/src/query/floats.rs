@@ -112,7 +112,8 @@ impl Query<'_> {
     }
 
     fn computed_classes(self, inst: Inst) -> Option<Classes> {
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         let classes = match operation.opcode {
             Opcode::FNeg => return Some(self.float_classes(operands[0]).negated()),
             Opcode::Select => {
@@ -152,7 +153,8 @@ impl Query<'_> {
                 .with_if(Classes::NEG_SUBNORMAL, Classes::NEG_NORMAL),
             Opcode::FpTrunc => any_size(self.operand_classes(operands[0])),
             Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FDiv | Opcode::FRem => {
-                let (a, b) = (self.operand_classes(operands[0]), self.operand_classes(operands[1]));
+                let a = self.operand_classes(operands[0]);
+                let b = self.operand_classes(operands[1]);
                 let is_square =
                     operation.opcode == Opcode::FMul && operands[0] == operands[1] && self.is_not_undef(operands[0]);
                 if is_square { Classes::POSITIVE | a & Classes::NAN } else { arithmetic(operation.opcode, a, b) }
@@ -160,7 +162,8 @@ impl Query<'_> {
             Opcode::Call => match self.as_intrinsic(inst.into())? {
                 (Intrinsic::FAbs, &[x]) => return Some(self.float_classes(x).magnitudes()),
                 (Intrinsic::CopySign, &[x, sign]) => {
-                    let (magnitudes, sign) = (self.float_classes(x).magnitudes(), self.float_classes(sign));
+                    let magnitudes = self.float_classes(x).magnitudes();
+                    let sign = self.float_classes(sign);
                     let side = |wanted: Classes, classes| {
                         if sign.intersects(wanted | Classes::NAN) { classes } else { Classes::empty() }
                     };
@@ -212,8 +215,8 @@ impl Query<'_> {
             }
             MinNum | MaxNum | MinimumNum | MaximumNum | Minimum | Maximum => {
                 let y = self.operand_classes(args[1]);
-                let (keeps_nan, is_max) =
-                    (matches!(intrinsic, Minimum | Maximum), matches!(intrinsic, MaxNum | MaximumNum | Maximum));
+                let keeps_nan = matches!(intrinsic, Minimum | Maximum);
+                let is_max = matches!(intrinsic, MaxNum | MaximumNum | Maximum);
                 let beaten = |by: Classes| {
                     let loses = |class: &Classes| {
                         class.outcomes(by - Classes::NAN, None)
@@ -262,7 +265,8 @@ fn arithmetic(opcode: Opcode, a: Classes, b: Classes) -> Classes {
         }
         Opcode::FRem => (a.intersects(Classes::INF) || b.intersects(Classes::ZERO), any_size(a) - Classes::INF),
         _ => {
-            let (positive, negative) = (Classes::POSITIVE, Classes::NEGATIVE);
+            let positive = Classes::POSITIVE;
+            let negative = Classes::NEGATIVE;
             let signs = when(both(positive, positive) || both(negative, negative), positive)
                 | when(both(positive, negative) || both(negative, positive), negative);
             let (with_zero, with_inf) =

@@ -186,7 +186,8 @@ impl<'a> Query<'a> {
         let &[a, _, b, _] = self.f.operands(phi) else { return None };
         [(a, b), (b, a)].into_iter().find_map(|(start, next)| {
             let step = next.as_inst().filter(|&step| self.f.opcode(step).is_int_binary())?;
-            let (left, right) = (self.f.operand(step, 0), self.f.operand(step, 1));
+            let left = self.f.operand(step, 0);
+            let right = self.f.operand(step, 1);
             let amount = if left == phi {
                 right
             } else {

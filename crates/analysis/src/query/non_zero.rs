@@ -77,7 +77,9 @@ impl Query<'_> {
     fn has_been_accessed(self, pointer: Value) -> bool {
         let Some(at) = self.at.filter(|_| self.depth <= 1) else { return false };
         self.f.uses(pointer).take(ACCESS_BUDGET).any(|entry| {
-            let (user, index, operation) = (entry.user, self.f.operand_index(entry), self.f.operation(entry.user));
+            let user = entry.user;
+            let index = self.f.operand_index(entry);
+            let operation = self.f.operation(entry.user);
             let rejects_null = match operation.opcode {
                 Opcode::Load | Opcode::Store => {
                     index == usize::from(operation.opcode == Opcode::Store)
@@ -101,7 +103,8 @@ impl Query<'_> {
     }
 
     fn computes_non_zero(self, inst: Inst) -> bool {
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         let non_zero = |index: usize| self.is_non_zero(operands[index]);
         let no_wrap = operation.flags.intersects(Flags::NUW | Flags::NSW);
         match operation.opcode {
@@ -198,7 +201,8 @@ impl Query<'_> {
                 _ => fits(self.m.splat_lane(value)),
             };
         };
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         let power = |index: usize| inner.is_power_of_two(operands[index], or_zero);
         let loses_nothing = or_zero || !operation.flags.is_empty();
         match operation.opcode {

@@ -71,7 +71,8 @@ impl Query<'_> {
     /// Whether the two apply one rising function to values that are in order.
     fn is_monotonic_pair(self, low: Value, high: Value, signed: bool) -> bool {
         let Some((a, b)) = low.as_inst().zip(high.as_inst()) else { return false };
-        let (first, second) = (self.f.operation(a), self.f.operation(b));
+        let first = self.f.operation(a);
+        let second = self.f.operation(b);
         let keeps_order = (first.flags & second.flags).contains(if signed { Flags::NSW } else { Flags::NUW });
         let ordered = |x: Value, y: Value| self.ty(x) == self.ty(y) && self.is_at_most(x, y, signed);
         match (first.opcode, self.f.operands(a), self.f.operands(b)) {
@@ -139,8 +140,10 @@ impl Query<'_> {
 
     /// `x` and `y`, if `a` and `b` apply to them one function that never maps two values to one.
     pub fn injective_sources(self, a: Value, b: Value) -> Option<(Value, Value)> {
-        let (a, b) = (a.as_inst()?, b.as_inst()?);
-        let (first, second) = (self.f.operation(a), self.f.operation(b));
+        let a = a.as_inst()?;
+        let b = b.as_inst()?;
+        let first = self.f.operation(a);
+        let second = self.f.operation(b);
         let flags = first.flags & second.flags;
         let no_wrap = flags.intersects(Flags::NUW | Flags::NSW);
         match (first.opcode, self.f.operands(a), self.f.operands(b)) {

@@ -76,7 +76,8 @@ impl Evolution<'_> {
 
     pub fn sum(&mut self, operands: &[Expr]) -> Expr {
         let width = self.width(operands[0]);
-        let (mut constant, mut scaled) = (0_u128, SmallVec::<[(u128, Expr); 4]>::new());
+        let mut constant = 0_u128;
+        let mut scaled = SmallVec::<[(u128, Expr); 4]>::new();
         for term in self.flattened(Kind::Add, operands) {
             if let Some(bits) = self.as_constant(term) {
                 constant = constant.wrapping_add(bits);
@@ -145,8 +146,8 @@ impl Evolution<'_> {
         let first = rest.remove(rest.iter().position(|&factor| self.recurs_in(factor, of))?);
         let other = rest.iter().position(|&factor| self.recurs_in(factor, of) || self.is_invariant(factor, of))?;
         let other = rest.remove(other);
-        let (left, right) =
-            (self.operands(first), if self.recurs_in(other, of) { self.operands(other) } else { smallvec![other] });
+        let left = self.operands(first);
+        let right = if self.recurs_in(other, of) { self.operands(other) } else { smallvec![other] };
         if left.len() + right.len() > DEGREE_LIMIT + 1 || !self.is_small(first) || !self.is_small(other) {
             return None;
         }

@@ -23,7 +23,8 @@ impl Evolution<'_> {
 
     /// The range that follows from those which `part` gives for the operands.
     pub(super) fn range_by(&mut self, expr: Expr, part: &mut dyn FnMut(&mut Self, Expr) -> Range) -> Range {
-        let (kind, width) = (self.kind(expr), self.width(expr));
+        let kind = self.kind(expr);
+        let width = self.width(expr);
         let full = Range::full(width);
         let ranges: smallvec::SmallVec<[Range; 3]> =
             self.operands(expr).into_iter().map(|operand| part(self, operand)).collect();
@@ -71,7 +72,8 @@ impl Evolution<'_> {
         if let Some(zeros) = self.zeros[expr.index()].get() {
             return zeros;
         }
-        let (node, width) = (self.node(expr), self.width(expr));
+        let node = self.node(expr);
+        let width = self.width(expr);
         let parts = node.operands.iter().map(|&operand| self.trailing_zeros(operand));
         let zeros = match node.kind {
             Kind::Constant(bits) => bits.trailing_zeros(),
@@ -92,7 +94,8 @@ impl Evolution<'_> {
             Kind::Mul => Opcode::Mul,
             _ => return self.as_affine(expr).map_or(Flags::empty(), |affine| self.affine_flags(affine)),
         };
-        let (mut flags, mut partial) = (Flags::NUW | Flags::NSW, self.range(operands[0]));
+        let mut flags = Flags::NUW | Flags::NSW;
+        let mut partial = self.range(operands[0]);
         for &operand in &operands[1..] {
             let next = self.range(operand);
             flags &= partial.no_wrap(opcode, next);
@@ -118,7 +121,8 @@ impl Evolution<'_> {
     /// Whether the loop ends before signed steps can carry the recurrence out of the signed, or the unsigned, values.
     pub(super) fn stays_within(&mut self, affine: Affine, signed: bool) -> bool {
         let Some(turns) = self.counts(affine.of).and_then(|counts| counts.constant_max) else { return false };
-        let (start, step) = (self.range(affine.start), self.range(affine.step));
+        let start = self.range(affine.start);
+        let step = self.range(affine.step);
         swept(start, step, turns, signed).is_some()
     }
 
@@ -140,7 +144,8 @@ impl Evolution<'_> {
         } else if matches!(predicate, Ugt | Uge | Sgt | Sge) {
             return self.holds_by(predicate.swapped(), b, a, range);
         }
-        let (left, right) = (range(self, a), range(self, b));
+        let left = range(self, a);
+        let right = range(self, b);
         if let Some(outcome) = left.compare(predicate, right) {
             return outcome;
         }
@@ -154,15 +159,16 @@ impl Evolution<'_> {
         if predicate.is_equality() || gap == 0 {
             return predicate.holds_for(0.cmp(&gap));
         }
-        let (gap, flag) =
-            (Range::exactly(gap, left.width), if predicate.is_signed() { Flags::NSW } else { Flags::NUW });
+        let gap = Range::exactly(gap, left.width);
+        let flag = if predicate.is_signed() { Flags::NSW } else { Flags::NUW };
         (!predicate.is_signed() || gap.smin > 0)
             && (left.no_wrap(Opcode::Add, gap) | right.no_wrap(Opcode::Sub, gap)).contains(flag)
     }
 
     /// `b - a`, if the two differ only in a constant term.
     pub(super) fn constant_gap(&self, a: Expr, b: Expr) -> Option<u128> {
-        let (left, right) = (self.node(a), self.node(b));
+        let left = self.node(a);
+        let right = self.node(b);
         if let (Kind::Recurrence(x, _), Kind::Recurrence(y, _)) = (left.kind, right.kind) {
             let is_parallel = x == y && left.operands[1..] == right.operands[1..];
             return is_parallel.then(|| self.constant_gap(left.operands[0], right.operands[0]))?;
@@ -182,16 +188,19 @@ fn swept(start: Range, step: Range, turns: u128, signed: bool) -> Option<Range> 
     let down = step.smin.min(0).unsigned_abs().checked_mul(turns)?;
     let full = Range::full(start.width);
     if signed {
-        let (least, most) = (start.smin.checked_sub_unsigned(down)?, start.smax.checked_add_unsigned(up)?);
+        let least = start.smin.checked_sub_unsigned(down)?;
+        let most = start.smax.checked_add_unsigned(up)?;
         (least >= full.smin && most <= full.smax).then(|| Range::signed(least, most, start.width))
     } else {
-        let (least, most) = (start.umin.checked_sub(down)?, start.umax.checked_add(up)?);
+        let least = start.umin.checked_sub(down)?;
+        let most = start.umax.checked_add(up)?;
         (most <= full.umax).then(|| Range::unsigned(least, most, start.width))
     }
 }
 
 fn recurrence_range(start: Range, step: Range, flags: Flags, turns: Option<u128>) -> Range {
-    let (width, mut range) = (start.width, Range::full(start.width));
+    let width = start.width;
+    let mut range = Range::full(start.width);
     if flags.contains(Flags::NUW) {
         range = Range::unsigned(start.umin, range.umax, width);
     }

@@ -41,7 +41,8 @@ impl Evolution<'_> {
     }
 
     fn narrowed(&mut self, expr: Expr, width: u32) -> Option<Expr> {
-        let (kind, operands) = (self.kind(expr), self.operands(expr));
+        let kind = self.kind(expr);
+        let operands = self.operands(expr);
         match kind {
             Kind::Trunc | Kind::ZExt | Kind::SExt => Some(self.resize(operands[0], width, kind == Kind::SExt)),
             Kind::Add | Kind::Mul => {
@@ -58,7 +59,8 @@ impl Evolution<'_> {
     }
 
     fn widened(&mut self, expr: Expr, width: u32, signed: bool) -> Option<Expr> {
-        let (kind, operands) = (self.kind(expr), self.operands(expr));
+        let kind = self.kind(expr);
+        let operands = self.operands(expr);
         let flag = if signed { Flags::NSW } else { Flags::NUW };
         match (kind, signed) {
             (Kind::ZExt, _) | (Kind::SExt, true) => return Some(self.resize(operands[0], width, kind == Kind::SExt)),
@@ -130,11 +132,12 @@ impl Evolution<'_> {
         let wide = Some(width + twos).filter(|&wide| wide <= KnownBits::MAX_WIDTH)?;
         let n = self.resize(n, wide, false);
         let factors: Operands = (0..k).map(|less| self.plus(n, -i128::from(less))).collect();
-        let (falling, divisor) = (self.product(&factors), self.constant(1 << twos, wide));
+        let falling = self.product(&factors);
+        let divisor = self.constant(1 << twos, wide);
         let halved =
             Some(falling).filter(|&falling| self.is_small(falling)).map(|falling| self.quotient(falling, divisor))?;
-        let (halved, inverse) =
-            (self.resize(halved, width, false), self.constant(odd_inverse(factorial >> twos) & low_mask(width), width));
+        let halved = self.resize(halved, width, false);
+        let inverse = self.constant(odd_inverse(factorial >> twos) & low_mask(width), width);
         Some(self.mul(inverse, halved))
     }
 

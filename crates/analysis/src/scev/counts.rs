@@ -74,12 +74,15 @@ impl Evolution<'_> {
         if let Some(trips) = self.as_constant(exact).and_then(|turns| u32::try_from(turns).ok()?.checked_add(1)) {
             return trips;
         }
-        let (trips, guards) = (self.plus(exact, 1), self.guards(of));
+        let trips = self.plus(exact, 1);
+        let guards = self.guards(of);
         1 << self.guarded_zeros(trips, &guards).min(31)
     }
 
     fn count(&mut self, of: Loop) -> Counts {
-        let (f, dom, loops) = (self.f, self.dom, self.loops);
+        let f = self.f;
+        let dom = self.dom;
+        let loops = self.loops;
         let mut exiting: Vec<Block> = loops.exiting_blocks(f, of).collect();
         exiting.sort_by_key(|&block| dom.rpo_index(block));
         let Some(last_common) =
@@ -115,7 +118,8 @@ impl Evolution<'_> {
             && (must_end || !loops.blocks(of).iter().any(closes_inner_cycle));
         let guards = self.guards(of);
         let setting = Setting { of, guards: &guards, is_only_way_out, must_end };
-        let (mut counts, mut total) = (Counts::default(), None);
+        let mut counts = Counts::default();
+        let mut total = None;
         for (index, block) in exiting.into_iter().enumerate() {
             let runs_once_a_turn =
                 promising.get(index) == Some(&true) && loops.of(block) == Some(of) && dom.dominates(block, last_common);
@@ -157,7 +161,8 @@ impl Evolution<'_> {
     }
 
     fn limit_of_block(&mut self, block: Block, setting: Setting) -> Limit {
-        let (f, loops) = (self.f, self.loops);
+        let f = self.f;
+        let loops = self.loops;
         let leaves = |target| !loops.contains(setting.of, target);
         if let Some((condition, if_true, _)) = f.cond_branch(block) {
             return self.limit_of_condition(condition, leaves(if_true), setting, &mut CONDITION_BUDGET.clone());
@@ -216,12 +221,14 @@ impl Evolution<'_> {
     fn first_of(&mut self, a: Limit, b: Limit, is_ordered: bool) -> Limit {
         let mut least = |a: Expr, b: Expr| {
             let width = self.width(a).max(self.width(b));
-            let (a, b) = (self.resize(a, width, false), self.resize(b, width, false));
+            let a = self.resize(a, width, false);
+            let b = self.resize(b, width, false);
             let least = if is_ordered { self.sequential_min(a, b) } else { self.extreme(super::Kind::UMin, &[a, b]) };
             self.is_small(least).then_some(least)
         };
         let exact = a.exact.zip(b.exact).and_then(|(a, b)| least(a, b));
-        let (own, other) = (a.exact.or(a.max), b.exact.or(b.max));
+        let own = a.exact.or(a.max);
+        let other = b.exact.or(b.max);
         let max = own.zip(other).and_then(|(a, b)| least(a, b)).or(own).or(other);
         Limit { exact: exact.or(max.filter(|&max| self.as_constant(max) == Some(0))), max }
     }

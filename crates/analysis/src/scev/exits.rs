@@ -71,9 +71,10 @@ impl Evolution<'_> {
         // A checked addition or subtraction of a constant overflows beyond a fixed bound.
         let [pair, _] = self.f.matching(condition, Opcode::ExtractValue).filter(|parts| !parts[1].is_zero())?;
         let (intrinsic, args) = q.as_intrinsic(pair)?;
-        let ((opcode, flag), amount) =
-            (checked_operation(intrinsic).filter(|found| found.0 != Opcode::Mul)?, q.int(args[1])?);
-        let (signed, width) = (flag == Flags::NSW, amount.width());
+        let (opcode, flag) = checked_operation(intrinsic).filter(|found| found.0 != Opcode::Mul)?;
+        let amount = q.int(args[1])?;
+        let signed = flag == Flags::NSW;
+        let width = amount.width();
         let is_upward = (opcode == Opcode::Add) != (signed && amount.is_negative());
         let least = if signed { Int::signed_min(width) } else { Int::zero(width) };
         let (end, fits) = if is_upward { (least.not(), IntPredicate::Ule) } else { (least, IntPredicate::Uge) };
@@ -90,7 +91,8 @@ impl Evolution<'_> {
         right: Value,
         setting: Setting,
     ) -> Option<Limit> {
-        let (left, right) = (self.tested(left, setting.of)?, self.tested(right, setting.of)?);
+        let left = self.tested(left, setting.of)?;
+        let right = self.tested(right, setting.of)?;
         if self.is_invariant(left, setting.of) {
             self.limit_of_comparison(stays.swapped(), right, left, setting)
         } else {
@@ -108,7 +110,8 @@ impl Evolution<'_> {
             && let Some(old) = self.of(self.f.operand(inst, 0)).and_then(|base| self.as_affine(base))
             && (old.of, old.step) == (of, new.step)
         {
-            let (from, to) = (self.as_integer(old.start)?, self.as_integer(new.start)?);
+            let from = self.as_integer(old.start)?;
+            let to = self.as_integer(new.start)?;
             let amount = self.sub(to, from);
             let flags = self.step_flags(value, self.f.operand(inst, 0), amount) & old.flags;
             expr = self.with_flags(expr, flags);
@@ -133,7 +136,8 @@ impl Evolution<'_> {
     }
 
     fn limit_of_comparison(&mut self, stays: IntPredicate, left: Expr, right: Expr, setting: Setting) -> Option<Limit> {
-        let (of, guards) = (setting.of, setting.guards);
+        let of = setting.of;
+        let guards = setting.guards;
         let first = |this: &Self, expr| {
             if this.recurs_in(expr, of) {
                 Some(this.node(expr).operands[0])
@@ -182,8 +186,11 @@ impl Evolution<'_> {
 
     /// Compares in the narrow type, if the invariant side fits into it.
     fn limit_of_extended(&mut self, stays: IntPredicate, left: Expr, right: Expr, setting: Setting) -> Option<Limit> {
-        let (signed, inner, width) = (self.kind(left) == Kind::SExt, self.node(left).operands[0], self.width(left));
-        let (narrow, bound) = (Range::full(self.width(inner)), self.guarded_range(right, setting.guards));
+        let signed = self.kind(left) == Kind::SExt;
+        let inner = self.node(left).operands[0];
+        let width = self.width(left);
+        let narrow = Range::full(self.width(inner));
+        let bound = self.guarded_range(right, setting.guards);
         let fits =
             if signed { bound.smin >= narrow.smin && bound.smax <= narrow.smax } else { bound.umax <= narrow.umax };
         // A bound that is out of reach would keep the loop going for ever.
@@ -202,7 +209,8 @@ impl Evolution<'_> {
     /// The first turn on which a recurrence is zero. Its flags are those of a recurrence with the same step.
     fn until_zero(&mut self, affine: Affine, setting: Setting) -> Option<Limit> {
         let Affine { start, step, flags, .. } = affine;
-        let (width, steps) = (self.width(start), self.guarded_range(step, setting.guards));
+        let width = self.width(start);
+        let steps = self.guarded_range(step, setting.guards);
         let (distance, stride) = if steps.smax < 0 { (start, self.negate(step)) } else { (self.negate(start), step) };
         // It cannot come round again, so it must hit zero on its first way there.
         if !flags.is_empty()
@@ -220,7 +228,8 @@ impl Evolution<'_> {
             twos == 0 || self.guarded_zeros(distance, setting.guards) >= twos || setting.is_taken_in_the_end();
         is_reached.then(|| {
             let inverse = self.constant(odd_inverse(stride >> twos) & low_mask(width - twos), width);
-            let (scaled, power) = (self.mul(inverse, distance), self.constant(1 << twos, width));
+            let scaled = self.mul(inverse, distance);
+            let power = self.constant(1 << twos, width);
             Limit::exactly(self.quotient(scaled, power))
         })
     }
@@ -236,7 +245,8 @@ impl Evolution<'_> {
         };
         (self.range(low.step).smin > 0 && self.range(high.step).smax < 0).then(|| {
             let end = self.extreme(Kind::SMax, &[low.start, high.start]);
-            let (distance, stride) = (self.sub(end, low.start), self.sub(low.step, high.step));
+            let distance = self.sub(end, low.start);
+            let stride = self.sub(low.step, high.step);
             Limit::exactly(self.quotient_up(distance, stride))
         })
     }
@@ -258,8 +268,11 @@ impl Evolution<'_> {
     /// The first turn on which a recurrence no longer `stays` on its side of `bound`.
     fn until_past(&mut self, affine: Affine, stays: IntPredicate, mut bound: Expr, setting: Setting) -> Option<Limit> {
         use std::cmp::Ordering::{Equal, Less};
-        let (guards, width) = (setting.guards, self.width(bound));
-        let (signed, is_upward, top) = (stays.is_signed(), stays.holds_for(Less), low_mask(width));
+        let guards = setting.guards;
+        let width = self.width(bound);
+        let signed = stays.is_signed();
+        let is_upward = stays.holds_for(Less);
+        let top = low_mask(width);
         let is_fixed = self.is_invariant(bound, setting.of);
         let is_taken = is_fixed && setting.is_taken_in_the_end();
         let has_flag = match (signed, is_upward) {
@@ -291,7 +304,8 @@ impl Evolution<'_> {
                 })?;
             }
             bound = self.plus(bound, if is_upward { 1 } else { -1 });
-            (nearest, furthest) = (nearest.min(top - 1) + 1, furthest.min(top - 1) + 1);
+            nearest = nearest.min(top - 1) + 1;
+            furthest = furthest.min(top - 1) + 1;
         }
         // After a wrap, a stride that is a power of two meets the same values again, so the loop would never end.
         let repeats = is_taken && self.is_power_of_two(stride);

@@ -152,7 +152,8 @@ impl Evolution<'_> {
         if a == b {
             return Ordering::Equal;
         }
-        let (left, right) = (self.node(a), self.node(b));
+        let left = self.node(a);
+        let right = self.node(b);
         // The handles of constants differ between runs, so those without a name rank by when they were first met.
         let place = |value: Value, expr: Expr| match (value.as_arg(), value.as_global(), value.as_inst()) {
             (_, Some(global), _) => (0, self.m.name(global), expr.index()),

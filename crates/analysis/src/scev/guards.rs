@@ -80,7 +80,8 @@ impl Evolution<'_> {
 
     /// Where the bounds of a loop's exits come from, and the starts of the counters that they test.
     fn origins_of_tests(&self, of: Loop) -> Vec<Value> {
-        let (f, header) = (self.f, self.loops.header(of));
+        let f = self.f;
+        let header = self.loops.header(of);
         let tests = self.loops.exiting_blocks(f, of).filter_map(|block| f.as_icmp(f.cond_branch(block)?.0));
         let mut origins: Vec<Value> =
             tests.take(CONDITION_LIMIT).flat_map(|test| [test.1, test.2].map(|side| self.origin(side))).collect();
@@ -94,7 +95,8 @@ impl Evolution<'_> {
     }
 
     fn conditions_ahead_of(&self, header: Block) -> Vec<(Value, bool)> {
-        let (f, dom) = (self.f, self.dom);
+        let f = self.f;
+        let dom = self.dom;
         let mut conditions = Vec::new();
         for block in std::iter::successors(Some(header), |&block| dom.parent(block)).take(BLOCK_LIMIT) {
             let has_enough = self.is_hasty && conditions.len() >= HASTY_CONDITION_LIMIT;
@@ -120,7 +122,8 @@ impl Evolution<'_> {
             None if self.as_constant(expr).is_some() => return,
             None => guards.ranges.push((expr, range)),
         }
-        let (kind, full) = (self.kind(expr), Range::full(range.width));
+        let kind = self.kind(expr);
+        let full = Range::full(range.width);
         match (kind, &self.operands(expr)[..]) {
             (Kind::ZExt | Kind::SExt, &[inner]) => self.narrow(inner, range.trunc(self.width(inner)), guards),
             (Kind::Add, &[first, inner]) if let Some(bits) = self.as_constant(first) => {
@@ -175,8 +178,8 @@ impl Evolution<'_> {
             }
             // One side is shared, and the other is at most as close.
             let (lower, upper) = if left == a { (right, b) } else { (a, left) };
-            let (is_strict, or_equal) =
-                (!known.holds_for(Equal), if known.is_signed() { IntPredicate::Sle } else { IntPredicate::Ule });
+            let is_strict = !known.holds_for(Equal);
+            let or_equal = if known.is_signed() { IntPredicate::Sle } else { IntPredicate::Ule };
             (is_strict && predicate == or_equal && self.constant_gap(upper, lower) == Some(1))
                 || self.holds_by(if is_strict { or_equal } else { predicate }, lower, upper, &mut range)
         })

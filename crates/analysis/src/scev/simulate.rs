@@ -44,7 +44,8 @@ impl Evolution<'_> {
     /// The instructions that `condition` depends on, in the order that they run, if all else is constant.
     fn slice(&self, condition: Value, of: Loop) -> Option<Vec<Inst>> {
         let f = self.f;
-        let (mut slice, mut pending) = (Vec::new(), vec![condition]);
+        let mut slice = Vec::new();
+        let mut pending = vec![condition];
         while let Some(value) = pending.pop() {
             if value.is_constant() && !value.is_undef_or_poison() {
                 continue;

@@ -40,7 +40,8 @@ impl Evolution<'_> {
     }
 
     fn analyse(&mut self, value: Value, width: u32) -> Option<Expr> {
-        let (m, f) = (self.m, self.f);
+        let m = self.m;
+        let f = self.f;
         let Some(inst) = value.as_inst() else {
             return match m.as_expr(value) {
                 Some(expr) => self.operation(value, &expr.operation, &expr.operands, width),
@@ -84,7 +85,8 @@ impl Evolution<'_> {
                 return None;
             }
             // Only one side is followed further, so the work stays linear.
-            let (a, b) = (this.extended(this.f.operand(inst, 0), width, signed)?, this.of(this.f.operand(inst, 1))?);
+            let a = this.extended(this.f.operand(inst, 0), width, signed)?;
+            let b = this.of(this.f.operand(inst, 1))?;
             let b = this.resize(b, width, signed);
             Some(if operation.opcode == Opcode::Add { this.add(a, b) } else { this.sub(a, b) })
         });
@@ -93,11 +95,13 @@ impl Evolution<'_> {
 
     /// With an unknown layout, strides and offsets are multiples of sizes that stay symbolic.
     fn symbolic_address(&mut self, pointer: Value, width: u32) -> Option<Expr> {
-        let (m, gep) = (self.m, crate::pointer::Gep::of(self.m, self.f, pointer)?);
+        let m = self.m;
+        let gep = crate::pointer::Gep::of(self.m, self.f, pointer)?;
         let (mut terms, mut ty): (Operands, _) = (smallvec::smallvec![self.of(gep.base)?], gep.source);
         for (position, &index) in gep.indices.iter().enumerate() {
             let (count, measure) = if position > 0 && ty.is_struct() {
-                let (owner, field) = (ty, m.as_u64(index)?);
+                let owner = ty;
+                let field = m.as_u64(index)?;
                 ty = m.member_type(ty, field)?;
                 (self.constant(1, width), inbounds_ir::Measure::Offset(owner, field as u32))
             } else {
@@ -132,7 +136,8 @@ impl Evolution<'_> {
             let scale = self.constant(scale as u128, width);
             terms.push(self.mul(scale, index));
         }
-        let (base, offset) = (self.of(parts.base)?, self.sum(&terms));
+        let base = self.of(parts.base)?;
+        let offset = self.sum(&terms);
         let flags = self.step_flags(pointer, parts.base, offset);
         Some(self.offset_by(base, offset, flags))
     }
@@ -140,7 +145,8 @@ impl Evolution<'_> {
     /// The flags with which `next` adds `step` to `base`, if it does so directly.
     pub(super) fn step_flags(&mut self, next: Value, base: Value, step: Expr) -> Flags {
         let Some(inst) = next.as_inst() else { return Flags::empty() };
-        let (operation, operands) = (self.f.operation(inst), self.f.operands(inst));
+        let operation = self.f.operation(inst);
+        let operands = self.f.operands(inst);
         match operation.opcode {
             Opcode::Add if operands.contains(&base) => operation.flags,
             Opcode::Or if operands.contains(&base) && operation.flags.contains(Flags::DISJOINT) => {
@@ -179,9 +185,11 @@ impl Evolution<'_> {
     }
 
     fn binary(&mut self, opcode: Opcode, flags: Flags, left: Value, right: Value) -> Option<Expr> {
-        let (a, b) = (self.of(left)?, self.of(right)?);
+        let a = self.of(left)?;
+        let b = self.of(right)?;
         let (a, b) = if opcode.is_commutative() && self.order(a, b).is_lt() { (b, a) } else { (a, b) };
-        let (width, constant) = (self.width(a), self.as_constant(b));
+        let width = self.width(a);
+        let constant = self.as_constant(b);
         let shift = constant.filter(|&amount| amount < width.into()).map(|amount| amount as u32);
         Some(match opcode {
             Opcode::Add if self.as_affine(b).is_some() && self.as_affine(a).is_none() => self.offset_by(b, a, flags),
@@ -202,7 +210,8 @@ impl Evolution<'_> {
                 if opcode == Opcode::Shl { self.mul(power, a) } else { self.quotient(a, power) }
             }
             Opcode::AShr => {
-                let (amount, (factor, rest)) = (shift?, self.split_factor(a));
+                let amount = shift?;
+                let (factor, rest) = self.split_factor(a);
                 let high = if factor.trailing_zeros() >= amount {
                     let factor = self.constant(factor >> amount, width);
                     self.mul(factor, rest)
@@ -234,7 +243,9 @@ impl Evolution<'_> {
 
     /// For a mask that is one run of ones.
     fn masked(&mut self, expr: Expr, mask: u128) -> Option<Expr> {
-        let (width, low, len) = (self.width(expr), mask.trailing_zeros(), mask.count_ones());
+        let width = self.width(expr);
+        let low = mask.trailing_zeros();
+        let len = mask.count_ones();
         if mask >> low != low_mask(len) {
             return None;
         }
@@ -261,7 +272,8 @@ impl Evolution<'_> {
             Intrinsic::SMin => Kind::SMin,
             _ => return None,
         };
-        let (a, b) = (self.of(call.args[0])?, self.of(call.args[1])?);
+        let a = self.of(call.args[0])?;
+        let b = self.of(call.args[1])?;
         Some(match intrinsic {
             Intrinsic::Abs => {
                 let negated = self.negate(a);
@@ -288,13 +300,17 @@ impl Evolution<'_> {
             return self.of(if holds { if_true } else { if_false });
         }
         let (predicate, left, right) = self.f.as_icmp(condition)?;
-        let (if_true, if_false) = (self.of(if_true)?, self.of(if_false)?);
-        let (left, right, width) = (self.of(left)?, self.of(right)?, self.width(if_true));
+        let if_true = self.of(if_true)?;
+        let if_false = self.of(if_false)?;
+        let left = self.of(left)?;
+        let right = self.of(right)?;
+        let width = self.width(if_true);
         if self.node(if_true).ty.is_ptr() || self.node(left).ty.is_ptr() || self.width(left) > width {
             return None;
         }
         let signed = predicate.is_signed();
-        let (left, right) = (self.resize(left, width, signed), self.resize(right, width, signed));
+        let left = self.resize(left, width, signed);
+        let right = self.resize(right, width, signed);
         let (predicate, right) = match predicate {
             Eq | Ne if self.as_constant(right) != Some(0) => return None,
             Eq => (Ult, self.constant(1, width)),
@@ -312,7 +328,9 @@ impl Evolution<'_> {
     }
 
     fn phi(&mut self, phi: Inst) -> Option<Expr> {
-        let (f, dom, block) = (self.f, self.dom, self.f.block_of(phi));
+        let f = self.f;
+        let dom = self.dom;
+        let block = self.f.block_of(phi);
         let incoming = f.incoming(phi).filter(|edge| dom.is_reachable(edge.1));
         if let Some(same) = only(incoming.clone().map(|edge| edge.0).filter(|&value| value != phi)) {
             return dom.is_available_in(f, same, block).then(|| self.of(same))?;
@@ -334,7 +352,8 @@ impl Evolution<'_> {
     }
 
     fn header_phi(&mut self, phi: Inst, of: Loop, start: Value, next: Value) -> Option<Expr> {
-        let (start, own) = (self.of(start)?, self.unknown(phi.into()));
+        let start = self.of(start)?;
+        let own = self.unknown(phi.into());
         if !self.is_invariant(start, of) {
             return None;
         }

@@ -62,7 +62,8 @@ impl LinearSum {
 
 impl Query<'_> {
     pub(super) fn simplify_int_binary(self, operation: &Operation, a: Value, b: Value) -> Option<Value> {
-        let (opcode, ty) = (operation.opcode, operation.ty);
+        let opcode = operation.opcode;
+        let ty = operation.ty;
         let (a, b) = if opcode.is_commutative() && a.is_constant() { (b, a) } else { (a, b) };
         let is_bool = self.m.scalar_type(ty) == Type::I1;
         match opcode {
@@ -79,7 +80,9 @@ impl Query<'_> {
     }
 
     fn simplify_sum(self, operation: &Operation, a: Value, b: Value) -> Option<Value> {
-        let (ty, subtract, nuw) = (operation.ty, operation.opcode == Opcode::Sub, operation.flags.contains(Flags::NUW));
+        let ty = operation.ty;
+        let subtract = operation.opcode == Opcode::Sub;
+        let nuw = operation.flags.contains(Flags::NUW);
         if a.is_undef() || b.is_undef() {
             return Some(self.m.undef(ty));
         }
@@ -124,8 +127,10 @@ impl Query<'_> {
             };
             self.f.matching(value, Opcode::PtrToInt).map(|[pointer]| pointer).or_else(of_constant)
         };
-        let (first, second) = (pointer(a)?, pointer(b)?);
-        let (first, second) = (Decomposed::new(self.m, self.f, first), Decomposed::new(self.m, self.f, second));
+        let first = pointer(a)?;
+        let second = pointer(b)?;
+        let first = Decomposed::new(self.m, self.f, first);
+        let second = Decomposed::new(self.m, self.f, second);
         (first.base == second.base && first.terms == second.terms && self.width(a)? <= first.width)
             .then(|| first.offset.wrapping_sub(second.offset))
     }
@@ -147,12 +152,15 @@ impl Query<'_> {
     /// `x`, if `value` is `x opcode amount` with all of `flags`.
     fn operand_beside(self, value: Value, opcode: Opcode, flags: Flags, amount: Value) -> Option<Value> {
         let inst = self.f.defined_by(value, opcode).filter(|&inst| self.f.operation(inst).flags.contains(flags))?;
-        let (a, b) = (self.f.operand(inst, 0), self.f.operand(inst, 1));
+        let a = self.f.operand(inst, 0);
+        let b = self.f.operand(inst, 1);
         if b == amount { Some(a) } else { (a == amount && opcode.is_commutative()).then_some(b) }
     }
 
     fn simplify_shift(self, operation: &Operation, value: Value, amount: Value) -> Option<Value> {
-        let (opcode, flags, ty) = (operation.opcode, operation.flags, operation.ty);
+        let opcode = operation.opcode;
+        let flags = operation.flags;
+        let ty = operation.ty;
         if amount.is_undef() {
             return Some(self.m.poison(ty));
         }
@@ -180,7 +188,8 @@ impl Query<'_> {
         if undone.is_some() {
             return undone;
         }
-        let (counts, bits) = (self.known_bits(amount)?, self.known_bits(value)?);
+        let counts = self.known_bits(amount)?;
+        let bits = self.known_bits(value)?;
         let width = bits.width;
         let least = self.range(amount)?.umin.max(counts.unsigned_min());
         // The most that the flags allow the value to be shifted.
@@ -212,9 +221,10 @@ impl Query<'_> {
     }
 
     fn simplify_division(self, operation: &Operation, a: Value, b: Value) -> Option<Value> {
-        let (opcode, ty) = (operation.opcode, operation.ty);
-        let (signed, is_quotient) =
-            (matches!(opcode, Opcode::SDiv | Opcode::SRem), matches!(opcode, Opcode::UDiv | Opcode::SDiv));
+        let opcode = operation.opcode;
+        let ty = operation.ty;
+        let signed = matches!(opcode, Opcode::SDiv | Opcode::SRem);
+        let is_quotient = matches!(opcode, Opcode::UDiv | Opcode::SDiv);
         let result = |quotient: Value, remainder: Value| Some(if is_quotient { quotient } else { remainder });
         let zero = self.m.zero(ty);
         if fold::has_bad_divisor(self.m, b) {
@@ -251,7 +261,8 @@ impl Query<'_> {
         if !is_quotient && self.is_multiple(a, b, signed) {
             return Some(zero);
         }
-        let (dividend, divisor) = (self.range(a)?, self.range(b)?);
+        let dividend = self.range(a)?;
+        let divisor = self.range(b)?;
         if divisor.umax <= 1 {
             return if divisor.umax == 0 { Some(self.m.poison(ty)) } else { result(a, zero) };
         }

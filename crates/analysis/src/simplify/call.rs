@@ -9,7 +9,8 @@ impl Query<'_> {
     pub(super) fn simplify_call(self, operation: &Operation, operands: &[Value]) -> Option<Value> {
         use Intrinsic::*;
         let intrinsic = self.m.global(operands[0].as_global()?).as_function()?.intrinsic?;
-        let (args, ty) = (&operands[1..=operation.arg_count()], operation.ty);
+        let args = &operands[1..=operation.arg_count()];
+        let ty = operation.ty;
         let inner_arg =
             |wanted: Intrinsic| self.as_intrinsic(args[0]).filter(|inner| inner.0 == wanted).map(|inner| inner.1[0]);
         let direct = match (intrinsic, args) {

@@ -7,7 +7,8 @@ use crate::pointer::{Decomposed, Gep, GepStep, underlying_object};
 
 impl Query<'_> {
     pub(super) fn simplify_cast(self, operation: &Operation, value: Value) -> Option<Value> {
-        let (ty, middle) = (operation.ty, self.ty(value));
+        let ty = operation.ty;
+        let middle = self.ty(value);
         if operation.opcode == Opcode::BitCast && middle == ty {
             return Some(value);
         }
@@ -31,7 +32,8 @@ impl Query<'_> {
     }
 
     pub(super) fn simplify_gep(self, operation: &Operation, operands: &[Value]) -> Option<Value> {
-        let (gep, ty) = (Gep::new(operation, operands), operation.ty);
+        let gep = Gep::new(operation, operands);
+        let ty = operation.ty;
         if operands.iter().any(|operand| operand.is_poison()) {
             return Some(self.m.poison(ty));
         }
@@ -70,7 +72,8 @@ impl Query<'_> {
         };
         let distance = if stride == 1 { index } else { self.f.operand(index.as_inst().filter(scaled)?, 0) };
         let [end, start] = self.f.matching(distance, Opcode::Sub)?;
-        let ([end], [start]) = (self.f.matching(end, Opcode::PtrToInt)?, self.f.matching(start, Opcode::PtrToInt)?);
+        let [end] = self.f.matching(end, Opcode::PtrToInt)?;
+        let [start] = self.f.matching(start, Opcode::PtrToInt)?;
         let is_whole = self.width(index) == self.width(end) && self.width(index) == Some(self.m.index_width(ty));
         (start == gep.base
             && is_whole

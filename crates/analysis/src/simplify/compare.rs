@@ -56,7 +56,8 @@ impl Query<'_> {
             return outcome;
         }
         if self.is_zero(b) && !predicate.is_signed() {
-            let (if_zero, otherwise) = (predicate.holds_for(Ordering::Equal), predicate.holds_for(Ordering::Greater));
+            let if_zero = predicate.holds_for(Ordering::Equal);
+            let otherwise = predicate.holds_for(Ordering::Greater);
             if if_zero == otherwise || self.is_non_zero(a) {
                 return Some(otherwise);
             }
@@ -125,7 +126,8 @@ impl Query<'_> {
         if b.is_zero() || predicate.is_signed() {
             return None;
         }
-        let (left, right) = (Decomposed::new(self.m, self.f, a), Decomposed::new(self.m, self.f, b));
+        let left = Decomposed::new(self.m, self.f, a);
+        let right = Decomposed::new(self.m, self.f, b);
         if left.base == right.base {
             let is_comparable = left.terms == right.terms
                 && (predicate.is_equality()

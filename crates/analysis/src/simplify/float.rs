@@ -51,7 +51,9 @@ impl Query<'_> {
     }
 
     pub(super) fn simplify_float_binary(self, operation: &Operation, a: Value, b: Value) -> Option<Value> {
-        let (opcode, flags, ty) = (operation.opcode, operation.flags, operation.ty);
+        let opcode = operation.opcode;
+        let flags = operation.flags;
+        let ty = operation.ty;
         if let Some(result) = self.with_bad_operand(flags, ty, &[a, b]) {
             return Some(result);
         }
@@ -60,10 +62,13 @@ impl Query<'_> {
         }
         let (a, b) = if opcode.is_commutative() && a.is_constant() { (b, a) } else { (a, b) };
         let kind = self.m.scalar_type(ty).float_kind()?;
-        let (nnan, nsz, reassoc) =
-            (flags.contains(Flags::NNAN), flags.contains(Flags::NSZ), flags.contains(Flags::REASSOC));
-        let (zero, one) = (Float::zero(kind), Float::one(kind));
-        let (left, right) = (self.float(a), self.float(b));
+        let nnan = flags.contains(Flags::NNAN);
+        let nsz = flags.contains(Flags::NSZ);
+        let reassoc = flags.contains(Flags::REASSOC);
+        let zero = Float::zero(kind);
+        let one = Float::one(kind);
+        let left = self.float(a);
+        let right = self.float(b);
         let classes = || self.operand_classes(a) - excluded_by(flags);
         let are_opposite = || self.as_fneg(a) == Some(b) || self.as_fneg(b) == Some(a);
         // `x`, if `value` is `x inner other`, or the reverse where that commutes.
@@ -161,7 +166,8 @@ impl Query<'_> {
 
     /// What the comparison `goal` must be if another comparison of floats has the value `holds`.
     pub(crate) fn float_implies(self, condition: Value, holds: bool, goal: Value) -> Option<bool> {
-        let ((known, x, y), (wanted, a, b)) = (self.as_fcmp(condition)?, self.as_fcmp(goal)?);
+        let (known, x, y) = self.as_fcmp(condition)?;
+        let (wanted, a, b) = self.as_fcmp(goal)?;
         let known = if holds { known } else { known.inverse() };
         let outcomes = if (x, y) == (a, b) || (x, y) == (b, a) {
             (if x == a { known } else { known.swapped() }) as u8
@@ -169,10 +175,9 @@ impl Query<'_> {
             let subject = |value: Value| {
                 self.as_intrinsic(value).filter(|found| found.0 == Intrinsic::FAbs).map_or(value, |found| found.1[0])
             };
-            [x, y]
-                .into_iter()
-                .any(|told| told.is_local() && [a, b].map(subject).contains(&subject(told)))
-                .then_some(())?;
+            if ![x, y].into_iter().any(|told| told.is_local() && [a, b].map(subject).contains(&subject(told))) {
+                return None;
+            }
             let classes = |value: Value| {
                 let inner = self
                     .as_intrinsic(value)
@@ -223,7 +228,9 @@ impl Query<'_> {
         args: &[Value],
     ) -> Option<Value> {
         use Intrinsic::*;
-        let (flags, ty, x) = (operation.flags, operation.ty, *args.first()?);
+        let flags = operation.flags;
+        let ty = operation.ty;
+        let x = *args.first()?;
         if self.m.function_attrs(self.m.call_sig(operation.sig()).attrs).has(AttrKind::StrictFp) {
             return None;
         }
@@ -265,7 +272,8 @@ impl Query<'_> {
             }
             (Fma | FMulAdd, _) => self.with_bad_operand(flags, ty, args),
             (IsFpClass, &[_, mask]) => {
-                let (classes, mask) = (self.float_classes(x), Classes::from_bits_truncate(self.m.as_u64(mask)? as u16));
+                let classes = self.float_classes(x);
+                let mask = Classes::from_bits_truncate(self.m.as_u64(mask)? as u16);
                 (mask.contains(classes) || !mask.intersects(classes))
                     .then(|| self.bool_like(ty, mask.contains(classes)))
             }
@@ -282,15 +290,16 @@ impl Query<'_> {
         if value == other || other.is_undef_or_poison() || repeats {
             return Some(value);
         }
-        let (keeps_nan, is_max) =
-            (matches!(intrinsic, Minimum | Maximum), matches!(intrinsic, MaxNum | Maximum | MaximumNum));
+        let keeps_nan = matches!(intrinsic, Minimum | Maximum);
+        let is_max = matches!(intrinsic, MaxNum | Maximum | MaximumNum);
         let constant = self.float(other).filter(|constant| !constant.is_signaling())?;
         if constant.is_nan() {
             return Some(if keeps_nan { other } else { value });
         }
         let classes = self.float_classes(value) - excluded_by(flags);
         let outcomes = (classes - Classes::NAN).outcomes(Classes::of(constant), Some(constant));
-        let (above, below) = (FloatPredicate::Ogt as u8, FloatPredicate::Olt as u8);
+        let above = FloatPredicate::Ogt as u8;
+        let below = FloatPredicate::Olt as u8;
         let (wins, loses) = if is_max { (above, below) } else { (below, above) };
         let is_never_nan = !classes.intersects(Classes::NAN);
         match constant {

@@ -44,7 +44,8 @@ impl Query<'_> {
     fn logic_of_extended(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
         let cast = Some(self.f.opcode(a.as_inst()?))
             .filter(|cast| matches!(cast, Opcode::ZExt | Opcode::SExt | Opcode::BitCast))?;
-        let ([x], [y]) = (self.f.matching(a, cast)?, self.f.matching(b, cast)?);
+        let [x] = self.f.matching(a, cast)?;
+        let [y] = self.f.matching(b, cast)?;
         let source =
             Some(self.ty(x)).filter(|&source| source == self.ty(y) && self.m.scalar_type(source) == Type::I1)?;
         let result = self.simplify_bool_logic(opcode, x, y, source).filter(|result| result.is_constant())?;
@@ -53,7 +54,8 @@ impl Query<'_> {
 
     fn simplify_bool_logic(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
         if opcode == Opcode::Xor {
-            let (when_true, when_false) = (self.implies(a, true, b)?, self.implies(a, false, b)?);
+            let when_true = self.implies(a, true, b)?;
+            let when_false = self.implies(a, false, b)?;
             return (when_true != when_false).then(|| self.bool_like(ty, when_false));
         }
         let is_and = opcode == Opcode::And;
@@ -108,7 +110,8 @@ impl Query<'_> {
         }
         // A mask that picks one side of an `or`.
         let [x, y] = self.f.matching(a, Opcode::Or).filter(|_| is_and)?;
-        let (x_bits, y_bits) = (self.known_bits(x)?, self.known_bits(y)?);
+        let x_bits = self.known_bits(x)?;
+        let y_bits = self.known_bits(y)?;
         [(x, x_bits, y_bits), (y, y_bits, x_bits)].into_iter().find_map(|(kept, kept_bits, dropped)| {
             (kept_bits.zeros | right.ones == left.mask() && dropped.zeros | right.zeros == left.mask()).then_some(kept)
         })

@@ -43,7 +43,8 @@ impl Query<'_> {
         }
         match operation.opcode {
             opcode if opcode.is_binary() || matches!(opcode, Opcode::ICmp | Opcode::FCmp) => {
-                let (a, b) = (operands[0], operands[1]);
+                let a = operands[0];
+                let b = operands[1];
                 if a.is_poison() || b.is_poison() {
                     return Some(self.m.poison(operation.ty));
                 }
@@ -71,7 +72,8 @@ impl Query<'_> {
     fn thread(self, operation: &Operation, operands: [Value; 2]) -> Option<Value> {
         let inner = self.deeper_by(4)?;
         (0..2).find_map(|side| {
-            let (inst, other) = (operands[side].as_inst()?, operands[1 - side]);
+            let inst = operands[side].as_inst()?;
+            let other = operands[1 - side];
             let with = |query: Query<'_>, value| {
                 query.simplify(operation, &if side == 0 { [value, other] } else { [other, value] })
             };
@@ -97,7 +99,8 @@ impl Query<'_> {
                             )
                         })
                     };
-                    let (first, second) = (arm(if_true, true)?, arm(if_false, false)?);
+                    let first = arm(if_true, true)?;
+                    let second = arm(if_false, false)?;
                     if (first, second) == (if_true, if_false) {
                         return Some(inst.into());
                     }
@@ -128,7 +131,9 @@ impl Query<'_> {
     }
 
     fn simplify_phi(self, phi: Inst) -> Option<Value> {
-        let (mut common, mut has_undef, mut has_poison) = (None, false, false);
+        let mut common = None;
+        let mut has_undef = false;
+        let mut has_poison = false;
         for (value, _) in self.f.incoming(phi) {
             if value.is_undef_or_poison() {
                 has_undef |= value.is_undef();

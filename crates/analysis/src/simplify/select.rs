@@ -34,7 +34,8 @@ impl Query<'_> {
         }
         if ty.is_vector() && if_true.is_constant() && if_false.is_constant() {
             return fold::build(self.m, ty, |lane| {
-                let (a, b) = (self.m.member(if_true, lane)?, self.m.member(if_false, lane)?);
+                let a = self.m.member(if_true, lane)?;
+                let b = self.m.member(if_false, lane)?;
                 [(a, b), (b, a)]
                     .into_iter()
                     .find(|&(kept, dropped)| {

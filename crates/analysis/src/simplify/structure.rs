@@ -102,7 +102,8 @@ impl Query<'_> {
                 && let Some(found) = self.shuffled_lane(first, second, mask, lane)
             {
                 let (source, Some(source_lane)) = found else { return found };
-                (vector, lane) = (source, source_lane);
+                vector = source;
+                lane = source_lane;
             } else {
                 break;
             }

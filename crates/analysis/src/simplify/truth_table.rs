@@ -18,7 +18,8 @@ const LEAVES: [Table; 4] = {
     let mut leaves = [Table { ones: 0, poison: 0 }; 4];
     let mut cell = 0;
     while cell < 4 * ROWS {
-        let (leaf, row) = (cell / ROWS, cell % ROWS);
+        let leaf = cell / ROWS;
+        let row = cell % ROWS;
         let digit = row / 3_u32.pow(leaf) % 3;
         leaves[leaf as usize].ones |= ((digit == 1) as u128) << row;
         leaves[leaf as usize].poison |= ((digit == 2) as u128) << row;
@@ -35,7 +36,8 @@ struct Tables<'a> {
 
 impl Tables<'_> {
     fn apply(&mut self, opcode: Opcode, operands: &[Value], depth: u32) -> Option<Table> {
-        let (a, b) = (self.table(operands[0], depth)?, self.table(operands[1], depth)?);
+        let a = self.table(operands[0], depth)?;
+        let b = self.table(operands[1], depth)?;
         let ones = match opcode {
             Opcode::And => a.ones & b.ones,
             Opcode::Or => a.ones | b.ones,

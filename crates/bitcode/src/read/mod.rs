@@ -173,7 +173,7 @@ fn read_stream(mut stream: Stream, options: &Options, target: Option<Release>) -
         let unnamed = Release::v(14);
         let release =
             producer.map_or(Release::v3(7), |named| named.filter(|&it| it < Release::v(17)).unwrap_or(unnamed));
-        module.target = module.form.at(release);
+        module.output_dialect = module.form.at(release);
         inbounds_dialect::erase_pointees(&mut module);
     }
     let leftovers = Leftovers {

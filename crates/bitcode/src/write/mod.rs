@@ -25,12 +25,12 @@ pub const OLDEST_WRITTEN: Release = Release::v(7);
 
 /// Writes a valid module that has been through `inbounds_dialect::lower`, for its [`Module::target`].
 pub fn write(module: &Module) -> std::result::Result<Vec<u8>, Error> {
-    let release = module.target.release;
+    let release = module.output_dialect.release;
     require!(
         release >= OLDEST_WRITTEN,
         "bitcode is written for LLVM {OLDEST_WRITTEN} and later; LLVM {release} can only have text"
     );
-    require!(module.form == module.target, "the module has not been lowered for LLVM {release}");
+    require!(module.form == module.output_dialect, "the module has not been lowered for LLVM {release}");
     let bodies: Vec<&Function> = module.definitions().filter_map(|id| module.body(id)).collect();
     let plan = Plan::new(module, &bodies);
     let encode_bodies = || bodies.par_iter().map_init(|| BodyWriter::new(&plan), BodyWriter::write).collect::<Vec<_>>();

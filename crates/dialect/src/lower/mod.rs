@@ -103,7 +103,7 @@ impl Lowering {
 /// Brings a module into the form of [`Module::target`]. Afterwards it is fit only for a writer, which may still find
 /// what that spells in its own way: `memory`, `captures(none)`, debug records, splats and `spFlags`.
 pub fn lower(m: &mut Module, warn: &dyn Fn(&str)) -> Result<(), Inexpressible> {
-    let release = m.target.release;
+    let release = m.output_dialect.release;
     let mut lowering = Lowering {
         release,
         checked_types: FxHashSet::default(),
@@ -128,9 +128,9 @@ pub fn lower(m: &mut Module, warn: &dyn Fn(&str)) -> Result<(), Inexpressible> {
         *m.global_mut(id) = lowering.global(m, id).map_err(lowering.fault(id))?;
     }
     lowering.module(m);
-    if m.target.typed_pointers {
+    if m.output_dialect.typed_pointers {
         typed::add_pointees(m);
     }
-    m.form = m.target;
+    m.form = m.output_dialect;
     Ok(())
 }

@@ -205,7 +205,9 @@ impl Typer<'_> {
             }
             _ => written.operation.ty == plan.operation.ty,
         };
-        if m.target.release < Release::v(11) && site.written.is_some_and(|it| keeps_implied(it) && is_same_access(it)) {
+        if m.output_dialect.release < Release::v(11)
+            && site.written.is_some_and(|it| keeps_implied(it) && is_same_access(it))
+        {
             plan.operation = plan.operation.with_marks(operation.marks() | Mark::IMPLIED_ALIGN);
         }
     }

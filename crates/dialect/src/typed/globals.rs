@@ -102,7 +102,7 @@ impl Typer<'_> {
             params.get(index).and_then(|&param| m.pointee(param)).unwrap_or_else(|| self.ty(ty))
         });
         let has_element_type = |&set: &AttrSet| m.attrs(set).has(AttrKind::ElementType);
-        if m.target.release >= Release::v(14) || !m.attr_sets(typed).params.iter().any(has_element_type) {
+        if m.output_dialect.release >= Release::v(14) || !m.attr_sets(typed).params.iter().any(has_element_type) {
             return typed;
         }
         m.edit_attr_list(typed, |sets| {

@@ -50,7 +50,7 @@ impl<'a> Typer<'a> {
             constants: Map::default(),
             written,
         };
-        typer.m.form = Dialect { typed_pointers: true, ..source.target };
+        typer.m.form = Dialect { typed_pointers: true, ..source.output_dialect };
         typer.globals();
         typer
     }

@@ -58,7 +58,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
 fn read(unoptimized: &[u8], release: Release) -> Result<Module> {
     // The same clang reads the result, so its layout must stay as it is, as it does for an old target.
     let mut module = ir::parse_for(unoptimized, INPUT_NAME, Default::default(), true, Some(Release::OLDEST))?;
-    module.target = module.target.at(release);
+    module.output_dialect = module.output_dialect.at(release);
     Ok(module)
 }
 

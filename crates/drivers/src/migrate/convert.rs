@@ -26,7 +26,7 @@ pub fn convert(source: &[u8], name: &str, release: Release) -> Result<Vec<u8>> {
     let anchored = Anchored::new(source).map_err(located)?;
     // What nothing uses need not be valid.
     let mut module = read(anchored.text(), false)?;
-    module.target = module.target.at(release);
+    module.output_dialect = module.output_dialect.at(release);
     ir::lower_with(&mut module, name, &warn)?;
     if let Some(loss) = loss.get() {
         bail!("{name}: error: the test would lose a part of its IR: {loss}");

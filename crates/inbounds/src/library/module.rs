@@ -89,7 +89,7 @@ impl Module {
             .is_layout_upgraded
             .is_none_or(|is_upgraded| is_upgraded == (release >= inbounds_bitcode::LAYOUT_UPGRADED_FROM));
         require(suits, "this release needs another data layout than the bitcode was read with; use Module::read_for")?;
-        self.ir.target = self.ir.target.at(release);
+        self.ir.output_dialect = self.ir.output_dialect.at(release);
         Ok(())
     }
 

@@ -84,7 +84,9 @@ impl Function {
         let previous = std::mem::replace(self.previous_block_link(next), block.0);
         *self.next_block_link(previous) = block.0;
         let data = &mut self.blocks[block.index()];
-        (data.previous, data.next, data.is_placed) = (previous, next, true);
+        data.previous = previous;
+        data.next = next;
+        data.is_placed = true;
         self.cfg_version += 1;
         self.version += 1;
     }

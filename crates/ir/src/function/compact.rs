@@ -17,15 +17,19 @@ impl Function {
         new.reserve(self.inst_count(), 0, block_count as usize);
         for (index, block) in (0u32..).zip(self.blocks()) {
             block_map[block.index()] = Block(index).into();
-            let (first, mut previous, mut rank) = (order.len() as u32, NIL, 0u64);
+            let first = order.len() as u32;
+            let mut previous = NIL;
+            let mut rank = 0u64;
             for inst in self.insts(block) {
-                let (copy, data) = (order.len() as u32, self.insts[inst.index()]);
+                let copy = order.len() as u32;
+                let data = self.insts[inst.index()];
                 inst_map[inst.index()] = Inst(copy).into();
                 order.push(inst);
                 rank += RANK_GAP;
                 new.insts.push(InstData { operands_start: operand_count, first_use: NIL, block: index, ..data });
                 new.places.push(Place { previous, next: self.next_inst(inst).map_or(NIL, |_| copy + 1), rank });
-                (operand_count, previous) = (operand_count + data.operand_count, copy);
+                operand_count = operand_count + data.operand_count;
+                previous = copy;
             }
             new.blocks.push(BlockData {
                 first: if previous == NIL { NIL } else { first },
@@ -38,7 +42,8 @@ impl Function {
             });
         }
         if block_count > 0 {
-            (new.first_block, new.last_block) = (0, block_count - 1);
+            new.first_block = 0;
+            new.last_block = block_count - 1;
         }
         new.args.extend(self.args.iter().map(|&arg| Arg { first_use: NIL, ..arg }));
         new.notes.extend(order.iter().map(|inst| self.notes[inst.index()]));
@@ -52,7 +57,8 @@ impl Function {
         new.reserve(0, operand_count as usize, 0);
         for (user, &inst) in (0..).map(Inst).zip(&order) {
             for &operand in self.operands(inst) {
-                let (mut mapped, mut link) = (operand, Link { user, previous: NIL, next: NIL });
+                let mut mapped = operand;
+                let mut link = Link { user, previous: NIL, next: NIL };
                 if operand.is_local() {
                     mapped = map(operand);
                     assert!(!mapped.is_none(), "{:?} uses an erased value", self.opcode(inst));
@@ -79,7 +85,9 @@ impl Function {
         }
         // The names of erased values stay behind in the buffer, which costs less than copying the others.
         new.names = std::mem::take(&mut self.names);
-        (new.live_insts, new.version, new.cfg_version) = (self.live_insts, self.version, self.cfg_version + 1);
+        new.live_insts = self.live_insts;
+        new.version = self.version;
+        new.cfg_version = self.cfg_version + 1;
         *self = new;
     }
 }

@@ -175,7 +175,8 @@ impl Function {
 
     /// Adds a record directly above `inst`, below the records that are there.
     pub fn push_record(&mut self, inst: Inst, record: DebugRecord) -> RecordId {
-        let (front, back) = (*self.debug.chain_mut(inst), self.debug.single(record));
+        let front = *self.debug.chain_mut(inst);
+        let back = self.debug.single(record);
         *self.debug.chain_mut(inst) = self.debug.join(front, back);
         RecordId(back.first)
     }

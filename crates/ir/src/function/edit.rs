@@ -8,7 +8,8 @@ impl Function {
     #[inline]
     fn create(&mut self, operation: Operation, operands: &[Value]) -> Inst {
         let inst = Inst::from_index(self.insts.len());
-        let (operands_start, operand_count) = (self.operands.len() as u32, operands.len() as u32);
+        let operands_start = self.operands.len() as u32;
+        let operand_count = operands.len() as u32;
         self.insts.push(InstData { operation, operands_start, operand_count, first_use: NIL, block: NIL });
         self.places.push(Place { previous: NIL, next: NIL, rank: 0 });
         self.notes.push(Notes::default());
@@ -115,7 +116,8 @@ impl Function {
     }
 
     pub fn swap_operands(&mut self, inst: Inst, a: usize, b: usize) {
-        let (first, second) = (self.operand(inst, a), self.operand(inst, b));
+        let first = self.operand(inst, a);
+        let second = self.operand(inst, b);
         self.set_operand(inst, a, second);
         self.set_operand(inst, b, first);
     }

@@ -6,10 +6,12 @@ mod compact;
 mod debug;
 mod edit;
 mod order;
+mod shapes;
 mod uses;
 mod views;
 
 pub use debug::{Assignment, DebugRecord, RecordId, RecordKind};
+pub use shapes::{Branch, Load, Select, Store};
 pub use uses::Use;
 pub use views::Call;
 

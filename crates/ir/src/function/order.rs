@@ -156,7 +156,8 @@ impl Function {
 
     #[cold]
     fn renumber(&mut self, block: Block) {
-        let (mut inst, mut rank) = (self.blocks[block.index()].first, 0);
+        let mut inst = self.blocks[block.index()].first;
+        let mut rank = 0;
         while inst != NIL {
             rank += RANK_GAP;
             self.places[inst as usize].rank = rank;

@@ -146,7 +146,8 @@ impl Function {
 
     /// Makes every user of `old` use `new`. Debug records follow once `old` is erased.
     pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
-        let (old, new) = (old.into(), new.into());
+        let old = old.into();
+        let new = new.into();
         if old == new {
             return;
         }

@@ -5,7 +5,8 @@ use super::{Check, require};
 use crate::{Field, Function, Inst, Int, Md, Module, Opcode, Sym, Type};
 
 pub fn check(m: &Module, f: &Function, inst: Inst, types: &mut CheckedTypes) -> Check {
-    let (opcode, ty) = (f.opcode(inst), f.result_type(inst));
+    let opcode = f.opcode(inst);
+    let ty = f.result_type(inst);
     let is_call = opcode.is_call_like();
     let accesses_memory =
         is_call || matches!(opcode, Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::VaArg);

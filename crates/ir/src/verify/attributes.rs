@@ -103,7 +103,8 @@ fn check_set(m: &Module, set: &AttrSetData, place: &str, applies: fn(AttrKind) -
 
 /// `params` may go on beyond those of the function type, for a call with variable arguments.
 pub fn check(m: &Module, list: AttrList, function_type: Type, params: &[Type]) -> Check {
-    let (sets, signature) = (m.attr_sets(list), m.signature(function_type));
+    let sets = m.attr_sets(list);
+    let signature = m.signature(function_type);
     require!(sets.params.len() <= params.len(), "there are attributes beyond the last parameter");
     check_set(m, m.attrs(sets.result), "results", AttrKind::applies_to_results, Some(signature.result))?;
     let function = m.attrs(sets.function);
@@ -151,7 +152,8 @@ fn check_function_values(m: &Module, set: &AttrSetData, params: &[Type]) -> Chec
         );
     }
     if let Some(kind) = set.int(AllocKind) {
-        let (action, modifiers) = (kind & 7, kind >> 3);
+        let action = kind & 7;
+        let modifiers = kind >> 3;
         require!(
             action.is_power_of_two() && (action != 4 || modifiers == 0) && modifiers & 3 != 3,
             "'allockind' needs one of alloc, realloc and free, and modifiers that fit it"

@@ -37,7 +37,8 @@ pub fn check(m: &Module, f: &Function, seen: &mut Seen) -> Result<(), VerifyErro
         }
     }
     let dom = DomTree::new(f);
-    let (mut predecessors, mut incoming) = (Vec::new(), Vec::new());
+    let mut predecessors = Vec::new();
+    let mut incoming = Vec::new();
     for block in f.blocks() {
         predecessors.clear();
         for inst in f.insts(block) {

@@ -139,7 +139,8 @@ fn check_bundles(m: &Module, f: &Function, call: &Call) -> Check {
 
 fn check_must_tail(m: &Module, f: &Function, inst: Inst, call: &Call) -> Check {
     use AttrKind::*;
-    let (caller, info) = (m.signature(m.global(f.id()).value_type), m.function_info(f.id()));
+    let caller = m.signature(m.global(f.id()).value_type);
+    let info = m.function_info(f.id());
     let callee = m.signature(call.sig.function_type);
     require!(!call.callee.may_have_parts() || m.as_expr(call.callee).is_some(), "inline assembly cannot be musttail");
     require!(
@@ -169,7 +170,8 @@ fn check_must_tail(m: &Module, f: &Function, inst: Inst, call: &Call) -> Check {
         "a musttail call must have its caller's parameter types"
     );
     for index in 0..caller.params.len() {
-        let (own, outer) = (m.param_attrs(call.sig.attrs, index), m.param_attrs(info.attrs, index));
+        let own = m.param_attrs(call.sig.attrs, index);
+        let outer = m.param_attrs(info.attrs, index);
         let passing =
             [SRet, ByVal, InAlloca, InReg, AlignStack, SwiftSelf, SwiftAsync, SwiftError, Preallocated, ByRef];
         let aligns_agree = !(own.has(ByVal) || own.has(ByRef)) || own.align() == outer.align();
@@ -182,7 +184,8 @@ fn check_must_tail(m: &Module, f: &Function, inst: Inst, call: &Call) -> Check {
 }
 
 fn check_constraints(m: &Module, f: &Function, inst: Inst, call: &Call, constraints: &[u8]) -> Check {
-    let (mut arg, mut labels) = (0, 0);
+    let mut arg = 0;
+    let mut labels = 0;
     for constraint in constraints.split(|&byte| byte == b',').filter(|constraint| !constraint.is_empty()) {
         let is_indirect = constraint.iter().take(2).any(|&byte| byte == b'*');
         match constraint[0] {

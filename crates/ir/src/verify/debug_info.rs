@@ -20,7 +20,8 @@ struct Owners<'a> {
 }
 
 fn follow(known: &mut FxHashMap<Md, Option<Md>>, start: Md, step: impl Fn(Md) -> Result<Md, Option<Md>>) -> Option<Md> {
-    let (mut node, mut path) = (start, smallvec::SmallVec::<[Md; 8]>::new());
+    let mut node = start;
+    let mut path = smallvec::SmallVec::<[Md; 8]>::new();
     let end = loop {
         if let Some(&end) = known.get(&node) {
             break end;
@@ -80,8 +81,8 @@ pub fn check_global(m: &Module, id: GlobalId) -> Result<(), VerifyError> {
         return Err(VerifyError::new("the !dbg of this global is of the wrong kind", Some(id)));
     }
     let Some(f) = m.body(id) else { return Ok(()) };
-    let (mut owners, subprogram) =
-        (Owners { m, innermost: FxHashMap::default(), outermost: FxHashMap::default() }, global.attachment(Sym::DBG));
+    let mut owners = Owners { m, innermost: FxHashMap::default(), outermost: FxHashMap::default() };
+    let subprogram = global.attachment(Sym::DBG);
     let mut parameters = Default::default();
     f.insts_by_id().try_for_each(|inst| {
         check_inst(m, f, inst, subprogram, &mut owners, &mut parameters).map_err(|message| error_at(f, inst, message))

@@ -20,7 +20,8 @@ pub fn check(m: &Module, f: &Function, inst: Inst) -> Check {
     {
         return Ok(());
     }
-    let (block, operands) = (f.block_of(inst), f.operands(inst));
+    let block = f.block_of(inst);
+    let operands = f.operands(inst);
     let is_from =
         |value: Value, opcodes: &[Opcode]| value.as_inst().is_some_and(|pad| opcodes.contains(&f.opcode(pad)));
     if let Some(target) = unwind_target(f, inst) {

@@ -86,7 +86,8 @@ fn strip_aliases(m: &Module, start: Value) -> Option<Value> {
         Some(GlobalKind::Alias(target)) => Some(*target),
         _ => m.as_expr(value).map(|expr| expr.operands[0]),
     };
-    let (mut slow, mut fast) = (start, start);
+    let mut slow = start;
+    let mut fast = start;
     loop {
         for _ in 0..2 {
             let Some(next) = step(fast) else { return Some(fast) };
@@ -162,7 +163,8 @@ fn check_variable(m: &Module, global: &Global, variable: &Variable) -> Check {
 
 fn check_function(m: &Module, id: GlobalId, info: &FunctionInfo) -> Check {
     let global = m.global(id);
-    let (signature, attrs) = (m.signature(global.value_type), m.function_attrs(info.attrs));
+    let signature = m.signature(global.value_type);
+    let attrs = m.function_attrs(info.attrs);
     let any_param = |kind| (0..signature.params.len()).any(|index| m.param_attrs(info.attrs, index).has(kind));
     attributes::check(m, info.attrs, global.value_type, &signature.params)?;
     require!(global.linkage != Linkage::Common, "a function cannot have common linkage");

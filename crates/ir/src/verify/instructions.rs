@@ -6,8 +6,10 @@ use crate::{AtomicOrdering, AttrKind, Function, Inst, Mark, Module, Opcode, RmwO
 
 #[inline]
 pub fn check(m: &Module, f: &Function, inst: Inst, seen: &mut Seen) -> Check {
-    let (operation, operands) = (f.operation(inst), f.operands(inst));
-    let (ty, operand) = (operation.ty, |index: usize| f.type_of(m, operands[index]));
+    let operation = f.operation(inst);
+    let operands = f.operands(inst);
+    let ty = operation.ty;
+    let operand = |index: usize| f.type_of(m, operands[index]);
     let scalar = |ty| m.scalar_type(ty);
     match operation.opcode {
         opcode if opcode.is_binary() => {
@@ -175,8 +177,8 @@ fn holds(m: &Module, ty: Type, test: &dyn Fn(Type) -> bool) -> bool {
     if !ty.is_aggregate() {
         return test(ty);
     }
-    let (mut pending, mut seen) =
-        (smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]), rustc_hash::FxHashSet::default());
+    let mut pending = smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]);
+    let mut seen = rustc_hash::FxHashSet::default();
     while let Some(ty) = pending.pop() {
         match m.kind(ty) {
             TypeKind::Struct(data) => pending

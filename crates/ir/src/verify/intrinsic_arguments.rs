@@ -64,9 +64,10 @@ fn preallocated_count(m: &Module, f: &Function, token: Value) -> Option<u64> {
 
 pub fn check(m: &Module, f: &Function, inst: Inst, call: &Call) -> Check {
     let Some(spec) = call.target.and_then(|id| IntrinsicSpec::find(m.name(id))) else { return Ok(()) };
-    let (args, result) = (call.args, f.result_type(inst));
-    let (arg_type, number) =
-        (|index: usize| f.type_of(m, args[index]), |index: usize| m.as_u64(args[index]).unwrap_or(u64::MAX));
+    let args = call.args;
+    let result = f.result_type(inst);
+    let arg_type = |index: usize| f.type_of(m, args[index]);
+    let number = |index: usize| m.as_u64(args[index]).unwrap_or(u64::MAX);
     let lanes = |ty: Type| if let TypeKind::Vector { len, .. } = m.kind(ty) { u64::from(len) } else { 1 };
     let has_collector = !m.function_info(f.id()).gc.is_empty();
     let is_valid = match spec.stem {

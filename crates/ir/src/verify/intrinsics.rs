@@ -59,7 +59,8 @@ pub fn check_call(
             "an x86_amx argument cannot be a constant"
         );
     }
-    let (args, result) = (call.args, f.result_type(inst));
+    let args = call.args;
+    let result = f.result_type(inst);
     let name = &m.name(id)["llvm.".len()..];
     if f.opcode(inst) == Opcode::Invoke {
         let stems =

@@ -20,12 +20,14 @@ pub fn check(m: &Module) -> Check {
             "each entry of !{name} must hold one string"
         );
     }
-    let (mut values, mut required) = (FxHashMap::default(), Vec::new());
+    let mut values = FxHashMap::default();
+    let mut required = Vec::new();
     for &flag in m.named_nodes("llvm.module.flags") {
         let [behaviour, Field::Str(key), value] = *m.node(flag).fields else {
             return Err("a module flag is a merge behaviour, a name and a value".into());
         };
-        let (name, number) = (String::from_utf8_lossy(m.text(key)), value.as_value().and_then(|value| m.as_int(value)));
+        let name = String::from_utf8_lossy(m.text(key));
+        let number = value.as_value().and_then(|value| m.as_int(value));
         let behaviour = m
             .field_u64(behaviour)
             .filter(|behaviour| (1..=merge::MIN).contains(behaviour))

@@ -64,7 +64,9 @@ impl Combiner<'_> {
     /// The aggregate that each member was taken from.
     fn reassembled(&self, inst: Inst) -> Option<Value> {
         let count = self.m.member_count(self.ty(inst)).filter(|&count| count <= CHAIN_LIMIT as u64)?;
-        let (mut link, mut whole, mut seen) = (Value::from(inst), None, Values::new());
+        let mut link = Value::from(inst);
+        let mut whole = None;
+        let mut seen = Values::new();
         while (seen.len() as u64) < count {
             let [rest, member, index] = self.f.matching(link, Opcode::InsertValue)?;
             let [source, _] = self
@@ -87,7 +89,8 @@ impl Combiner<'_> {
         let is_neutral =
             self.int(b).is_some_and(|b| if opcode == Opcode::Mul { b.is_one() && b.width() > 1 } else { b.is_zero() });
         (is_neutral || self.no_wrap(opcode, a, b).contains(flag)).then(|| {
-            let (result, ty) = (self.flagged(opcode, flag, a, b), self.ty(inst));
+            let result = self.flagged(opcode, flag, a, b);
+            let ty = self.ty(inst);
             let pair = self.m.aggregate(ty, &[self.m.poison(self.ty(a)), self.m.zero(self.bool_type(self.ty(a)))]);
             self.build(Operation::new(Opcode::InsertValue, ty), &[pair, result, self.m.int(Type::I32, 0)])
         })

@@ -12,7 +12,8 @@ const USE_LIMIT: usize = 128;
 
 impl Combiner<'_> {
     pub(super) fn alloca(&mut self, inst: Inst) -> Option<Value> {
-        let (operation, count) = (*self.f.operation(inst), self.f.operand(inst, 0));
+        let operation = *self.f.operation(inst);
+        let count = self.f.operand(inst, 0);
         if !operation.marks().is_empty() {
             return None;
         }
@@ -44,13 +45,16 @@ impl Combiner<'_> {
     /// Erases an object with all its users, if those only write it, compare it with null, or are calls of the allocators
     /// of its `family`.
     fn erase_unread(&mut self, object: Inst, family: Option<Sym>) -> Option<Value> {
-        let (mut pointers, mut ends, mut budget) = (vec![object], Vec::new(), USE_LIMIT);
+        let mut pointers = vec![object];
+        let mut ends = Vec::new();
+        let mut budget = USE_LIMIT;
         let mut next = 0;
         while let Some(&pointer) = pointers.get(next) {
             next += 1;
             for entry in self.f.uses(pointer) {
                 budget = budget.checked_sub(1)?;
-                let (user, index) = (entry.user, self.f.operand_index(entry));
+                let user = entry.user;
+                let index = self.f.operand_index(entry);
                 let is_harmless = match self.f.opcode(user) {
                     Opcode::Gep | Opcode::BitCast | Opcode::AddrSpaceCast => {
                         pointers.push(user);

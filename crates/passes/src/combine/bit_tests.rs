@@ -18,7 +18,9 @@ impl Combiner<'_> {
         depth: u32,
         found: &mut (Value, u128),
     ) -> Option<()> {
-        (index < self.int_width(value)?.min(128)).then_some(())?;
+        if index >= self.int_width(value)?.min(128) {
+            return None;
+        }
         let parts = value.as_inst().filter(|_| depth > 0).map(|inst| (self.f.opcode(inst), self.f.operands(inst)));
         let constant = |value: Value| self.int(value).and_then(|int| int.to_u128());
         let mut descend = |value, index| self.gather_bits(value, index, joint, depth - 1, found);
@@ -44,19 +46,24 @@ impl Combiner<'_> {
             .matching::<2>(inst.into(), Opcode::And)
             .filter(|parts| self.int(parts[1]).is_some_and(|mask| mask.is_one()));
         let top = picked.map_or(Some(inst), |parts| self.sole(parts[0]))?;
-        let (joint, operands) = (self.f.opcode(top), self.f.operands(top));
+        let joint = self.f.opcode(top);
+        let operands = self.f.operands(top);
         let is_nested =
             |operand: &Value| self.f.defined_by(*operand, joint).is_some_and(|inner| self.f.has_one_use(inner));
         let is_last = || self.f.single_use(inst).is_none_or(|entry| self.f.opcode(entry.user) != joint);
-        (matches!(joint, Opcode::And | Opcode::Or)
-            && operands.iter().any(is_nested)
-            && is_last()
-            && self.int_width(inst)? > 1)
-            .then_some(())?;
+        if !matches!(joint, Opcode::And | Opcode::Or)
+            || !operands.iter().any(is_nested)
+            || !is_last()
+            || self.int_width(inst)? <= 1
+        {
+            return None;
+        }
         let mut found = (Value::NONE, 0);
         operands.iter().try_for_each(|&operand| self.gather_bits(operand, 0, joint, DEPTH_LIMIT, &mut found))?;
         let (source, mask) = found;
-        (mask.count_ones() >= MIN_BITS && self.q().known_bits(inst.into())?.unsigned_max() <= 1).then_some(())?;
+        if mask.count_ones() < MIN_BITS || self.q().known_bits(inst.into())?.unsigned_max() > 1 {
+            return None;
+        }
         let masked = self.with_bits(Opcode::And, source, mask);
         let test = match joint {
             Opcode::Or => self.compare(IntPredicate::Ne, masked, self.m.zero(self.ty(source))),

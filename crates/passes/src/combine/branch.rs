@@ -24,7 +24,8 @@ impl Combiner<'_> {
     pub(super) fn switch(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
         let tested = self.f.operand(inst, 0).as_inst()?;
-        let (opcode, operands) = (self.f.opcode(tested), self.f.operands(tested));
+        let opcode = self.f.opcode(tested);
+        let operands = self.f.operands(tested);
         let (subject, constant) = match (opcode, operands) {
             (Add | Xor, &[x, constant]) | (Sub, &[constant, x]) => (x, self.m.as_int(constant)?),
             (ZExt | SExt, &[x]) => (x, Int::zero(self.int_width(x)?)),

@@ -21,7 +21,8 @@ impl Combiner<'_> {
 
     pub(super) fn cast(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
-        let (Operation { opcode, ty, .. }, source) = (*self.f.operation(inst), self.f.operand(inst, 0));
+        let Operation { opcode, ty, .. } = *self.f.operation(inst);
+        let source = self.f.operand(inst, 0);
         let address_type = |c: &Self, pointer: Type| {
             let space = c.m.scalar_type(pointer).address_space().filter(|&space| !c.m.layout.is_non_integral(space))?;
             Some(c.m.with_scalar_type(pointer, Type::int(c.m.layout.pointer_bits(space))))
@@ -94,7 +95,8 @@ impl Combiner<'_> {
 
     fn change_width(&mut self, opcode: Opcode, source: Value, ty: Type) -> Option<Value> {
         let inner = self.sole(source).filter(|&inner| !self.f.opcode(inner).is_cast())?;
-        let (from, to) = (self.int_width(source)?, self.m.scalar_type(ty).int_width()?);
+        let from = self.int_width(source)?;
+        let to = self.m.scalar_type(ty).int_width()?;
         if from.max(to) > 128
             || from.min(to) == 1
             || !self.prefers(self.ty(inner), ty)
@@ -117,7 +119,8 @@ impl Combiner<'_> {
     fn has_low_bits_in(&self, value: Value, ty: Type, depth: u32) -> bool {
         use Opcode::*;
         let Some(inst) = value.as_inst() else { return self.is_immediate(value) };
-        let (opcode, operands) = (self.f.opcode(inst), self.f.operands(inst));
+        let opcode = self.f.opcode(inst);
+        let operands = self.f.operands(inst);
         let is_resize = matches!(opcode, ZExt | SExt | Trunc);
         if is_resize && self.ty(operands[0]) == ty {
             return true;
@@ -154,7 +157,8 @@ impl Combiner<'_> {
         self.above(inst, |c| match operation.opcode {
             ZExt | SExt | Trunc => c.resize(if operation.opcode == SExt { SExt } else { ZExt }, operands[0], ty),
             Select => {
-                let (a, b) = (c.evaluate_in(operands[1], ty), c.evaluate_in(operands[2], ty));
+                let a = c.evaluate_in(operands[1], ty);
+                let b = c.evaluate_in(operands[2], ty);
                 c.choose_like(inst, a, b)
             }
             opcode => {

@@ -43,7 +43,8 @@ impl Combiner<'_> {
             return None;
         }
         let given = self.outcomes(inst.into())?;
-        let (mut outcomes, mut best) = (given.clone(), None);
+        let mut outcomes = given.clone();
+        let mut best = None;
         for steps in 1..=MAX_STEPS {
             let Some(inner) = self.preimage(&outcomes) else { break };
             let is_shared = !self.f.has_one_use(outcomes.subject);
@@ -109,7 +110,8 @@ impl Combiner<'_> {
 
     fn compare_complements(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
         (self.inversion_gain(b)? + self.inversion_gain(a)? > 0).then(|| {
-            let (a, b) = (self.invert(a), self.invert(b));
+            let a = self.invert(a);
+            let b = self.invert(b);
             self.compare(predicate.swapped(), a, b)
         })
     }
@@ -117,7 +119,8 @@ impl Combiner<'_> {
     /// Values of one sign compare alike as signed and as unsigned.
     fn drop_sign(&mut self, inst: Inst) -> Option<Value> {
         let (operation, operands) = self.parts(inst);
-        let (predicate, q) = (operation.predicate(), self.q());
+        let predicate = operation.predicate();
+        let q = self.q();
         let is_open = !predicate.is_equality() && (predicate.is_signed() || operation.flags.is_empty());
         (is_open
             && self.int_width(operands[0]).is_some()

@@ -103,8 +103,10 @@ impl Combiner<'_> {
     }
 
     fn join_orders(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
-        let (a, b) = (a.as_inst()?, b.as_inst()?);
-        let (first, mut second) = (*self.f.operation(a), *self.f.operation(b));
+        let a = a.as_inst()?;
+        let b = b.as_inst()?;
+        let first = *self.f.operation(a);
+        let mut second = *self.f.operation(b);
         let (&[x, y], others) = (self.f.operands(a), self.f.operands(b)) else { return None };
         if others == [y, x] {
             second = second.swapped();
@@ -118,8 +120,10 @@ impl Combiner<'_> {
                 Some(self.build(Operation::fcmp(predicate, first.ty).with_flags(first.flags & second.flags), &[x, y]))
             }
             (Opcode::ICmp, Opcode::ICmp) => {
-                let (p, q) = (first.predicate(), second.predicate());
-                let (wanted, is_signed) = (join(opcode, orders(p), orders(q)), p.is_signed() || q.is_signed());
+                let p = first.predicate();
+                let q = second.predicate();
+                let wanted = join(opcode, orders(p), orders(q));
+                let is_signed = p.is_signed() || q.is_signed();
                 if is_signed && (p.is_unsigned() || q.is_unsigned()) {
                     return None;
                 }
@@ -138,7 +142,8 @@ impl Combiner<'_> {
 
     fn join_ranges(&mut self, opcode: Opcode, a: Value, b: Value, root: Inst) -> Option<Value> {
         self.f.as_icmp(a).and(self.f.as_icmp(b)).filter(|&(_, _, bound)| bound.is_constant())?;
-        let (left, right) = (self.outcome_chain(a), self.outcome_chain(b));
+        let left = self.outcome_chain(a);
+        let right = self.outcome_chain(b);
         let (a, b) =
             left.iter().find_map(|a| Some((a.clone(), right.iter().find(|b| b.subject == a.subject)?.clone())))?;
         let both = |a: Outcomes, b: Outcomes| Outcomes {
@@ -168,8 +173,10 @@ impl Combiner<'_> {
         }
         let (predicate, mut subject, bound) = self.f.as_icmp(condition)?;
         let bound = self.int(bound).filter(|bound| bound.width() <= 128)?;
-        let (all, value) = (low_mask(bound.width()), bound.to_u128()?);
-        let (sign, above) = (all ^ all >> 1, value.wrapping_add(1) & all);
+        let all = low_mask(bound.width());
+        let value = bound.to_u128()?;
+        let sign = all ^ all >> 1;
+        let above = value.wrapping_add(1) & all;
         let is_high_mask = |mask: u128| (mask.wrapping_neg() & all).is_power_of_two();
         let (mut mask, bits, is_equal) = match predicate {
             Eq | Ne => (all, value, predicate == Eq),
@@ -184,7 +191,8 @@ impl Combiner<'_> {
         if let Some([inner, kept]) = self.f.matching(subject, Opcode::And)
             && let Some(kept) = self.int(kept)
         {
-            (subject, mask) = (inner, mask & kept.to_u128()?);
+            subject = inner;
+            mask = mask & kept.to_u128()?;
         }
         if let Some([wide]) =
             self.f.matching(subject, Opcode::Trunc).filter(|&[wide]| self.int_width(wide) <= Some(128))
@@ -196,12 +204,14 @@ impl Combiner<'_> {
 
     fn join_bit_tests(&mut self, opcode: Opcode, a: Value, b: Value, root: Inst) -> Option<Value> {
         let is_or = opcode == Opcode::Or;
-        let (a, b) = (self.as_bit_test(a)?.negated_if(is_or), self.as_bit_test(b)?.negated_if(is_or));
+        let a = self.as_bit_test(a)?.negated_if(is_or);
+        let b = self.as_bit_test(b)?.negated_if(is_or);
         if a.subject != b.subject || opcode == Opcode::Xor {
             return None;
         }
         let (a, b) = if a.is_equal { (a, b) } else { (b, a) };
-        let (conflicts, rest) = ((a.bits ^ b.bits) & a.mask & b.mask != 0, b.mask & !a.mask);
+        let conflicts = (a.bits ^ b.bits) & a.mask & b.mask != 0;
+        let rest = b.mask & !a.mask;
         let (mask, bits, is_equal) = match (a.is_equal, b.is_equal) {
             (true, true) if conflicts => return Some(self.bits(self.ty(root), is_or.into())),
             (true, true) => (a.mask | b.mask, a.bits | b.bits, true),

@@ -48,8 +48,12 @@ impl Combiner<'_> {
     fn demand_inst(&mut self, inst: Inst, mask: u128, depth: u32) -> Option<Value> {
         use Opcode::*;
         let (operation, operands) = self.parts(inst);
-        let (opcode, ty, width) = (operation.opcode, operation.ty, self.int_width(inst)?);
-        let (a, b, all) = (operands[0], *operands.last()?, low_mask(width));
+        let opcode = operation.opcode;
+        let ty = operation.ty;
+        let width = self.int_width(inst)?;
+        let a = operands[0];
+        let b = *operands.last()?;
+        let all = low_mask(width);
         let is_private = depth == 0 || self.f.has_one_use(inst);
         let constant = self.int(b).and_then(|int| int.to_u128());
         let amount = constant.filter(|&amount| amount < width.into()).map(|amount| amount as u32);
@@ -57,7 +61,8 @@ impl Combiner<'_> {
         let mut masks = [all; 3];
         match opcode {
             And | Or | Xor => {
-                let (left, right) = (self.q().known_bits(a)?, self.q().known_bits(b)?);
+                let left = self.q().known_bits(a)?;
+                let right = self.q().known_bits(b)?;
                 let neutral = |bits: KnownBits| if opcode == And { bits.ones } else { bits.zeros };
                 let absorbing = |bits: KnownBits| match opcode {
                     And => bits.zeros,
@@ -142,7 +147,8 @@ impl Combiner<'_> {
 
     fn demand_call(&mut self, inst: Inst, mask: u128, width: u32) -> Option<Value> {
         let (intrinsic, args) = self.q().as_intrinsic(inst.into())?;
-        let (x, is_private) = (*args.first()?, self.f.has_one_use(inst));
+        let x = *args.first()?;
+        let is_private = self.f.has_one_use(inst);
         match intrinsic {
             Intrinsic::Abs if mask == 1 => Some(x),
             Intrinsic::UMax if mask.trailing_zeros() >= width - self.int(args[1])?.leading_zeros() => Some(x),
@@ -153,8 +159,8 @@ impl Combiner<'_> {
                 Some(self.with_bits(if from > to { Opcode::LShr } else { Opcode::Shl }, x, from.abs_diff(to).into()))
             }
             Intrinsic::Fshl if is_private => {
-                let (low, amount) =
-                    (args[1], self.int(args[2])?.to_u64().filter(|&by| by > 0 && by < width.into())? as u32);
+                let low = args[1];
+                let amount = self.int(args[2])?.to_u64().filter(|&by| by > 0 && by < width.into())? as u32;
                 if mask & low_mask(amount) == 0 {
                     return Some(self.flagged(Opcode::Shl, Flags::empty(), x, self.bits(self.ty(x), amount.into())));
                 }

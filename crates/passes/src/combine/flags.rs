@@ -19,8 +19,10 @@ impl Combiner<'_> {
     pub(super) fn infer_flags(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
         let Operation { opcode, flags, ty, .. } = *self.f.operation(inst);
-        let (q, operands) = (self.q(), self.f.operands(inst));
-        let (a, b) = (*operands.first()?, *operands.last()?);
+        let q = self.q();
+        let operands = self.f.operands(inst);
+        let a = *operands.first()?;
+        let b = *operands.last()?;
         let when = |holds: bool, flag: Flags| if holds { flag } else { Flags::empty() };
         let found = match opcode {
             Add if q.are_disjoint(a, b) => return Some(self.flagged(Or, Flags::DISJOINT, a, b)),

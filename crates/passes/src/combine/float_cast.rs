@@ -39,7 +39,8 @@ impl Combiner<'_> {
         let inner = self
             .sole(source)
             .filter(|&inner| opcode == FpTrunc && matches!(self.f.opcode(inner), FAdd | FSub | FMul | FDiv))?;
-        let (narrow, wide) = (self.m.scalar_type(ty).float_kind()?, self.float_kind(source)?);
+        let narrow = self.m.scalar_type(ty).float_kind()?;
+        let wide = self.float_kind(source)?;
         let narrowed = |value: Value| {
             let extended = self.f.matching(value, FpExt).map(|[plain]| plain).filter(|&plain| self.ty(plain) == ty);
             extended.or_else(|| {
@@ -48,24 +49,29 @@ impl Combiner<'_> {
                 (!is_lossy && !constant.is_nan()).then(|| if ty.is_vector() { self.m.splat(ty, lane) } else { lane })
             })
         };
-        let (a, b) = (narrowed(self.f.operand(inner, 0))?, narrowed(self.f.operand(inner, 1))?);
-        let (opcode, flags) = (self.f.opcode(inner), self.f.operation(inner).flags - Flags::NINF);
+        let a = narrowed(self.f.operand(inner, 0))?;
+        let b = narrowed(self.f.operand(inner, 1))?;
+        let opcode = self.f.opcode(inner);
+        let flags = self.f.operation(inner).flags - Flags::NINF;
         (narrow != FloatKind::BFloat && wide.precision() >= 2 * narrow.precision() + 2)
             .then(|| self.flagged(opcode, flags, a, b))
     }
 
     /// A converted integer compared with a constant is compared as an integer.
     pub(super) fn compare_converted_int(&mut self, inst: Inst) -> Option<Value> {
-        let (Operation { ty, .. }, predicate) = (*self.f.operation(inst), self.f.operation(inst).float_predicate());
+        let Operation { ty, .. } = *self.f.operation(inst);
+        let predicate = self.f.operation(inst).float_predicate();
         let [value, bound] = self.f.matching(inst.into(), Opcode::FCmp)?;
-        let ((int, is_signed), bound) = (self.as_converted_int(value)?, self.m.as_float(self.q().lane(bound))?);
-        let (kind, width) =
-            (self.float_kind(value).filter(|_| !bound.is_nan())?, self.int_width(int).filter(|&width| width <= 64)?);
+        let (int, is_signed) = self.as_converted_int(value)?;
+        let bound = self.m.as_float(self.q().lane(bound))?;
+        let kind = self.float_kind(value).filter(|_| !bound.is_nan())?;
+        let width = self.int_width(int).filter(|&width| width <= 64)?;
         let (least, end): (i128, i128) =
             if is_signed { (-1 << (width - 1), 1 << (width - 1)) } else { (0, 1 << width) };
         // The conversion is monotone, so the integers that compare less, equal and greater form three runs.
         let first_where = |order: FloatPredicate| {
-            let (mut low, mut high) = (least, end);
+            let mut low = least;
+            let mut high = end;
             while low < high {
                 let middle = low + (high - low) / 2;
                 let converted = Float::from_int(kind, &Int::from_i128(width, middle), is_signed);
@@ -73,7 +79,8 @@ impl Combiner<'_> {
             }
             low
         };
-        let (equal, greater) = (first_where(FloatPredicate::Oge), first_where(FloatPredicate::Ogt));
+        let equal = first_where(FloatPredicate::Oge);
+        let greater = first_where(FloatPredicate::Ogt);
         let orders = predicate as u8 & 7;
         let (start, stop) = match if orders & 4 != 0 { orders ^ 7 } else { orders } {
             1 => (equal, greater),
@@ -100,7 +107,8 @@ impl Combiner<'_> {
     pub(super) fn compare_converted_bits(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
         use IntPredicate::*;
         let [float] = self.f.matching(a, Opcode::BitCast)?;
-        let ((int, is_signed), bound) = (self.as_converted_int(float)?, self.int(b)?.to_i64()?);
+        let (int, is_signed) = self.as_converted_int(float)?;
+        let bound = self.int(b)?.to_i64()?;
         let is_lanewise = self.bool_type(self.ty(int)) == self.bool_type(self.ty(a))
             && self.float_kind(float).is_some()
             && self.int_width(int)? > 1;

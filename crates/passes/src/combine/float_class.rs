@@ -14,7 +14,8 @@ const NAN: u16 = 0b11;
 fn class_bounds(kind: FloatKind) -> Option<[[Float; 2]; 8]> {
     use FloatKind::*;
     matches!(kind, Half | BFloat | Single | Double | Quad).then(|| {
-        let (normal, infinity) = (1 << (kind.precision() - 1), Float::infinity(kind).to_bits());
+        let normal = 1 << (kind.precision() - 1);
+        let infinity = Float::infinity(kind).to_bits();
         let positive = [[0, 0], [1, normal - 1], [normal, infinity - 1], [infinity, infinity]]
             .map(|ends| ends.map(|bits| Float::from_bits(kind, bits)));
         std::array::from_fn(|class| if class < 4 { positive[3 - class].map(Float::neg) } else { positive[class - 4] })
@@ -53,9 +54,11 @@ impl Combiner<'_> {
         };
         for _ in 0..2 {
             if let Some([plain]) = self.f.matching(subject, Opcode::FNeg) {
-                (subject, classes) = (plain, mirrored(classes));
+                subject = plain;
+                classes = mirrored(classes);
             } else if let Some((Intrinsic::FAbs, &[plain])) = self.q().as_intrinsic(subject) {
-                (subject, classes) = (plain, classes & 0x3c3 | mirrored(classes & 0x3c3));
+                subject = plain;
+                classes = classes & 0x3c3 | mirrored(classes & 0x3c3);
             }
         }
         Some((subject, classes))
@@ -71,7 +74,8 @@ impl Combiner<'_> {
     }
 
     fn build_class_test(&mut self, subject: Value, classes: u16) -> Value {
-        let (ty, result) = (self.ty(subject), self.bool_type(self.ty(subject)));
+        let ty = self.ty(subject);
+        let result = self.bool_type(self.ty(subject));
         match self.comparison_for(subject, classes) {
             _ if classes == 0 || classes == ALL => self.m.int_like(result, Int::from_bool(classes == ALL)),
             Some((predicate, bound)) => {

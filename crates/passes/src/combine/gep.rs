@@ -50,7 +50,8 @@ impl Combiner<'_> {
         if self.m.layout.is_unknown {
             return None;
         }
-        let (gep, ty) = (Gep::of(self.m, self.f, inst.into())?, self.index_type(inst));
+        let gep = Gep::of(self.m, self.f, inst.into())?;
+        let ty = self.index_type(inst);
         let (position, index) = gep.steps(self.m).enumerate().find_map(|(position, step)| match step? {
             GepStep::Element { index, .. } if self.ty(index) != ty => Some((position, index)),
             _ => None,
@@ -61,7 +62,8 @@ impl Combiner<'_> {
 
     /// Constant offsets are written in bytes, and two in a row become one.
     fn merge_constant_steps(&mut self, inst: Inst) -> Option<Value> {
-        let (gep, width) = (Gep::of(self.m, self.f, inst.into())?, self.m.index_width(self.ty(inst)));
+        let gep = Gep::of(self.m, self.f, inst.into())?;
+        let width = self.m.index_width(self.ty(inst));
         let offset = gep.constant_offset(self.m, width)?;
         if let Some(inner) = Gep::of(self.m, self.f, gep.base)
             && let Some(first) = inner.constant_offset(self.m, width)
@@ -138,12 +140,16 @@ impl Combiner<'_> {
 
     /// A constant that is added to the index becomes a step of its own, which an addressing mode takes for free.
     fn split_off_constant(&mut self, inst: Inst) -> Option<Value> {
-        let (operation, [base, index]) = (*self.f.operation(inst), self.f.matching(inst.into(), Opcode::Gep)?);
+        let operation = *self.f.operation(inst);
+        let [base, index] = self.f.matching(inst.into(), Opcode::Gep)?;
         let narrow =
             self.sole(index).filter(|&cast| self.f.opcode(cast) == Opcode::SExt).map(|cast| self.f.operand(cast, 0));
         let sum = self.sole(narrow.unwrap_or(index)).filter(|&sum| self.f.opcode(sum) == Opcode::Add)?;
-        let (variable, constant) = (self.f.operand(sum, 0), self.m.as_i64(self.f.operand(sum, 1))?);
-        (narrow.is_none() || self.f.operation(sum).flags.contains(Flags::NSW)).then_some(())?;
+        let variable = self.f.operand(sum, 0);
+        let constant = self.m.as_i64(self.f.operand(sum, 1))?;
+        if !(narrow.is_none() || self.f.operation(sum).flags.contains(Flags::NSW)) {
+            return None;
+        }
         let offset = constant.wrapping_mul(self.m.alloc_size(operation.element_type())? as i64);
         let width = Some(self.m.index_width(operation.ty))
             .filter(|&width| width <= 64 && self.ty(index) == Type::int(width))?;
@@ -167,8 +173,10 @@ impl Combiner<'_> {
             .f
             .defined_by(self.f.operand(inst, 0), Opcode::Phi)
             .filter(|&phi| self.f.has_one_use(phi) && self.f.incoming(phi).len() <= PHI_LIMIT)?;
-        let (block, first) = (self.f.block_of(phi), self.f.defined_by(*self.f.operands(phi).first()?, Opcode::Gep)?);
-        let ((mut operation, mut operands), mut differing) = (self.parts(first), None);
+        let block = self.f.block_of(phi);
+        let first = self.f.defined_by(*self.f.operands(phi).first()?, Opcode::Gep)?;
+        let (mut operation, mut operands) = self.parts(first);
+        let mut differing = None;
         for (value, from) in self.f.incoming(phi) {
             // Through a back edge, the step would stay and the loop would carry one more value.
             let other = self
@@ -308,7 +316,8 @@ impl Combiner<'_> {
 
     pub(super) fn pointer_difference(&mut self, inst: Inst) -> Option<Value> {
         let [a, b] = self.f.matching(inst.into(), Opcode::Sub)?;
-        let (a, b) = (self.as_address(a)?, self.as_address(b)?);
+        let a = self.as_address(a)?;
+        let b = self.as_address(b)?;
         let sides = self
             .offsets_from_common_base(a, b)
             .filter(|sides| self.are_offsets_cheap(sides, [a, b]) && Some(sides[0].0.width) == self.int_width(inst))?;

@@ -63,7 +63,8 @@ impl Combiner<'_> {
             return plain;
         }
         let Some(inst) = value.as_inst().filter(|_| depth < MAX_DEPTH) else { return self.not(value) };
-        let ((operation, operands), depth) = (self.parts(inst), depth + 1);
+        let (operation, operands) = self.parts(inst);
+        let depth = depth + 1;
         let both = |c: &mut Self, a, b| (c.invert_within(a, depth), c.invert_within(b, depth));
         for is_and in [true, false] {
             if let Some([a, b]) = self.q().as_logic(value, is_and).filter(|_| operation.opcode == Select) {
@@ -118,7 +119,8 @@ impl Combiner<'_> {
             }
             _ => self.q().as_logic(plain, true).or(self.q().as_logic(plain, false)).map(|[a, b]| (a, b))?,
         };
-        let (first, second) = (has_gain(a), has_gain(b));
+        let first = has_gain(a);
+        let second = has_gain(b);
         let is_plain = |value: Value| {
             value.as_inst().is_none_or(|inst| !self.f.has_one_use(inst) || self.f.opcode(inst) == Opcode::Load)
         };
@@ -186,7 +188,8 @@ impl Combiner<'_> {
         }
         let ty = self.ty(value);
         let Some(inst) = value.as_inst() else { return self.binary(Sub, self.m.zero(ty), value) };
-        let ((operation, mut operands), depth) = (self.parts(inst), depth + 1);
+        let (operation, mut operands) = self.parts(inst);
+        let depth = depth + 1;
         let mut opcode = operation.opcode;
         let negated = match opcode {
             Sub => {

@@ -63,7 +63,8 @@ impl Combiner<'_> {
 
     fn poison_edges(&mut self, block: Block, kept: Option<Block>) {
         for entry in self.f.phi_uses(block).collect::<SmallVec<[_; 4]>>() {
-            let (phi, index) = (entry.user, self.f.operand_index(entry) - 1);
+            let phi = entry.user;
+            let index = self.f.operand_index(entry) - 1;
             if Some(self.f.block_of(phi)) != kept && !self.f.operand(phi, index).is_poison() {
                 self.set_operand(phi, index, self.m.poison(self.f.result_type(phi)));
             }
@@ -73,7 +74,8 @@ impl Combiner<'_> {
     fn empty_block(&mut self, block: Block) {
         let insts: SmallVec<[Inst; 8]> = self.f.insts(block).collect();
         for &inst in insts.iter().rev() {
-            let (opcode, ty) = (self.f.opcode(inst), self.f.result_type(inst));
+            let opcode = self.f.opcode(inst);
+            let ty = self.f.result_type(inst);
             let is_pinned =
                 opcode.is_terminator() || opcode.is_eh_pad() || ty == Type::TOKEN || self.f.is_must_tail(inst);
             if !is_pinned && opcode != Opcode::Alloca {

@@ -20,7 +20,8 @@ impl Combiner<'_> {
         let [(a, a_start), (b, b_start)] =
             [self.f.operand(store, 1), pointer].map(|pointer| strip_constant_offset(self.m, self.f, pointer));
         if a == b {
-            let (a_start, b_start) = (i128::from(a_start), i128::from(b_start));
+            let a_start = i128::from(a_start);
+            let b_start = i128::from(b_start);
             let written = self.m.store_size(self.ty(self.f.operand(store, 0)));
             return written.is_some_and(|written| {
                 a_start + i128::from(written) <= b_start || b_start + i128::from(size) <= a_start
@@ -91,8 +92,10 @@ impl Combiner<'_> {
     }
 
     pub(super) fn load(&mut self, inst: Inst) -> Option<Value> {
-        let (operation, pointer) = (*self.f.operation(inst), self.f.operand(inst, 0));
-        let (ty, size) = (operation.ty, self.m.store_size(operation.ty).filter(|_| is_unordered(&operation))?);
+        let operation = *self.f.operation(inst);
+        let pointer = self.f.operand(inst, 0);
+        let ty = operation.ty;
+        let size = self.m.store_size(operation.ty).filter(|_| is_unordered(&operation))?;
         if let Some(earlier) = self
             .last_access(inst, pointer, size)
             .filter(|&earlier| self.f.operation(earlier).ordering() >= operation.ordering())
@@ -147,7 +150,8 @@ impl Combiner<'_> {
     }
 
     pub(super) fn store(&mut self, inst: Inst) -> Option<Value> {
-        let (operation, [value, pointer]) = (*self.f.operation(inst), self.f.matching(inst.into(), Opcode::Store)?);
+        let operation = *self.f.operation(inst);
+        let [value, pointer] = self.f.matching(inst.into(), Opcode::Store)?;
         let size = self.m.store_size(self.ty(value)).filter(|_| operation.is_simple())?;
         if self.is_invalid_address(pointer) {
             return (!value.is_poison()).then(|| self.set_operand(inst, 0, self.m.poison(self.ty(value))));

@@ -57,8 +57,11 @@ struct Combiner<'a> {
 }
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, dom) = (cx.m, cx.dom(f));
-    let (at, work, is_live_block) = (f.terminator(f.entry()), Worklist::new(f), vec![false; f.block_capacity()]);
+    let m = cx.m;
+    let dom = cx.dom(f);
+    let at = f.terminator(f.entry());
+    let work = Worklist::new(f);
+    let is_live_block = vec![false; f.block_capacity()];
     let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
     let mut combiner =
         Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats, reuses: cx.params.in_preset };
@@ -66,7 +69,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     if cx.params.in_preset {
         combiner.work.skip_settled(m, combiner.f);
     }
-    let (mut count, mut insts) = (0, Vec::new());
+    let mut count = 0;
+    let mut insts = Vec::new();
     for &block in dom.reverse_postorder() {
         if !combiner.enter_block(block) {
             continue;
@@ -151,7 +155,8 @@ impl Combiner<'_> {
 
     /// An instruction that does the same and has run by now. One that runs later is told to look again.
     fn earlier_twin(&mut self, inst: Inst) -> Option<Inst> {
-        let (f, operation) = (&*self.f, self.f.operation(inst).with_flags(Flags::empty()));
+        let f = &*self.f;
+        let operation = self.f.operation(inst).with_flags(Flags::empty());
         let is_plain = operation.opcode.is_pure()
             || (self.f.intrinsic(self.m, inst).is_some()
                 && is_speculatable(self.m, f, inst)
@@ -206,7 +211,8 @@ impl Combiner<'_> {
 
     /// On one bit, a divisor can only be 1 and a shift only by 0.
     fn boolean_arithmetic(&mut self, inst: Inst) -> Option<Value> {
-        let (a, b) = (self.f.operand(inst, 0), self.f.operand(inst, 1));
+        let a = self.f.operand(inst, 0);
+        let b = self.f.operand(inst, 1);
         Some(match self.f.opcode(inst) {
             Opcode::Add | Opcode::Sub => self.binary(Opcode::Xor, a, b),
             Opcode::Mul => self.binary(Opcode::And, a, b),

@@ -55,7 +55,8 @@ impl Combiner<'_> {
         }
         let mut source = None;
         let origins = self.origins(inst.into(), &mut source, &mut { BUDGET })?;
-        let (source, width) = (source?, origins.iter().rposition(Option::is_some)? + 1);
+        let source = source?;
+        let width = origins.iter().rposition(Option::is_some)? + 1;
         let follows = |place: &dyn Fn(usize) -> usize| {
             origins.iter().enumerate().all(|(bit, from)| from.is_none_or(|from| usize::from(from) == place(bit)))
         };

@@ -54,7 +54,8 @@ impl Combiner<'_> {
     /// The one value that enters a group of phis which otherwise take each other.
     fn only_source(&self, phi: Inst) -> Option<Value> {
         let mut web: SmallVec<[Inst; WEB_LIMIT]> = smallvec::smallvec![phi];
-        let (mut next, mut source) = (0, None);
+        let mut next = 0;
+        let mut source = None;
         while let Some(&member) = web.get(next) {
             next += 1;
             for (value, _) in self.f.incoming(member) {
@@ -135,18 +136,21 @@ impl Combiner<'_> {
     fn phi_of_like_operations(&mut self, phi: Inst) -> Option<Value> {
         use Opcode::*;
         let first = self.f.operands(phi).first()?.as_inst()?;
-        let (block, opcode) = (self.f.block_of(phi), self.f.opcode(first));
+        let block = self.f.block_of(phi);
+        let opcode = self.f.opcode(first);
         if !(opcode.is_binary()
             || opcode.is_cast()
             || matches!(opcode, ICmp | FCmp | FNeg | Gep | Load | ExtractValue | InsertValue))
         {
             return None;
         }
-        let ((mut operation, mut operands), mut differing) = (self.parts(first), None);
+        let (mut operation, mut operands) = self.parts(first);
+        let mut differing = None;
         for (value, from) in self.f.incoming(phi) {
             let inst =
                 value.as_inst().filter(|&inst| self.f.users(inst).take(VALUE_LIMIT + 1).all(|user| user == phi))?;
-            let (other, others) = (self.f.operation(inst), self.f.operands(inst));
+            let other = self.f.operation(inst);
+            let others = self.f.operands(inst);
             if other.with_flags(operation.flags) != operation
                 || others.len() != operands.len()
                 || (opcode == Load && !self.can_sink_load(inst, from))
@@ -217,7 +221,8 @@ impl Combiner<'_> {
         {
             return None;
         }
-        let (mut incoming, mut remaining) = (Values::new(), None);
+        let mut incoming = Values::new();
+        let mut remaining = None;
         for (value, from) in self.f.incoming(phi) {
             let there: Values =
                 operands.iter().map(|&operand| self.on_edge(operand, from, block)).collect::<Option<_>>()?;

@@ -104,7 +104,8 @@ impl Outcomes {
         };
         let ordered = |is_signed: bool| {
             let bias = if is_signed { size / 2 } else { 0 };
-            let (holds, fails) = (self.holds.shifted(bias, size).hull()?, self.fails.shifted(bias, size).hull()?);
+            let holds = self.holds.shifted(bias, size).hull()?;
+            let fails = self.fails.shifted(bias, size).hull()?;
             let [less, greater] = if is_signed { [Slt, Sgt] } else { [Ult, Ugt] };
             let below = (holds.1 < fails.0).then_some(Test::Compare(less, holds.1 + 1 - bias));
             below.or((fails.1 < holds.0).then_some(Test::Compare(greater, fails.1 - bias)))
@@ -144,20 +145,23 @@ impl Outcomes {
         }
         let sign = if function(first) <= function(last) { 1 } else { -1 };
         let rising = |x: i128| function(if sign > 0 { x } else { first + last - x });
-        let (least, most) = (rising(first), rising(last));
+        let least = rising(first);
+        let most = rising(last);
         let reaching = |goal: i128| {
-            let (mut low, mut high) =
-                (if goal > most { last + 1 } else { first }, if goal <= least { first } else { last + 1 });
+            let mut low = if goal > most { last + 1 } else { first };
+            let mut high = if goal <= least { first } else { last + 1 };
             while low < high {
                 let middle = low + (high - low) / 2;
                 if rising(middle) >= goal { high = middle } else { low = middle + 1 }
             }
             low
         };
-        let (size, input_size) = (1_i128 << self.width, 1_i128 << into.width);
+        let size = 1_i128 << self.width;
+        let input_size = 1_i128 << into.width;
         for (results, inputs) in [(&self.holds, &mut into.holds), (&self.fails, &mut into.fails)] {
             for (range, shift) in results.0.iter().flat_map(|range| [-size, 0, size].map(|shift| (range, shift))) {
-                let (start, end) = (reaching(range.0 + shift), reaching(range.1 + shift + 1) - 1);
+                let start = reaching(range.0 + shift);
+                let end = reaching(range.1 + shift + 1) - 1;
                 let (start, end) = if sign > 0 { (start, end) } else { (first + last - end, first + last - start) };
                 inputs.add(start, end, input_size);
             }
@@ -189,7 +193,9 @@ impl Combiner<'_> {
     /// Leaves out the values that the subject cannot have here.
     pub(super) fn within_range(&self, outcomes: Outcomes) -> Outcomes {
         let Some(range) = self.q().range(outcomes.subject).filter(|range| !range.is_full()) else { return outcomes };
-        let (mut unsigned, mut signed, size) = (Set::default(), Set::default(), 1 << outcomes.width);
+        let mut unsigned = Set::default();
+        let mut signed = Set::default();
+        let size = 1 << outcomes.width;
         unsigned.add(range.umin as i128, range.umax as i128, size);
         signed.add(range.smin, range.smax, size);
         let possible = unsigned.intersection(&signed);
@@ -204,7 +210,8 @@ impl Combiner<'_> {
     pub(super) fn preimage(&self, outer: &Outcomes) -> Option<Outcomes> {
         use Opcode::*;
         let inst = outer.subject.as_inst()?;
-        let (opcode, flags) = (self.f.opcode(inst), self.f.operation(inst).flags);
+        let opcode = self.f.opcode(inst);
+        let flags = self.f.operation(inst).flags;
         let operands = match opcode {
             Call => self.f.intrinsic(self.m, inst).map(|_| self.f.call_args(inst))?,
             _ if opcode.is_int_binary() || matches!(opcode, ZExt | SExt | Trunc) => self.f.operands(inst),
@@ -216,9 +223,12 @@ impl Combiner<'_> {
         let constant = operands
             .get(usize::from(!is_reversed))
             .map_or(Some(inbounds_ir::Int::zero(1)), |&other| self.int(other))?;
-        let (u, s) = (constant.to_u128()? as i128, constant.to_i128()?);
-        let (size, result_size) = (1_i128 << width, 1_i128 << outer.width);
-        let (unsigned, signed) = ((0, size - 1), (-size / 2, size / 2 - 1));
+        let u = constant.to_u128()? as i128;
+        let s = constant.to_i128()?;
+        let size = 1_i128 << width;
+        let result_size = 1_i128 << outer.width;
+        let unsigned = (0, size - 1);
+        let signed = (-size / 2, size / 2 - 1);
         let mut inner =
             Outcomes { subject, width, holds: Set::default(), fails: Set::default(), is_signed: outer.is_signed };
         let mut piece = |domain, function: &dyn Fn(i128) -> i128| outer.pull_back(&mut inner, domain, function);

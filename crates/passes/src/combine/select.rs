@@ -66,7 +66,8 @@ impl Combiner<'_> {
         let mut is_changed = false;
         for operand in &mut operands {
             if let Some(simpler) = self.assuming(*operand, condition, holds, depth - 1) {
-                (*operand, is_changed) = (simpler, true);
+                *operand = simpler;
+                is_changed = true;
             }
         }
         is_changed
@@ -161,8 +162,10 @@ impl Combiner<'_> {
 
     /// Two arms that differ in one operand become one operation on a `select`.
     fn select_of_like_operations(&mut self, select: Inst, a: Value, b: Value) -> Option<Value> {
-        let (a, b) = (a.as_inst()?, b.as_inst()?);
-        let ((first, mut operands), (second, mut others)) = (self.parts(a), self.parts(b));
+        let a = a.as_inst()?;
+        let b = b.as_inst()?;
+        let (first, mut operands) = self.parts(a);
+        let (second, mut others) = self.parts(b);
         let is_gep = first.opcode == Opcode::Gep && first.ty.is_ptr() && operands.len() == 2;
         if first.with_flags(second.flags) != second
             || operands.len() != others.len()
@@ -220,7 +223,8 @@ impl Combiner<'_> {
             _ => (toggles(if_set, if_clear).map(|(opcode, bit)| (opcode, bit, if_clear, false)))
                 .or(toggles(if_clear, if_set).map(|(opcode, bit)| (opcode, bit, if_set, true)))?,
         };
-        let (from, to) = (test.mask.trailing_zeros(), bit.is_power_of_two().then(|| bit.trailing_zeros())?);
+        let from = test.mask.trailing_zeros();
+        let to = bit.is_power_of_two().then(|| bit.trailing_zeros())?;
         let source_width = self.int_width(test.subject)?;
         let existing = self.f.as_icmp(condition).map(|found| found.1).filter(|&masked| {
             self.f
@@ -254,7 +258,8 @@ impl Combiner<'_> {
 
     /// A `select` on the condition of the branch that led here becomes a phi.
     fn select_as_phi(&mut self, inst: Inst) -> Option<Value> {
-        let ([condition, a, b], block) = (self.f.matching(inst.into(), Opcode::Select)?, self.f.block_of(inst));
+        let [condition, a, b] = self.f.matching(inst.into(), Opcode::Select)?;
+        let block = self.f.block_of(inst);
         let head = self.dom.parent(block)?;
         let (_, if_true, if_false) =
             self.f.cond_branch(head).filter(|branch| branch.0 == condition && branch.1 != branch.2)?;
@@ -335,7 +340,8 @@ impl Combiner<'_> {
 
     /// Moves a `freeze` to the only operand that needs it.
     pub(super) fn freeze(&mut self, inst: Inst) -> Option<Value> {
-        let (source, ty) = (self.f.operand(inst, 0), self.ty(inst));
+        let source = self.f.operand(inst, 0);
+        let ty = self.ty(inst);
         if source.is_undef_or_poison() && !ty.is_target() {
             return Some(self.m.zero(ty));
         }

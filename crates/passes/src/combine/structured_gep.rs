@@ -9,9 +9,11 @@ use super::builder::Values;
 impl Combiner<'_> {
     /// A step that starts at the very type which another has reached goes on with its indices.
     pub(super) fn merge_structured_steps(&mut self, inst: Inst) -> Option<Value> {
-        let (m, outer) = (self.m, Gep::of(self.m, self.f, inst.into())?);
+        let m = self.m;
+        let outer = Gep::of(self.m, self.f, inst.into())?;
         let inner = Gep::of(m, self.f, outer.base).filter(|inner| self.ty(inner.base).is_ptr())?;
-        let ((&last, front), (&first, rest)) = (inner.indices.split_last()?, outer.indices.split_first()?);
+        let (&last, front) = inner.indices.split_last()?;
+        let (&first, rest) = outer.indices.split_first()?;
         let mut container = None;
         let reached = inner.indices[1..].iter().try_fold(inner.source, |ty: Type, &index| {
             container = Some(ty);
@@ -24,7 +26,8 @@ impl Combiner<'_> {
         if reached != outer.source || !is_cheap {
             return None;
         }
-        let (flags, mut joint) = (outer.flags & inner.flags, last);
+        let flags = outer.flags & inner.flags;
+        let mut joint = last;
         if !first.is_zero() {
             // A narrower sum could wrap before it is extended.
             let is_element = container.is_none_or(Type::is_array) && self.ty(first) == self.ty(last);

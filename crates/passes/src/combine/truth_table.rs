@@ -33,7 +33,8 @@ static RECIPES: LazyLock<[Recipe; 256]> = LazyLock::new(|| {
     let mut levels = vec![vec![0xff, LEAF_TABLES[0], LEAF_TABLES[1], LEAF_TABLES[2]]];
     levels[0].iter().chain(&[0]).for_each(|&table| recipes[usize::from(table)].cost = 0);
     while recipes.iter().any(|recipe| recipe.cost == u8::MAX) {
-        let (cost, mut level) = (levels.len(), Vec::new());
+        let cost = levels.len();
+        let mut level = Vec::new();
         for (left, right) in levels.iter().rev().zip(&levels).take(cost.div_ceil(2)) {
             for (&b, &a) in right.iter().flat_map(|b| left.iter().map(move |a| (b, a))) {
                 for opcode in [Opcode::And, Opcode::Or, Opcode::Xor] {
@@ -118,7 +119,8 @@ impl Combiner<'_> {
             return Some(std::array::from_fn(|_| int.clone()));
         }
         let inst = value.as_inst().filter(|_| depth > 0)?;
-        let (operation, width) = (self.f.operation(inst), self.int_width(value)?);
+        let operation = self.f.operation(inst);
+        let width = self.int_width(value)?;
         let (condition, arms) = match (operation.opcode, self.f.operands(inst)) {
             (opcode @ (Opcode::ZExt | Opcode::SExt), &[flag]) if self.int_width(flag) == Some(1) => {
                 (flag, [Int::zero(width), Int::from_i64(width, if opcode == Opcode::ZExt { 1 } else { -1 })])
@@ -127,7 +129,8 @@ impl Combiner<'_> {
                 (flag, [self.int(b)?, self.int(a)?])
             }
             (opcode, &[a, b]) if opcode.is_int_binary() && !opcode.is_int_division() && width <= 128 => {
-                let (a, b) = (self.rows(formula, a, depth - 1)?, self.rows(formula, b, depth - 1)?);
+                let a = self.rows(formula, a, depth - 1)?;
+                let b = self.rows(formula, b, depth - 1)?;
                 let rows: Vec<Int> =
                     a.iter().zip(&b).map(|(a, b)| int_binary(opcode, Flags::empty(), a, b)).collect::<Option<_>>()?;
                 return rows.try_into().ok();
@@ -140,8 +143,10 @@ impl Combiner<'_> {
 
     /// A comparison of numbers that are made from booleans becomes logic on those.
     pub(super) fn compare_as_logic(&mut self, inst: Inst) -> Option<Value> {
-        let ((predicate, a, b), mut formula) = (self.f.as_icmp(inst.into())?, Formula::default());
-        let (a, b) = (self.rows(&mut formula, a, 2)?, self.rows(&mut formula, b, 2)?);
+        let (predicate, a, b) = self.f.as_icmp(inst.into())?;
+        let mut formula = Formula::default();
+        let a = self.rows(&mut formula, a, 2)?;
+        let b = self.rows(&mut formula, b, 2)?;
         let table = (0..8).fold(0, |table, row| table | u8::from(predicate.evaluate(&a[row], &b[row])) << row);
         formula.opened = usize::MAX;
         self.shorter_formula(inst, &formula, table)
@@ -166,7 +171,9 @@ impl Combiner<'_> {
     }
 
     fn shorter_formula(&mut self, inst: Inst, formula: &Formula, table: u8) -> Option<Value> {
-        let (q, cost, mut uses) = (self.q(), usize::from(RECIPES[usize::from(table)].cost), [0; 3]);
+        let q = self.q();
+        let cost = usize::from(RECIPES[usize::from(table)].cost);
+        let mut uses = [0; 3];
         count_uses(table, &mut uses);
         let is_usable = |leaf: usize, uses: u8| {
             uses == 0

@@ -63,7 +63,8 @@ pub fn cut_off(m: &Module, f: &mut Function, first: Inst) {
 
 /// Turns an `invoke` into a call and a jump.
 pub fn remove_unwind_edge(m: &Module, f: &mut Function, invoke: Inst) {
-    let (block, (normal, unwind)) = (f.block_of(invoke), f.invoke_targets(invoke));
+    let block = f.block_of(invoke);
+    let (normal, unwind) = f.invoke_targets(invoke);
     let old = *f.operation(invoke);
     f.remove_incoming(unwind, block);
     f.truncate_operands(invoke, f.operands(invoke).len() - 2);
@@ -103,7 +104,8 @@ pub fn is_last_before_terminator(m: &Module, f: &Function, inst: Inst) -> bool {
 
 /// Puts a new block on the one edge from `from` to `to`, which a branch or a switch makes.
 pub fn split_edge(f: &mut Function, from: Block, to: Block) -> Block {
-    let (terminator, middle) = (f.terminator(from), f.add_block(Some(to)));
+    let terminator = f.terminator(from);
+    let middle = f.add_block(Some(to));
     let index = f.operands(terminator).iter().position(|&operand| operand == Value::from(to)).expect("an edge");
     f.set_operand(terminator, index, middle);
     f.replace_incoming_block(to, from, middle);

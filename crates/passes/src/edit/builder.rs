@@ -79,7 +79,8 @@ impl<'a> Builder<'a> {
     pub fn negation(&mut self, condition: Value) -> Value {
         match self.f.defined_by(condition, Opcode::ICmp).filter(|&test| self.f.has_one_use(test)) {
             Some(test) => {
-                let (operation, operands) = (*self.f.operation(test), [0, 1].map(|index| self.f.operand(test, index)));
+                let operation = *self.f.operation(test);
+                let operands = [0, 1].map(|index| self.f.operand(test, index));
                 self.value(operation.with_predicate(operation.predicate().inverse()), &operands)
             }
             None => self.binary(Opcode::Xor, condition, Value::TRUE),

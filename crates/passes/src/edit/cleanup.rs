@@ -55,7 +55,8 @@ pub fn twin_phi(f: &Function, phi: Inst, others: impl Iterator<Item = Inst>) -> 
 /// Prepares `kept`, which has run by then, to stand for `dropped` too.
 pub fn merge_promises(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
     f.set_flags(kept, f.operation(kept).flags & f.operation(dropped).flags);
-    let (own, other) = (f.attachments(kept), f.attachments(dropped));
+    let own = f.attachments(kept);
+    let other = f.attachments(dropped);
     // With `!noundef`, a breach would have been undefined behaviour before `dropped` is reached.
     if own != other && m.attachment(own, Sym::NOUNDEF).is_none() {
         let merged = m.map_attachments(own, |kind, node| {
@@ -81,7 +82,7 @@ pub fn merge_twins(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
 /// Prepares an instruction to run where it did not before.
 pub fn drop_conditional_promises(m: &Module, f: &mut Function, inst: Inst) {
     // Before LLVM 17, a breach of that metadata was undefined behaviour too.
-    let is_kept = |kind| only_gives_poison(kind) && m.target.release >= inbounds_ir::Release::v(17);
+    let is_kept = |kind| only_gives_poison(kind) && m.output_dialect.release >= inbounds_ir::Release::v(17);
     f.set_attachments(inst, m.map_attachments(f.attachments(inst), |kind, node| is_kept(kind).then_some(node)));
     let Some(call) = f.as_call(m, inst) else {
         return f.set_location(inst, None);

@@ -40,7 +40,8 @@ pub fn without_line(m: &Module, location: Md) -> Md {
 pub fn describe_location(m: &Module, location: Md) -> Option<String> {
     let field = |node: Md, name| Some(m.node(node).fields[m.node(node).kind.find_slot(name)?]);
     let file = field(field(location, "scope")?.as_node()?, "file")?.as_node()?;
-    let (line, column) = (m.field_u64(field(location, "line")?)?, m.field_u64(field(location, "column")?)?);
+    let line = m.field_u64(field(location, "line")?)?;
+    let column = m.field_u64(field(location, "column")?)?;
     Some(format!("{}:{line}:{column}", String::from_utf8_lossy(m.text(field(file, "filename")?.as_str()?))))
 }
 
@@ -57,7 +58,8 @@ impl Expression {
     /// `None` for one with operations that are not understood here.
     fn read(m: &Module, node: Option<Md>) -> Option<Expression> {
         let numbers: Vec<u64> = m.node(node?).fields.iter().map(|&field| m.field_u64(field)).collect::<Option<_>>()?;
-        let (mut expression, mut rest) = (Expression::default(), &numbers[..]);
+        let mut expression = Expression::default();
+        let mut rest = &numbers[..];
         while let Some(&operator) = rest.first() {
             let len = match operator {
                 op::DEREF | op::AND | op::MINUS | op::MUL | op::OR | op::SHL | op::XOR | op::STACK_VALUE => 1,
@@ -134,7 +136,8 @@ impl Declares {
         let mut expression = Expression::read(m, whole.expression).filter(|expression| expression.steps.is_empty())?;
         let bits = variable_bits(m, whole.variable)?;
         let (base, size) = expression.fragment.unwrap_or((0, bits));
-        let (start, end) = (start.checked_mul(8)?, end.checked_mul(8)?.min(size));
+        let start = start.checked_mul(8)?;
+        let end = end.checked_mul(8)?.min(size);
         expression.fragment = Some((base + start, end.checked_sub(start).filter(|&size| size > 0)?))
             .filter(|&fragment| fragment != (0, bits));
         let record = DebugRecord {
@@ -186,7 +189,8 @@ pub fn move_records_as_unknown(m: &Module, f: &mut Function, from: Inst, to: Ins
 
 /// The operand of an erased instruction, and the steps that compute its result from that.
 fn recomputation(m: &Module, f: &Function, inst: Inst) -> Option<(Value, SmallVec<[u64; 6]>)> {
-    let (operation, operands) = (f.operation(inst), f.operands(inst));
+    let operation = f.operation(inst);
+    let operands = f.operands(inst);
     let add = |amount: i64| match amount {
         0.. => smallvec::smallvec![op::PLUS_UCONST, amount as u64],
         _ => smallvec::smallvec![op::CONSTU, amount.unsigned_abs(), op::MINUS],
@@ -203,7 +207,8 @@ fn recomputation(m: &Module, f: &Function, inst: Inst) -> Option<(Value, SmallVe
         Opcode::Or => apply(op::OR)?,
         Opcode::Xor => apply(op::XOR)?,
         Opcode::ZExt | Opcode::SExt | Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr => {
-            let (from, to) = (m.bit_size(f.type_of(m, source))?, m.bit_size(operation.ty)?);
+            let from = m.bit_size(f.type_of(m, source))?;
+            let to = m.bit_size(operation.ty)?;
             let sign = if operation.opcode == Opcode::SExt { op::SIGNED } else { op::UNSIGNED };
             if from == to {
                 SmallVec::new()
@@ -245,7 +250,8 @@ pub fn salvage(m: &Module, f: &mut Function) {
         records.filter_map(|(id, record)| Some((id, rewrite(f, record)?))).collect::<Vec<_>>()
     {
         if let Some(record) = f.record_mut(id) {
-            (record.values[0], record.expression) = (value, Some(expression));
+            record.values[0] = value;
+            record.expression = Some(expression);
         }
     }
     (0..f.inst_capacity()).for_each(|index| drop_overridden(f, Inst::from_index(index)));

@@ -7,13 +7,15 @@ use smallvec::SmallVec;
 /// `original` now has a counterpart at the end of another block. Gives each use outside the original's block the one
 /// that reaches it. Returns how many blocks that looked at.
 pub fn join_definitions(m: &Module, f: &mut Function, original: Inst, (other, counterpart): (Block, Value)) -> usize {
-    let (home, ty) = (f.block_of(original), f.result_type(original));
+    let home = f.block_of(original);
+    let ty = f.result_type(original);
     let uses: SmallVec<[Use; 4]> = f.uses(original).filter(|&entry| f.use_block(entry) != home).collect();
     if uses.is_empty() {
         return 0;
     }
     let mut at_end: FxHashMap<Block, Value> = [(home, original.into()), (other, counterpart)].into_iter().collect();
-    let (mut phis, mut chain) = (Vec::<Inst>::new(), Vec::new());
+    let mut phis = Vec::<Inst>::new();
+    let mut chain = Vec::new();
     let mut value_at_end = |f: &mut Function, phis: &mut Vec<Inst>, mut block: Block| {
         let value = loop {
             if let Some(&value) = at_end.get(&block) {
@@ -39,7 +41,8 @@ pub fn join_definitions(m: &Module, f: &mut Function, original: Inst, (other, co
         let value = value_at_end(f, &mut phis, block);
         f.set_use(entry, value);
     }
-    let (mut filled, mut steps) = (0, 0);
+    let mut filled = 0;
+    let mut steps = 0;
     while let Some(&phi) = phis.get(filled) {
         filled += 1;
         for above in f.predecessors(f.block_of(phi)).collect::<SmallVec<[Block; 4]>>() {

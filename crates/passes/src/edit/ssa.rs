@@ -31,7 +31,8 @@ pub struct SsaBuilder<'a> {
 
 impl<'a> SsaBuilder<'a> {
     pub fn new(m: &'a Module, f: &Function, dom: &'a DomTree) -> SsaBuilder<'a> {
-        let (mut heads, mut entries) = (vec![NO_SITE; f.block_capacity()], Vec::<(Block, u32)>::new());
+        let mut heads = vec![NO_SITE; f.block_capacity()];
+        let mut entries = Vec::<(Block, u32)>::new();
         for &block in dom.reverse_postorder().iter().filter(|&&block| !f.has_one_use(block)) {
             for predecessor in f.predecessors(block).filter(|&predecessor| dom.is_reachable(predecessor)) {
                 let mut runner = Some(predecessor);
@@ -71,7 +72,8 @@ impl<'a> SsaBuilder<'a> {
     pub fn start(&mut self, ty: Type, definitions: impl Iterator<Item = (Block, Inst)>) {
         self.sites.drain(..).for_each(|site| self.site_of[site.block.index()] = NO_SITE);
         self.phis.clear();
-        (self.ty, self.filled) = (ty, 0);
+        self.ty = ty;
+        self.filled = 0;
         definitions.for_each(|(block, definition)| self.site(block).last = Some(definition));
         let mut next = 0;
         while let Some(site) = self.sites.get(next) {

@@ -10,7 +10,8 @@ use crate::pipeline::Params;
 
 pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
     // Only the uses that are operands of instructions are rewritten, so a constant with other uses has to stay.
-    let (mut is_pinned, mut seen) = (vec![false; m.global_capacity()], FxHashSet::default());
+    let mut is_pinned = vec![false; m.global_capacity()];
+    let mut seen = FxHashSet::default();
     let bodies = m.globals().par_iter().filter_map(|&id| m.body(id));
     let nested: Vec<Value> = bodies
         .flat_map_iter(|f| {
@@ -37,7 +38,8 @@ pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
     };
     let mut candidates: Vec<_> = m.globals().iter().filter_map(|&id| Some((id, contents(id)?))).collect();
     candidates.sort_by_key(|candidate| !is_pinned[candidate.0.index()]);
-    let (mut kept, mut merged) = (FxHashMap::default(), Vec::<(GlobalId, GlobalId)>::new());
+    let mut kept = FxHashMap::default();
+    let mut merged = Vec::<(GlobalId, GlobalId)>::new();
     for (id, contents) in candidates {
         let first = *kept.entry(contents).or_insert(id);
         merged.extend((first != id && !is_pinned[id.index()]).then_some((id, first)));
@@ -48,7 +50,8 @@ pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
     let mut replacements = vec![Value::NONE; m.global_capacity()];
     for &(id, first) in &merged {
         let align = |id| m.global(id).align.or_else(|| m.preferred_align(m.global(id).value_type));
-        let (align, notes) = (align(id).max(align(first)), m.global(id).metadata.clone());
+        let align = align(id).max(align(first));
+        let notes = m.global(id).metadata.clone();
         m.global_mut(first).align = align;
         m.global_mut(first).metadata.extend(notes);
         replacements[id.index()] = first.into();
@@ -72,7 +75,8 @@ pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
 /// The constants in the lists that named metadata leads to. Debug information must not decide anything.
 fn in_named_metadata(m: &Module) -> Vec<Value> {
     let mut pending: Vec<_> = m.named_metadata.iter().flat_map(|entry| &entry.1).copied().collect();
-    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
     while let Some(node) = pending.pop() {
         if m.node(node).kind == NodeKind::Tuple && seen.insert(node) {
             pending.extend(m.node(node).fields.iter().copied().filter_map(Field::as_node));

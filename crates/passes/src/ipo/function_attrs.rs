@@ -12,7 +12,8 @@ use inbounds_target::intrinsics::is_convergent;
 use crate::context::PassContext;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, declared) = (cx.m, cx.state.info.attrs);
+    let m = cx.m;
+    let declared = cx.state.info.attrs;
     let is_opaque =
         [AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&kind| m.function_attrs(declared).has(kind));
     if m.has_exact_definition(f.id()) && !is_opaque {
@@ -90,7 +91,9 @@ pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList, is_o
 /// The `ret`s that a path reaches without passing a call which never returns.
 fn reachable_returns(m: &Module, f: &Function) -> Vec<Inst> {
     let never_returns = |inst| f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::NoReturn));
-    let (mut is_seen, mut pending, mut returns) = (vec![false; f.block_capacity()], vec![f.entry()], Vec::new());
+    let mut is_seen = vec![false; f.block_capacity()];
+    let mut pending = vec![f.entry()];
+    let mut returns = Vec::new();
     while let Some(block) = pending.pop() {
         match f.insts(block).find(|&inst| never_returns(inst)) {
             _ if std::mem::replace(&mut is_seen[block.index()], true) => {}
@@ -204,7 +207,8 @@ fn pointer_effects(m: &Module, f: &Function, pointer: Value, access: Access) -> 
 
 fn pointer_attrs(m: &Module, f: &Function, index: usize, set: AttrSet, effects: MemoryEffects) -> AttrSet {
     use AttrKind::{InAlloca, Preallocated, Writable};
-    let (old, uses) = (m.attrs(set), PointerUses::of(m, f, Value::arg(index)));
+    let old = m.attrs(set);
+    let uses = PointerUses::of(m, f, Value::arg(index));
     let writes_nothing = !effects.get(MemoryKind::Argument).contains(Access::WRITE);
     let set = if writes_nothing { m.without_attrs(set, &[Writable]) } else { set };
     if uses.escapes || old.has(InAlloca) || old.has(Preallocated) {

@@ -28,7 +28,8 @@ fn remove_unreachable(m: &mut Module, log: &mut Log, may_go: fn(&Global) -> bool
     }
     let is_root = |&id: &GlobalId| !may_go(m.global(id));
     let mut reached: Vec<GlobalId> = m.globals().iter().copied().filter(is_root).collect();
-    let (mut is_live, mut seen) = (vec![false; m.global_capacity()], FxHashSet::default());
+    let mut is_live = vec![false; m.global_capacity()];
+    let mut seen = FxHashSet::default();
     while !reached.is_empty() {
         reached.retain(|id| !std::mem::replace(&mut is_live[id.index()], true));
         let mut next: Vec<GlobalId> = reached
@@ -63,12 +64,16 @@ pub fn drop_available_externally(m: &mut Module, _: &Params, log: &mut Log) {
             GlobalKind::Alias(_) => global.kind = GlobalKind::Variable(Default::default()),
             GlobalKind::Variable(variable) => variable.initializer = None,
             GlobalKind::Function(info) => {
-                (info.is_defined, info.personality, info.prefix, info.prologue) = (false, None, None, None);
+                info.is_defined = false;
+                info.personality = None;
+                info.prefix = None;
+                info.prologue = None;
                 global.metadata.clear();
             }
             _ => continue,
         }
-        (global.linkage, global.comdat) = (Linkage::External, None);
+        global.linkage = Linkage::External;
+        global.comdat = None;
         log.count("definitions dropped", 1);
     }
 }

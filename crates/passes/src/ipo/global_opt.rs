@@ -36,7 +36,8 @@ pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
     }
     let usage = usage(m);
     for id in ids {
-        let (usage, is_reserved) = (usage[id.index()], m.name(id).starts_with(b"llvm."));
+        let usage = usage[id.index()];
+        let is_reserved = m.name(id).starts_with(b"llvm.");
         let global = m.global_mut(id);
         if is_reserved || !matches!(global.kind, GlobalKind::Variable(_) | GlobalKind::Function(_)) {
             continue;
@@ -72,7 +73,8 @@ fn usage(m: &Module) -> Vec<Usage> {
 }
 
 fn body_usage(m: &Module, f: &Function) -> Vec<(GlobalId, Usage)> {
-    let (mut found, mut seen) = (Vec::new(), Default::default());
+    let mut found = Vec::new();
+    let mut seen = Default::default();
     for inst in f.insts_by_id() {
         for (index, &operand) in f.operands(inst).iter().enumerate().filter(|(_, operand)| operand.is_constant()) {
             let is_plain = m.as_expr(operand).is_none_or(|expr| {

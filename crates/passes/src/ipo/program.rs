@@ -61,8 +61,10 @@ pub fn edit_body<T>(m: &mut Module, id: GlobalId, edit: impl FnOnce(&Module, &mu
 impl Program {
     pub fn new(m: &Module) -> Program {
         let capacity = m.global_capacity();
-        let (mut callers, mut callees) = (vec![Vec::new(); capacity], vec![Vec::new(); capacity]);
-        let (mut is_closed, mut seen) = (vec![false; capacity], Default::default());
+        let mut callers = vec![Vec::new(); capacity];
+        let mut callees = vec![Vec::new(); capacity];
+        let mut is_closed = vec![false; capacity];
+        let mut seen = Default::default();
         m.definitions().for_each(|id| is_closed[id.index()] = m.global(id).linkage.is_local() && is_transparent(m, id));
         let mut open = |constant| globals_in_constant(m, constant, &mut seen, &mut |id| is_closed[id.index()] = false);
         m.globals().iter().flat_map(|&id| m.global(id).operands()).for_each(&mut open);

@@ -120,7 +120,8 @@ pub fn rewrite(m: &mut Module, program: &Program, passes_fields: bool, log: &mut
 
 fn is_rewritable(m: &Module, program: &Program, id: GlobalId) -> bool {
     use AttrKind::*;
-    let (f, attrs) = (body(m, id), m.function_info(id).attrs);
+    let f = body(m, id);
+    let attrs = m.function_info(id).attrs;
     let is_special = |index| {
         [InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync, Nest, AllocAlign, AllocPtr]
             .iter()
@@ -141,12 +142,15 @@ fn is_rewritable(m: &Module, program: &Program, id: GlobalId) -> bool {
 }
 
 fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields: bool) -> Option<Change> {
-    let (f, arg) = (body(m, id), Value::arg(index));
+    let f = body(m, id);
+    let arg = Value::arg(index);
     let attrs = m.param_attrs(m.function_info(id).attrs, index);
     if !f.is_used(arg) {
         return Some(Change::Load(Vec::new(), Vec::new()));
     }
-    passes_fields.then_some(())?;
+    if !passes_fields {
+        return None;
+    }
     if let Some(ty) = attrs.ty(AttrKind::ByVal) {
         let count =
             if ty.is_aggregate() { m.member_count(ty).filter(|&count| count <= FIELD_LIMIT as u64)? } else { 1 };
@@ -163,9 +167,12 @@ fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields
     }
     let early: Vec<Inst> = prologue(m, f).take_while(|&inst| !may_write(m, f, inst)).collect();
     let never_changes = attrs.has(AttrKind::NoAlias) || !m.function_attrs(m.function_info(id).attrs).memory().writes();
-    let (mut fields, mut loads, mut is_certain) = (Vec::<Field>::new(), Vec::new(), Vec::new());
+    let mut fields = Vec::<Field>::new();
+    let mut loads = Vec::new();
+    let mut is_certain = Vec::new();
     for (load, offset) in loads_through(m, f, arg)? {
-        let (ty, is_early) = (f.result_type(load), early.contains(&load));
+        let ty = f.result_type(load);
+        let is_early = early.contains(&load);
         let position = fields.iter().position(|field| (field.offset, field.ty) == (offset, ty)).unwrap_or_else(|| {
             fields.push(Field { offset, ty, align: Align::ONE });
             is_certain.push(false);
@@ -175,8 +182,8 @@ fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields
             return None;
         }
         if is_early {
-            (fields[position].align, is_certain[position]) =
-                (fields[position].align.max(f.operation(load).align()), true);
+            fields[position].align = fields[position].align.max(f.operation(load).align());
+            is_certain[position] = true;
         }
         loads.push((load, position));
     }
@@ -200,7 +207,8 @@ fn is_scalar(ty: Type) -> bool {
 
 /// Each load through a pointer with its offset, if the pointer is used for nothing else.
 fn loads_through(m: &Module, f: &Function, pointer: Value) -> Option<Vec<(Inst, u64)>> {
-    let (mut loads, mut pending) = (Vec::new(), vec![(pointer, 0_u64)]);
+    let mut loads = Vec::new();
+    let mut pending = vec![(pointer, 0_u64)];
     while let Some((pointer, offset)) = pending.pop() {
         for user in f.users(pointer) {
             match Gep::of(m, f, user.into()).filter(|_| f.result_type(user).is_ptr()) {
@@ -244,7 +252,8 @@ fn apply(m: &mut Module, program: &Program, id: GlobalId, changes: &[Change]) ->
 }
 
 fn rewrite_call(m: &Module, f: &mut Function, call: Inst, function_type: Type, changes: &[Change]) {
-    let (old, operands) = (*f.operation(call), f.operands(call).to_vec());
+    let old = *f.operation(call);
+    let operands = f.operands(call).to_vec();
     let mut new = vec![operands[0]];
     let builder = &mut Builder::before(m, f, call);
     for (&arg, change) in operands[1..].iter().zip(changes) {
@@ -262,10 +271,12 @@ fn rewrite_call(m: &Module, f: &mut Function, call: Inst, function_type: Type, c
 }
 
 fn rewrite_body(m: &Module, f: &mut Function, changes: &[Change]) -> Vec<usize> {
-    let (mut order, top) = (Vec::new(), f.first_non_phi(f.entry()));
+    let mut order = Vec::new();
+    let top = f.first_non_phi(f.entry());
     let mut dead = Vec::new();
     for (index, change) in changes.iter().enumerate() {
-        let (arg, first) = (Value::arg(index), f.arg_count());
+        let arg = Value::arg(index);
+        let first = f.arg_count();
         for field in change.fields().unwrap_or_default() {
             let new = f.push_arg(field.ty);
             f.derive_name(new, arg, &format!(".{}", field.offset));

@@ -88,7 +88,8 @@ impl Copies {
     /// Copies the blocks of an innermost loop, which are in reverse postorder. The phis of the header have their
     /// stand-ins already, and the rest of it goes into `first`. The back edge leads to `next`.
     pub fn copy_turn(&mut self, m: &Module, f: &mut Function, blocks: &[Block], first: Block, next: Block) {
-        let (header, following) = (blocks[0], f.next_block(first));
+        let header = blocks[0];
+        let following = f.next_block(first);
         for &block in blocks {
             let copy = if block == header { first } else { f.add_block(following) };
             f.derive_name(copy.into(), block.into(), "");

@@ -22,7 +22,8 @@ struct Plan {
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
-    let (m, mut plans) = (cx.m, Vec::<Plan>::new());
+    let m = cx.m;
+    let mut plans = Vec::<Plan>::new();
     let mut scev = nest.evolution(m, f);
     for &shape in &nest.shapes {
         let is_covered = plans.last().is_some_and(|outer| nest.loops.encloses(outer.shape.of, shape.of));
@@ -53,7 +54,9 @@ pub(super) fn last_value(t: &mut Translator, inst: Inst) -> Option<Formula> {
 }
 
 fn plan(t: &mut Translator) -> Option<Plan> {
-    let (f, nest, shape) = (t.f, t.nest, t.shape);
+    let f = t.f;
+    let nest = t.nest;
+    let shape = t.shape;
     let edge = nest.exit_edges(f, shape.of).next()?;
     let is_alike = |(from, to): (Block, Block)| {
         to == edge.1 && f.phis(to).all(|phi| f.incoming_value(phi, from) == f.incoming_value(phi, edge.0))

@@ -28,7 +28,8 @@ pub struct Trips {
 
 impl Trips {
     pub fn new(t: &mut Translator) -> Option<Trips> {
-        let (turns, exit) = (t.count()?, t.nest.exit_at_latch(t.f, t.shape).filter(|&exit| !is_crowded(t.f, exit)));
+        let turns = t.count()?;
+        let exit = t.nest.exit_at_latch(t.f, t.shape).filter(|&exit| !is_crowded(t.f, exit));
         // A sum that wraps to zero leaves all turns to the original loop.
         let width = t.scev.width(turns).max(t.m.index_width(Type::PTR)).max(16);
         let turns = t.scev.resize(turns, width, false);
@@ -156,8 +157,10 @@ impl<'a> Detour<'a> {
 
     /// Starts a loop that does `width` turns at once. That is a power of two, and less than any earlier one.
     pub fn begin_stage(&mut self, f: &mut Function, width: u64, name: &str, properties: Md) -> Stage {
-        let (mask, step) = (self.number(f, width.wrapping_neg()), self.number(f, width));
-        let (from, ty) = (self.block, f.type_of(self.m, self.trips));
+        let mask = self.number(f, width.wrapping_neg());
+        let step = self.number(f, width);
+        let from = self.block;
+        let ty = f.type_of(self.m, self.trips);
         let end = self.builder(f, from).binary(Opcode::And, self.trips, mask);
         let is_certain = self.done.is_zero() && width <= self.least;
         let is_empty = (!is_certain).then(|| self.compare(f, IntPredicate::Eq, end, self.done));
@@ -187,7 +190,8 @@ impl<'a> Detour<'a> {
 
     /// `last` has the values of the last turn that the stage does.
     pub fn end_stage(&mut self, f: &mut Function, stage: Stage, last: &Copies) {
-        let (latch, next) = (self.shape.latch.expect("one back edge"), self.block);
+        let latch = self.shape.latch.expect("one back edge");
+        let next = self.block;
         if let Some(exit) = self.exit {
             let is_all = self
                 .builder(f, stage.after)
@@ -196,7 +200,8 @@ impl<'a> Detour<'a> {
             f.edit_phis(exit, |f, phi| f.add_incoming(phi, last.get(f.incoming_value(phi, latch)), stage.after));
         }
         for (index, &phi) in self.phis.iter().enumerate() {
-            let (old, mut new) = (self.state[index], last.get(f.incoming_value(phi, latch)));
+            let old = self.state[index];
+            let mut new = last.get(f.incoming_value(phi, latch));
             if let Some(from) = stage.skipped_from {
                 new = f.insert_phi(next, f.result_type(phi), &[old, from.into(), new, stage.after.into()]).into();
             }

@@ -152,7 +152,9 @@ impl Translator<'_, '_> {
     }
 
     fn sum(&self, terms: &[Expr]) -> Option<Formula> {
-        let (mut base, mut sum, mut negated) = (None, None::<Formula>, Vec::new());
+        let mut base = None;
+        let mut sum = None::<Formula>;
+        let mut negated = Vec::new();
         for &term in terms.iter().rev() {
             let node = self.scev.node(term);
             if node.ty.is_ptr() {
@@ -243,11 +245,13 @@ impl<'a> Expander<'a> {
                 self.builder(f).value(Operation::new(*opcode, *ty), &[operand])
             }
             Formula::Binary(opcode, parts) => {
-                let ([left, right], mut b) = (parts.each_ref().map(|part| self.expand(f, part)), self.builder(f));
+                let [left, right] = parts.each_ref().map(|part| self.expand(f, part));
+                let mut b = self.builder(f);
                 if *opcode == Opcode::Gep { advance(&mut b, left, right) } else { b.binary(*opcode, left, right) }
             }
             Formula::Extreme(intrinsic, parts) => {
-                let (parts, mut b) = (parts.each_ref().map(|part| self.expand(f, part)), self.builder(f));
+                let parts = parts.each_ref().map(|part| self.expand(f, part));
+                let mut b = self.builder(f);
                 b.intrinsic(*intrinsic, b.ty(parts[0]), &parts).into()
             }
             Formula::Counter { header, preheader, parts } => {
@@ -261,7 +265,8 @@ impl<'a> Expander<'a> {
     }
 
     fn counter(&self, f: &mut Function, header: Block, preheader: Block, start: Value, step: Value) -> Inst {
-        let (ty, top) = (f.type_of(self.m, start), f.first_non_phi(header));
+        let ty = f.type_of(self.m, start);
+        let top = f.first_non_phi(header);
         let phi = f.insert_phi(header, ty, &[]);
         let operation = if ty.is_ptr() { Operation::gep(Type::I8, ty) } else { Operation::new(Opcode::Add, ty) };
         let next = f.insert(top, operation, &[phi.into(), step]);

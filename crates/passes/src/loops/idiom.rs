@@ -6,7 +6,7 @@ use inbounds_ir::{Access, Align, Function, Inst, Intrinsic, Opcode, Sym, Type, V
 use inbounds_target::library::may_add_transfer;
 
 use super::expand::{Expander, Formula, Translator};
-use super::memory::{LoopMemory, address_of};
+use super::memory::LoopMemory;
 use super::nest::Nest;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
@@ -26,7 +26,9 @@ struct Plan {
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
-    let (m, mut aliases, mut plans) = (cx.m, AliasAnalysis::default(), Vec::new());
+    let m = cx.m;
+    let mut aliases = AliasAnalysis::default();
+    let mut plans = Vec::new();
     let mut scev = nest.evolution(m, f);
     for shape in nest.innermost() {
         let Some(latch) = shape.latch else { continue };
@@ -44,8 +46,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
             && nest.may_be_counted(f, shape.of)
             && nest.runs_through(m, f, shape.of)
         {
-            let (memory, t) =
-                (LoopMemory::new(m, f, &nest, shape.of), &mut Translator { m, f, nest: &nest, scev: &mut scev, shape });
+            let memory = LoopMemory::new(m, f, &nest, shape.of);
+            let t = &mut Translator { m, f, nest: &nest, scev: &mut scev, shape };
             plans.extend(stores.filter_map(|store| Some((shape, plan(t, &memory, &mut aliases, store)?))));
         }
     }
@@ -71,13 +73,15 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
 
 /// The lowest address of an access that moves by `stride` on each turn.
 fn lowest_address(t: &mut Translator, access: Inst, stride: i64, turns: Expr) -> Option<Formula> {
-    let walk = t.progression(address_of(t.f, access)).filter(|walk| t.as_i64(walk.step) == Some(stride))?;
+    let walk = t.progression(t.f.address(access)).filter(|walk| t.as_i64(walk.step) == Some(stride))?;
     let lowest = if stride > 0 { walk.start } else { t.scev.after_turns(&[walk.start, walk.step], turns)? };
     t.formula(lowest).filter(|_| t.scev.node(lowest).ty == Type::PTR)
 }
 
 fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, store: Inst) -> Option<Plan> {
-    let (m, f, value) = (t.m, t.f, t.f.operand(store, 0));
+    let m = t.m;
+    let f = t.f;
+    let value = t.f.operand(store, 0);
     let ty = f.type_of(m, value);
     let is_plain =
         !ty.is_aggregate() && !ty.is_target() && m.scalar_type(ty).address_space().is_none_or(|space| space == 0);
@@ -95,11 +99,13 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
     {
         return None;
     }
-    let step = t.progression(address_of(f, store))?.step;
+    let step = t.progression(f.address(store))?.step;
     let stride = t.as_i64(step).filter(|stride| stride.unsigned_abs() == size)?;
-    let (turns, width) = (t.count().filter(|&turns| t.scev.as_constant(turns) != Some(0))?, t.scev.width(step));
+    let turns = t.count().filter(|&turns| t.scev.as_constant(turns) != Some(0))?;
+    let width = t.scev.width(step);
     let turns = t.scev.resize(turns, width, false);
-    let (trips, size) = (t.scev.plus(turns, 1), t.scev.constant(size.into(), width));
+    let trips = t.scev.plus(turns, 1);
+    let size = t.scev.constant(size.into(), width);
     let len = t.scev.mul(trips, size);
     let source = match load {
         Some(load) => Source::Memory(lowest_address(t, load, stride, turns)?, f.operation(load).align()),

@@ -26,10 +26,12 @@ enum Edit {
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
-    let (m, mut plans) = (cx.m, Vec::new());
+    let m = cx.m;
+    let mut plans = Vec::new();
     let mut scev = nest.evolution(m, f);
     for &shape in &nest.shapes {
-        let (t, mut edits) = (&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, Vec::new());
+        let t = &mut Translator { m, f, nest: &nest, scev: &mut scev, shape };
+        let mut edits = Vec::new();
         decide_null_tests(t, &mut edits);
         simplify_users(t, &mut edits);
         simplify_exits(t, &mut edits);
@@ -39,7 +41,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         }
         plans.push((shape, edits));
     }
-    let (mut unused, mut affected) = (Vec::<Value>::new(), Vec::new());
+    let mut unused = Vec::<Value>::new();
+    let mut affected = Vec::new();
     for (shape, edits) in plans.iter().rev() {
         let mut expander = Expander::new(m, shape.preheader);
         for edit in edits {
@@ -115,7 +118,9 @@ fn decide_null_tests(t: &Translator, edits: &mut Vec<Edit>) {
 
 /// Decides comparisons of counters, and finds the flags that let narrow ones be widened.
 fn simplify_users(t: &mut Translator, edits: &mut Vec<Edit>) {
-    let (f, nest, shape) = (t.f, t.nest, t.shape);
+    let f = t.f;
+    let nest = t.nest;
+    let shape = t.shape;
     let is_extended = |inst| f.users(inst).any(|user| matches!(f.opcode(user), Opcode::ZExt | Opcode::SExt));
     for phi in f.phis(shape.header).filter(|&phi| f.result_type(phi).is_int()) {
         let Some((next, _)) = nest.step_of(f, shape, phi) else { continue };
@@ -160,7 +165,9 @@ fn decides_back_edge(t: &Translator, test: Inst) -> bool {
 /// Removes the exits that another one always comes ahead of, and lets a counter that meets its bound exactly be tested
 /// for equality, which leaves the code generator free to count in another way.
 fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
-    let (f, nest, of) = (t.f, t.nest, t.shape.of);
+    let f = t.f;
+    let nest = t.nest;
+    let of = t.shape.of;
     let Some(latch) = t.shape.latch else { return };
     let may_meet_bound =
         f.cond_branch(latch).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|(predicate, counter, bound)| {
@@ -207,7 +214,9 @@ fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
 
 /// Computes results ahead of the loop if that is free, or if it may leave the loop with nothing to do.
 fn replace_results(t: &mut Translator, edits: &mut Vec<Edit>) {
-    let (f, nest, of) = (t.f, t.nest, t.shape.of);
+    let f = t.f;
+    let nest = t.nest;
+    let of = t.shape.of;
     let may_go = has_no_effect(t.m, f, nest, of);
     for inst in nest.insts(f, of).filter(|&inst| nest.escapes(f, of, inst)) {
         let formula = last_value(t, inst).filter(|formula| may_go || formula.cost() == 0);

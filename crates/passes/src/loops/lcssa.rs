@@ -9,7 +9,8 @@ use crate::context::PassContext;
 use crate::edit::ssa::SsaBuilder;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, dom) = (cx.m, cx.dom(f));
+    let m = cx.m;
+    let dom = cx.dom(f);
     let loops = Loops::new(f, &dom);
     let outermost = loops.all().filter(|&of| loops.parent(of).is_none());
     let blocks: Vec<Block> = outermost.flat_map(|of| loops.blocks(of)).copied().collect();
@@ -19,7 +20,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
 
 /// Closes some loops of a nest, each of which comes ahead of those inside it.
 pub(super) fn close_loops(m: &Module, f: &mut Function, nest: &Nest, chosen: impl Iterator<Item = Loop>) {
-    let (mut blocks, mut is_chosen) = (Vec::new(), vec![false; nest.loops.count()]);
+    let mut blocks = Vec::new();
+    let mut is_chosen = vec![false; nest.loops.count()];
     for of in chosen {
         if !is_chosen[of.index()] {
             blocks.extend(nest.loops.blocks(of));
@@ -39,7 +41,9 @@ pub(super) fn close(
     is_wanted: impl Fn(Block) -> bool,
 ) -> usize {
     let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| f.insts(block)).collect();
-    let (mut exits, mut ssa, mut added) = (vec![None; loops.count()], None, 0);
+    let mut exits = vec![None; loops.count()];
+    let mut ssa = None;
+    let mut added = 0;
     while let Some(inst) = pending.pop() {
         let (ty, Some(of)) = (f.result_type(inst), loops.of(f.block_of(inst))) else { continue };
         let is_outside = |block: Block| !loops.contains(of, block) && dom.is_reachable(block);

@@ -14,8 +14,11 @@ use crate::edit::debug_info::without_line;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
-    let (m, mut aliases, speculates) = (cx.m, AliasAnalysis::default(), !cx.params.has("no-allowspeculation"));
-    let (mut hoisted, mut sunk) = (0, 0);
+    let m = cx.m;
+    let mut aliases = AliasAnalysis::default();
+    let speculates = !cx.params.has("no-allowspeculation");
+    let mut hoisted = 0;
+    let mut sunk = 0;
     for &shape in nest.shapes.iter().rev() {
         hoisted += Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates }
             .run(f, own_blocks(&nest, shape));
@@ -63,7 +66,8 @@ impl FirstTurn {
     }
 
     pub fn runs(&self, f: &Function, nest: &Nest, inst: Inst) -> bool {
-        let (block, last) = (f.block_of(inst), f.block_of(self.barrier));
+        let block = f.block_of(inst);
+        let last = f.block_of(self.barrier);
         let is_early = if block == last {
             f.comes_before(inst, self.barrier)
         } else {
@@ -84,8 +88,11 @@ struct Hoister<'a> {
 
 impl Hoister<'_> {
     fn run(&mut self, f: &mut Function, blocks: &[Block]) -> usize {
-        let (m, nest, shape) = (self.m, self.nest, self.shape);
-        let (first_turn, mut count) = (FirstTurn::new(m, f, nest, shape), 0);
+        let m = self.m;
+        let nest = self.nest;
+        let shape = self.shape;
+        let first_turn = FirstTurn::new(m, f, nest, shape);
+        let mut count = 0;
         for &block in blocks {
             let mut next = Some(f.first_non_phi(block));
             while let Some(inst) = next {
@@ -145,7 +152,8 @@ impl Hoister<'_> {
 
 /// An instruction dominates its users, so its operands still have the same values there.
 fn sink(f: &mut Function, nest: &Nest, shape: Shape) -> usize {
-    let (loops, mut count) = (&nest.loops, 0);
+    let loops = &nest.loops;
+    let mut count = 0;
     for &block in own_blocks(nest, shape).iter().rev() {
         let mut previous = f.last_inst(block);
         while let Some(inst) = previous {

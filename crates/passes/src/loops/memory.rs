@@ -25,18 +25,15 @@ pub struct LoopMemory {
     places: Vec<OnceCell<(Location, Option<Location>)>>,
 }
 
-/// The address of a load or a store.
-pub fn address_of(f: &Function, access: Inst) -> Value {
-    f.operand(access, usize::from(f.opcode(access) == Opcode::Store))
-}
-
 pub fn is_plain_access(f: &Function, inst: Inst) -> bool {
     matches!(f.opcode(inst), Opcode::Load | Opcode::Store) && is_unordered(f.operation(inst))
 }
 
 /// The one object that a pointer walks through, or else the pointer.
 fn source_of(m: &Module, f: &Function, pointer: Value) -> Value {
-    let (mut seen, mut next, mut source) = (SmallVec::<[Value; SOURCE_LIMIT]>::from_slice(&[pointer]), 0, None);
+    let mut seen = SmallVec::<[Value; SOURCE_LIMIT]>::from_slice(&[pointer]);
+    let mut next = 0;
+    let mut source = None;
     while let Some(&value) = seen.get(next) {
         next += 1;
         let Some(phi) = f.defined_by(value, Opcode::Phi) else {
@@ -98,7 +95,7 @@ impl LoopMemory {
 
     /// All bytes that a load or a store may touch in any turn.
     pub fn extent(&self, m: &Module, f: &Function, access: Inst) -> Location {
-        let object = source_of(m, f, underlying_object(m, f, address_of(f, access)));
+        let object = source_of(m, f, underlying_object(m, f, f.address(access)));
         Location::new(m, f, object, None, self.lasting_tags(m, f.attachments(access)))
     }
 

@@ -63,7 +63,8 @@ impl Nest {
         // They could jump into the middle of a loop.
         let unreachable: Vec<Block> = f.blocks().filter(|&block| !dom.is_reachable(block)).collect();
         erase_unreachable_blocks(cx.m, f, &unreachable);
-        let (mut loops, version) = (Loops::new(f, &dom), f.cfg_version());
+        let mut loops = Loops::new(f, &dom);
+        let version = f.cfg_version();
         for of in loops.all() {
             let header = loops.header(of);
             let entering: Edges = f.uses(header).filter(|edge| !loops.contains(of, f.block_of(edge.user))).collect();
@@ -82,7 +83,8 @@ impl Nest {
             }
         }
         let shape = |of: Loop| {
-            let (header, height) = (loops.header(of), heights[of.index()]);
+            let header = loops.header(of);
+            let height = heights[of.index()];
             let preheader = loops.preheader(f, of).filter(|_| height <= HEIGHT_LIMIT)?;
             let latch = loops.latch(f, of).filter(|_| f.uses(header).nth(2).is_none());
             Some(Shape { of, header, preheader, latch, is_innermost: height == 1 })

@@ -4,7 +4,6 @@
 //! such slots become values at the end.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
-use inbounds_analysis::effects::accessed_value;
 use inbounds_analysis::effects::{always_continues, can_speculate_load};
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
@@ -12,7 +11,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::licm::FirstTurn;
-use super::memory::{LoopMemory, address_of, is_plain_access};
+use super::memory::{LoopMemory, is_plain_access};
 use super::nest::{Edges, Nest, Shape, is_crowded};
 use super::simplify::redirect;
 use crate::context::PassContext;
@@ -41,17 +40,13 @@ struct Tags {
     store: Attachments,
 }
 
-fn accessed_type(m: &Module, f: &Function, access: Inst) -> Type {
-    f.type_of(m, accessed_value(f, access))
-}
-
 impl<'a> Promoter<'a> {
     pub fn new(m: &'a Module, f: &Function, nest: &'a Nest, aliases: AliasAnalysis) -> Promoter<'a> {
         let mut scev = nest.evolution(m, f);
         let mut ends = vec![false; nest.loops.count()];
         for shape in &nest.shapes {
             let is_candidate =
-                |inst| f.opcode(inst) == Opcode::Store && nest.is_invariant(f, shape.of, address_of(f, inst));
+                |inst| f.opcode(inst) == Opcode::Store && nest.is_invariant(f, shape.of, f.address(inst));
             ends[shape.of.index()] = nest.insts(f, shape.of).any(is_candidate)
                 && scev.cannot_spin(shape.of)
                 && nest.is_reducible(f, shape.of);
@@ -61,10 +56,11 @@ impl<'a> Promoter<'a> {
 
     /// Outer loops go first, so that the blocks added on exits are in no loop that is still to be looked at.
     pub fn promote_in(&mut self, f: &mut Function, shape: Shape) {
-        let (m, nest) = (self.m, self.nest);
+        let m = self.m;
+        let nest = self.nest;
         let mut addresses = SmallVec::<[Value; 4]>::new();
         for store in nest.insts(f, shape.of).filter(|&inst| f.opcode(inst) == Opcode::Store) {
-            let address = address_of(f, store);
+            let address = f.address(store);
             let is_slot = address.as_inst().is_some_and(|inst| inst.index() >= self.first_new);
             if !is_slot
                 && addresses.len() < LOCATION_LIMIT
@@ -92,9 +88,10 @@ impl<'a> Promoter<'a> {
         {
             return;
         }
-        let (memory, first_turn) = (LoopMemory::new(m, f, nest, shape.of), FirstTurn::new(m, f, nest, shape));
+        let memory = LoopMemory::new(m, f, nest, shape.of);
+        let first_turn = FirstTurn::new(m, f, nest, shape);
         for address in addresses {
-            let is_own = |&inst: &Inst| is_plain_access(f, inst) && address_of(f, inst) == address;
+            let is_own = |&inst: &Inst| is_plain_access(f, inst) && f.address(inst) == address;
             let accesses: Vec<Inst> = memory.writers.iter().chain(&memory.readers).copied().filter(is_own).collect();
             if let Some(tags) = self.check(f, shape, &memory, &first_turn, &accesses) {
                 self.promote(f, shape, &accesses, tags);
@@ -111,10 +108,14 @@ impl<'a> Promoter<'a> {
         first_turn: &FirstTurn,
         accesses: &[Inst],
     ) -> Option<Tags> {
-        let (m, nest, &first) = (self.m, self.nest, accesses.first()?);
-        let (address, ty, align) = (address_of(f, first), accessed_type(m, f, first), f.operation(first).align());
+        let m = self.m;
+        let nest = self.nest;
+        let &first = accesses.first()?;
+        let address = f.address(first);
+        let ty = f.accessed_type(m, first);
+        let align = f.operation(first).align();
         let is_alike = |&inst: &Inst| {
-            f.operation(inst).is_simple() && accessed_type(m, f, inst) == ty && f.operation(inst).align() == align
+            f.operation(inst).is_simple() && f.accessed_type(m, inst) == ty && f.operation(inst).align() == align
         };
         if ty.is_aggregate() || ty.is_target() || !accesses.iter().all(is_alike) {
             return None;
@@ -149,7 +150,7 @@ impl<'a> Promoter<'a> {
         });
         let shared_if = |holds| if holds { shared } else { Attachments::NONE };
         let location = Location { tags: shared_if(is_accessed || is_stored), ..location };
-        let is_own = |inst| is_plain_access(f, inst) && address_of(f, inst) == address;
+        let is_own = |inst| is_plain_access(f, inst) && f.address(inst) == address;
         if memory.touches((m, f), &mut self.aliases, &location, Access::READ_WRITE, is_own) {
             return None;
         }
@@ -180,9 +181,14 @@ impl<'a> Promoter<'a> {
     }
 
     fn promote(&mut self, f: &mut Function, shape: Shape, accesses: &[Inst], tags: Tags) {
-        let (m, loops, first) = (self.m, &self.nest.loops, accesses[0]);
-        let (address, ty, align) = (address_of(f, first), accessed_type(m, f, first), f.operation(first).align());
-        let (top, end) = (f.first_non_phi(f.entry()), f.terminator(shape.preheader));
+        let m = self.m;
+        let loops = &self.nest.loops;
+        let first = accesses[0];
+        let address = f.address(first);
+        let ty = f.accessed_type(m, first);
+        let align = f.operation(first).align();
+        let top = f.first_non_phi(f.entry());
+        let end = f.terminator(shape.preheader);
         let mut b = Builder::before(m, f, end);
         let slot = b.alloca(top, ty, align, Type::ptr(m.layout.alloca_address_space));
         b.f.derive_name(slot.into(), address, ".promoted");
@@ -215,7 +221,8 @@ impl<'a> Promoter<'a> {
             return;
         }
         let dom = cx.dom(f);
-        let (mut promoter, mut declares) = (mem2reg::Promoter::new(self.m, &dom), Declares::new(f));
+        let mut promoter = mem2reg::Promoter::new(self.m, &dom);
+        let mut declares = Declares::new(f);
         for slot in self.slots {
             promoter.promote(f, &mut declares, slot, f.operation(slot).element_type());
         }

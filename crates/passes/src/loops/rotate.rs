@@ -25,7 +25,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     }
     let Some(nest) = Nest::of(f, cx) else { return };
     let m = cx.m;
-    let (mut plans, mut aliases) = (Vec::new(), AliasAnalysis::default());
+    let mut plans = Vec::new();
+    let mut aliases = AliasAnalysis::default();
     for &shape in &nest.shapes {
         let Some(body) = new_header(m, f, &nest, shape) else { continue };
         hoist_from_header(m, f, &nest, shape, &mut aliases);
@@ -87,7 +88,8 @@ fn note_bounded_steps(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, b
 
 fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) {
     let Shape { header, preheader: guard, .. } = shape;
-    let (insts, test) = (f.insts(header).collect::<SmallVec<[Inst; 16]>>(), f.terminator(header));
+    let insts = f.insts(header).collect::<SmallVec<[Inst; 16]>>();
+    let test = f.terminator(header);
     let preheader = f.add_block(Some(body));
     f.derive_name(preheader.into(), body.into(), ".preheader");
     let jump = f.append_jump(preheader, body);

@@ -9,7 +9,8 @@ use crate::context::PassContext;
 use crate::edit::branches::loop_properties;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, dom) = (cx.m, cx.dom(f));
+    let m = cx.m;
+    let dom = cx.dom(f);
     let loops = Loops::new(f, &dom);
     // A new block is in the loops of the old block that it maps to, or in none.
     let mut stand_ins = FxHashMap::<Block, Option<Block>>::default();
@@ -79,7 +80,8 @@ pub(super) fn redirect(m: &Module, f: &mut Function, target: Block, edges: &[Use
     for phi in f.phis(target).collect::<SmallVec<[Inst; 8]>>() {
         let (moved, kept): (Vec<&[Value]>, Vec<_>) =
             f.operands(phi).chunks_exact(2).partition(|pair| sources.contains(&pair[1]));
-        let (moved, mut kept) = (moved.concat(), kept.concat());
+        let moved = moved.concat();
+        let mut kept = kept.concat();
         let mut value = moved[0];
         if moved.iter().step_by(2).any(|&other| other != value) {
             value = f.insert_phi(block, f.result_type(phi), &moved).into();

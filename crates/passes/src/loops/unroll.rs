@@ -11,7 +11,7 @@ use super::detour::{Detour, Trips};
 use super::expand::{Expander, Translator};
 use super::hints::Hints;
 use super::lcssa::close_loops;
-use super::memory::{address_of, is_plain_access};
+use super::memory::is_plain_access;
 use super::nest::{Nest, Shape, wants_small_code};
 use crate::context::PassContext;
 use crate::edit::branches::fold_terminator;
@@ -57,12 +57,13 @@ fn unroll_fully(f: &mut Function, cx: &mut PassContext, trip_limit: u64) -> bool
         Level::O3 => 2 * FULL_SIZE_LIMIT,
         _ => FULL_SIZE_LIMIT,
     };
-    let (m, mut scev) = (cx.m, nest.evolution(cx.m, f));
+    let m = cx.m;
+    let mut scev = nest.evolution(cx.m, f);
     let plan =
         |shape| plan_fully(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, trip_limit, size_limit);
     let plans: Vec<FullPlan> = nest.innermost().filter_map(plan).collect();
     let is_in_slot = |inst| {
-        is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, address_of(f, inst)), Opcode::Alloca).is_some()
+        is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, f.address(inst)), Opcode::Alloca).is_some()
     };
     let touches_slot = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(is_in_slot));
     nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
@@ -120,7 +121,10 @@ fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Optio
 }
 
 fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<FullPlan> {
-    let (m, f, nest, shape) = (t.m, t.f, t.nest, t.shape);
+    let m = t.m;
+    let f = t.f;
+    let nest = t.nest;
+    let shape = t.shape;
     let hints = Hints::of(m, f, shape.latch?);
     let is_promising =
         || estimated_trips(m, f, nest, shape).is_some_and(|trips| trips <= trip_limit.min(size_limit.max(2) as u64));
@@ -131,7 +135,8 @@ fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<
     let known = counts.exits.iter().filter_map(|exit| Some((exit.exiting, t.scev.as_constant(exit.exact?)?)));
     let exits: SmallVec<[(Block, u128); 2]> = known.filter(|exit| f.cond_branch(exit.0).is_some()).collect();
     let trips = u64::from(u16::try_from(exits.iter().map(|exit| exit.1).min()?).ok()?) + 1;
-    let (constants, insts) = (constant_insts(f, nest, shape), nest.insts(f, shape.of));
+    let constants = constant_insts(f, nest, shape);
+    let insts = nest.insts(f, shape.of);
     let size: usize = insts.clone().map(|inst| cost::size(m, f, inst)).sum();
     let kept: usize =
         insts.clone().filter(|&inst| !constants.contains(&inst.into())).map(|inst| cost::size(m, f, inst)).sum();
@@ -151,9 +156,12 @@ fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<
 }
 
 fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, ref exits }: &FullPlan) {
-    let (blocks, latch) = (nest.loops.blocks(shape.of), shape.latch.expect("one back edge"));
+    let blocks = nest.loops.blocks(shape.of);
+    let latch = shape.latch.expect("one back edge");
     f.set_attachment(m, f.terminator(latch), Sym::LOOP, None);
-    let (mut copies, mut decided, mut laid) = (Copies::default(), Vec::new(), Vec::new());
+    let mut copies = Copies::default();
+    let mut decided = Vec::new();
+    let mut laid = Vec::new();
     copies.simplifies = true;
     let mut first = f.add_block(Some(shape.header));
     f.set_operand(f.terminator(shape.preheader), 0, first);
@@ -190,7 +198,8 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
 /// Only for loops of one block, where the branch is a large part of a turn.
 fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
-    let (m, is_wanted) = (cx.m, !wants_small_code(cx) && cx.params.level != Level::O1);
+    let m = cx.m;
+    let is_wanted = !wants_small_code(cx) && cx.params.level != Level::O1;
     let mut scev = nest.evolution(m, f);
     let plan = |shape: Shape| {
         let hints = Hints::of(m, f, shape.latch.filter(|&latch| latch == shape.header)?);
@@ -221,7 +230,8 @@ fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
 }
 
 fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, trips: &Trips, factor: u64) {
-    let (header, hints) = (shape.header, Hints::of(m, f, shape.header));
+    let header = shape.header;
+    let hints = Hints::of(m, f, shape.header);
     let mut expander = Expander::new(m, shape.preheader);
     let mut count = expander.expand(f, &trips.formula);
     // A call may end the loop before a count that is poison has any bearing.
@@ -232,14 +242,16 @@ fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, tr
     let mut detour = Detour::open(m, f, nest, shape, count, true);
     detour.bypass_below(f, factor);
     let stage = detour.begin_stage(f, factor, "unrolled", hints.with(&["unroll.disable"]));
-    let (mut copies, position) = (Copies::default(), Position::Before(detour.work_end(f, stage)));
+    let mut copies = Copies::default();
+    let position = Position::Before(detour.work_end(f, stage));
     let carry =
         |(&phi, &start): (&Inst, &Value)| f.insert_phi(stage.body, f.result_type(phi), &[start, stage.before.into()]);
     let carried: SmallVec<[Inst; 4]> = detour.phis.iter().zip(&detour.state).map(carry).collect();
     detour.phis.iter().zip(&carried).for_each(|(&phi, &copy)| copies.set(phi, copy));
     let work: Vec<Inst> =
         f.insts(header).filter(|&inst| f.opcode(inst) != Opcode::Phi && inst != f.terminator(header)).collect();
-    let (test, mut tests) = (f.operand(f.terminator(header), 0), Vec::new());
+    let test = f.operand(f.terminator(header), 0);
+    let mut tests = Vec::new();
     for turn in 0..factor {
         if turn > 0 {
             copies.enter(f, header, header);

@@ -37,7 +37,8 @@ fn invariant_condition(f: &Function, nest: &Nest, shape: Shape, block: Block) ->
 /// The blocks with invariant exits that the first turn reaches before it has had any effect, each with its successor
 /// in the loop.
 fn leading_exits(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> SmallVec<[(Block, Block); 2]> {
-    let (mut found, mut block) = (SmallVec::new(), shape.header);
+    let mut found = SmallVec::new();
+    let mut block = shape.header;
     loop {
         let mut inside = f.successors(block).filter(|&to| nest.loops.contains(shape.of, to));
         let Some(next) = inside.next().filter(|_| inside.next().is_none()) else { break };
@@ -123,7 +124,8 @@ fn duplicate_loops(f: &mut Function, cx: &mut PassContext) {
 /// The copy runs if `condition` holds, and the original if it does not.
 fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition: Value) {
     let Shape { header, preheader, .. } = shape;
-    let (blocks, mut copies) = (nest.loops.blocks(shape.of), Copies::default());
+    let blocks = nest.loops.blocks(shape.of);
+    let mut copies = Copies::default();
     let first = f.add_block(Some(header));
     let phis: SmallVec<[Inst; 8]> = f.phis(header).collect();
     for &phi in phis.iter().rev() {

@@ -69,7 +69,8 @@ impl Widening<'_> {
     fn family(&self, f: &Function, phi: Inst, next: Inst) -> Option<(Vec<Member>, Type)> {
         let mut family =
             vec![Member { inst: phi, parent: 0, is_widened: true }, Member { inst: next, parent: 0, is_widened: true }];
-        let (mut index, mut widest) = (0, None);
+        let mut index = 0;
+        let mut widest = None;
         while let Some(member) = family.get(index) {
             for user in f.users(member.inst).filter(|&user| user != next && self.is_inside(f, user)) {
                 let width = f.result_type(user).int_width();

@@ -21,7 +21,7 @@ const LEFT_TO_THE_OPTIMIZER: std::ops::RangeInclusive<Release> = Release::v(13).
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
-    if cx.params.has("if-codegen-omits") && !LEFT_TO_THE_OPTIMIZER.contains(&m.target.release) {
+    if cx.params.has("if-codegen-omits") && !LEFT_TO_THE_OPTIMIZER.contains(&m.output_dialect.release) {
         return;
     }
     let keys = match cx.params.has("post-inline") {

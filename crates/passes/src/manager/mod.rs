@@ -132,10 +132,9 @@ impl Manager<'_, '_> {
         if !pass.info.is_required && self.observer.as_mut().is_some_and(|observer| !observer.allows(self.m, run)) {
             return Ok(());
         }
-        let (start, mut log) = (
-            Instant::now(),
-            Log { pass: run.pass, remarks: pass.params.settings.keeps_remarks.then(Vec::new), ..Log::default() },
-        );
+        let start = Instant::now();
+        let mut log =
+            Log { pass: run.pass, remarks: pass.params.settings.keeps_remarks.then(Vec::new), ..Log::default() };
         match pass.info.action {
             Action::Module(run) => running::within(pass.info.name, b"", || run(self.m, &pass.params, &mut log)),
             Action::Lowering(run) => running::within(pass.info.name, b"", || run(self.m, &mut log))?,
@@ -159,7 +158,8 @@ impl Manager<'_, '_> {
         let finish = |m: &Module, task: &mut Task| {
             task.settle(m);
             callees.map(|callees| {
-                let (id, state) = (task.body.id(), &task.state);
+                let id = task.body.id();
+                let state = &task.state;
                 let summary = || Summary::new(m, &task.body, &state.info, state.merged_depth);
                 let summary = (callees.reference_count(id) > 0).then(summary).flatten();
                 Finished { id, references: references(m, &task.body), summary, chain: state.chain }
@@ -175,7 +175,8 @@ impl Manager<'_, '_> {
             }
         } else {
             done.extend(ids.into_iter().filter_map(|id| Some((Task::new(self.m, id)?, None))));
-            let (m, is_timed) = (&*self.m, self.is_timed);
+            let m = &*self.m;
+            let is_timed = self.is_timed;
             let work = |batch: &mut [&mut (Task, Option<Finished>)]| {
                 for pass in passes {
                     for (task, _) in batch.iter_mut().filter(|entry| entry.0.wants(m, pass)) {

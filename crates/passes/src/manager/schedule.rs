@@ -63,7 +63,8 @@ impl Callees {
 
         let mut entries: Vec<Entry> =
             referenced.into_iter().map(|references| Entry { references, ..Entry::default() }).collect();
-        let (mut levels, mut level_of) = (Vec::<Vec<GlobalId>>::new(), vec![None; capacity]);
+        let mut levels = Vec::<Vec<GlobalId>>::new();
+        let mut level_of = vec![None; capacity];
         for mut cycle in cycles {
             // Within a cycle, the functions that must be inlined go first, and then the small go into the large.
             cycle.sort_by_key(|&id| match mandatory_rank[id.index()] {

@@ -39,7 +39,9 @@ impl Task {
     /// Whether the pass changed anything.
     pub fn run(&mut self, m: &Module, pass: &Pass, callees: Option<&Callees>, is_timed: bool) -> bool {
         let (Action::Function(run) | Action::BottomUp(run)) = pass.info.action else { return false };
-        let (version, attrs, start) = (self.body.version(), self.state.info.attrs, is_timed.then(Instant::now));
+        let version = self.body.version();
+        let attrs = self.state.info.attrs;
+        let start = is_timed.then(Instant::now);
         self.state.log.pass = pass.info.name;
         if pass.params.settings.keeps_remarks {
             self.state.log.remarks.get_or_insert_default();

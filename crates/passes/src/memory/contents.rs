@@ -2,7 +2,7 @@
 
 use inbounds_analysis::alias::{Location, distance, is_constant_memory};
 use inbounds_analysis::allocation::Allocation;
-use inbounds_analysis::effects::{MemoryTransfer, accessed_value};
+use inbounds_analysis::effects::MemoryTransfer;
 use inbounds_analysis::fold;
 use inbounds_analysis::memory_ssa::{MemorySsa, Version};
 use inbounds_analysis::pointer::{Decomposed, strip_constant_offset};
@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
         let m = self.m;
         self.meetings.clear();
         self.steps = self.limits.0;
-        self.ty = f.type_of(m, accessed_value(f, access));
+        self.ty = f.type_of(m, f.accessed_value(access));
         self.store = f.defined_by(access.into(), Opcode::Store);
         self.is_atomic = !f.operation(access).is_simple();
         self.never_changes = f.opcode(access) == Opcode::Load
@@ -78,7 +78,8 @@ impl<'a> Search<'a> {
                 || f.attachment(m, access, Sym::INVARIANT_LOAD).is_some());
         let content = self.walk(f, self.memory.before(access), location);
         // The edge into the nearest meeting through which each other one was found, and the one edge that has failed.
-        let (mut origins, mut failed) = (SmallVec::<[usize; 16]>::from_elem(0, 1), None);
+        let mut origins = SmallVec::<[usize; 16]>::from_elem(0, 1);
+        let mut failed = None;
         let mut next = 0;
         while let Some(block) = self.meetings.get(next).map(|meeting| meeting.block) {
             for (edge, above) in f.predecessors(block).enumerate() {
@@ -103,7 +104,8 @@ impl<'a> Search<'a> {
     }
 
     fn walk(&mut self, f: &Function, mut version: Version, location: Location) -> Content {
-        let (m, base) = (self.m, location.pointer.base);
+        let m = self.m;
+        let base = location.pointer.base;
         if base.is_constant()
             && location.pointer.terms.is_empty()
             && let Some(id) = base.as_global().filter(|_| is_constant_memory(m, f, base))
@@ -168,7 +170,8 @@ impl<'a> Search<'a> {
 
     /// The same address, in the values that are at hand at the end of `above`.
     fn translate(&self, f: &Function, location: &Location, block: Block, above: Block) -> Option<Location> {
-        let (m, old) = (self.m, &location.pointer);
+        let m = self.m;
+        let old = &location.pointer;
         if location.parts().all(|part| self.is_available_in(f, part, block)) {
             return Some(location.clone());
         }
@@ -193,7 +196,8 @@ impl<'a> Search<'a> {
     }
 
     fn told_by(&mut self, f: &Function, inst: Inst, wanted: &Location) -> Option<Content> {
-        let (m, ty) = (self.m, self.ty);
+        let m = self.m;
+        let ty = self.ty;
         let inside = |pointer: &Decomposed, size: u64| {
             let offset = u64::try_from(distance(m, f, pointer, &wanted.pointer)?).ok()?;
             (offset.checked_add(wanted.size?)? <= size).then_some(offset)
@@ -206,7 +210,7 @@ impl<'a> Search<'a> {
             if self.store.is_some_and(|store| store == inst || type_tag(store) != type_tag(inst)) {
                 return None;
             }
-            let value = accessed_value(f, inst);
+            let value = f.accessed_value(inst);
             let whole = f.type_of(m, value);
             if whole == ty {
                 return (distance(m, f, &own.pointer, &wanted.pointer)? == 0).then_some(Content::Accessed(inst, 0));
@@ -252,7 +256,7 @@ impl<'a> Search<'a> {
     pub fn is_always(&self, f: &Function, content: Content, wanted: Value) -> bool {
         let agrees = |content: Content| match content {
             Content::Constant(constant) => constant == wanted,
-            Content::Accessed(access, _) => accessed_value(f, access) == wanted,
+            Content::Accessed(access, _) => f.accessed_value(access) == wanted,
             Content::Met(_) => true,
             Content::Filled(_) | Content::Unknown => false,
         };

@@ -23,7 +23,8 @@ pub fn int_of_size(bytes: u64) -> Type {
 
 /// What a load of `ty` gives after a store of `value`, for plain types of one size.
 pub fn reinterpret(builder: &mut Builder, value: Value, ty: Type) -> Value {
-    let (m, from) = (builder.m, builder.ty(value));
+    let m = builder.m;
+    let from = builder.ty(value);
     if from == ty {
         return value;
     }
@@ -55,7 +56,8 @@ fn shuffle(
     second: Option<Value>,
     lanes: impl Iterator<Item = Option<u64>>,
 ) -> Value {
-    let (m, source) = (builder.m, builder.ty(first));
+    let m = builder.m;
+    let source = builder.ty(first);
     let lanes: Vec<Value> =
         lanes.map(|lane| lane.map_or_else(|| m.poison(Type::I32), |lane| m.int(Type::I32, lane as i64))).collect();
     let shaped = |element| m.vector_type(element, lanes.len() as u32, false);
@@ -65,13 +67,15 @@ fn shuffle(
 
 /// The value of type `ty` at `offset` in `whole`. In a vector, it must be made of whole lanes.
 pub fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Value {
-    let (m, whole_type) = (builder.m, builder.ty(whole));
+    let m = builder.m;
+    let whole_type = builder.ty(whole);
     let size = size_of(m, ty);
     let part = if size == size_of(m, whole_type) {
         whole
     } else if whole_type.is_vector() {
         let lane_type = m.scalar_type(whole_type);
-        let (first, count) = (offset / size_of(m, lane_type), size / size_of(m, lane_type));
+        let first = offset / size_of(m, lane_type);
+        let count = size / size_of(m, lane_type);
         match count {
             1 => builder
                 .value(Operation::new(Opcode::ExtractElement, lane_type), &[whole, m.int(Type::I32, first as i64)]),
@@ -87,10 +91,12 @@ pub fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Va
 
 /// `whole`, an integer or a vector, with the smaller `part` written at `offset`.
 pub fn insert(builder: &mut Builder, whole: Value, offset: u64, part: Value) -> Value {
-    let (m, whole_type) = (builder.m, builder.ty(whole));
+    let m = builder.m;
+    let whole_type = builder.ty(whole);
     let size = size_of(m, builder.ty(part));
     if !whole_type.is_vector() {
-        let (amount, width) = (shift_amount(m, whole_type, offset, size), 8 * size_of(m, whole_type) as u32);
+        let amount = shift_amount(m, whole_type, offset, size);
+        let width = 8 * size_of(m, whole_type) as u32;
         let part = reinterpret(builder, part, int_of_size(size));
         let part = builder.cast(Opcode::ZExt, part, whole_type);
         let part = shift(builder, Opcode::Shl, part, amount);
@@ -100,7 +106,9 @@ pub fn insert(builder: &mut Builder, whole: Value, offset: u64, part: Value) -> 
     }
     let lane_type = m.scalar_type(whole_type);
     let lane_size = size_of(m, lane_type);
-    let (first, count, len) = (offset / lane_size, size / lane_size, size_of(m, whole_type) / lane_size);
+    let first = offset / lane_size;
+    let count = size / lane_size;
+    let len = size_of(m, whole_type) / lane_size;
     if count == 1 {
         let lane = reinterpret(builder, part, lane_type);
         return builder

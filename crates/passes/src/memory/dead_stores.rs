@@ -100,7 +100,8 @@ enum Fate {
 }
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, in_preset) = (cx.m, cx.params.in_preset);
+    let m = cx.m;
+    let in_preset = cx.params.in_preset;
     if !f.insts_by_id().any(|inst| matches!(f.opcode(inst), Opcode::Store | Opcode::Call)) {
         return;
     }
@@ -113,12 +114,14 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let mut pass = Eliminator { m, search, lifespans: FxHashMap::default(), steps };
     // The places that are written further down. Only there can a store to a lasting object be overwritten.
     let mut written_below = rustc_hash::FxHashSet::default();
-    let (mut erased, mut trimmed) = (0, 0);
+    let mut erased = 0;
+    let mut trimmed = 0;
     for &inst in writes.iter().rev() {
         let Some(write) = f.is_live(inst).then(|| Write::of(m, f, &mut pass.search.memory, inst)).flatten() else {
             continue;
         };
-        let (base, is_store) = (write.location.pointer.base, f.opcode(inst) == Opcode::Store);
+        let base = write.location.pointer.base;
+        let is_store = f.opcode(inst) == Opcode::Store;
         let place = |is_exact: bool| (base, is_exact.then_some(write.location.pointer.offset >> 3));
         let may_be_dead = !written_below.insert(place(is_store))
             || !in_preset
@@ -159,7 +162,9 @@ fn initialized_by(m: &Module, f: &Function, inst: Inst, location: &Location, lif
         (0..call.args.len()).all(|other| other == index || !m.scalar_type(f.type_of(m, call.args[other])).is_ptr());
     let is_hidden = lifespan.is_private || !call.memory().with(MemoryKind::Argument, Access::empty()).reads();
     let is_kept = call.has(AttrKind::NoUnwind) || (lifespan.ends_at_unwinding && f.opcode(inst) == Opcode::Call);
-    (is_only_pointer && is_hidden && is_kept && !call.param_has(index, AttrKind::ByVal)).then_some(())?;
+    if !is_only_pointer || !is_hidden || !is_kept || call.param_has(index, AttrKind::ByVal) {
+        return None;
+    }
     let start = distance(m, f, &location.pointer, &Decomposed::new(m, f, call.args[index]))?;
     let from_start = |offset: i64| start.saturating_add(offset).max(0) as u64;
     Some(ranges.iter().map(|range| from_start(range.0)..from_start(range.1)).collect())
@@ -205,7 +210,9 @@ impl Eliminator<'_> {
         if lifespan.is_never_read {
             return true;
         }
-        let (mut steps, home, dom) = (self.steps, f.block_of(inst), self.search.dom);
+        let mut steps = self.steps;
+        let home = f.block_of(inst);
+        let dom = self.search.dom;
         let mut location = write.location.clone();
         let mut scan = |pass: &mut Self, location: &Location, first: Option<Inst>, bytes: &mut Bytes| {
             for later in std::iter::successors(first, |&later| f.next_inst(later)) {
@@ -225,7 +232,8 @@ impl Eliminator<'_> {
             fate => return matches!(fate, Fate::Dead),
         }
         let mut visits: SmallVec<[(Block, Bytes); 8]> = SmallVec::new();
-        let (mut current, mut next) = ((home, needed.clone()), 0);
+        let mut current = (home, needed.clone());
+        let mut next = 0;
         // The blocks that a path gets through, and those at which it may start to go round for ever.
         let mut passed: SmallVec<[Block; 8]> = SmallVec::new();
         let mut repeated: SmallVec<[Block; 2]> = SmallVec::new();
@@ -246,7 +254,8 @@ impl Eliminator<'_> {
             }
             loop {
                 let Some(visit) = visits.get(next) else { return !repeated.iter().any(|block| passed.contains(block)) };
-                (current, next) = (visit.clone(), next + 1);
+                current = visit.clone();
+                next = next + 1;
                 // In another turn of a loop, equal values mean equal addresses and lengths only if they are from outside.
                 let is_outside = |part| dom.is_available_in(f, part, current.0);
                 if dom.dominates(current.0, home) && !location.parts().chain(write.len).all(is_outside) {
@@ -280,7 +289,9 @@ impl Eliminator<'_> {
         lifespan: Lifespan,
         bytes: &mut Bytes,
     ) -> Fate {
-        let (m, memory, base) = (self.m, &mut self.search.memory, location.pointer.base);
+        let m = self.m;
+        let memory = &mut self.search.memory;
+        let base = location.pointer.base;
         match f.opcode(later) {
             Opcode::Unreachable => return Fate::Dead,
             Opcode::Ret => return if lifespan.ends_at_return { Fate::Dead } else { Fate::MayBeRead },
@@ -326,7 +337,8 @@ impl Eliminator<'_> {
 
     /// Folds a constant into a wider one that was stored just before, so that the narrow store can go.
     fn merge_upwards(&mut self, f: &mut Function, store: Inst, write: &Write) -> Option<()> {
-        let (m, memory) = (self.m, &mut self.search.memory);
+        let m = self.m;
+        let memory = &mut self.search.memory;
         let part = m
             .as_int(f.operand(store, 0))
             .filter(|part| f.opcode(store) == Opcode::Store && part.width() % 8 == 0 && !write.is_atomic)?;
@@ -399,8 +411,11 @@ fn trim(m: &Module, f: &mut Function, inst: Inst, needed: Range<u64>, size: u64)
     let sig = f.as_call(m, inst)?.sig;
     let align = |index| m.param_attrs(sig.attrs, index).align().unwrap_or(Align::ONE);
     let step = align(0).bytes().min(TRIM_ALIGN);
-    let (start, end) = (needed.start / step * step, needed.end.next_multiple_of(step).min(size));
-    (end - start < size).then_some(())?;
+    let start = needed.start / step * step;
+    let end = needed.end.next_multiple_of(step).min(size);
+    if end - start >= size {
+        return None;
+    }
     let attrs = m.edit_attr_list(sig.attrs, |sets| {
         sets.params.clear();
         for index in 0..if transfer.is_set() { 1 } else { 2 } {

@@ -3,7 +3,7 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::Location;
-use inbounds_analysis::effects::{MemoryTransfer, accessed_value, always_continues, is_sanitized, is_speculatable};
+use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_sanitized, is_speculatable};
 use inbounds_analysis::memory_ssa::MemorySsa;
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Sym, Type, Value};
@@ -106,7 +106,8 @@ impl Census {
     }
 
     fn may_know(&self, f: &Function, search: &Search, load: Inst, location: &Location) -> bool {
-        let (base, block) = (location.pointer.base, f.block_of(load));
+        let base = location.pointer.base;
+        let block = f.block_of(load);
         let starts_loop = || f.predecessors(block).take(4).any(|above| search.is_back_edge(above, block));
         self.0.get(&Self::key(location)).is_some_and(|&(first, last)| first != load || (last != load && starts_loop()))
             || f.defined_by(base, Opcode::Phi).is_some_and(|phi| f.block_of(phi) == block)
@@ -127,7 +128,8 @@ impl Eliminator<'_> {
         while std::mem::take(&mut has_changed) {
             for (index, meeting) in self.search.meetings.iter().enumerate().skip(1).rev() {
                 if is_known[index] && !meeting.edges.iter().all(|edge| knows(&is_known, edge.1)) {
-                    (is_known[index], has_changed) = (false, true);
+                    is_known[index] = false;
+                    has_changed = true;
                 }
             }
         }
@@ -144,7 +146,8 @@ impl Eliminator<'_> {
 
     /// Builds a phi for each meeting that the nearest one depends on, and keeps those that make a difference.
     fn build_phis(&mut self, f: &mut Function, load: Inst) -> Value {
-        let (m, ty) = (self.search.m, f.result_type(load));
+        let m = self.search.m;
+        let ty = f.result_type(load);
         let mut phis: Vec<Option<Inst>> = vec![None; self.search.meetings.len()];
         let mut order = vec![0];
         phis[0] = Some(f.insert_phi(self.search.meetings[0].block, ty, &[]));
@@ -208,7 +211,7 @@ impl Eliminator<'_> {
             Content::Met(index) => phis[index]?.into(),
             Content::Filled(set) => filling(&mut Builder::before(m, f, at), set, ty),
             Content::Accessed(access, offset) => {
-                let mut whole = accessed_value(f, access);
+                let mut whole = f.accessed_value(access);
                 while let Some(&value) = whole.as_inst().and_then(|inst| self.replaced.get(&inst)) {
                     whole = value;
                 }
@@ -246,7 +249,8 @@ impl Eliminator<'_> {
 
     /// Puts a copy of the load on the one edge into the nearest meeting that needs it.
     fn load_on_edge(&mut self, f: &mut Function, load: Inst, edge: usize) -> Option<()> {
-        let (m, block) = (self.search.m, self.search.meetings[0].block);
+        let m = self.search.m;
+        let block = self.search.meetings[0].block;
         let above = self.search.meetings[0].edges[edge].0;
         let needs_block = f.jump_target(above).is_none();
         let can_split = matches!(f.opcode(f.terminator(above)), Opcode::CondBr | Opcode::Switch)
@@ -295,7 +299,8 @@ impl Eliminator<'_> {
         if f.opcode(inst) == Opcode::Phi {
             return f.incoming_value(inst, f.block_of(at));
         }
-        let (operation, mut operands) = (*f.operation(inst), SmallVec::<[Value; 4]>::from_slice(f.operands(inst)));
+        let operation = *f.operation(inst);
+        let mut operands = SmallVec::<[Value; 4]>::from_slice(f.operands(inst));
         operands.iter_mut().for_each(|operand| *operand = self.compute(f, *operand, block, at));
         let simplified = Query::new(self.search.m, f).shallow().simplify(&operation, &operands);
         simplified.unwrap_or_else(|| f.insert(at, operation, &operands).into())

@@ -67,7 +67,8 @@ impl<'a> Promoter<'a> {
 
     /// `ty` is the slot's [`promoted_type`].
     pub fn promote(&mut self, f: &mut Function, declares: &mut Declares, alloca: Inst, ty: Type) {
-        let (m, dom) = (self.m, self.dom);
+        let m = self.m;
+        let dom = self.dom;
         let mut accesses = std::mem::take(&mut self.accesses);
         accesses.clear();
         accesses.extend(f.users(alloca).map(|user| (dom.preorder_index(f.block_of(user)), f.rank(user), user)));
@@ -103,13 +104,15 @@ impl<'a> Promoter<'a> {
         accesses: impl Iterator<Item = Inst> + Clone,
         declares: &[DebugRecord],
     ) {
-        let (m, dom) = (self.m, self.dom);
+        let m = self.m;
+        let dom = self.dom;
         let stores: smallvec::SmallVec<[(Block, Inst); 8]> = accesses
             .clone()
             .filter(|&inst| f.opcode(inst) == Opcode::Store)
             .map(|store| (f.block_of(store), store))
             .collect();
-        let (mut last_store, mut needs_phis) = (None, false);
+        let mut last_store = None;
+        let mut needs_phis = false;
         for inst in accesses {
             let block = f.block_of(inst);
             if f.opcode(inst) == Opcode::Store {

@@ -13,10 +13,12 @@ pub(super) fn outermost(loops: &Loops) -> impl Iterator<Item = Loop> {
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let (f, dom) = (&*f, cx.dom(f));
-    let (loops, mut printer) = (Loops::new(f, &dom), Printer::new(cx.m, Some(f)));
+    let loops = Loops::new(f, &dom);
+    let mut printer = Printer::new(cx.m, Some(f));
     let mut text = format!("Loop info for function '{}':\n", String::from_utf8_lossy(cx.m.name(f.id())));
     for of in outermost(&loops).flat_map(|outer| loops.nest(outer)) {
-        let (header, mut blocks) = (loops.header(of), loops.blocks(of).to_vec());
+        let header = loops.header(of);
+        let mut blocks = loops.blocks(of).to_vec();
         blocks.sort_by_key(|&block| dom.rpo_index(block));
         let describe = |block| {
             let roles = [
@@ -26,7 +28,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
             ];
             roles.iter().filter(|role| role.1).fold(printer.value(block.into()), |name, role| name + role.0)
         };
-        let (depth, names) = (loops.depth(of), blocks.into_iter().map(describe).collect::<Vec<_>>());
+        let depth = loops.depth(of);
+        let names = blocks.into_iter().map(describe).collect::<Vec<_>>();
         text += &format!("{}Loop at depth {depth} containing: {}\n", "    ".repeat(depth - 1), names.join(","));
     }
     cx.state.log.text.extend(text.bytes());

@@ -16,9 +16,11 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let mut view = m.keeps_typed_pointers().then(|| TypedView::new(m));
     let typed = view.as_mut().map(|view| view.function(f));
     let (shown, body) = typed.as_ref().map_or((m, f), |typed| (&typed.0, &typed.1));
-    let (scev, printer) = (Evolution::new(m, f, &dom, &loops), Printer::new(shown, Some(body)));
+    let scev = Evolution::new(m, f, &dom, &loops);
+    let printer = Printer::new(shown, Some(body));
     let mut report = Report { shown, view, body, operands: &[], f, loops: &loops, scev, printer, text: String::new() };
-    let (name, operand) = (String::from_utf8_lossy(m.name(f.id())), report.printer.value(f.id().into()));
+    let name = String::from_utf8_lossy(m.name(f.id()));
+    let operand = report.printer.value(f.id().into());
     report.text = format!(
         "Printing analysis 'Scalar Evolution Analysis' for function '{name}':\nClassifying expressions for: {operand}\n"
     );
@@ -122,10 +124,8 @@ impl Report<'_> {
 
     fn with_ranges(&mut self, expr: Expr) -> String {
         let range = self.scev.range(expr);
-        let (unsigned, signed) = (
-            interval(range.umin, range.umax, range.width),
-            interval(range.smin as u128, range.smax as u128, range.width),
-        );
+        let unsigned = interval(range.umin, range.umax, range.width);
+        let signed = interval(range.smin as u128, range.smax as u128, range.width);
         format!("  -->  {} U: {unsigned} S: {signed}", self.expr(expr))
     }
 
@@ -155,7 +155,8 @@ impl Report<'_> {
     fn classify(&mut self, inst: Inst) {
         self.operands = self.body.operands(inst);
         let Some(expr) = self.scev.of(inst.into()) else { return };
-        let (loops, scope) = (self.loops, self.loops.of(self.f.block_of(inst)));
+        let loops = self.loops;
+        let scope = self.loops.of(self.f.block_of(inst));
         let mut line = format!("  {}\n{}", self.printer.instruction(inst), self.with_ranges(expr));
         let here = self.scev.seen_from(expr, scope);
         if here != expr {
@@ -199,7 +200,8 @@ impl Report<'_> {
         };
         self.text += &format!("Loop {name}: {several}{line}\n");
         for exit in exits.iter().filter(|_| exits.len() > 1) {
-            let (block, count) = (String::from_utf8_lossy(self.f.name(exit.exiting.into())), self.count(pick(exit)));
+            let block = String::from_utf8_lossy(self.f.name(exit.exiting.into()));
+            let count = self.count(pick(exit));
             self.text += &format!("  {what}exit count for {block}: {count}\n");
         }
     }
@@ -212,7 +214,8 @@ impl Report<'_> {
         self.count_lines(of, "constant max ", constant_max, &[], |_| None);
         self.count_lines(of, "symbolic max ", counts.symbolic_max, &counts.exits, |exit| exit.symbolic_max);
         if counts.exact.is_some() {
-            let (name, multiple) = (self.name(of), self.scev.trip_multiple(of));
+            let name = self.name(of);
+            let multiple = self.scev.trip_multiple(of);
             self.text += &format!("Loop {name}: Trip multiple is {multiple}\n");
         }
     }

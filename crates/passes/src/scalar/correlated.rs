@@ -29,9 +29,12 @@ struct Propagator<'a> {
 }
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, dom, in_preset) = (cx.m, cx.dom(f), cx.params.in_preset);
+    let m = cx.m;
+    let dom = cx.dom(f);
+    let in_preset = cx.params.in_preset;
     let pass = Propagator { m, dom: &dom, budget: if in_preset { PRESET_BUDGET } else { BUDGET }, in_preset };
-    let (mut count, mut replaced) = (0, Vec::new());
+    let mut count = 0;
+    let mut replaced = Vec::new();
     for &block in dom.reverse_postorder() {
         let mut next = f.first_inst(block);
         while let Some(inst) = next {
@@ -49,7 +52,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let switches = dom.reverse_postorder().iter().filter_map(|&block| Some((block, pass.possible_cases(f, block)?)));
     for (block, (is_possible, is_certain)) in switches.collect::<Vec<_>>() {
         retain_cases(m, f, f.terminator(block), &is_possible);
-        let (default, first) = (f.block_operand(f.terminator(block), 1), f.cases(f.terminator(block)).next());
+        let default = f.block_operand(f.terminator(block), 1);
+        let first = f.cases(f.terminator(block)).next();
         if is_certain || f.successors(block).all(|target| target == default) {
             fold_terminator(m, f, block, Some(first.map_or(default, |case| case.1)));
         }
@@ -82,7 +86,8 @@ impl Propagator<'_> {
         let range = self.range(f, value, inst)?;
         let at_use =
             f.single_use(inst).filter(|_| !self.in_preset && is_speculatable(self.m, f, inst)).and_then(|entry| {
-                let (user, arm) = (entry.user, f.operand_index(entry));
+                let user = entry.user;
+                let arm = f.operand_index(entry);
                 match f.opcode(user) {
                     Opcode::Phi if f.use_block(entry) == f.block_of(inst) => {
                         self.paths(f).range_on_edge(value, f.block_of(inst), f.block_of(user))
@@ -106,7 +111,8 @@ impl Propagator<'_> {
     }
 
     fn visit(&self, f: &mut Function, inst: Inst) -> Option<Value> {
-        let (m, operation) = (self.m, *f.operation(inst));
+        let m = self.m;
+        let operation = *f.operation(inst);
         match operation.opcode {
             Opcode::Phi => self.phi(f, inst),
             Opcode::ICmp => {
@@ -155,7 +161,10 @@ impl Propagator<'_> {
     }
 
     fn phi(&self, f: &mut Function, phi: Inst) -> Option<Value> {
-        let (m, block, ty, version) = (self.m, f.block_of(phi), f.result_type(phi), f.version());
+        let m = self.m;
+        let block = f.block_of(phi);
+        let ty = f.result_type(phi);
+        let version = f.version();
         if f.incoming(phi).len() > ENTRY_LIMIT || self.paths(f).width(phi.into()).is_none() {
             return None;
         }
@@ -176,7 +185,8 @@ impl Propagator<'_> {
         }
         let mut settled: SmallVec<[(Block, Value); 4]> = SmallVec::new();
         for index in (0..f.operands(phi).len()).step_by(2) {
-            let (value, above) = (f.operand(phi, index), f.block_operand(phi, index + 1));
+            let value = f.operand(phi, index);
+            let above = f.block_operand(phi, index + 1);
             if !value.is_local() || !self.dom.is_reachable(above) {
                 continue;
             }
@@ -209,8 +219,11 @@ impl Propagator<'_> {
 
     fn binary(&self, f: &mut Function, inst: Inst) -> Option<Value> {
         use Opcode::*;
-        let (m, operation, first) = (self.m, *f.operation(inst), f.operand(inst, 0));
-        let (a, b) = (self.range(f, first, inst)?, self.range(f, f.operand(inst, 1), inst)?);
+        let m = self.m;
+        let operation = *f.operation(inst);
+        let first = f.operand(inst, 0);
+        let a = self.range(f, first, inst)?;
+        let b = self.range(f, f.operand(inst, 1), inst)?;
         let near = self.operand_range(f, inst, 0)?;
         let is_below =
             near.smin.unsigned_abs().max(near.smax.unsigned_abs()) < b.smin.max(b.smax.saturating_neg()).max(0) as u128;
@@ -241,9 +254,12 @@ impl Propagator<'_> {
 
     /// Wide divisions are slow, so one whose operands fit into half the bits is done in those.
     fn narrow_division(&self, f: &mut Function, inst: Inst, largest: u128) -> Option<Value> {
-        let (operation, [a, b]) = (*f.operation(inst), f.matching(inst.into(), f.opcode(inst))?);
+        let operation = *f.operation(inst);
+        let [a, b] = f.matching(inst.into(), f.opcode(inst))?;
         let width = (128 - largest.leading_zeros()).next_power_of_two().max(32);
-        (Some(width) < operation.ty.int_width() && b.is_local()).then_some(())?;
+        if Some(width) >= operation.ty.int_width() || !b.is_local() {
+            return None;
+        }
         let builder = &mut Builder::before(self.m, f, inst);
         let [a, b] = [a, b].map(|value| builder.cast(Opcode::Trunc, value, Type::int(width)));
         let narrow = builder.value(operation.with_type(Type::int(width)), &[a, b]);
@@ -252,9 +268,12 @@ impl Propagator<'_> {
 
     fn intrinsic(&self, f: &mut Function, inst: Inst) -> Option<Value> {
         use Intrinsic::*;
-        let (m, intrinsic, ty) = (self.m, f.intrinsic(self.m, inst)?, f.result_type(inst));
+        let m = self.m;
+        let intrinsic = f.intrinsic(self.m, inst)?;
+        let ty = f.result_type(inst);
         let &[a, b] = f.call_args(inst) else { return None };
-        let (first, second) = (self.operand_range(f, inst, 1)?, self.operand_range(f, inst, 2)?);
+        let first = self.operand_range(f, inst, 1)?;
+        let second = self.operand_range(f, inst, 2)?;
         let decide = |predicate| {
             first
                 .compare(predicate, second)
@@ -284,8 +303,11 @@ impl Propagator<'_> {
             SSubSat => (Opcode::Sub, Flags::NSW),
             _ => checked_operation(intrinsic)?,
         };
-        let (first, second) = (self.range(f, a, inst)?, self.range(f, b, inst)?);
-        (first.no_wrap(opcode, second).contains(flag) && !f.type_of(m, a).is_vector()).then_some(())?;
+        let first = self.range(f, a, inst)?;
+        let second = self.range(f, b, inst)?;
+        if !first.no_wrap(opcode, second).contains(flag) || f.type_of(m, a).is_vector() {
+            return None;
+        }
         let builder = &mut Builder::before(m, f, inst);
         let result = builder.value(Operation::new(opcode, builder.ty(a)).with_flags(flag), &[a, b]);
         if !ty.is_struct() {

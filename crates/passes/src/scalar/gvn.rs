@@ -54,10 +54,13 @@ fn remove_partial_redundancy(m: &Module, dom: &DomTree, f: &mut Function) -> usi
 
 /// Replaces an instruction by a phi, if at most one predecessor has yet to compute it.
 fn take_from_predecessors(m: &Module, dom: &DomTree, f: &mut Function, inst: Inst, edges: &[Block]) -> Option<()> {
-    let (operation, block) = (*f.operation(inst), f.block_of(inst));
+    let operation = *f.operation(inst);
+    let block = f.block_of(inst);
     // A comparison or an address is cheaper next to its use than in a register.
     let is_worthwhile = !matches!(operation.opcode, Opcode::ICmp | Opcode::FCmp | Opcode::Gep | Opcode::Freeze);
-    (operation.opcode.is_pure() && is_worthwhile && f.is_used(inst)).then_some(())?;
+    if !operation.opcode.is_pure() || !is_worthwhile || !f.is_used(inst) {
+        return None;
+    }
     let operands_from = |f: &Function, above: Block| -> Option<SmallVec<[Value; 3]>> {
         let seen = |&operand: &Value| match f.defined_by(operand, Opcode::Phi).filter(|&phi| f.block_of(phi) == block) {
             Some(phi) => Some(f.incoming_value(phi, above)),
@@ -67,7 +70,8 @@ fn take_from_predecessors(m: &Module, dom: &DomTree, f: &mut Function, inst: Ins
     };
     let mut values: SmallVec<[Option<Value>; 4]> = SmallVec::new();
     for &above in edges {
-        let (operands, end) = (operands_from(f, above)?, f.terminator(above));
+        let operands = operands_from(f, above)?;
+        let end = f.terminator(above);
         let is_equal = |&other: &Inst| {
             let is_swapped = operation.opcode.is_commutative() && f.operands(other).iter().eq(operands.iter().rev());
             f.operation(other).with_flags(Flags::empty()) == operation.with_flags(Flags::empty())
@@ -83,7 +87,9 @@ fn take_from_predecessors(m: &Module, dom: &DomTree, f: &mut Function, inst: Ins
     if let Some(missing) = values.iter().position(Option::is_none) {
         let is_only_one =
             values[missing + 1..].iter().all(Option::is_some) && values.iter().flatten().any(|value| value.is_local());
-        (is_only_one && f.jump_target(edges[missing]).is_some() && is_speculatable(m, f, inst)).then_some(())?;
+        if !is_only_one || f.jump_target(edges[missing]).is_none() || !is_speculatable(m, f, inst) {
+            return None;
+        }
         let copy = f.insert(f.terminator(edges[missing]), operation, &operands_from(f, edges[missing])?);
         values[missing] = Some(copy.into());
     }

@@ -7,7 +7,8 @@ use crate::context::PassContext;
 use crate::edit::cleanup::erase_if_dead;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, dom) = (cx.m, cx.dom(f));
+    let m = cx.m;
+    let dom = cx.dom(f);
     let mut pending: Vec<Inst> = dom.reverse_postorder().iter().flat_map(|&block| f.insts(block)).collect();
     pending.reverse();
     let mut is_pending = vec![true; f.inst_capacity()];

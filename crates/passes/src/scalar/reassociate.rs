@@ -83,11 +83,14 @@ impl Reassociator<'_> {
     }
 
     fn reorder(&self, f: &mut Function, root: Inst, operator: Opcode) -> Option<Value> {
-        let (m, ty) = (self.m, f.result_type(root));
+        let m = self.m;
+        let ty = f.result_type(root);
         // Logic on booleans keeps the order in which its conditions were written.
-        (m.scalar_type(ty).int_width() != Some(1)).then_some(())?;
-        let (mut leaves, mut pending) =
-            (SmallVec::<[Leaf; 8]>::new(), SmallVec::<[Leaf; 8]>::from_elem((root.into(), false), 1));
+        if m.scalar_type(ty).int_width() == Some(1) {
+            return None;
+        }
+        let mut leaves = SmallVec::<[Leaf; 8]>::new();
+        let mut pending = SmallVec::<[Leaf; 8]>::from_elem((root.into(), false), 1);
         let mut flags = if operator == Opcode::Add { Flags::NUW } else { Flags::FAST };
         while let Some((value, is_negated)) = pending.pop() {
             match value
@@ -150,7 +153,9 @@ impl Reassociator<'_> {
 
     /// Removes the leaves that undo or repeat each other. `Some` if that settles the whole chain.
     fn cancel(&self, f: &Function, leaves: &mut SmallVec<[Leaf; 8]>, operator: Opcode, flags: Flags) -> Option<Value> {
-        let (m, query, ty) = (self.m, Query::new(self.m, f), f.type_of(self.m, leaves[0].0));
+        let m = self.m;
+        let query = Query::new(self.m, f);
+        let ty = f.type_of(self.m, leaves[0].0);
         let mut index = 0;
         while let Some(&(value, is_negated)) = leaves.get(index) {
             let find = |wanted: Leaf| (0..leaves.len()).find(|&other| other != index && leaves[other] == wanted);

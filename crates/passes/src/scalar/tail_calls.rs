@@ -18,7 +18,8 @@ const DISTANCE_LIMIT: usize = 12;
 const ESCAPE_LIMIT: usize = 64;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, attrs) = (cx.m, cx.m.function_attrs(cx.state.info.attrs));
+    let m = cx.m;
+    let attrs = cx.m.function_attrs(cx.state.info.attrs);
     if attrs.string(m.sym("disable-tail-calls")).is_some_and(|value| m.text(value) == b"true") {
         return;
     }
@@ -72,7 +73,9 @@ impl Stack {
                 stack.escapes.push(place);
                 stack.escapes.len() <= ESCAPE_LIMIT
             };
-            (!PointerUses::survey(m, f, root, &mut note).escapes).then_some(())?;
+            if PointerUses::survey(m, f, root, &mut note).escapes {
+                return None;
+            }
         }
         while let Some(pointer) = pending.pop() {
             if !std::mem::replace(&mut stack.points_in[f.value_index(pointer)?], true) {
@@ -95,9 +98,12 @@ struct Recursion {
 impl Recursion {
     fn of(m: &Module, f: &Function, call: Inst) -> Option<Recursion> {
         let view = f.as_call(m, call).filter(|view| view.target == Some(f.id()) && view.args.len() == f.arg_count())?;
-        (view.sig.convention == m.function_info(f.id()).convention && !m.signature(view.sig.function_type).variadic)
-            .then_some(())?;
-        let (block, mut result, mut accumulation) = (f.block_of(call), Value::from(call), None);
+        if view.sig.convention != m.function_info(f.id()).convention || m.signature(view.sig.function_type).variadic {
+            return None;
+        }
+        let block = f.block_of(call);
+        let mut result = Value::from(call);
+        let mut accumulation = None;
         for inst in f.insts_below(call).take(DISTANCE_LIMIT) {
             let operation = f.operation(inst);
             let uses_result = f.operands(inst).iter().filter(|&&operand| operand == result || operand == call).count();
@@ -123,7 +129,8 @@ impl Recursion {
                 Opcode::Add | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor
                     if uses_result == 1 && accumulation.is_none() =>
                 {
-                    (accumulation, result) = (Some(inst), inst.into());
+                    accumulation = Some(inst);
+                    result = inst.into();
                 }
                 _ if is_lifetime_marker(m, f, inst) => {}
                 _ => (uses_result == 0 && operation.opcode.is_pure() && is_speculatable(m, f, inst)).then_some(())?,
@@ -154,7 +161,8 @@ fn make_loop(f: &mut Function, cx: &mut PassContext, mut recursions: Vec<Recursi
     scopes::forget(m, f, scopes::undeclared(m, f));
     let operator = recursions.iter().find_map(|recursion| Some(f.opcode(recursion.accumulation?)));
     recursions.retain(|recursion| recursion.accumulation.is_none_or(|inst| Some(f.opcode(inst)) == operator));
-    let (header, entry) = (f.entry(), f.add_block(Some(f.entry())));
+    let header = f.entry();
+    let entry = f.add_block(Some(f.entry()));
     f.derive_name(entry.into(), header.into(), ".start");
     let slots: Vec<Inst> = f.insts(header).filter(|&inst| f.opcode(inst) == Opcode::Alloca).collect();
     slots.into_iter().for_each(|slot| f.move_to_end(slot, entry));
@@ -205,7 +213,8 @@ fn make_loop(f: &mut Function, cx: &mut PassContext, mut recursions: Vec<Recursi
 }
 
 fn close_loop(f: &mut Function, recursion: &Recursion, header: Block, phis: &[Inst], total: Option<Inst>) {
-    let (call, block) = (recursion.call, f.block_of(recursion.call));
+    let call = recursion.call;
+    let block = f.block_of(recursion.call);
     let args: SmallVec<[Value; 8]> = f.call_args(call).into();
     phis.iter().zip(args).for_each(|(&phi, arg)| f.add_incoming(phi, arg, block));
     f.keep_only_successor(block, None);

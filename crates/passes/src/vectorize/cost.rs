@@ -64,7 +64,9 @@ fn body_cost(costs: VectorCosts, body: &Body) -> u32 {
 }
 
 pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: Request) -> Result<Widths, Refusal> {
-    let (m, f, Request { unit, hints, is_forced, .. }) = (t.m, t.f, request);
+    let m = t.m;
+    let f = t.f;
+    let Request { unit, hints, is_forced, .. } = request;
     let price = |lanes| body_cost(VectorCosts { m, unit, lanes }, body);
     let most_turns = dependences.most_turns.min(request.most.min(1024) as u64);
     let asked = |name| hints.get(name).filter(|&number| number.is_power_of_two() && number <= LANE_LIMIT);
@@ -81,8 +83,8 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
         });
     }
     let lanes = 1 << lanes.ilog2();
-    let (scalar, vector) =
-        (t.nest.insts(f, t.shape.of).map(|inst| scalar_time(m, f, unit, inst)).sum::<u32>(), price(lanes));
+    let scalar = t.nest.insts(f, t.shape.of).map(|inst| scalar_time(m, f, unit, inst)).sum::<u32>();
+    let vector = price(lanes);
     // The scalar loop may yet be unrolled, so the counter and the branch count on neither side.
     let step = f.phis(t.shape.header).find_map(|phi| t.nest.step_of(f, t.shape, phi));
     let control = 2 + step.map_or(0, |step| scalar_time(m, f, unit, step.0));

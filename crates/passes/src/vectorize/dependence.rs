@@ -57,13 +57,15 @@ pub struct Dependences {
 /// The distances from an earlier access to a later one, ends included, at which the later one touches what the earlier
 /// one does up to `turns - 1` turns on.
 fn conflicts(stride: i64, [earlier_size, later_size]: [i64; 2], turns: i64) -> (i64, i64) {
-    let (near, far) = (stride, stride * (turns - 1));
+    let near = stride;
+    let far = stride * (turns - 1);
     (near.min(far) - later_size + 1, near.max(far) + earlier_size - 1)
 }
 
 impl Dependences {
     pub fn new(t: &mut Translator, aliases: &mut AliasAnalysis, body: &Body) -> Result<Dependences, Refusal> {
-        let (m, f) = (t.m, t.f);
+        let m = t.m;
+        let f = t.f;
         let mut found = Dependences { most_turns: u64::MAX, most_lanes: u64::MAX, ..Dependences::default() };
         body.accesses.iter().for_each(|access| found.place(t, access));
         if !body.accesses.iter().any(|access| access.is_store) {
@@ -80,7 +82,8 @@ impl Dependences {
             for (first, earlier) in
                 body.accesses[..second].iter().enumerate().filter(|entry| entry.1.is_store || later.is_store)
             {
-                let ((own, from), (other, to)) = (found.places[first], found.places[second]);
+                let (own, from) = found.places[first];
+                let (other, to) = found.places[second];
                 if own == other {
                     found.limit_by_distance(earlier, later, to - from)?;
                 } else if aliases.may_alias(m, f, &moved_extents[first], &extents[second]) {
@@ -101,7 +104,8 @@ impl Dependences {
 
     fn place(&mut self, t: &mut Translator, access: &Access) {
         let mut offset_in = |group: &Group| {
-            let (own, other) = (t.scev.as_integer(access.start)?, t.scev.as_integer(group.start)?);
+            let own = t.scev.as_integer(access.start)?;
+            let other = t.scev.as_integer(group.start)?;
             let distance = t.scev.sub(own, other);
             t.as_i64(distance).filter(|offset| (-OFFSET_LIMIT..OFFSET_LIMIT).contains(offset))
         };
@@ -207,7 +211,8 @@ fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], tur
         (least - meeting.gap, most - meeting.gap)
     });
     let (least, most) = bad_distances.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).expect("a meeting");
-    let (m, ty) = (b.m, Type::int(b.m.layout.pointer_bits(0)));
+    let m = b.m;
+    let ty = Type::int(b.m.layout.pointer_bits(0));
     let [first, second] = starts.map(|start| b.cast(Opcode::PtrToInt, start, ty));
     let distance = b.binary(Opcode::Sub, second, first);
     let shifted = b.binary(Opcode::Add, distance, m.int(ty, -least));
@@ -215,16 +220,19 @@ fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], tur
 }
 
 fn overlap(b: &mut Builder, groups: [&Group; 2], starts: [Value; 2], trips: Value) -> Value {
-    let (m, ty) = (b.m, Type::int(b.m.index_width(Type::PTR)));
+    let m = b.m;
+    let ty = Type::int(b.m.index_width(Type::PTR));
     let trips = b.resize(trips, ty);
     let [first, second] = [0, 1].map(|index| {
-        let (&Group { stride, low, high, .. }, start) = (groups[index], starts[index]);
+        let &Group { stride, low, high, .. } = groups[index];
+        let start = starts[index];
         let span = b.binary(Opcode::Mul, trips, m.int(ty, stride));
         let (near, far) = if stride < 0 { (high, low) } else { (low, high) };
         let last = b.binary(Opcode::Add, span, m.int(ty, far - stride));
         let ends = [advance(b, start, m.int(ty, near)), advance(b, start, last)];
         if stride < 0 { [ends[1], ends[0]] } else { ends }
     });
-    let (one, other) = (below(b, first[0], second[1]), below(b, second[0], first[1]));
+    let one = below(b, first[0], second[1]);
+    let other = below(b, second[0], first[1]);
     b.binary(Opcode::And, one, other)
 }

@@ -53,7 +53,8 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
         std::iter::once((widths.lanes, widths.parts)).chain(widths.epilogue_lanes.map(|lanes| (lanes, 1)))
     {
         let stage = detour.begin_stage(f, (lanes * parts).into(), "vector", properties());
-        let (work_end, location) = (detour.work_end(f, stage), f.location(f.terminator(latch)));
+        let work_end = detour.work_end(f, stage);
+        let location = f.location(f.terminator(latch));
         let b = Builder { m, f, position: Position::Before(work_end), location };
         let addresses = vec![Value::NONE; bases.len()];
         let mut writer = Writer {
@@ -124,7 +125,8 @@ impl Writer<'_, '_> {
 
     /// A vector of `len` lanes, each from the place in `first` and `second` that `source` gives.
     fn pick(&mut self, first: Value, second: Option<Value>, len: u32, source: impl Fn(u32) -> u32) -> Value {
-        let (m, ty) = (self.b.m, self.b.ty(first));
+        let m = self.b.m;
+        let ty = self.b.ty(first);
         let sources: SmallVec<[Value; 16]> = (0..len).map(|lane| m.int(Type::I32, source(lane).into())).collect();
         let mask = m.aggregate(m.vector_type(Type::I32, len, false), &sources);
         self.add(
@@ -148,7 +150,8 @@ impl Writer<'_, '_> {
     }
 
     fn splat(&mut self, value: Value) -> Value {
-        let (m, ty) = (self.b.m, self.vector(self.b.ty(value)));
+        let m = self.b.m;
+        let ty = self.vector(self.b.ty(value));
         if value.is_zero() || m.as_int(value).is_some() || m.as_float(value).is_some() {
             return m.splat(ty, value);
         }
@@ -166,7 +169,9 @@ impl Writer<'_, '_> {
     }
 
     fn node(&mut self, node: &Node, start: Value) -> Values {
-        let (m, ty, before) = (self.b.m, self.vector(node.ty), self.stage.before);
+        let m = self.b.m;
+        let ty = self.vector(node.ty);
+        let before = self.stage.before;
         let inputs = |this: &Self, part: usize| -> Values {
             node.inputs.iter().map(|&input| this.values[input][part]).collect()
         };
@@ -193,9 +198,11 @@ impl Writer<'_, '_> {
                 phis
             }
             Kind::Delayed(index) => {
-                let (start, last) = (self.detour.state[index], self.lanes - 1);
+                let start = self.detour.state[index];
+                let last = self.lanes - 1;
                 let start = self.within(before, |this| this.with_lane(m.poison(ty), last, start));
-                let (phi, current) = (self.phi(start), self.values[node.inputs[0]].clone());
+                let phi = self.phi(start);
+                let current = self.values[node.inputs[0]].clone();
                 self.b.f.add_incoming(phi, current[current.len() - 1], self.stage.body);
                 self.each_part(|this, part| {
                     let earlier = if part == 0 { phi.into() } else { current[part - 1] };
@@ -230,12 +237,15 @@ impl Writer<'_, '_> {
     }
 
     fn counter(&mut self, ty: Type, start: Value, step: i64) -> Values {
-        let (m, vector, lanes) = (self.b.m, self.vector(ty), i64::from(self.lanes));
+        let m = self.b.m;
+        let vector = self.vector(ty);
+        let lanes = i64::from(self.lanes);
         let first = self.within(self.stage.before, |this| {
             let done = this.b.resize(this.detour.done, ty);
             let passed = this.b.binary(Opcode::Mul, done, m.int(ty, step));
             let start = this.b.binary(Opcode::Add, start, passed);
-            let (start, offsets) = (this.splat(start), this.lane_constants(ty, |lane| lane.wrapping_mul(step)));
+            let start = this.splat(start);
+            let offsets = this.lane_constants(ty, |lane| lane.wrapping_mul(step));
             this.b.binary(Opcode::Add, start, offsets)
         });
         let phi = self.phi(first);
@@ -247,16 +257,19 @@ impl Writer<'_, '_> {
                 &[phi.into(), m.splat(vector, m.int(ty, step.wrapping_mul(lanes * parts as i64)))],
             ),
         };
-        let (values, next) = (self.each_part(ahead), ahead(self, self.parts as usize));
+        let values = self.each_part(ahead);
+        let next = ahead(self, self.parts as usize);
         self.b.f.add_incoming(phi, next, self.stage.body);
         values
     }
 
     /// The address of an access, `turns` after the first turn at hand.
     fn address(&mut self, index: usize, turns: u32) -> Value {
-        let (m, access, (group, offset)) =
-            (self.b.m, &self.plan.body.accesses[index], self.plan.dependences.places[index]);
-        let (gep, ty) = (Operation::gep(Type::I8, Type::PTR), self.b.ty(self.stage.index));
+        let m = self.b.m;
+        let access = &self.plan.body.accesses[index];
+        let (group, offset) = self.plan.dependences.places[index];
+        let gep = Operation::gep(Type::I8, Type::PTR);
+        let ty = self.b.ty(self.stage.index);
         if self.addresses[group].is_none() {
             let passed = match access.stride {
                 1 => self.stage.index,
@@ -271,7 +284,8 @@ impl Writer<'_, '_> {
     }
 
     fn describe(&mut self, inst: Inst, access: &Access) -> Value {
-        let (m, f) = (self.b.m, &mut *self.b.f);
+        let m = self.b.m;
+        let f = &mut *self.b.f;
         f.set_location(inst, f.location(access.inst));
         if !access.is_speculated {
             f.set_attachment(m, inst, Sym::TBAA, f.attachment(m, access.inst, Sym::TBAA));
@@ -291,7 +305,8 @@ impl Writer<'_, '_> {
     }
 
     fn load(&mut self, index: usize, ty: Type, part: usize) -> Value {
-        let (access, vector) = (&self.plan.body.accesses[index], self.vector(ty));
+        let access = &self.plan.body.accesses[index];
+        let vector = self.vector(ty);
         let read = |this: &mut Self, ty, address| {
             let load = this.b.load(ty, address, access.align);
             this.describe(load, access)
@@ -301,7 +316,8 @@ impl Writer<'_, '_> {
             let loaded = read(self, vector, address);
             return self.in_memory_order(access, loaded);
         } else if let Some(Record { member, members }) = access.record {
-            let (m, own) = (self.b.m, self.address(index, part as u32 * self.lanes));
+            let m = self.b.m;
+            let own = self.address(index, part as u32 * self.lanes);
             let back = i64::from(member) * access.size;
             let address = self.b.inst(Operation::gep(Type::I8, Type::PTR), &[own, m.int(Type::I64, -back)]);
             let records = self.b.load(
@@ -329,7 +345,9 @@ impl Writer<'_, '_> {
 
     /// Stores the record that an access is part of, if all its members are there.
     fn store_records(&mut self, index: usize, Record { members, .. }: Record) {
-        let (accesses, places, lanes) = (&self.plan.body.accesses, &self.plan.dependences.places, self.lanes);
+        let accesses = &self.plan.body.accesses;
+        let places = &self.plan.dependences.places;
+        let lanes = self.lanes;
         let base = |index: usize| {
             (
                 places[index].0,
@@ -375,7 +393,8 @@ impl Writer<'_, '_> {
 
     /// Closes the phis of reductions, and finds what the last turn passes to each phi of the original loop.
     fn finish(mut self, latch: Block, progressions: &[[Value; 2]]) -> Copies {
-        let (mut last, Stage { body, after, end, .. }) = (Copies::default(), self.stage);
+        let mut last = Copies::default();
+        let Stage { body, after, end, .. } = self.stage;
         for (index, phis) in std::mem::take(&mut self.partials) {
             let (Carried::Reduction(_, node) | Carried::LastMatch { node, .. }) = self.plan.body.carried[index] else {
                 continue;
@@ -386,14 +405,14 @@ impl Writer<'_, '_> {
         }
         self.b.position = Position::Before(self.b.f.terminator(after));
         for (index, (&phi, carried)) in self.detour.phis.iter().zip(&self.plan.body.carried).enumerate() {
-            let (next, ty) = (self.b.f.incoming_value(phi, latch), self.b.f.result_type(phi));
+            let next = self.b.f.incoming_value(phi, latch);
+            let ty = self.b.f.result_type(phi);
             let value = match *carried {
                 Carried::Induction(_) => self.after_turns(progressions[index], end),
                 Carried::LastMatch { node, .. } => {
-                    let (latest, ty) = (
-                        Reduction { combination: Combination::Extreme(Intrinsic::UMax), flags: Flags::empty() },
-                        self.plan.body.nodes[node].ty,
-                    );
+                    let latest =
+                        Reduction { combination: Combination::Extreme(Intrinsic::UMax), flags: Flags::empty() };
+                    let ty = self.plan.body.nodes[node].ty;
                     let turn = latest.finish(&mut self.b, ty, &self.values[node]);
                     let is_none = self.b.value(Operation::icmp(IntPredicate::Eq, Type::I1), &[turn, self.b.m.zero(ty)]);
                     let turns = self.b.binary(Opcode::Add, turn, self.b.m.int(ty, -1));

@@ -14,7 +14,6 @@ use super::body::{Access, Body, Carried, Inputs, Kind, Node, NodeId};
 use super::reduction::{Members, Reduction};
 use super::wrapping::assume_no_wrap;
 use crate::loops::expand::{Formula, Translator};
-use crate::loops::memory::address_of;
 use crate::loops::nest::{Nest, Shape};
 
 /// These also bound the depth of the recursion below.
@@ -87,8 +86,12 @@ struct Lowering<'a, 'b, 'c> {
 }
 
 pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
-    let (m, f, nest, shape) = (t.m, t.f, t.nest, t.shape);
-    let (latch, phis) = (shape.latch.expect("one back edge"), f.phis(shape.header).collect());
+    let m = t.m;
+    let f = t.f;
+    let nest = t.nest;
+    let shape = t.shape;
+    let latch = shape.latch.expect("one back edge");
+    let phis = f.phis(shape.header).collect();
     let (nodes, masks, accumulating, delayed) = Default::default();
     let mut lowering = Lowering { t, latch, body: Body::default(), phis, nodes, masks, accumulating, delayed };
     for (index, phi) in f.phis(shape.header).enumerate() {
@@ -149,7 +152,9 @@ impl Lowering<'_, '_, '_> {
 
     /// The start and the step of what a phi takes on the turns on which a condition holds.
     fn last_match(&mut self, phi: Inst, next: Value) -> Option<(Formula, Formula)> {
-        let (f, nest, of) = (self.t.f, self.t.nest, self.t.shape.of);
+        let f = self.t.f;
+        let nest = self.t.nest;
+        let of = self.t.shape.of;
         let [_, if_true, if_false] = f.matching(next, Opcode::Select)?;
         let has_one_user =
             |value: Value| f.users(value).filter(|&user| nest.loops.contains(of, f.block_of(user))).count() == 1;
@@ -160,7 +165,8 @@ impl Lowering<'_, '_, '_> {
 
     /// If the value that is taken `is_fixed`, any turn is as good as the last.
     fn matching_turn(&mut self, index: usize, next: Value, is_fixed: bool) -> Result<NodeId, Refusal> {
-        let (m, f) = (self.t.m, self.t.f);
+        let m = self.t.m;
+        let f = self.t.f;
         let [condition, if_true, _] = f.matching(next, Opcode::Select).expect("a select");
         let most = self.t.scev.counts(self.t.shape.of).and_then(|counts| counts.constant_max);
         let ty = match most {
@@ -169,7 +175,8 @@ impl Lowering<'_, '_, '_> {
             _ => Type::I64,
         };
         let turn = self.push(ty, Kind::Counter(Formula::Value(m.int(ty, 1)), (!is_fixed).into()), &[])?;
-        let (earlier, condition) = (self.push(ty, Kind::Partial(index), &[])?, self.value(condition)?);
+        let earlier = self.push(ty, Kind::Partial(index), &[])?;
+        let condition = self.value(condition)?;
         // A later match would have replaced the poison of one lane.
         let condition = self.operation(Opcode::Freeze, Type::I1, &[condition])?;
         let arms = if if_true == self.phis[index] { [earlier, turn] } else { [turn, earlier] };
@@ -177,7 +184,10 @@ impl Lowering<'_, '_, '_> {
     }
 
     fn lower_accesses(&mut self) -> Result<(), Refusal> {
-        let (m, f, nest, of) = (self.t.m, self.t.f, self.t.nest, self.t.shape.of);
+        let m = self.t.m;
+        let f = self.t.f;
+        let nest = self.t.nest;
+        let of = self.t.shape.of;
         let mut found = Vec::new();
         for inst in nest.insts(f, of).filter(|&inst| matches!(f.opcode(inst), Opcode::Load | Opcode::Store)) {
             found.push(self.access(inst)?);
@@ -204,7 +214,8 @@ impl Lowering<'_, '_, '_> {
                 self.nodes.insert((inst.into(), f.result_type(inst)), Some(node));
                 continue;
             }
-            let (ty, mut stored) = (f.type_of(m, f.operand(inst, 0)), self.value(f.operand(inst, 0))?);
+            let ty = f.type_of(m, f.operand(inst, 0));
+            let mut stored = self.value(f.operand(inst, 0))?;
             if let Some(mask) = self.mask(f.block_of(inst))? {
                 let old =
                     self.push_access(ty, Access { is_store: false, address: access.address.clone(), ..access }, None)?;
@@ -223,8 +234,10 @@ impl Lowering<'_, '_, '_> {
 
     fn access(&mut self, inst: Inst) -> Result<Access, Refusal> {
         const IRREGULAR: Refusal = "an address does not move by a fixed step";
-        let (m, f) = (self.t.m, self.t.f);
-        let (is_store, pointer) = (f.opcode(inst) == Opcode::Store, address_of(f, inst));
+        let m = self.t.m;
+        let f = self.t.f;
+        let is_store = f.opcode(inst) == Opcode::Store;
+        let pointer = f.address(inst);
         let ty = if is_store { f.type_of(m, f.operand(inst, 0)) } else { f.result_type(inst) };
         let size = m.store_size(ty).filter(|_| fits_lane(ty) && ty != Type::I1 && f.type_of(m, pointer) == Type::PTR);
         let size = size.ok_or("a type does not fit the lanes of a vector")? as i64;
@@ -243,13 +256,15 @@ impl Lowering<'_, '_, '_> {
             return Err("every turn stores to the same place");
         }
         let address = self.t.formula(walk.start).ok_or("the first address of an access cannot be computed")?;
-        let (align, is_speculated) = (f.operation(inst).align(), !self.always_runs(f.block_of(inst)));
+        let align = f.operation(inst).align();
+        let is_speculated = !self.always_runs(f.block_of(inst));
         Ok(Access { inst, is_store, size, align, start: walk.start, address, stride, is_speculated, record: None })
     }
 
     /// Whether no path leads from the header to the back edge around all of `blocks`.
     fn every_turn_passes(&self, blocks: &[Block]) -> bool {
-        let (f, shape) = (self.t.f, self.t.shape);
+        let f = self.t.f;
+        let shape = self.t.shape;
         let mut reached = SmallVec::<[Block; 8]>::new();
         for &block in self.t.nest.loops.blocks(shape.of).iter().filter(|block| !blocks.contains(block)) {
             if block == shape.header || f.predecessors(block).any(|from| reached.contains(&from)) {
@@ -261,7 +276,9 @@ impl Lowering<'_, '_, '_> {
 
     /// Whether all addresses of a load lie in an object that can always be read.
     fn stays_in_object(&mut self, access: &Access) -> bool {
-        let (m, f, scev) = (self.t.m, self.t.f, &mut *self.t.scev);
+        let m = self.t.m;
+        let f = self.t.f;
+        let scev = &mut *self.t.scev;
         let most = scev
             .counts(self.t.shape.of)
             .and_then(|counts| i64::from(u32::try_from(counts.constant_max?).ok()?).checked_mul(access.stride));
@@ -300,7 +317,9 @@ impl Lowering<'_, '_, '_> {
     /// The lanes that a switch leads to a block, or for its default, those that it does not.
     fn switch_test(&mut self, switch: Inst, to: Block) -> Result<(NodeId, bool), Refusal> {
         let f = self.t.f;
-        let (tested, is_default, mut any) = (self.value(f.operand(switch, 0))?, f.block_operand(switch, 1) == to, None);
+        let tested = self.value(f.operand(switch, 0))?;
+        let is_default = f.block_operand(switch, 1) == to;
+        let mut any = None;
         for (case, _) in f.cases(switch).filter(|case| (case.1 == to) != is_default) {
             let inputs = [tested, self.value(case)?];
             let hit = self.push(Type::I1, Kind::Operation(Operation::icmp(IntPredicate::Eq, Type::I1)), &inputs)?;
@@ -311,7 +330,9 @@ impl Lowering<'_, '_, '_> {
 
     /// No vector turn takes an exit.
     fn edge_mask(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Refusal> {
-        let (f, loops, of) = (self.t.f, &self.t.nest.loops, self.t.shape.of);
+        let f = self.t.f;
+        let loops = &self.t.nest.loops;
+        let of = self.t.shape.of;
         let mask = self.mask(from)?;
         let branch = f.cond_branch(from).filter(|branch| branch.1 != branch.2 && !loops.is_exiting(f, of, from));
         let (mut taken, is_inverted) = match branch {
@@ -335,7 +356,8 @@ impl Lowering<'_, '_, '_> {
 
     /// A value, truncated to `ty`.
     fn low_bits(&mut self, value: Value, ty: Type) -> Result<NodeId, Refusal> {
-        let (m, f) = (self.t.m, self.t.f);
+        let m = self.t.m;
+        let f = self.t.f;
         if let Some(&known) = self.nodes.get(&(value, ty)) {
             return known.ok_or("a value depends on its own earlier turns");
         }
@@ -351,7 +373,8 @@ impl Lowering<'_, '_, '_> {
     }
 
     fn counter(&mut self, value: Value, ty: Type) -> Option<NodeId> {
-        let (walk, width) = (self.t.progression(value)?, ty.int_width().filter(|&width| width > 1)?);
+        let walk = self.t.progression(value)?;
+        let width = ty.int_width().filter(|&width| width > 1)?;
         let start = self.t.scev.resize(walk.start, width, false);
         let kind = Kind::Counter(self.t.formula(start)?, self.t.as_i64(walk.step)?);
         self.push(ty, kind, &[]).ok()
@@ -359,12 +382,15 @@ impl Lowering<'_, '_, '_> {
 
     /// Arithmetic that C has promoted to `int` goes back to narrow lanes, of which a vector has more.
     fn narrowed(&mut self, value: Value, inst: Option<Inst>, ty: Type) -> Result<NodeId, Refusal> {
-        let (m, f, width) = (self.t.m, self.t.f, ty.int_width().unwrap_or(1));
+        let m = self.t.m;
+        let f = self.t.f;
+        let width = ty.int_width().unwrap_or(1);
         if let Some(int) = m.as_int(value) {
             return self.value(m.const_int(int.trunc(width)));
         }
         if let Some(inst) = inst.filter(|inst| width > 1 && !self.accumulating.contains(inst)) {
-            let (opcode, operands) = (f.opcode(inst), f.operands(inst));
+            let opcode = f.opcode(inst);
+            let operands = f.operands(inst);
             let shift = operands
                 .get(1)
                 .and_then(|&amount| m.as_u64(amount))
@@ -409,8 +435,10 @@ impl Lowering<'_, '_, '_> {
     }
 
     fn inst(&mut self, inst: Inst) -> Result<NodeId, Refusal> {
-        let (m, f) = (self.t.m, self.t.f);
-        let (mut operation, operands) = (*f.operation(inst), f.operands(inst));
+        let m = self.t.m;
+        let f = self.t.f;
+        let mut operation = *f.operation(inst);
+        let operands = f.operands(inst);
         if self.accumulating.contains(&inst) {
             // Partial results may overflow where the whole does not.
             operation.flags -= Flags::POISON_GENERATING - Flags::NNAN;
@@ -440,7 +468,9 @@ impl Lowering<'_, '_, '_> {
     }
 
     fn phi(&mut self, phi: Inst) -> Result<NodeId, Refusal> {
-        let (f, ty, block) = (self.t.f, self.t.f.result_type(phi), self.t.f.block_of(phi));
+        let f = self.t.f;
+        let ty = self.t.f.result_type(phi);
+        let block = self.t.f.block_of(phi);
         if let Some(index) = self.phis.iter().position(|&other| other == phi) {
             if !self.delayed.contains(&phi) {
                 return self.counter(phi.into(), ty).ok_or("a counter has no vector form");

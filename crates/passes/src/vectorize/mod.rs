@@ -49,7 +49,9 @@ struct Policy {
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let Some(nest) = Nest::of(f, cx) else { return };
-    let (m, mut aliases, mut plans) = (cx.m, AliasAnalysis::default(), Vec::new());
+    let m = cx.m;
+    let mut aliases = AliasAnalysis::default();
+    let mut plans = Vec::new();
     if nest.innermost().next().is_none() {
         return;
     }
@@ -79,7 +81,10 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
 }
 
 fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Result<Plan, Refusal> {
-    let (m, f, nest, shape) = (t.m, t.f, t.nest, t.shape);
+    let m = t.m;
+    let f = t.f;
+    let nest = t.nest;
+    let shape = t.shape;
     let hints = Hints::of(m, f, shape.latch.ok_or("it has several back edges")?);
     let is_forced = hints.has("vectorize.enable") || hints.get("vectorize.width") > Some(1);
     if hints.has("isvectorized") {

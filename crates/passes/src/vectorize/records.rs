@@ -9,10 +9,13 @@ pub fn find(body: &mut Body, places: &[(usize, i64)]) {
     let is_access = |kind: &Kind| matches!(kind, Kind::Load(_) | Kind::Store(_));
     let types: Vec<_> = body.nodes.iter().filter(|node| is_access(&node.kind)).map(|node| node.ty).collect();
     for first in 0..body.accesses.len() {
-        let (accesses, (group, base)) = (&body.accesses, places[first]);
-        let (own, members) = (&accesses[first], accesses[first].stride / accesses[first].size);
+        let accesses = &body.accesses;
+        let (group, base) = places[first];
+        let own = &accesses[first];
+        let members = accesses[first].stride / accesses[first].size;
         let member_of = |index: usize| {
-            let (other, offset) = (&accesses[index], places[index].1 - base);
+            let other = &accesses[index];
+            let offset = places[index].1 - base;
             let fits = places[index].0 == group
                 && (other.is_store, types[index]) == (own.is_store, types[first])
                 && !other.is_speculated

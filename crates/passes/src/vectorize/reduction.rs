@@ -47,7 +47,8 @@ fn float_extreme(f: &Function, select: Inst) -> Option<Intrinsic> {
 fn step(m: &Module, f: &Function, inst: Inst, members: &Members) -> Result<Option<Combination>, Refusal> {
     use Intrinsic::*;
     let is_member = |value: &Value| value.as_inst().is_some_and(|inst| members.contains(&inst));
-    let (opcode, operands) = (f.opcode(inst), f.operands(inst));
+    let opcode = f.opcode(inst);
+    let operands = f.operands(inst);
     let is_single = operands.iter().filter(|operand| is_member(operand)).count() == 1;
     Ok(Some(match opcode {
         Opcode::Phi if operands.iter().step_by(2).all(is_member) => return Ok(None),
@@ -80,7 +81,8 @@ impl Reduction {
         phi: Inst,
         next: Value,
     ) -> Result<Option<(Reduction, Members)>, Refusal> {
-        let (mut members, mut index) = (Members::from_slice(&[phi]), 0);
+        let mut members = Members::from_slice(&[phi]);
+        let mut index = 0;
         while let Some(&member) = members.get(index) {
             for user in f.users(member).filter(|&user| nest.loops.contains(shape.of, f.block_of(user))) {
                 if !members.contains(&user) {
@@ -92,7 +94,8 @@ impl Reduction {
         if !members.iter().any(|&member| next == member) {
             return Ok(None);
         }
-        let (mut combination, mut flags) = (None, Flags::FAST);
+        let mut combination = None;
+        let mut flags = Flags::FAST;
         for &member in &members[1..] {
             if let Some(own) = step(m, f, member, &members)? {
                 if combination.replace(own).is_some_and(|other| other != own) {

@@ -12,7 +12,8 @@ const STEP_LIMIT: u64 = 1 << 16;
 
 /// Replaces each extension of a narrow recurrence by a wide recurrence, and notes what that assumes.
 pub fn assume_no_wrap(t: &mut Translator, expr: Expr, assumed: &mut Vec<Index>) -> Expr {
-    let (kind, operands) = (t.scev.kind(expr), t.scev.node(expr).operands.clone());
+    let kind = t.scev.kind(expr);
+    let operands = t.scev.node(expr).operands.clone();
     if matches!(kind, Kind::Add | Kind::Mul) {
         let parts: Vec<Expr> = operands.iter().map(|&part| assume_no_wrap(t, part, assumed)).collect();
         return if kind == Kind::Add { t.scev.sum(&parts) } else { t.scev.product(&parts) };
@@ -20,7 +21,9 @@ pub fn assume_no_wrap(t: &mut Translator, expr: Expr, assumed: &mut Vec<Index>) 
     let mut widened = || {
         let narrow =
             *operands.first().filter(|_| matches!(kind, Kind::ZExt | Kind::SExt) && t.scev.width(expr) == 64)?;
-        let (walk, width, is_signed) = (t.progression_of(narrow)?, t.scev.width(narrow), kind == Kind::SExt);
+        let walk = t.progression_of(narrow)?;
+        let width = t.scev.width(narrow);
+        let is_signed = kind == Kind::SExt;
         let step = t.as_i64(walk.step).filter(|step| width == 32 && (1..STEP_LIMIT).contains(&step.unsigned_abs()))?;
         let parts = [t.scev.resize(walk.start, 64, is_signed), t.scev.resize(walk.step, 64, true)];
         let index = Index { start: t.formula(parts[0])?, step, is_signed };
@@ -34,7 +37,8 @@ pub fn assume_no_wrap(t: &mut Translator, expr: Expr, assumed: &mut Vec<Index>) 
 
 /// Whether an index that starts at `start` wraps within `trips` turns, of which there is at least one.
 pub fn wraps(b: &mut Builder, index: &Index, start: Value, trips: Value) -> Value {
-    let (m, trips) = (b.m, b.resize(trips, Type::I64));
+    let m = b.m;
+    let trips = b.resize(trips, Type::I64);
     let span = b.binary(Opcode::Mul, trips, m.int(Type::I64, index.step));
     let end = b.binary(Opcode::Add, start, span);
     let from_least = b.binary(Opcode::Add, end, m.int(Type::I64, (i64::from(index.is_signed) << 31) - index.step));

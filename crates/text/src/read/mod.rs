@@ -79,7 +79,8 @@ fn read_module(source: &[u8], options: &Options) -> Result<Module> {
         let floor = if findings.removed_syntax { Release::OLDEST } else { Release::v3(7) };
         let release =
             least_release.max(floor).max(age::of_module(&module)).max(findings.least_release.unwrap_or(floor));
-        module.target = Some(module.form.at(release)).filter(|own| own.typed_pointers).unwrap_or(Dialect::LATEST);
+        module.output_dialect =
+            Some(module.form.at(release)).filter(|own| own.typed_pointers).unwrap_or(Dialect::LATEST);
         inbounds_dialect::erase_pointees(&mut module);
     }
     let leftovers = Leftovers {

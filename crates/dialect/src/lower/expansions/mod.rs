@@ -83,7 +83,7 @@ impl Expansion<'_> {
     /// A call of an intrinsic whose name has never changed, or its expansion if the release lacks that too.
     fn apply(&mut self, intrinsic: Intrinsic, stem: &str, result: Type, args: &[Value]) -> Option<Value> {
         let m = self.m;
-        if m.target.release < history::intrinsic_since(stem) {
+        if m.output_dialect.release < history::intrinsic_since(stem) {
             return self.expand(stem, result, args);
         }
         Some(self.call(result, args, |ty| m.declare_intrinsic(intrinsic, ty)))

@@ -32,7 +32,8 @@ impl Combiner<'_> {
     }
 
     pub(in crate::combine) fn power(&mut self, inst: Inst, base: Value, exponent: Value) -> Option<Value> {
-        let (flags, ty) = (self.f.operation(inst).flags, self.ty(inst));
+        let flags = self.f.operation(inst).flags;
+        let ty = self.ty(inst);
         let kind = self.m.scalar_type(ty).float_kind().filter(|_| self.has_plain_floats)?;
         let is = |value, wanted| self.m.as_float(self.m.splat_lane(value)) == Some(Float::from_f64(kind, wanted));
         let one = self.m.const_float(Float::one(kind));

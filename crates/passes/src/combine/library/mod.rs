@@ -32,10 +32,8 @@ impl<'a> Combiner<'a> {
             (b"ffs" | b"ffsl" | b"ffsll", &[x]) => {
                 let zeros = self.intrinsic(Intrinsic::Cttz, Flags::empty(), self.ty(x), &[x, Value::TRUE]);
                 let position = self.with_bits(Opcode::Add, zeros, 1);
-                let (position, is_zero) = (
-                    self.resize(Opcode::ZExt, position, ty),
-                    self.compare(IntPredicate::Eq, x, self.m.zero(self.ty(x))),
-                );
+                let position = self.resize(Opcode::ZExt, position, ty);
+                let is_zero = self.compare(IntPredicate::Eq, x, self.m.zero(self.ty(x)));
                 self.choose(is_zero, self.m.zero(ty), position)
             }
             (b"isdigit" | b"isascii", &[x]) => {

@@ -28,8 +28,8 @@ impl Combiner<'_> {
                 }
             },
             (b"sprintf", b"%c", &[to, _, x]) if self.ty(x) == int => {
-                let (byte, end) =
-                    (self.convert(inbounds_ir::Opcode::Trunc, x, Type::I8), self.step_bytes(to, 1, Flags::INBOUNDS));
+                let byte = self.convert(inbounds_ir::Opcode::Trunc, x, Type::I8);
+                let end = self.step_bytes(to, 1, Flags::INBOUNDS);
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[byte, to]);
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[self.m.zero(Type::I8), end]);
                 Some(self.m.int(int, 1))

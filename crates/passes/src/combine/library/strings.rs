@@ -9,7 +9,8 @@ const SEARCH_LIMIT: usize = 1 << 10;
 
 impl Combiner<'_> {
     pub(super) fn string_call(&mut self, inst: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
-        let (ty, size_type) = (self.ty(inst), self.size_type());
+        let ty = self.ty(inst);
+        let size_type = self.size_type();
         let m = self.m;
         let size = |count: usize| m.int(size_type, count as i64);
         let count = |value| usize::try_from(m.as_u64(value)?).ok();
@@ -20,7 +21,9 @@ impl Combiner<'_> {
                     self.choose(condition, size(self.text(a)?.len()), size(self.text(b)?.len()))
                 }
                 _ => {
-                    self.is_only_tested_for_zero(inst).then_some(())?;
+                    if !self.is_only_tested_for_zero(inst) {
+                        return None;
+                    }
                     // The byte is not the length, so it goes to the tests alone and not to debug records.
                     let byte = self.first_byte(s, ty);
                     while let Some(entry) = { self.f.uses(inst).next() } {
@@ -35,7 +38,8 @@ impl Combiner<'_> {
             }
             (b"strcmp" | b"strncmp" | b"memcmp" | b"bcmp", _) => self.compare_bytes(inst, name, args)?,
             (b"strchr" | b"strrchr", &[s, wanted]) => {
-                let (text, wanted) = (self.text(s)?, m.as_u64(wanted)? as u8);
+                let text = self.text(s)?;
+                let wanted = m.as_u64(wanted)? as u8;
                 let found = if name == b"strchr" {
                     text.iter().position(|&byte| byte == wanted)
                 } else {
@@ -45,7 +49,8 @@ impl Combiner<'_> {
             }
             (b"memchr" | b"memrchr", &[_, _, len]) if len.is_zero() => m.zero(ty),
             (b"memchr" | b"memrchr", &[s, wanted, len]) if count(len) == Some(1) => {
-                let (byte, wanted) = (self.first_byte(s, Type::I8), self.convert(Opcode::Trunc, wanted, Type::I8));
+                let byte = self.first_byte(s, Type::I8);
+                let wanted = self.convert(Opcode::Trunc, wanted, Type::I8);
                 let is_found = self.compare(IntPredicate::Eq, byte, wanted);
                 self.choose(is_found, s, m.zero(ty))
             }
@@ -54,7 +59,8 @@ impl Combiner<'_> {
                 let Some(at) = self.constant_bytes(s)?.iter().position(|&byte| byte == wanted) else {
                     return Some(m.zero(ty));
                 };
-                let (is_short, found) = (self.compare(IntPredicate::Ule, len, size(at)), self.position(s, Some(at)));
+                let is_short = self.compare(IntPredicate::Ule, len, size(at));
+                let found = self.position(s, Some(at));
                 self.choose(is_short, m.zero(ty), found)
             }
             (b"memrchr", &[s, wanted, len]) => {
@@ -63,7 +69,8 @@ impl Combiner<'_> {
             }
             (b"strstr", &[s, part]) if s == part || self.text(part) == Some(b"") => s,
             (b"strstr" | b"strpbrk" | b"strspn" | b"strcspn", &[s, other]) => {
-                let (text, other) = (self.text(s)?, self.text(other).filter(|other| other.len() <= SEARCH_LIMIT)?);
+                let text = self.text(s)?;
+                let other = self.text(other).filter(|other| other.len() <= SEARCH_LIMIT)?;
                 let first = text.iter().position(|byte| other.contains(byte) != (name == b"strspn"));
                 match name {
                     b"strstr" => self.position(s, text.windows(other.len()).position(|window| window == other)),
@@ -135,7 +142,8 @@ impl Combiner<'_> {
         match (known(a), known(b)) {
             (Some(a), Some(b)) => Some(self.m.int(ty, a.cmp(b) as i64)),
             (left, right) if len == 1 || left == Some(b"") || right == Some(b"") => {
-                let (a, b) = (self.first_byte(a, ty), self.first_byte(b, ty));
+                let a = self.first_byte(a, ty);
+                let b = self.first_byte(b, ty);
                 Some(self.binary(Opcode::Sub, a, b))
             }
             _ => None,

@@ -23,7 +23,9 @@ pub struct Match {
 
 impl Match {
     pub fn new(rule: &'static Rule, bool_type: Type) -> Match {
-        let (values, types, optional) = ([Value::NONE; MAX_NODES], [bool_type; MAX_TYPES], Flags::all());
+        let values = [Value::NONE; MAX_NODES];
+        let types = [bool_type; MAX_TYPES];
+        let optional = Flags::all();
         Match { rule, values, bound: 0, types, predicates: [UNBOUND; 2], optional, orders: 0, orders_read: 0 }
     }
 
@@ -55,7 +57,10 @@ impl Match {
     pub fn search(&mut self, c: &Combiner, root: Inst, accept: impl Fn(&mut Match) -> bool) -> bool {
         self.orders = 0;
         loop {
-            (self.bound, self.predicates, self.optional, self.orders_read) = (0, [UNBOUND; 2], Flags::all(), 0);
+            self.bound = 0;
+            self.predicates = [UNBOUND; 2];
+            self.optional = Flags::all();
+            self.orders_read = 0;
             if self.matches(c, self.rule.source, root.into()) && self.infer_types(c) && accept(self) {
                 return true;
             }
@@ -92,7 +97,8 @@ impl Match {
 
     #[inline]
     fn matches_inst(&mut self, c: &Combiner, node: &Node, op: Op, inst: Inst) -> bool {
-        let (mut operation, operands) = (*c.f.operation(inst), c.rule_operands(inst, op));
+        let mut operation = *c.f.operation(inst);
+        let operands = c.rule_operands(inst, op);
         if op.takes_strict() && operands[1] == Value::TRUE {
             operation.flags |= STRICT;
         }

@@ -51,9 +51,11 @@ impl Combiner<'_> {
             .rule_operands(inst, op)
             .get(1)
             .filter(|second| second.is_small_int() && self.ty(**second).int_width() >= Some(8));
-        let (operation, second) = (*self.f.operation(inst), second.and_then(|&second| self.m.as_i64(second)));
+        let operation = *self.f.operation(inst);
+        let second = second.and_then(|&second| self.m.as_i64(second));
         let candidates = table::candidates(op, shapes).iter().map(|&number| usize::from(number));
-        let (shown, this) = (std::cell::OnceCell::new(), &*self);
+        let shown = std::cell::OnceCell::new();
+        let this = &*self;
         let is_shown = |needs: u32| needs == 0 || needs & !*shown.get_or_init(|| this.inner_traits(inst, op)) == 0;
         let passes_gate = |gate: Gate| gate.admits(&operation, second) && is_shown(gate.needs);
         let mut candidates = candidates.filter(|&number| passes_gate(table::GATES[number])).peekable();
@@ -69,7 +71,9 @@ impl Combiner<'_> {
     fn inner_traits(&self, inst: Inst, op: Op) -> u32 {
         // No rule looks at more than three operands of anything.
         let first_three = |inst, op| self.rule_operands(inst, op).iter().copied().take(3);
-        let (mut seen, mut count, mut shown) = ([Value::NONE; 12], 3, 0);
+        let mut seen = [Value::NONE; 12];
+        let mut count = 3;
+        let mut shown = 0;
         seen.iter_mut().zip(first_three(inst, op)).for_each(|(slot, operand)| *slot = operand);
         for operand in first_three(inst, op).filter_map(Value::as_inst) {
             let Some(op) = self.rule_op(operand) else { continue };
@@ -105,7 +109,8 @@ impl Combiner<'_> {
     }
 
     fn ask(&self, found: &mut Match, guard: u8) -> Option<bool> {
-        let (node, q) = (found.rule.node(guard), self.q());
+        let node = found.rule.node(guard);
+        let q = self.q();
         found.fold_constants(self, guard)?;
         let [a, b] = [node.args[0], node.args[usize::from(node.arity > 1)]].map(|operand| found.value(operand));
         Some(match node.kind {
@@ -137,7 +142,8 @@ impl Combiner<'_> {
         let node = found.rule.node(index);
         let (Kind::Apply(op), false) = (node.kind, found.is_bound(index)) else { return found.value(index) };
         let mut args: Values = node.operands().iter().map(|&operand| self.instantiate(found, operand)).collect();
-        let (ty, flags) = (found.ty(node.ty), node.flags | node.optional & found.optional);
+        let ty = found.ty(node.ty);
+        let flags = node.flags | node.optional & found.optional;
         let value = match op {
             Op::Inst(opcode) => {
                 let number = usize::from(node.predicate.resolve(opcode, found.predicates));

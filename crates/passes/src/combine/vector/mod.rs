@@ -122,7 +122,8 @@ impl Combiner<'_> {
 
     /// Insertions of one value into a vector of poison become one insertion and a shuffle.
     fn splat_of_insertions(&mut self, inst: Inst) -> Option<Value> {
-        let (scalar, ty) = (self.f.operand(inst, 1), self.ty(inst));
+        let scalar = self.f.operand(inst, 1);
+        let ty = self.ty(inst);
         let traced = (0..self.lane_count(inst)?).map(|lane| match self.q().trace_lane(inst.into(), lane) {
             (found, None) if found == scalar => Some(Some(0)),
             (found, _) => found.is_poison().then_some(None),
@@ -148,7 +149,8 @@ impl Combiner<'_> {
         }
         let (_, mut operands) = self.parts(inst);
         let (source, _, mask) = operands.iter().find_map(|&operand| self.as_shuffle(operand))?;
-        let (count, mut shuffles) = (self.lane_count(source)?, 0);
+        let count = self.lane_count(source)?;
+        let mut shuffles = 0;
         for operand in operands.iter_mut().filter(|operand| self.ty(**operand).is_vector()) {
             *operand = match self.as_shuffle(*operand) {
                 Some((plain, rest, own))

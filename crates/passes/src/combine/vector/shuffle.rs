@@ -45,7 +45,8 @@ impl Combiner<'_> {
 
     /// A tree of shuffles and insertions whose lanes come from two vectors becomes one shuffle.
     pub(super) fn gather_lanes(&mut self, inst: Inst) -> Option<Value> {
-        let (mut sources, mut mask) = (SmallVec::<[Value; 2]>::new(), Mask::new());
+        let mut sources = SmallVec::<[Value; 2]>::new();
+        let mut mask = Mask::new();
         let is_shuffle = self.f.opcode(inst) == Opcode::ShuffleVector;
         for lane in 0..self.lane_count(inst)? {
             let (source, from) = match self.q().trace_lane(inst.into(), lane) {
@@ -82,7 +83,8 @@ impl Combiner<'_> {
 
     /// A shuffle that only moves an inserted scalar into a vector becomes an insertion.
     fn shuffle_as_insertion(&mut self, inst: Inst) -> Option<Value> {
-        let (mut base, mut inserted) = (None, None);
+        let mut base = None;
+        let mut inserted = None;
         for lane in 0..self.lane_count(inst)? {
             match self.q().trace_lane(inst.into(), lane) {
                 (found, _) if found.is_poison() => {}
@@ -90,7 +92,8 @@ impl Combiner<'_> {
                 (scalar, None) => inserted.replace((scalar, lane)).is_none().then_some(())?,
             }
         }
-        let ((scalar, lane), ty) = (inserted?, self.ty(inst));
+        let (scalar, lane) = inserted?;
+        let ty = self.ty(inst);
         let base = Some(base.unwrap_or(self.m.poison(ty))).filter(|&base| self.ty(base) == ty && base != inst)?;
         Some(self.build(
             Operation::new(Opcode::InsertElement, ty),
@@ -100,8 +103,9 @@ impl Combiner<'_> {
 
     fn as_side(&self, value: Value) -> Option<Side> {
         let inst = value.as_inst().filter(|&inst| self.f.opcode(inst).is_binary())?;
-        let (Operation { opcode, flags, .. }, a, b) =
-            (*self.f.operation(inst), self.f.operand(inst, 0), self.f.operand(inst, 1));
+        let Operation { opcode, flags, .. } = *self.f.operation(inst);
+        let a = self.f.operand(inst, 0);
+        let b = self.f.operand(inst, 1);
         let is_constant_first = !self.is_immediate(b);
         let (variable, constant) = if is_constant_first { (b, a) } else { (a, b) };
         self.is_immediate(constant).then_some(Side { opcode, flags, variable, constant, is_constant_first })
@@ -140,7 +144,9 @@ impl Combiner<'_> {
     /// A shuffle that keeps each lane in place and chooses between two like operations chooses their constants instead.
     fn blend_of_operations(&mut self, first: Value, second: Value, mask: &Mask, inst: Inst) -> Option<Value> {
         let count = self.lane_count(first).filter(|&count| count == mask.len() as u64)?;
-        (0..).zip(mask).all(|(lane, from)| from.is_none_or(|from| from % count == lane)).then_some(())?;
+        if !(0..).zip(mask).all(|(lane, from)| from.is_none_or(|from| from % count == lane)) {
+            return None;
+        }
         let (a, b) = (self.as_side(first).and_then(|a| Some((a, self.restated(second, a)?))))
             .or_else(|| self.as_side(second).and_then(|b| Some((self.restated(first, b)?, b))))?;
         if a.is_constant_first != b.is_constant_first

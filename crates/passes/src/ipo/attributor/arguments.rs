@@ -56,7 +56,8 @@ impl Facts {
     }
 
     fn shared_with(self, other: Facts) -> Facts {
-        let (is_non_null, is_defined) = (self.is_non_null && other.is_non_null, self.is_defined && other.is_defined);
+        let is_non_null = self.is_non_null && other.is_non_null;
+        let is_defined = self.is_defined && other.is_defined;
         Facts { is_non_null, is_defined, align: self.align.min(other.align), bytes: self.bytes.min(other.bytes) }
     }
 
@@ -178,7 +179,8 @@ pub fn from_callers(m: &Module, program: &Program, id: GlobalId) -> AttrList {
 /// Whether the callee can reach an argument's object through nothing but that argument.
 fn is_only_way_in(m: &Module, f: &Function, call: Inst, index: usize) -> bool {
     let args = f.call_args(call);
-    let (object, mut aliases) = (underlying_object(m, f, args[index]), AliasAnalysis::default());
+    let object = underlying_object(m, f, args[index]);
+    let mut aliases = AliasAnalysis::default();
     let whole = |pointer| Location::new(m, f, pointer, None, Attachments::NONE);
     // A `noalias` parameter may share memory that is only read, but then nothing writes to it through either.
     is_local_object(m, f, object)

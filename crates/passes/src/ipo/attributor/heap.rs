@@ -47,7 +47,9 @@ impl Frame {
     fn new(m: &Module, f: &Function) -> Frame {
         let dom = DomTree::new(f);
         // Every cycle lies between the ends of an edge that goes back in reverse postorder, or of several that overlap.
-        let (order, mut in_cycle, mut reach) = (dom.reverse_postorder(), FxHashSet::default(), usize::MAX);
+        let order = dom.reverse_postorder();
+        let mut in_cycle = FxHashSet::default();
+        let mut reach = usize::MAX;
         for (index, &block) in order.iter().enumerate().rev() {
             reach = f.successors(block).map(|next| dom.rpo_index(next)).fold(reach, usize::min);
             in_cycle.extend((reach <= index).then_some(block));
@@ -65,7 +67,8 @@ impl Frame {
 /// Reasons are only reported in the first round, since they would repeat.
 pub fn plan(m: &Module, program: &Program, points_to: &PointsTo, reports_misses: bool, log: &mut Log) -> Vec<Move> {
     let survey = Survey { m, program, points_to, holders: holders(points_to), frees: frees(m, points_to) };
-    let (mut moves, mut frame) = (Vec::new(), None::<Frame>);
+    let mut moves = Vec::new();
+    let mut frame = None::<Frame>;
     for (object, site) in
         points_to.objects.iter().enumerate().filter_map(|(index, object)| {
             if let Origin::Heap(site) = object.origin { Some((index, site)) } else { None }
@@ -113,11 +116,9 @@ fn erase_call(m: &Module, f: &mut Function, call: Inst) {
 }
 
 fn replace_by_slot(m: &Module, f: &mut Function, call: Inst, size: u64, align: Align) {
-    let (is_zeroed, top, ty) = (
-        Allocation::of(m, f, call).is_some_and(|allocation| allocation.is_zeroed),
-        f.first_non_phi(f.entry()),
-        f.result_type(call),
-    );
+    let is_zeroed = Allocation::of(m, f, call).is_some_and(|allocation| allocation.is_zeroed);
+    let top = f.first_non_phi(f.entry());
+    let ty = f.result_type(call);
     let builder = &mut Builder::before(m, f, call);
     let slot = builder.alloca(top, m.array_type(Type::I8, size), align, ty);
     if is_zeroed {
@@ -132,7 +133,8 @@ fn replace_by_slot(m: &Module, f: &mut Function, call: Inst, size: u64, align: A
 impl Survey<'_> {
     /// The size and the alignment of the slot, or the reason why there is none.
     fn judge(&self, f: &Function, frame: &mut Frame, object: usize, call: Inst) -> Result<(u64, Align), &'static str> {
-        let (m, facts) = (self.m, &self.points_to.objects[object]);
+        let m = self.m;
+        let facts = &self.points_to.objects[object];
         let require = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
         let allocation = Allocation::of(m, f, call).ok_or("it is no allocation")?;
         let (size, align) = allocation.size.zip(allocation.align).ok_or("its size or alignment is not a constant")?;
@@ -190,7 +192,8 @@ impl Survey<'_> {
             })
         };
         let Some(store) = f.all_insts().take(4096).find(sets_cell) else { return false };
-        let (mut pending, mut budget) = (self.points_to.cells[cell].loads.clone(), CALLER_BUDGET);
+        let mut pending = self.points_to.cells[cell].loads.clone();
+        let mut budget = CALLER_BUDGET;
         while let Some((id, inst)) = pending.pop() {
             if id != f.id() && self.program.is_closed(id) && self.program.callers(id).len() <= budget {
                 budget -= self.program.callers(id).len();

@@ -46,8 +46,8 @@ fn touches(m: &Module, points_to: &PointsTo) -> Vec<[Vec<Touch>; 2]> {
     let mut all = vec![[Vec::new(), Vec::new()]; points_to.objects.len()];
     for f in m.definitions().map(|id| body(m, id)) {
         for (inst, (pointer, ty)) in f.insts_by_id().filter_map(|inst| Some((inst, accessed(m, f, inst)?))) {
-            let (targets, value) =
-                (points_to.targets(m, f, pointer), (f.opcode(inst) == Opcode::Store).then(|| f.operand(inst, 0)));
+            let targets = points_to.targets(m, f, pointer);
+            let value = (f.opcode(inst) == Opcode::Store).then(|| f.operand(inst, 0));
             let is_certain = targets.known.len() == 1 && !targets.unknown;
             for (object, offset, size) in
                 targets.known.iter().filter_map(|target| Some((target.0, target.1?, m.store_size(ty)?)))
@@ -114,7 +114,8 @@ impl Memory<'_> {
     }
 
     fn stored(&mut self, object: usize, offset: i64, ty: Type, size: u64) -> &Stored {
-        let (m, writes) = (self.m, overlapping(&self.touches[object][1], offset, size));
+        let m = self.m;
+        let writes = overlapping(&self.touches[object][1], offset, size);
         self.stored.entry((object, offset, ty)).or_insert_with(|| {
             let covers =
                 |write: &Touch| write.offset <= offset && offset + size as i64 <= write.offset + write.size as i64;
@@ -141,10 +142,12 @@ impl Memory<'_> {
         pointer: Value,
         ty: Type,
     ) -> Option<Value> {
-        let (m, size) = (self.m, self.m.store_size(ty).filter(|&size| size <= ACCESS_LIMIT)?);
+        let m = self.m;
+        let size = self.m.store_size(ty).filter(|&size| size <= ACCESS_LIMIT)?;
         let mut values = Vec::new();
         for (object, offset) in self.private_targets(f, pointer, Access::WRITE)?.known {
-            let (offset, origin) = (offset?, self.points_to.objects[object].origin);
+            let offset = offset?;
+            let origin = self.points_to.objects[object].origin;
             let stored = self.stored(object, offset, ty, size);
             let comes_first = |&(id, store): &Site| id == f.id() && dom.is_available_at(f, store.into(), load);
             values.push(stored.constant);
@@ -250,7 +253,8 @@ pub fn describe_parameters(m: &mut Module, points_to: &PointsTo, log: &mut Log) 
     if !points_to.objects.iter().zip(&holders).any(is_candidate) {
         return;
     }
-    let (touches, frees) = (touches(m, points_to), frees(m, points_to));
+    let touches = touches(m, points_to);
+    let frees = frees(m, points_to);
     for (index, object) in points_to.objects.iter().enumerate() {
         let Origin::Parameter(id, param) = object.origin else { continue };
         let attrs = m.function_info(id).attrs;

@@ -37,7 +37,8 @@ pub fn run(m: &mut Module, params: &Params, log: &mut Log) {
     let mut program = Program::new(m);
     attributes::deduce(m, &program, log);
     for round in 0..ROUNDS {
-        let (before, size) = (log.total(), program.functions().map(|id| body(m, id).inst_count()).sum::<usize>());
+        let before = log.total();
+        let size = program.functions().map(|id| body(m, id).inst_count()).sum::<usize>();
         constants::propagate(m, &program, log);
         program = Program::new(m);
         let points_to = PointsTo::solve(m, &program);

@@ -325,7 +325,9 @@ impl Solver<'_> {
     }
 
     fn visit(&mut self, f: &Function, inst: Inst) {
-        let (m, operation, operands) = (self.m, f.operation(inst), f.operands(inst));
+        let m = self.m;
+        let operation = f.operation(inst);
+        let operands = f.operands(inst);
         let mut result = Targets::default();
         match operation.opcode {
             Opcode::Alloca => return self.lose(f, operands[0]),
@@ -392,7 +394,8 @@ impl Solver<'_> {
     }
 
     fn visit_store(&mut self, f: &Function, value: Value, pointer: Value) {
-        let (ty, places) = (f.type_of(self.m, value), self.targets(f, pointer));
+        let ty = f.type_of(self.m, value);
+        let places = self.targets(f, pointer);
         let mut is_followed = !places.unknown && ty == Type::PTR;
         for &place in &places.known {
             match self.touch(place, ty, Access::WRITE) {

@@ -49,7 +49,8 @@ impl Targets {
                 self.known.push((object, offset));
                 if self.known.len() > TARGET_LIMIT {
                     lost.extend(self.known.drain(..).map(|target| target.0));
-                    (self.unknown, self.is_saturated) = (true, true);
+                    self.unknown = true;
+                    self.is_saturated = true;
                 }
             }
         }
@@ -74,7 +75,8 @@ const UNKNOWN_INDEX: u32 = 1;
 
 impl TargetTable {
     pub fn new(m: &Module) -> TargetTable {
-        let (mut starts, mut size) = (vec![0; m.global_capacity()], 0);
+        let mut starts = vec![0; m.global_capacity()];
+        let mut size = 0;
         for f in m.definitions().filter_map(|id| m.body(id)) {
             starts[f.id().index()] = size;
             size += 1 + f.arg_count() + f.inst_capacity();

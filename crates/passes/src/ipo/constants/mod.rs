@@ -97,7 +97,8 @@ fn range_attr(range: Range) -> Option<Attr> {
     let is_unsigned_tighter = range.umax - range.umin <= range.smax.abs_diff(range.smin);
     let (first, last) =
         if is_unsigned_tighter { (range.umin, range.umax) } else { (range.smin as u128, range.smax as u128) };
-    let (low, end) = (Int::from_u128(range.width, first), Int::from_u128(range.width, last.wrapping_add(1)));
+    let low = Int::from_u128(range.width, first);
+    let end = Int::from_u128(range.width, last.wrapping_add(1));
     (low != end).then_some(Attr::Range(low, end))
 }
 

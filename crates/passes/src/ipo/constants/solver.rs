@@ -102,7 +102,8 @@ impl<'a> Solver<'a> {
     }
 
     fn drain(&mut self) {
-        let (m, scope) = (self.m, self.scope);
+        let m = self.m;
+        let scope = self.scope;
         loop {
             if let Some((id, value)) = self.changed.pop() {
                 let f = scope.body(m, id);
@@ -200,7 +201,9 @@ impl<'a> Solver<'a> {
     }
 
     fn revisit(&mut self, f: &Function, inst: Inst) {
-        let (m, block, opcode) = (self.m, f.block_of(inst), f.opcode(inst));
+        let m = self.m;
+        let block = f.block_of(inst);
+        let opcode = f.opcode(inst);
         if !self.frames[self.scope.index(f.id())].is_live[block.index()] || opcode == Opcode::Phi {
             return;
         }
@@ -275,7 +278,8 @@ impl<'a> Solver<'a> {
     }
 
     fn evaluate(&mut self, f: &Function, inst: Inst) -> State {
-        let (m, operation) = (self.m, f.operation(inst));
+        let m = self.m;
+        let operation = f.operation(inst);
         let states: smallvec::SmallVec<[State; 4]> =
             f.operands(inst).iter().map(|&operand| self.state(f, operand)).collect();
         if states.contains(&State::Unreached) {
@@ -308,7 +312,8 @@ impl<'a> Solver<'a> {
             return self.state(f, constant);
         }
         let range = |index: usize| {
-            let (solved, known) = (self.range(states[index]), || query.range(f.operand(inst, index)));
+            let solved = self.range(states[index]);
+            let known = || query.range(f.operand(inst, index));
             solved
                 .map(|solved| query.dom.and_then(|_| known()).map_or(solved, |known| solved.both(known)))
                 .or_else(known)
@@ -325,7 +330,8 @@ impl<'a> Solver<'a> {
                 Opcode::ICmp => Some(Range::exactly(range(0)?.compare(operation.predicate(), range(1)?)?.into(), 1)),
                 _ => match f.intrinsic(m, inst).and_then(inbounds_analysis::intrinsics::min_max_predicate) {
                     Some(predicate) => {
-                        let (a, b) = (range(1)?, range(2)?);
+                        let a = range(1)?;
+                        let b = range(2)?;
                         let wins = predicate.swapped().inverse();
                         [a.assuming(wins, b), b.assuming(wins, a)].into_iter().flatten().reduce(Range::either)
                     }

@@ -113,7 +113,8 @@ impl<'a> Inliner<'a> {
 
     /// Does what the call did on entry. Returns the stack pointer, if the callee moves that.
     fn enter(&mut self, f: &mut Function) -> Option<Inst> {
-        let (m, callee) = (self.m, self.callee);
+        let m = self.m;
+        let callee = self.callee;
         let stack_pointer = Type::ptr(m.layout.alloca_address_space);
         if let Position::End(head) = self.position {
             // The records above the call belong before its code, not after it.
@@ -127,7 +128,8 @@ impl<'a> Inliner<'a> {
                 continue;
             };
             let align = attrs.align().max(m.preferred_align(ty)).unwrap_or_default();
-            let (source, anchor) = (self.values[index], self.anchor);
+            let source = self.values[index];
+            let anchor = self.anchor;
             let builder = &mut self.builder(f);
             let slot = builder.alloca(anchor, ty, align, stack_pointer);
             builder.intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[slot.into()]);
@@ -183,7 +185,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn copy_inst(&mut self, f: &mut Function, block: Block, inst: Inst) {
-        let (m, callee) = (self.m, self.callee);
+        let m = self.m;
+        let callee = self.callee;
         let mut operation = *callee.operation(inst);
         if operation.opcode == Opcode::Phi {
             return self.copy_phi(f, inst);
@@ -200,7 +203,8 @@ impl<'a> Inliner<'a> {
             && let Some(target) = operands.first().and_then(|&tested| target_for(m, callee, inst, tested))
         {
             self.blocks[block.index()].only_target = Some(target);
-            (operation, operands) = (Operation::void(Opcode::Br), smallvec::smallvec![target.into()]);
+            operation = Operation::void(Opcode::Br);
+            operands = smallvec::smallvec![target.into()];
         }
         if operation.opcode.is_terminator() {
             for operand in &mut operands {
@@ -258,7 +262,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn copy_slot(&mut self, f: &mut Function, inst: Inst, operands: &[Value]) {
-        let (m, callee) = (self.m, self.callee);
+        let m = self.m;
+        let callee = self.callee;
         let copy = f.insert(self.anchor, *callee.operation(inst), operands);
         self.define(inst, copy.into());
         self.copy_attachments(f, inst, copy, false);
@@ -273,7 +278,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn copy_call(&mut self, f: &mut Function, block: Block, inst: Inst, mut operands: SmallVec<[Value; 8]>) -> Inst {
-        let (m, callee) = (self.m, self.callee);
+        let m = self.m;
+        let callee = self.callee;
         let mut operation = *callee.operation(inst);
         let intrinsic = callee.intrinsic(m, inst);
         // An argument may now point into the caller's frame, which `tail` rules out.
@@ -316,7 +322,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn copy_phi(&mut self, f: &mut Function, phi: Inst) {
-        let (callee, block) = (self.callee, self.callee.block_of(phi));
+        let callee = self.callee;
+        let block = self.callee.block_of(phi);
         let rank = |block: Block| self.summary.rank[block.index()];
         // Blocks are copied in reverse postorder, so only an edge back to a loop's start is still open.
         let may_enter = |from: Block| self.has_edge(from, block).unwrap_or(rank(from) >= rank(block));
@@ -347,7 +354,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn copy_attachments(&mut self, f: &mut Function, inst: Inst, copy: Inst, has_new_form: bool) {
-        let (m, callee) = (self.m, self.callee);
+        let m = self.m;
+        let callee = self.callee;
         let own = m.map_attachments(callee.attachments(inst), |kind, node| match kind {
             Sym::LOOP => Some(self.locations.loop_id(node)),
             Sym::DI_ASSIGN_ID => Some(self.locations.assignment_id(node)),
@@ -401,7 +409,9 @@ impl<'a> Inliner<'a> {
 
     /// Does what returning did, and removes the call.
     fn leave(&mut self, f: &mut Function, saved_stack: Option<Inst>) {
-        let (m, call, tail) = (self.m, self.call, f.block_of(self.call));
+        let m = self.m;
+        let call = self.call;
+        let tail = f.block_of(self.call);
         let mut results = Vec::new();
         for &(exit, result) in &self.returns {
             let builder = &mut Builder::before(m, f, exit);

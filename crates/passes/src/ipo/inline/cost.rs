@@ -83,7 +83,8 @@ fn is_cold(m: &Module, f: &Function, block: Block) -> bool {
         weights.is_some_and(|weights| weights.len() == 2 && weights[side] * COLD_RATIO < weights[1 - side])
     };
     let mut region: SmallVec<[Block; COLD_SEARCH_LIMIT]> = smallvec::smallvec![block];
-    let (mut next, mut edges) = (0, 0);
+    let mut next = 0;
+    let mut edges = 0;
     while let Some(&block) = region.get(next) {
         next += 1;
         for edge in f.uses(block).filter(|_| !f.is_eh_pad(block)) {
@@ -209,8 +210,10 @@ impl Estimate<'_> {
 
     /// `None` if the instruction rules inlining out.
     fn visit(&mut self, inst: Inst) -> Option<()> {
-        let (m, f) = (self.m, self.callee);
-        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        let m = self.m;
+        let f = self.callee;
+        let operation = f.operation(inst);
+        let operands = f.operands(inst);
         let result = self.evaluate(inst);
         if result != Known::Nothing {
             let slot = f.arg_count() + inst.index();
@@ -251,8 +254,10 @@ impl Estimate<'_> {
     }
 
     fn evaluate(&self, inst: Inst) -> Known {
-        let (m, f) = (self.m, self.callee);
-        let (operation, operands) = (f.operation(inst), f.operands(inst));
+        let m = self.m;
+        let f = self.callee;
+        let operation = f.operation(inst);
+        let operands = f.operands(inst);
         if operation.ty.is_void() {
             return Known::Nothing;
         }

@@ -28,7 +28,8 @@ impl<'a> Locations<'a> {
         if self.hides_frames {
             return self.call;
         }
-        let (m, mut outer) = (self.m, self.call?);
+        let m = self.m;
+        let mut outer = self.call?;
         let mut chain = smallvec::SmallVec::<[Md; 8]>::new();
         for link in std::iter::successors(Some(location), |&link| m.node(link).fields[INLINED_AT].as_node()) {
             if let Some(&copy) = self.copies.get(&link) {

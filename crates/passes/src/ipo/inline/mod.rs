@@ -70,7 +70,8 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     }
     let mut history: Vec<(GlobalId, Option<usize>)> = Vec::new();
     let mut inlined_here: FxHashMap<GlobalId, u32> = FxHashMap::default();
-    let (mut anchor, mut attributes) = (None, attributes::Memo::default());
+    let mut anchor = None;
+    let mut attributes = attributes::Memo::default();
     let mut mixes_environments = false;
     while let Some(Site { call, origin }) = sites.pop() {
         let Some(id) = f.is_live(call).then(|| f.as_call(m, call)?.target).flatten() else { continue };
@@ -194,7 +195,8 @@ impl Candidate<'_> {
         attributes: &mut attributes::Memo,
     ) -> Result<cost::Verdict, &'static str> {
         let Candidate { call: inst, callee, summary, is_last_call, only_mandatory } = self;
-        let (m, call) = (cx.m, f.as_call(cx.m, inst).ok_or("it is not called")?);
+        let m = cx.m;
+        let call = f.as_call(cx.m, inst).ok_or("it is not called")?;
         let [own, target] = call.function_attrs();
         let is_mandatory =
             !own.has(AttrKind::NoInline) && (own.has(AttrKind::AlwaysInline) || target.has(AttrKind::AlwaysInline));

@@ -54,7 +54,9 @@ fn marks(m: &Module, callee: &Function, summary: &Summary, inst: Inst) -> Marks 
         },
         _ => return Marks::default(),
     };
-    let (mut based_on, mut through_escape, mut only_params) = (0, reaches_further, !reaches_further);
+    let mut based_on = 0;
+    let mut through_escape = reaches_further;
+    let mut only_params = !reaches_further;
     for &pointer in pointers {
         let ty = callee.type_of(m, pointer);
         if ty.is_int() || ty.is_float() {
@@ -138,7 +140,8 @@ impl<'a> Scopes<'a> {
             based_on: if marks.based_on & !self.useful == 0 { marks.based_on } else { 0 },
             apart_from: marks.apart_from & self.useful,
         };
-        let (scopes, excluded) = (m.attachment(old, Sym::ALIAS_SCOPE), m.attachment(old, Sym::NOALIAS));
+        let scopes = m.attachment(old, Sym::ALIAS_SCOPE);
+        let excluded = m.attachment(old, Sym::NOALIAS);
         if scopes.is_none() && excluded.is_none() && marks == Marks::default() {
             return old;
         }

@@ -52,7 +52,8 @@ impl Summary {
         }
         let is_noalias = |&index: &usize| m.param_attrs(info.attrs, index).has(NoAlias) && f.is_used(Value::arg(index));
         let dom = DomTree::new(f);
-        let (order, mut rank) = (dom.reverse_postorder().to_vec(), vec![0; f.block_capacity()]);
+        let order = dom.reverse_postorder().to_vec();
+        let mut rank = vec![0; f.block_capacity()];
         (1..).zip(&order).for_each(|(place, block)| rank[block.index()] = place);
         let is_in_order =
             |block: Block, next: Block| rank[next.index()] > rank[block.index()] || dom.dominates(next, block);

@@ -39,7 +39,8 @@ impl Unwinding {
         if self.resumes.is_empty() {
             return;
         }
-        let (body, pad) = (self.target, f.first_non_phi(self.target));
+        let body = self.target;
+        let pad = f.first_non_phi(self.target);
         let head = f.split_off_head(f.next_inst(pad).expect("a terminator"));
         let jump = f.append_jump(head, body);
         f.set_location(jump, f.location(pad));

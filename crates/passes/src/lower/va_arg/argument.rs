@@ -45,7 +45,8 @@ impl Argument {
     }
 
     fn find_leaves(&mut self, m: &Module) -> Option<()> {
-        let (mut pending, mut budget) = (vec![(self.ty, 0)], MEMBER_BUDGET);
+        let mut pending = vec![(self.ty, 0)];
+        let mut budget = MEMBER_BUDGET;
         while let Some((ty, offset)) = pending.pop() {
             let size = m.alloc_size(ty)?;
             if !ty.is_aggregate() {
@@ -76,7 +77,8 @@ impl Argument {
 
 /// Refuses what has no counterpart in the target's C.
 fn check_parts(m: &Module, ty: Type, is_x86: bool) -> Result<(), &'static str> {
-    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    let mut pending = vec![ty];
+    let mut seen = FxHashSet::default();
     while let Some(ty) = pending.pop() {
         match m.kind(ty) {
             TypeKind::Int(1..=64 | 128) => {}

@@ -74,12 +74,14 @@ impl<'a> Emitter<'a> {
         if let &[(_, address, 0)] = pieces {
             return self.load(argument.ty, address);
         }
-        let (m, f) = (self.b.m, &*self.b.f);
+        let m = self.b.m;
+        let f = &*self.b.f;
         let top = f.first_non_phi(f.entry());
         let room = m.array_type(Type::I64, argument.size.div_ceil(8));
         let slot = self.b.alloca(top, room, Align::from_log2(3), Type::ptr(m.layout.alloca_address_space)).into();
         for &(ty, address, offset) in pieces {
-            let (value, place) = (self.load(ty, address), self.b.offset_pointer(slot, offset));
+            let value = self.load(ty, address);
+            let place = self.b.offset_pointer(slot, offset);
             self.store(value, place);
         }
         self.load(argument.ty, slot)

@@ -34,7 +34,8 @@ fn classify(m: &Module, argument: &Argument) -> Option<[Class; 2]> {
             return None;
         }
         let is_sse = leaf.ty.is_float() || (leaf.ty.is_vector() && leaf.size >= 8);
-        let (first, last) = ((leaf.offset / 8) as usize, ((leaf.offset + leaf.size - 1) / 8) as usize);
+        let first = (leaf.offset / 8) as usize;
+        let last = ((leaf.offset + leaf.size - 1) / 8) as usize;
         classes[first] = classes[first].max(if is_sse { Class::Sse } else { Class::Integer });
         if last > first {
             classes[last] = classes[last].max(if is_sse { Class::SseUp } else { Class::Integer });
@@ -76,7 +77,8 @@ pub fn read(e: &mut Emitter, argument: &Argument) -> Value {
         let first = e.index(area, offset);
         let eightbytes = (0..if is_contiguous { 1 } else { 2 }).filter(|&index| classes[index as usize] == class);
         for (index, register) in eightbytes.zip(0..) {
-            let (saved, spilled) = (e.step(first, register * slot), e.step(stack, index * 8));
+            let saved = e.step(first, register * slot);
+            let spilled = e.step(stack, index * 8);
             pieces.push((Type::I64, e.b.select(is_saved, saved, spilled), index * 8));
         }
     }

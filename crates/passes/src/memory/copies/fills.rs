@@ -23,7 +23,9 @@ pub fn repeated_byte(m: &Module, f: &Function, value: Value) -> Option<Value> {
     } else if value.is_local() || ty.is_target() {
         return None;
     }
-    let (mut found, mut pending, mut budget) = (None, SmallVec::<[Value; 4]>::from_elem(value, 1), MEMBER_LIMIT);
+    let mut found = None;
+    let mut pending = SmallVec::<[Value; 4]>::from_elem(value, 1);
+    let mut budget = MEMBER_LIMIT;
     while let Some(part) = pending.pop() {
         let mut is_same = |bytes: &[u8]| bytes.iter().all(|&byte| *found.get_or_insert(byte) == byte);
         let scalar = m.scalar_type(m.constant_type(part));
@@ -45,7 +47,9 @@ pub fn repeated_byte(m: &Module, f: &Function, value: Value) -> Option<Value> {
             }
             _ => false,
         };
-        is_uniform.then_some(())?;
+        if !is_uniform {
+            return None;
+        }
     }
     found.map(|byte| m.int(Type::I8, byte.into()))
 }
@@ -115,7 +119,8 @@ pub fn merge_stores(m: &Module, f: &mut Function, in_preset: bool) -> usize {
 
 fn merge_run(m: &Module, f: &mut Function, mut run: Vec<Fill>) -> usize {
     run.sort_by_key(|fill| fill.start);
-    let (mut rest, mut count) = (&run[..], 0);
+    let mut rest = &run[..];
+    let mut count = 0;
     while let Some(&first) = rest.first() {
         let mut end = first.end;
         let len = rest
@@ -145,13 +150,16 @@ fn merge_run(m: &Module, f: &mut Function, mut run: Vec<Fill>) -> usize {
 
 fn copy_aggregate(m: &Module, f: &mut Function, store: Inst) -> Option<()> {
     let load = f.defined_by(f.operand(store, 0), Opcode::Load).filter(|&load| f.has_one_use(load))?;
-    let (from, to) = (Location::of_access(m, f, load), Location::of_access(m, f, store));
+    let from = Location::of_access(m, f, load);
+    let to = Location::of_access(m, f, store);
     let mut aliases = AliasAnalysis::default();
     let stop = f.insts_above(store).take(DISTANCE_LIMIT).find(|&inst| {
         inst == load
             || (may_write(m, f, inst) && aliases.access(m, f, inst, &from).contains(inbounds_ir::Access::WRITE))
     });
-    (stop == Some(load) && f.operation(load).is_simple() && f.operation(store).is_simple()).then_some(())?;
+    if stop != Some(load) || !f.operation(load).is_simple() || !f.operation(store).is_simple() {
+        return None;
+    }
     let intrinsic = if aliases.may_alias(m, f, &from, &to) { Intrinsic::MemMove } else { Intrinsic::MemCpy };
     let args = [f.operand(store, 1), f.operand(load, 0), m.int(Type::I64, from.size? as i64), Value::FALSE];
     let aligns = [store, load].map(|access| f.operation(access).align());

@@ -70,7 +70,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     for mut call in calls {
         for _ in 0..CHAIN_LIMIT {
             let Some(next) = (f.is_live(call) && pass.budget > 0).then(|| pass.visit(f, call)).flatten() else { break };
-            (call, count) = (next, count + 1);
+            call = next;
+            count = count + 1;
         }
     }
     cx.count("copies bypassed or erased", count);
@@ -110,13 +111,15 @@ impl Optimizer<'_> {
     /// A `memmove` whose sides are apart is a `memcpy`.
     fn untangle(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
         let m = self.m;
-        let (to, from) = (copy.location(m, f, copy.to.0), copy.location(m, f, copy.from.0));
+        let to = copy.location(m, f, copy.to.0);
+        let from = copy.location(m, f, copy.from.0);
         if copy.len.is_zero() || distance(m, f, &to.pointer, &from.pointer) == Some(0) {
             return self.erase(f, copy.inst);
         }
         let call = f.as_call(m, copy.inst).filter(|call| call.intrinsic == Some(Intrinsic::MemMove))?;
-        (is_constant_memory(m, f, from.pointer.base) || !self.memory.aliases.may_alias(m, f, &to, &from))
-            .then_some(())?;
+        if !(is_constant_memory(m, f, from.pointer.base) || !self.memory.aliases.may_alias(m, f, &to, &from)) {
+            return None;
+        }
         f.set_operand(copy.inst, 0, m.declare_intrinsic(Intrinsic::MemCpy, call.sig.function_type));
         Some(copy.inst)
     }
@@ -137,7 +140,8 @@ impl Optimizer<'_> {
 
     /// Acts on what last wrote the source.
     fn trace_source(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
-        let (m, source) = (self.m, copy.location(self.m, f, copy.from.0));
+        let m = self.m;
+        let source = copy.location(self.m, f, copy.from.0);
         let version = self.memory.clobber(m, f, self.memory.before(copy.inst), &source, STEPS);
         if self.is_fresh(f, source.pointer.base, version) {
             return self.erase(f, copy.inst);
@@ -172,7 +176,8 @@ impl Optimizer<'_> {
     }
 
     fn fill_from_constant(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
-        let (m, object) = (self.m, strip_constant_offset(self.m, f, copy.from.0).0);
+        let m = self.m;
+        let object = strip_constant_offset(self.m, f, copy.from.0).0;
         let all = m.definitive_initializer(object.as_global().filter(|_| is_constant_memory(m, f, object))?)?;
         self.fill(f, copy, fills::repeated_byte(m, f, all)?)
     }
@@ -252,7 +257,9 @@ impl Optimizer<'_> {
                 && self.can_align(f, copy.from, align)
                 && self.memory.is_untouched_between(m, f, (writer, inst), &origin, Access::WRITE, STEPS)
                 && (copied.is_some() || !self.memory.touches(m, f, inst, &origin, Access::WRITE));
-            is_same.then_some(())?;
+            if !is_same {
+                return None;
+            }
             self.align(f, copy.from, align);
             f.set_operand(inst, 1 + index, copy.from.0);
             slots::drop_alias_tags(m, f, inst);

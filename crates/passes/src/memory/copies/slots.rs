@@ -26,12 +26,15 @@ struct SlotUses {
 
 impl SlotUses {
     fn of(m: &Module, f: &Function, slot: Inst, may_capture: Option<Inst>) -> Option<SlotUses> {
-        let (mut found, mut budget) = (SlotUses::default(), USE_LIMIT);
+        let mut found = SlotUses::default();
+        let mut budget = USE_LIMIT;
         let mut pointers: SmallVec<[Inst; 8]> = smallvec::smallvec![slot];
         while let Some(pointer) = pointers.pop() {
             for entry in f.uses(pointer) {
                 budget = budget.checked_sub(1)?;
-                let (user, index, operation) = (entry.user, f.operand_index(entry), f.operation(entry.user));
+                let user = entry.user;
+                let index = f.operand_index(entry);
+                let operation = f.operation(entry.user);
                 match (operation.opcode, index) {
                     (Opcode::Gep, 0) if operation.ty.is_ptr() => pointers.push(user),
                     (Opcode::Load, 0) | (Opcode::Store, 1) if is_unordered(operation) => {
@@ -46,8 +49,9 @@ impl SlotUses {
                         let is_volatile = inbounds_analysis::effects::MemoryTransfer::of(m, f, user)
                             .is_some_and(|transfer| transfer.is_volatile);
                         found.is_captured |= !is_copied && !is_hidden;
-                        ((is_copied || is_hidden || (may_capture == Some(user) && !f.is_used(user))) && !is_volatile)
-                            .then_some(())?;
+                        if !(is_copied || is_hidden || (may_capture == Some(user) && !f.is_used(user))) || is_volatile {
+                            return None;
+                        }
                         found
                             .accesses
                             .push((user, call.param_access(index - 1) & call.memory().get(MemoryKind::Argument)));
@@ -97,13 +101,16 @@ impl Optimizer<'_> {
         {
             return None;
         }
-        let (to, size) = (copy.location(m, f, copy.to.0), m.as_u64(copy.len)?);
+        let to = copy.location(m, f, copy.to.0);
+        let size = m.as_u64(copy.len)?;
         let (base, offset) = strip_constant_offset(m, f, copy.to.0);
         let attrs = base.as_arg().map(|index| m.param_attrs(m.function_info(f.id()).attrs, index));
         let has = |kind| attrs.is_some_and(|attrs| attrs.has(kind));
         let is_slot = f.defined_by(base, Opcode::Alloca).is_some() || has(AttrKind::ByVal);
         let between = || std::iter::once(writer).chain(f.insts_below(writer)).take_while(|&inst| inst != copy.inst);
-        (between().nth(STEPS).is_none()).then_some(())?;
+        if between().nth(STEPS).is_some() {
+            return None;
+        }
         let is_certain = between().all(|inst| always_continues(m, f, inst));
         let is_in_bounds = u64::try_from(offset)
             .ok()
@@ -132,16 +139,19 @@ impl Optimizer<'_> {
             let stop = rest.find(|&inst| ends(inst) || self.memory.touches(m, f, inst, &whole, Access::READ_WRITE));
             let is_passed =
                 call.args.iter().any(|&arg| inbounds_analysis::pointer::underlying_object(m, f, arg) == base);
-            (stop.is_some_and(ends) && !is_passed && self.memory.aliases.is_private_at(m, f, base, Some(writer)))
-                .then_some(())?;
+            if !stop.is_some_and(ends) || is_passed || !self.memory.aliases.is_private_at(m, f, base, Some(writer)) {
+                return None;
+            }
         }
         let align = f.operation(slot).align();
         let is_possible = (is_in_bounds || is_certain) && is_own && is_unseen && is_quiet && can_move;
-        (is_possible
-            && base != slot
-            && f.type_of(m, copy.to.0) == f.result_type(slot)
-            && self.can_align(f, copy.to, align))
-        .then_some(())?;
+        if !is_possible
+            || base == slot
+            || f.type_of(m, copy.to.0) != f.result_type(slot)
+            || !self.can_align(f, copy.to, align)
+        {
+            return None;
+        }
 
         self.align(f, copy.to, align);
         step.into_iter().for_each(|step| f.move_before(step, writer));
@@ -162,10 +172,13 @@ impl Optimizer<'_> {
         if self.memory.may_resume() {
             return None;
         }
-        let (source, target) = (whole_slot(m, f, copy.from.0, copy.len)?, whole_slot(m, f, copy.to.0, copy.len)?);
+        let source = whole_slot(m, f, copy.from.0, copy.len)?;
+        let target = whole_slot(m, f, copy.to.0, copy.len)?;
         let sequence = self.memory.aliases.sequence().filter(|_| f.result_type(source) == f.result_type(target))?;
-        let (of_source, of_target) = (SlotUses::of(m, f, source, None)?, SlotUses::of(m, f, target, None)?);
-        let (early, late) = (of_source.apart_from(copy.inst), of_target.apart_from(copy.inst));
+        let of_source = SlotUses::of(m, f, source, None)?;
+        let of_target = SlotUses::of(m, f, target, None)?;
+        let early = of_source.apart_from(copy.inst);
+        let late = of_target.apart_from(copy.inst);
         let joined = |accesses: &mut dyn Iterator<Item = (Inst, Access)>| {
             accesses.fold(Access::empty(), |all, access| all | access.1)
         };
@@ -186,14 +199,17 @@ impl Optimizer<'_> {
             let may_be_later = |access: &(Inst, Access)| {
                 !self.dom.is_available_at(f, access.0.into(), copy.inst) && sequence.may_follow(f, copy.inst, access.0)
             };
-            let (ours, theirs) = (joined(&mut late.clone()), joined(&mut early.clone().filter(may_be_later)));
+            let ours = joined(&mut late.clone());
+            let theirs = joined(&mut early.clone().filter(may_be_later));
             let clashes = |a: Access, b: Access| a.contains(Access::WRITE) && !b.is_empty();
             // Each use of the target comes after the copy, so the source's earlier contents are safe.
             late.clone().all(|access| self.dom.is_available_at(f, copy.inst.into(), access.0))
                 && !clashes(ours, theirs)
                 && !clashes(theirs, ours)
         };
-        is_clean.then_some(())?;
+        if !is_clean {
+            return None;
+        }
         if f.comes_before(target, source) {
             f.move_before(source, target);
         }
@@ -221,8 +237,9 @@ impl Optimizer<'_> {
                 && (f.opcode(inst) != Opcode::Call || f.operation(inst).tail() != TailKind::MustTail)
         };
         let fits = end <= dereferenceable_bytes(m, f, base) && self.can_align(f, copy.from, f.operation(slot).align());
-        (fits && uses.apart_from(copy.inst).all(only_reads) && f.type_of(m, copy.from.0) == f.result_type(slot))
-            .then_some(())?;
+        if !fits || !uses.apart_from(copy.inst).all(only_reads) || f.type_of(m, copy.from.0) != f.result_type(slot) {
+            return None;
+        }
         uses.markers.iter().chain([&copy.inst]).for_each(|&inst| f.erase(inst));
         f.replace_uses(slot, copy.from.0);
         erase_if_dead(m, f, slot.into());

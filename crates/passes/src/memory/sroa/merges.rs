@@ -33,7 +33,8 @@ fn only_choice(m: &Module, f: &Function, merge: Inst) -> Option<(Value, u64)> {
         return Some((arm, 0));
     }
     let closure = |neighbours: &mut dyn FnMut(Inst, &mut Web) -> Option<()>| {
-        let (mut seen, mut pending) = (Web::new(), SmallVec::from_elem(merge, 1));
+        let mut seen = Web::new();
+        let mut pending = SmallVec::from_elem(merge, 1);
         while let Some(inst) = pending.pop() {
             if !seen.contains(&inst) {
                 (seen.len() < WEB_LIMIT).then(|| seen.push(inst))?;
@@ -131,7 +132,8 @@ fn distribute(
     at: Inst,
     mut apply: impl FnMut(&mut Builder, Value) -> Value,
 ) -> Inst {
-    let (mut operands, ty) = (f.operands(merge).to_vec(), f.result_type(at));
+    let mut operands = f.operands(merge).to_vec();
+    let ty = f.result_type(at);
     let merged = if f.opcode(merge) == Opcode::Select {
         let builder = &mut Builder::before(m, f, at);
         operands[1..].iter_mut().for_each(|choice| *choice = apply(builder, *choice));
@@ -162,7 +164,8 @@ pub fn dissolve(m: &Module, f: &mut Function, merge: Inst) {
         return f.replace_and_erase(merge, pointer);
     }
     while let Some(user) = { f.users(merge).next() } {
-        let (operation, mut operands) = (*f.operation(user), SmallVec::<[Value; 4]>::from_slice(f.operands(user)));
+        let operation = *f.operation(user);
+        let mut operands = SmallVec::<[Value; 4]>::from_slice(f.operands(user));
         if operation.opcode == Opcode::Select {
             dissolve(m, f, user);
             continue;
@@ -177,7 +180,8 @@ pub fn dissolve(m: &Module, f: &mut Function, merge: Inst) {
 
 /// Turns an offset that is chosen from constants into a choice of pointers, if it is only loaded through.
 pub fn unfold_index(m: &Module, f: &mut Function, gep: Inst) -> Option<()> {
-    let (operation, mut operands) = (*f.operation(gep), SmallVec::<[Value; 4]>::from_slice(f.operands(gep)));
+    let operation = *f.operation(gep);
+    let mut operands = SmallVec::<[Value; 4]>::from_slice(f.operands(gep));
     let mut variable = (1..operands.len()).filter(|&at| !operands[at].is_constant());
     let at = variable
         .next()
@@ -202,7 +206,9 @@ pub fn unfold_index(m: &Module, f: &mut Function, gep: Inst) -> Option<()> {
         }
         _ => false,
     };
-    is_fixed.then_some(())?;
+    if !is_fixed {
+        return None;
+    }
     distribute(m, f, choice, gep, |builder, index| {
         operands[at] = index;
         builder.inst(operation, &operands).into()

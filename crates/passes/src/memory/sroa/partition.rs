@@ -60,7 +60,8 @@ pub fn plan(m: &Module, slot_type: Type, size: u64, slices: &[Slice]) -> Option<
     }
     pieces.sort_by_key(|piece| piece.0);
     for group in pieces.chunk_by(|a, b| a.0 == b.0) {
-        let (part, slices) = (&mut partitions[group[0].0], group.iter().map(|piece| piece.1));
+        let part = &mut partitions[group[0].0];
+        let slices = group.iter().map(|piece| piece.1);
         part.is_read = slices.clone().any(|slice| slice.reads);
         part.is_written = slices.clone().any(|slice| !slice.reads);
         part.is_pinned = slices.clone().any(|slice| slice.is_pinned);
@@ -163,7 +164,8 @@ fn scalar_at(m: &Module, mut ty: Type, mut offset: u64) -> Option<Type> {
             TypeKind::Array { element, .. } => offset.checked_div(m.alloc_size(element)?)?,
             _ => m.field_offsets(ty).partition_point(|&start| start <= offset).checked_sub(1)? as u64,
         };
-        (offset, ty) = (offset - m.member_offset(ty, index)?, m.member_type(ty, index)?);
+        offset = offset - m.member_offset(ty, index)?;
+        ty = m.member_type(ty, index)?;
     }
     (offset == 0).then_some(ty)
 }

@@ -59,13 +59,15 @@ pub fn simplify_uses(
 
 /// Shortens an integer access that runs past the end of its slot to the `size` bytes that are inside.
 pub fn shorten(m: &Module, f: &mut Function, access: Inst, size: u64) -> Option<()> {
-    let (operation, is_load) = (*f.operation(access), f.opcode(access) == Opcode::Load);
+    let operation = *f.operation(access);
+    let is_load = f.opcode(access) == Opcode::Load;
     let whole = if is_load { operation.ty } else { f.type_of(m, f.operand(access, 0)) };
     let cut = m.int(
         whole,
         if m.layout.big_endian { whole.int_width()? as i64 - 8 * size as i64 } else { whole.int_width().map(|_| 0)? },
     );
-    let (part, first) = (Type::int(8 * size as u32), f.operand(access, 0));
+    let part = Type::int(8 * size as u32);
+    let first = f.operand(access, 0);
     let builder = &mut Builder::before(m, f, access);
     if is_load {
         let loaded = builder.inst(operation.with_type(part), &[first]).into();
@@ -83,7 +85,8 @@ pub fn shorten(m: &Module, f: &mut Function, access: Inst, size: u64) -> Option<
 /// Adds two copies that do the work of `copy`, and returns the slot between them.
 fn copy_through_new_slot(m: &Module, f: &mut Function, alloca: Inst, copy: Inst) -> Option<Inst> {
     let transfer = MemoryTransfer::of(m, f, copy)?;
-    let (ty, pointer_type) = (m.array_type(Type::I8, m.as_u64(transfer.len)?), f.result_type(alloca));
+    let ty = m.array_type(Type::I8, m.as_u64(transfer.len)?);
+    let pointer_type = f.result_type(alloca);
     let mut builder = Builder::before(m, f, copy);
     let slot = builder.alloca(alloca, ty, Align::ONE, pointer_type);
     builder.memcpy((slot.into(), Align::ONE), (transfer.source, Align::ONE), transfer.len);
@@ -118,12 +121,14 @@ fn collect_leaves(
 }
 
 fn split_aggregate_access(m: &Module, f: &mut Function, access: Inst, leaves: &[Leaf]) {
-    let (operation, first) = (*f.operation(access), f.operand(access, 0));
+    let operation = *f.operation(access);
+    let first = f.operand(access, 0);
     let pointer = f.operand(access, usize::from(operation.opcode == Opcode::Store));
     let mut builder = Builder::before(m, f, access);
     let mut whole = (operation.opcode == Opcode::Load).then(|| m.poison(operation.ty));
     for leaf in leaves {
-        let (place, align) = (builder.offset_pointer(pointer, leaf.offset), operation.align().at_offset(leaf.offset));
+        let place = builder.offset_pointer(pointer, leaf.offset);
+        let align = operation.align().at_offset(leaf.offset);
         if let Some(whole) = &mut whole {
             let member = builder.load(leaf.ty, place, align).into();
             *whole = builder
@@ -157,13 +162,16 @@ fn erase_insertions(f: &mut Function, mut value: Value) {
 pub fn fix_length(m: &Module, f: &mut Function, access: Inst) -> Option<()> {
     let range = m.function_attrs(m.function_info(f.id()).attrs).int(inbounds_ir::AttrKind::VScaleRange)?;
     let vscale = Some(range as u32).filter(|&most| u64::from(most) == range >> 32)?;
-    let (operation, first, is_load) = (*f.operation(access), f.operand(access, 0), f.opcode(access) == Opcode::Load);
+    let operation = *f.operation(access);
+    let first = f.operand(access, 0);
+    let is_load = f.opcode(access) == Opcode::Load;
     let ty = if is_load { operation.ty } else { f.type_of(m, first) };
     let inbounds_ir::TypeKind::Vector { element, len, scalable: true } = m.kind(ty) else { return None };
     let (element, len) = if element == Type::I1 && len % 8 == 0 { (Type::I8, len / 8) } else { (element, len) };
-    let (fixed, scalable) =
-        (m.vector_type(element, len.checked_mul(vscale)?, false), m.vector_type(element, len, true));
-    let (builder, start) = (&mut Builder::before(m, f, access), m.zero(Type::I64));
+    let fixed = m.vector_type(element, len.checked_mul(vscale)?, false);
+    let scalable = m.vector_type(element, len, true);
+    let builder = &mut Builder::before(m, f, access);
+    let start = m.zero(Type::I64);
     if is_load {
         let loaded = builder.inst(operation.with_type(fixed), &[first]).into();
         let widened = builder.intrinsic(Intrinsic::VectorInsert, scalable, &[m.poison(scalable), loaded, start]).into();

@@ -112,7 +112,8 @@ impl<'a> Piece<'a> {
 }
 
 fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partition]) {
-    let (inst, ty) = (slice.inst, slice.ty.expect("a load or a store"));
+    let inst = slice.inst;
+    let ty = slice.ty.expect("a load or a store");
     let builder = &mut Builder::before(m, f, inst);
     // An access that needs no conversion only gets a new address.
     if let [part] = parts
@@ -143,7 +144,8 @@ fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partitio
 }
 
 fn rewrite_transfer(builder: &mut Builder, slice: &Slice, transfer: MemoryTransfer, part: &Partition) {
-    let (m, piece) = (builder.m, Piece::new(slice, part));
+    let m = builder.m;
+    let piece = Piece::new(slice, part);
     let Some(slot) = part.slot else { return };
     let len = m.int(builder.ty(transfer.len), piece.size as i64);
     if transfer.is_set() {

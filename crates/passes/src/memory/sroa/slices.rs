@@ -67,7 +67,8 @@ impl SlotUses {
     }
 
     fn visit(&mut self, m: &Module, f: &Function, entry: Use, offset: i64, size: u64) -> Option<()> {
-        let (inst, index) = (entry.user, f.operand_index(entry));
+        let inst = entry.user;
+        let index = f.operand_index(entry);
         let operation = f.operation(inst);
         let is_assumption = f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.operand(inst, 1) == Value::TRUE;
         let list = match operation.opcode {
@@ -113,8 +114,10 @@ impl SlotUses {
         };
         let is_pinned = ty.is_some() && !is_unordered(operation);
         // The address space of a volatile access is part of what it does.
-        (!is_pinned || f.type_of(m, f.operand(inst, index)).address_space() == Some(m.layout.alloca_address_space))
-            .then_some(())?;
+        if !(!is_pinned || f.type_of(m, f.operand(inst, index)).address_space() == Some(m.layout.alloca_address_space))
+        {
+            return None;
+        }
         match u64::try_from(offset).ok().filter(|&start| start < size && len > 0) {
             Some(start) if len > size - start => {
                 self.obstacle = (ty.is_some_and(Type::is_int) && operation.is_simple())

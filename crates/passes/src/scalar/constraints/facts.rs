@@ -150,7 +150,8 @@ impl Prover<'_> {
 
     /// Whether an ordering follows within its own system.
     pub(super) fn proves(&mut self, predicate: IntPredicate, left: Value, right: Value) -> bool {
-        let ((sign, slack), signed) = (row_shape(predicate.inverse()), predicate.is_signed());
+        let (sign, slack) = row_shape(predicate.inverse());
+        let signed = predicate.is_signed();
         self.difference(left, right, signed)
             .is_some_and(|sum| self.known.systems[usize::from(signed)].refutes(&sum, sign, slack))
     }

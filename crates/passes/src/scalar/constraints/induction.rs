@@ -18,9 +18,11 @@ pub struct Induction {
 
 impl Induction {
     pub fn of(q: Query, phi: Inst) -> Option<Induction> {
-        let (f, dom) = (q.f, q.dom?);
+        let f = q.f;
+        let dom = q.dom?;
         let &[a, from_a, b, from_b] = f.operands(phi) else { return None };
-        let (from_a, from_b) = (from_a.as_block()?, from_b.as_block()?);
+        let from_a = from_a.as_block()?;
+        let from_b = from_b.as_block()?;
         let (start, next, latch) = match [from_a, from_b].map(|from| dom.dominates(f.block_of(phi), from)) {
             [false, true] => (a, b, from_b),
             [true, false] => (b, a, from_a),
@@ -66,7 +68,9 @@ impl Prover<'_> {
     /// If `block` lets a loop go on only while an induction differs from a limit that it cannot step over, then the
     /// induction lies between its start and that limit.
     pub fn assume_induction_limit(&mut self, block: Block) -> Option<()> {
-        let (q, f, dom) = (self.q, self.q.f, self.q.dom?);
+        let q = self.q;
+        let f = self.q.f;
+        let dom = self.q.dom?;
         let (condition, if_true, if_false) = f.cond_branch(block)?;
         let (predicate, left, right) = f.as_icmp(condition).filter(|test| test.0.is_equality())?;
         let onward = if predicate == IntPredicate::Ne { if_true } else { if_false };
@@ -77,7 +81,8 @@ impl Prover<'_> {
             let is_fixed = dom.is_available_in(f, limit, f.block_of(induction.phi));
             (is_fixed && (tested == phi || tested == induction.next)).then_some((induction, tested, limit))
         })?;
-        let (phi, start) = (Value::from(induction.phi), induction.start);
+        let phi = Value::from(induction.phi);
+        let start = induction.start;
         let is_back_edge = block == induction.latch && onward == f.block_of(induction.phi);
         if if_true == if_false || !(is_back_edge || dom.edge_dominates(f, block, onward, induction.latch)) {
             return None;
@@ -94,7 +99,8 @@ impl Prover<'_> {
     }
 
     fn is_whole_steps(&mut self, start: Value, limit: Value, step: i64, signed: bool) -> bool {
-        let (q, size) = (self.q, step.unsigned_abs());
+        let q = self.q;
+        let size = step.unsigned_abs();
         let low_bits = |value| q.known_bits(value)?.zext_or_trunc(size.trailing_zeros()).constant();
         self.refuel();
         size == 1

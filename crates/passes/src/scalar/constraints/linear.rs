@@ -47,9 +47,10 @@ impl Prover<'_> {
 
     fn computed(&mut self, inst: Inst, signed: bool) -> Option<Linear> {
         let q = self.q;
-        let (operation, operands) = (q.f.operation(inst), q.f.operands(inst));
-        let (flags, is_exact) =
-            (operation.flags, operation.flags.contains(if signed { Flags::NSW } else { Flags::NUW }));
+        let operation = q.f.operation(inst);
+        let operands = q.f.operands(inst);
+        let flags = operation.flags;
+        let is_exact = operation.flags.contains(if signed { Flags::NSW } else { Flags::NUW });
         let has_nsw = flags.contains(Flags::NSW);
         match (operation.opcode, operands) {
             (Opcode::ZExt, &[a]) if !signed || flags.contains(Flags::NNEG) => self.linear(a, signed),

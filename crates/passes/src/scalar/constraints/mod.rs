@@ -19,7 +19,8 @@ use crate::edit::cleanup::erase_if_dead;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
-    let (mut has_questions, mut has_assumptions) = (vec![false; f.block_capacity()], false);
+    let mut has_questions = vec![false; f.block_capacity()];
+    let mut has_assumptions = false;
     for inst in f.insts_by_id() {
         match f.opcode(inst) {
             Opcode::ICmp if !(f.operation(inst).predicate().is_equality() && is_isolated(m, f, inst)) => {
@@ -185,7 +186,8 @@ impl Walk<'_> {
     /// Learns the comparisons that are assumed between `first` and the next instruction that may not continue.
     fn assume_ahead(&mut self, first: Inst) {
         let mut prover = self.prover();
-        let (m, f) = (prover.q.m, prover.q.f);
+        let m = prover.q.m;
+        let f = prover.q.f;
         let mut conditions = SmallVec::<[Value; 8]>::new();
         for inst in std::iter::once(first).chain(f.insts_below(first)) {
             if f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.as_icmp(f.operand(inst, 1)).is_some() {
@@ -242,7 +244,8 @@ impl Walk<'_> {
     fn decide_intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic) -> Option<Value> {
         use IntPredicate::*;
         let (m, &[a, b]) = (self.m, self.f.call_args(inst)) else { return None };
-        let (ty, operand_type) = (self.f.result_type(inst), self.f.type_of(m, a));
+        let ty = self.f.result_type(inst);
+        let operand_type = self.f.type_of(m, a);
         let mut prover = self.prover();
         if let Some(strict) = min_max_predicate(intrinsic) {
             let wins = strict.swapped().inverse();

@@ -36,7 +36,8 @@ impl Linear {
             }
             return Some(sum);
         }
-        let (mut left, mut right) = (&self.terms[..], &other.terms[..]);
+        let mut left = &self.terms[..];
+        let mut right = &other.terms[..];
         while let Some(variable) = left.first().into_iter().chain(right.first()).map(|term| term.0).min() {
             let take = |terms: &mut &[(Variable, i64)]| match terms.split_first() {
                 Some((&(first, coefficient), rest)) if first == variable => {
@@ -173,7 +174,8 @@ impl System {
         if term.1 > 0 && constant > 0 && self.is_non_negative[term.0 as usize] {
             return Some(true);
         }
-        let (mut link, mut is_settled) = (self.heads[literal(term) ^ 1], true);
+        let mut link = self.heads[literal(term) ^ 1];
+        let mut is_settled = true;
         for _ in 0..ROW_BUDGET {
             let Some(&(row, older)) = self.links.get(link as usize) else { break };
             let row = &self.rows[row as usize];
@@ -189,7 +191,8 @@ impl System {
 
     /// Adds the rows that could cancel a term of those that are there.
     fn gather(&self, rows: &mut Vec<Linear>) {
-        let (mut wanted, mut taken) = (SmallVec::<[usize; 32]>::new(), SmallVec::<[u32; ROW_BUDGET]>::new());
+        let mut wanted = SmallVec::<[usize; 32]>::new();
+        let mut taken = SmallVec::<[u32; ROW_BUDGET]>::new();
         let mut next = 0;
         while next < rows.len() {
             for index in 0..rows[next].terms.len() {
@@ -218,7 +221,8 @@ impl System {
 
 /// Fourier-Motzkin elimination. A row that would overflow is dropped, which can only lose a proof.
 fn eliminate(rows: &mut Vec<Linear>) -> bool {
-    let (mut uppers, mut lowers) = (SmallVec::<[Linear; 4]>::new(), SmallVec::<[Linear; 4]>::new());
+    let mut uppers = SmallVec::<[Linear; 4]>::new();
+    let mut lowers = SmallVec::<[Linear; 4]>::new();
     while let Some(variable) = cheapest_variable(rows) {
         for row in rows.extract_if(.., |row| row.coefficient(variable) != 0) {
             if row.coefficient(variable) > 0 { uppers.push(row) } else { lowers.push(row) }

@@ -64,7 +64,8 @@ impl<'a> Key<'a> {
             if let Some([plain, _]) =
                 f.matching(condition, Opcode::Xor).filter(|parts| m.splat_lane(parts[1]) == Value::TRUE)
             {
-                (condition, arms) = (plain, [arms[1], arms[0]]);
+                condition = plain;
+                arms = [arms[1], arms[0]];
             }
         }
         let is_plain_test = |&test: &Inst| {

@@ -1,7 +1,7 @@
 //! What memory is known to hold, along one path of the dominator tree.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
-use inbounds_analysis::effects::{accessed_value, always_continues, is_unordered, may_write};
+use inbounds_analysis::effects::{always_continues, is_unordered, may_write};
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{Access, Attachments, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashMap;
@@ -105,7 +105,9 @@ impl MemoryState {
     /// Notes the writes on all paths from the end of `from` to the start of `to`, if those are few.
     fn add_writes_between(&mut self, m: &Module, f: &Function, from: Block, to: Block) -> Option<()> {
         let mut region: SmallVec<[Block; REGION_BLOCKS]> = SmallVec::new();
-        let (mut current, mut next, mut budget) = (to, 0, REGION_EDGES);
+        let mut current = to;
+        let mut next = 0;
+        let mut budget = REGION_EDGES;
         loop {
             for predecessor in f.predecessors(current) {
                 budget = budget.checked_sub(1).filter(|_| region.len() < REGION_BLOCKS)?;
@@ -114,7 +116,8 @@ impl MemoryState {
                 }
             }
             let Some(&block) = region.get(next) else { break };
-            (current, next) = (block, next + 1);
+            current = block;
+            next = next + 1;
         }
         for &block in &region {
             let writes = self.block_writes[block.index()].get_or_insert_with(|| {
@@ -215,7 +218,7 @@ impl MemoryState {
         if earlier.is_none() {
             self.unseen.clear();
         }
-        Some(accessed_value(f, earlier?))
+        Some(f.accessed_value(earlier?))
     }
 
     /// Erases the store if it changes nothing, or an earlier one that it hides. Returns whether it did.
@@ -227,7 +230,7 @@ impl MemoryState {
         let value = f.operand(store, 0);
         let key = Self::key(m, f, f.operand(store, 1), f.type_of(m, value));
         let may_repeat = self.known.get(&key).is_some_and(|known| {
-            accessed_value(f, known.access) == value
+            f.accessed_value(known.access) == value
                 && f.attachment(m, known.access, Sym::TBAA) == f.attachment(m, store, Sym::TBAA)
         });
         if value.is_poison() || (may_repeat && self.recall(m, f, key, store).is_some()) {

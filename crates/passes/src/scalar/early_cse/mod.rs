@@ -31,7 +31,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
 
 /// `is_thorough` adds what `gvn` does: equal variables, equal phis, and the facts on the edges into a phi.
 pub fn number_values(f: &mut Function, cx: &mut PassContext, is_thorough: bool) {
-    let (m, dom) = (cx.m, cx.dom(f));
+    let m = cx.m;
+    let dom = cx.dom(f);
     let mut walk = Walk {
         m,
         dom: &dom,
@@ -83,7 +84,8 @@ impl Walk<'_> {
 
     fn learn_from_edge(&mut self, f: &Function, block: Block) {
         let Some(edge) = f.single_use(block) else { return };
-        let (index, tested) = (f.operand_index(edge), f.operand(edge.user, 0));
+        let index = f.operand_index(edge);
+        let tested = f.operand(edge.user, 0);
         match f.opcode(edge.user) {
             Opcode::CondBr => self.learn(f, tested, Value::bool(index == 1), block, CONDITION_DEPTH),
             Opcode::Switch if index > 1 => self.learn(f, tested, f.operand(edge.user, index - 1), block, 0),
@@ -131,7 +133,8 @@ impl Walk<'_> {
     fn tell_successors(&self, f: &mut Function, block: Block) {
         let branch = f.cond_branch(block).filter(|branch| branch.1 != branch.2);
         for entry in f.phi_uses(block).collect::<Vec<_>>() {
-            let (phi, index) = (entry.user, f.operand_index(entry) - 1);
+            let phi = entry.user;
+            let index = f.operand_index(entry) - 1;
             let value = f.operand(phi, index);
             let on_edge = branch.and_then(|(condition, if_true, _)| {
                 let holds = f.block_of(phi) == if_true;
@@ -164,7 +167,8 @@ impl Walk<'_> {
     }
 
     fn visit(&mut self, f: &mut Function, inst: Inst, block: Block) {
-        let (m, opcode) = (self.m, f.opcode(inst));
+        let m = self.m;
+        let opcode = f.opcode(inst);
         if opcode != Opcode::Phi {
             self.apply_constants(f, inst, block);
         }
@@ -202,7 +206,8 @@ impl Walk<'_> {
     }
 
     fn visit_other(&mut self, f: &Function, inst: Inst, block: Block) -> Option<Value> {
-        let (m, access) = (self.m, memory_access(self.m, f, inst));
+        let m = self.m;
+        let access = memory_access(self.m, f, inst);
         match f.intrinsic(m, inst) {
             Some(Intrinsic::Assume | Intrinsic::Guard) => {
                 self.learn(f, f.operand(inst, 1), Value::TRUE, block, CONDITION_DEPTH)

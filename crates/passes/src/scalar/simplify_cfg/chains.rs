@@ -77,8 +77,10 @@ impl Simplifier<'_> {
 
     /// Gives a block the terminator `new`. Each of its targets is one of the block's own, or else one of `other`'s.
     fn dispatch_anew(&mut self, f: &mut Function, block: Block, other: Block, new: &Dispatch) {
-        let (m, terminator) = (self.m, f.terminator(block));
-        let (condition, old) = (f.operand(terminator, 0), f.successors(block).collect::<SmallVec<[Block; 4]>>());
+        let m = self.m;
+        let terminator = f.terminator(block);
+        let condition = f.operand(terminator, 0);
+        let old = f.successors(block).collect::<SmallVec<[Block; 4]>>();
         self.lose_edges(f, block);
         new.targets()
             .for_each(|target| f.copy_incoming(target, if old.contains(&target) { block } else { other }, block));
@@ -91,9 +93,11 @@ impl Simplifier<'_> {
 
     /// Takes in a successor that does nothing but test the same value.
     fn absorb_dispatch(&mut self, f: &mut Function, block: Block) -> Option<()> {
-        let (m, outer) = (self.m, Dispatch::of(self.m, f, block)?);
+        let m = self.m;
+        let outer = Dispatch::of(self.m, f, block)?;
         let is_bare = |next: Block| {
-            let (first, last) = (f.first_inst(next), f.terminator(next));
+            let first = f.first_inst(next);
+            let last = f.terminator(next);
             first == Some(last)
                 || first.is_some_and(|test| {
                     f.next_inst(test) == Some(last)
@@ -102,7 +106,9 @@ impl Simplifier<'_> {
                 })
         };
         let (next, inner) = outer.targets().find_map(|next| {
-            (next != block && !self.is_loop_header[next.index()] && is_bare(next)).then_some(())?;
+            if next == block || self.is_loop_header[next.index()] || !is_bare(next) {
+                return None;
+            }
             let inner = Dispatch::of(m, f, next).filter(|inner| inner.subject == outer.subject)?;
             // Weights tell more than a switch without them would.
             let is_weighed =
@@ -130,11 +136,13 @@ impl Simplifier<'_> {
 
     /// A branch on whether a value is one of several constants becomes a switch.
     fn switch_on_comparisons(&mut self, f: &mut Function, block: Block) -> Option<()> {
-        let (m, query) = (self.m, Query::new(self.m, f));
+        let m = self.m;
+        let query = Query::new(self.m, f);
         let (condition, if_true, if_false) = f.cond_branch(block).filter(|branch| f.has_one_use(branch.0))?;
         // The outcome that each comparison brings about alone.
         let decisive = [true, false].into_iter().find(|&holds| query.as_logic(condition, !holds).is_some())?;
-        let (mut pending, mut subject) = (SmallVec::<[Value; 8]>::from_elem(condition, 1), None);
+        let mut pending = SmallVec::<[Value; 8]>::from_elem(condition, 1);
+        let mut subject = None;
         let mut constants: SmallVec<[Value; 8]> = SmallVec::new();
         for _ in 0..2 * COMPARISON_LIMIT {
             let Some(part) = pending.pop() else { break };
@@ -165,7 +173,8 @@ impl Simplifier<'_> {
 
     /// Joins the branch of a successor that computes little and shares the block's other target.
     fn absorb_branch(&mut self, f: &mut Function, block: Block) -> Option<()> {
-        let (m, branch) = (self.m, f.terminator(block));
+        let m = self.m;
+        let branch = f.terminator(block);
         let (outer, if_true, if_false) = f.cond_branch(block).filter(|_| self.speculates)?;
         let (next, shared, (inner, inner_true, inner_false)) =
             [(if_true, if_false), (if_false, if_true)].into_iter().find_map(|(next, shared)| {

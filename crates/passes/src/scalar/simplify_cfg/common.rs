@@ -46,7 +46,8 @@ fn are_twins(f: &Function, a: Inst, b: Inst) -> bool {
 impl Simplifier<'_> {
     /// Without `hoist-common-insts`, only if that leaves the successors empty.
     pub(super) fn hoist_common(&mut self, f: &mut Function, block: Block) -> bool {
-        let (m, terminator) = (self.m, f.terminator(block));
+        let m = self.m;
+        let terminator = f.terminator(block);
         if !matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch)
             || f.operands(terminator).len() > 2 * PATH_LIMIT
         {
@@ -99,7 +100,9 @@ impl Simplifier<'_> {
             row.push(
                 f.previous_inst(f.terminator(above)).filter(|_| f.jump_target(above).is_some() && above != block)?,
             );
-            (row.len() <= PATH_LIMIT && bare(f, row[0]) == bare(f, row[row.len() - 1])).then_some(())?;
+            if row.len() > PATH_LIMIT || bare(f, row[0]) != bare(f, row[row.len() - 1]) {
+                return None;
+            }
         }
         let first = *row
             .first()
@@ -108,7 +111,9 @@ impl Simplifier<'_> {
         let phi = f.users(first).next();
         let is_phi_here = phi.is_none_or(|phi| f.opcode(phi) == Opcode::Phi && f.block_of(phi) == block);
         let fits = |&inst: &Inst| f.users(inst).eq(phi) && f.operands(inst).len() == f.operands(first).len();
-        (is_phi_here && row.iter().all(fits)).then_some(())?;
+        if !is_phi_here || !row.iter().all(fits) {
+            return None;
+        }
         let differs = |&index: &usize| row.iter().any(|&inst| f.operand(inst, index) != f.operand(first, index));
         let varying: SmallVec<[usize; 2]> = (0..f.operands(first).len()).filter(differs).collect();
         let can_vary = |index: usize| {
@@ -139,7 +144,9 @@ impl Simplifier<'_> {
                     call.param_has(index - 1, AttrKind::SwiftError) || call.param_has(index - 1, AttrKind::InAlloca)
                 })
         };
-        (varying.len() <= 1 && varying.iter().all(|&index| can_vary(index))).then_some(())?;
+        if varying.len() > 1 || !varying.iter().all(|&index| can_vary(index)) {
+            return None;
+        }
         let at = f.phis(block).nth(PHI_LIMIT).is_none().then(|| f.insertion_point(block))??;
         let sunk = f.insert(at, *f.operation(first), &SmallVec::<[Value; 4]>::from_slice(f.operands(first)));
         f.set_attachments(sunk, f.attachments(first));

@@ -72,7 +72,8 @@ fn constant_on_edge(m: &Module, f: &Function, value: Value, edge: (Block, Block)
 }
 
 fn is_cheap_to_copy(m: &Module, f: &Function, block: Block) -> bool {
-    let (terminator, mut cost) = (f.terminator(block), 0);
+    let terminator = f.terminator(block);
+    let mut cost = 0;
     for (count, inst) in f.insts(block).enumerate().filter(|entry| entry.1 != terminator) {
         let is_unique = f
             .as_call(m, inst)
@@ -95,7 +96,8 @@ fn is_cheap_to_copy(m: &Module, f: &Function, block: Block) -> bool {
 
 impl Simplifier<'_> {
     pub(super) fn thread_by_copy(&mut self, f: &mut Function, block: Block) -> bool {
-        let (m, terminator) = (self.m, f.terminator(block));
+        let m = self.m;
+        let terminator = f.terminator(block);
         // Threading through the head of a loop, or into it, would give the loop a second way in.
         if !matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch)
             || self.copy_budget == 0
@@ -129,7 +131,8 @@ impl Simplifier<'_> {
     }
 
     fn copy_for(&mut self, f: &mut Function, block: Block, edges: &[Use], target: Block) {
-        let (m, copy) = (self.m, self.new_block(f, Some(block)));
+        let m = self.m;
+        let copy = self.new_block(f, Some(block));
         f.derive_name(copy.into(), block.into(), ".thread");
         let sources: SmallVec<[Block; 4]> = edges.iter().map(|edge| f.block_of(edge.user)).collect();
         let originals: SmallVec<[Inst; 16]> = f.insts(block).collect();

@@ -54,8 +54,8 @@ impl Simplifier<'_> {
         if forwarded.len().saturating_sub(f.phis(block).count()) * edges.len().saturating_sub(1) > GROWTH_LIMIT {
             return false;
         }
-        let (loop_id, has_properties) =
-            (f.attachment(self.m, jump, Sym::LOOP), loop_properties(self.m, f, jump).is_some());
+        let loop_id = f.attachment(self.m, jump, Sym::LOOP);
+        let has_properties = loop_properties(self.m, f, jump).is_some();
         // A branch that closes one loop must not come to close another, to which its properties would then apply.
         let leads_to_header = self.is_loop_header[target.index()];
         let agrees = |edge: &Use| {
@@ -101,7 +101,8 @@ impl Simplifier<'_> {
 
 /// Whether a phi has a value for `predecessor`, found from the side that has fewer entries.
 pub fn has_edge(f: &Function, predecessor: Block, phi: Inst) -> bool {
-    let (mut from_block, mut from_phi) = (f.phi_uses(predecessor), f.incoming(phi));
+    let mut from_block = f.phi_uses(predecessor);
+    let mut from_phi = f.incoming(phi);
     loop {
         match (from_block.next(), from_phi.next()) {
             (Some(entry), Some((_, other))) if entry.user == phi || other == predecessor => return true,

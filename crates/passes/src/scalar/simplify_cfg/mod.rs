@@ -74,7 +74,8 @@ pub fn fold_constant_branches(m: &Module, f: &mut Function) {
 }
 
 fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
-    let (blocks_before, params) = (f.blocks().count(), cx.params);
+    let blocks_before = f.blocks().count();
+    let params = cx.params;
     let is_small = params.level == crate::Level::Oz
         || cx.m.function_attrs(cx.state.info.attrs).has(inbounds_ir::AttrKind::MinSize);
     // A fuzzer sees only branches.

@@ -24,7 +24,8 @@ impl Simplifier<'_> {
     }
 
     fn try_speculate(&mut self, f: &mut Function, block: Block) -> Option<()> {
-        let (m, branch) = (self.m, f.terminator(block));
+        let m = self.m;
+        let branch = f.terminator(block);
         let (condition, if_true, if_false) = f.cond_branch(block)?;
         let goes_on_to = |side: Block| {
             f.jump_target(side).filter(|_| f.has_one_use(side) && !f.has_phis(side) && f.address_label(side).is_none())

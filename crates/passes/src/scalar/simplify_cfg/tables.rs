@@ -38,7 +38,9 @@ impl Choice {
             None => (arm, block),
         };
         let join = arrival(f.cases(switch).next()?.1).0;
-        (f.has_phis(join) && f.phis(join).nth(MAX_TABLES).is_none() && join != block).then_some(())?;
+        if !f.has_phis(join) || f.phis(join).nth(MAX_TABLES).is_some() || join == block {
+            return None;
+        }
         let results = |arm: Block| {
             let (target, source) = if arm == join { (join, block) } else { arrival(arm) };
             (target == join).then(|| f.phis(join).map(|phi| f.incoming_value(phi, source)).collect::<Results>())
@@ -94,10 +96,14 @@ impl Simplifier<'_> {
 
     /// For two cases and one phi.
     fn choose_by_selects(&mut self, f: &mut Function, switch: Inst, choice: &Choice) -> Option<()> {
-        let (m, block, subject) = (self.m, f.block_of(switch), f.operand(switch, 0));
+        let m = self.m;
+        let block = f.block_of(switch);
+        let subject = f.operand(switch, 0);
         let [(first, a), (second, b)] = &choice.cases[..] else { return None };
         let otherwise = choice.default.as_ref().filter(|default| default.len() == 1 && self.speculates)?[0];
-        [a[0], b[0], otherwise].iter().all(|value| value.is_constant()).then_some(())?;
+        if ![a[0], b[0], otherwise].iter().all(|value| value.is_constant()) {
+            return None;
+        }
         let builder = &mut Builder::before(m, f, switch);
         let [is_first, is_second] =
             [first, second].map(|case| builder.compare(IntPredicate::Eq, subject, m.const_int(case.clone())));
@@ -113,17 +119,21 @@ impl Simplifier<'_> {
     }
 
     fn choose_by_tables(&mut self, f: &mut Function, switch: Inst, choice: &Choice) -> Option<()> {
-        let (m, block, default) = (self.m, f.block_of(switch), f.block_operand(switch, 1));
-        let (low, high) = (&choice.cases.first()?.0, &choice.cases.last()?.0);
+        let m = self.m;
+        let block = f.block_of(switch);
+        let default = f.block_operand(switch, 1);
+        let low = &choice.cases.first()?.0;
+        let high = &choice.cases.last()?.0;
         let len = high.sub(low).to_u64()?.checked_add(1).filter(|&len| len <= MAX_ENTRIES)?;
-        let (count, is_exhaustive) = (
-            choice.cases.len(),
-            is_dead_end(f, default) || (len == choice.cases.len() as u64 && high.sub(low).is_all_ones()),
-        );
+        let count = choice.cases.len();
+        let is_exhaustive =
+            is_dead_end(f, default) || (len == choice.cases.len() as u64 && high.sub(low).is_all_ones());
         let attrs = m.function_attrs(m.function_info(f.id()).attrs);
         let is_allowed = attrs.string(m.sym("no-jump-tables")).is_none_or(|value| m.text(value) != b"true")
             && !m.name(f.id()).is_empty();
-        (is_allowed && count >= MIN_CASES && 100 * count as u64 >= MIN_DENSITY * len).then_some(())?;
+        if !is_allowed || count < MIN_CASES || 100 * (count as u64) < MIN_DENSITY * len {
+            return None;
+        }
         let phis: SmallVec<[Inst; 2]> = f.phis(choice.join).collect();
         let mut columns: Vec<Vec<Value>> = Vec::new();
         for (column, &phi) in phis.iter().enumerate() {
@@ -137,9 +147,11 @@ impl Simplifier<'_> {
                 .cases
                 .iter()
                 .for_each(|(case, results)| entries[case.sub(low).low_word() as usize] = results[column]);
-            (entries.iter().all(|&entry| entry == entries[0] && !entry.is_none())
+            if !(entries.iter().all(|&entry| entry == entries[0] && !entry.is_none())
                 || entries.iter().all(|&entry| fits_table(m, entry)))
-            .then_some(())?;
+            {
+                return None;
+            }
             columns.push(entries);
         }
         let builder = &mut Builder::before(m, f, switch);
@@ -164,7 +176,8 @@ impl Simplifier<'_> {
     }
 
     fn look_up(&mut self, builder: &mut Builder, index: Value, entries: &[Value]) -> Value {
-        let (m, ty) = (self.m, builder.ty(entries[0]));
+        let m = self.m;
+        let ty = builder.ty(entries[0]);
         let is_all = |wanted: &dyn Fn(usize) -> Value| {
             entries.iter().enumerate().all(|(at, &entry)| entry.is_poison() || entry == wanted(at))
         };
@@ -198,7 +211,8 @@ impl Simplifier<'_> {
             let shifted = builder.binary(Opcode::LShr, m.int(word, packed as i64), amount);
             return builder.resize(shifted, ty);
         }
-        let (array, align) = (m.array_type(ty, entries.len() as u64), m.abi_align(ty).unwrap_or_default());
+        let array = m.array_type(ty, entries.len() as u64);
+        let align = m.abi_align(ty).unwrap_or_default();
         // The function's name and a count of its own make the name the same on any number of threads.
         let names = std::iter::repeat_with(|| {
             *self.tables_made += 1;
@@ -226,10 +240,14 @@ impl Simplifier<'_> {
 
     /// A switch whose cases are one run of values with one target is a comparison.
     fn branch_on_range(&mut self, f: &mut Function, switch: Inst) -> Option<()> {
-        let (m, block, target) = (self.m, f.block_of(switch), f.cases(switch).next()?.1);
+        let m = self.m;
+        let block = f.block_of(switch);
+        let target = f.cases(switch).next()?.1;
         let cases = f.cases(switch).map(|case| m.as_int(case.0).filter(|_| case.1 == target)?.to_i128());
         let cases: Vec<i128> = cases.collect::<Option<_>>()?;
-        let (low, high, subject) = (*cases.iter().min()?, *cases.iter().max()?, f.operand(switch, 0));
+        let low = *cases.iter().min()?;
+        let high = *cases.iter().max()?;
+        let subject = f.operand(switch, 0);
         let width = f.type_of(m, subject).int_width()?;
         let span = Some(Interval::new(low as u128, high as u128, width).span())
             .filter(|&span| span == cases.len() as u128 - 1)?;

@@ -14,7 +14,8 @@ use crate::edit::cleanup::erase_if_dead;
 
 impl Simplifier<'_> {
     pub(super) fn simplify_terminator(&mut self, f: &mut Function, block: Block) -> bool {
-        let (m, terminator) = (self.m, f.terminator(block));
+        let m = self.m;
+        let terminator = f.terminator(block);
         let only_target = match f.opcode(terminator) {
             Opcode::CondBr | Opcode::Switch | Opcode::IndirectBr => self.only_target(f, block),
             Opcode::Br => f.jump_target(block).filter(|&target| is_dead_end(f, target)).map(|_| None),
@@ -46,7 +47,8 @@ impl Simplifier<'_> {
 
     /// A switch or an `indirectbr` on a choice between two constants is a branch on that choice.
     fn branch_on_choice(&mut self, f: &mut Function, block: Block) -> Option<()> {
-        let (m, terminator) = (self.m, f.terminator(block));
+        let m = self.m;
+        let terminator = f.terminator(block);
         let choice = f.operand(terminator, 0);
         let [condition, a, b] = f.matching(choice, Opcode::Select)?;
         let target = |arm: Value| target_for(m, f, terminator, arm).or_else(|| self.addressed_target(f, block, arm)?);
@@ -74,7 +76,8 @@ impl Simplifier<'_> {
 
     /// The one target that can be taken, if there is at most one.
     fn only_target(&self, f: &Function, block: Block) -> Option<Option<Block>> {
-        let (m, terminator) = (self.m, f.terminator(block));
+        let m = self.m;
+        let terminator = f.terminator(block);
         let tested = f.operand(terminator, 0);
         if tested.is_undef_or_poison() {
             return Some(None);
@@ -98,15 +101,20 @@ impl Simplifier<'_> {
         let are_strangers = f.as_icmp(condition).zip(f.as_icmp(tested)).is_some_and(|((_, a, b), (_, x, y))| {
             self.in_preset && [a, b].iter().all(|value| value.is_constant() || ![x, y].contains(value))
         });
-        (!are_strangers).then_some(())?;
+        if are_strangers {
+            return None;
+        }
         Query::new(self.m, f).implies(condition, if_true == block, tested).map(Value::bool)
     }
 
     fn simplify_switch(&mut self, f: &mut Function, switch: Inst) -> bool {
-        let (m, block, default) = (self.m, f.block_of(switch), f.block_operand(switch, 1));
+        let m = self.m;
+        let block = f.block_of(switch);
+        let default = f.block_operand(switch, 1);
         let tested = f.operand(switch, 0);
         let query = Query::new(m, f).at(switch);
-        let (range, bits) = (query.range(tested), query.known_bits(tested));
+        let range = query.range(tested);
+        let bits = query.known_bits(tested);
         let is_possible = |case: Value| {
             range.zip(m.as_int(case).and_then(|case| case.to_u128())).is_none_or(|(range, case)| {
                 range.contains(case) && bits.is_none_or(|bits| case & bits.zeros == 0 && !case & bits.ones == 0)
@@ -142,7 +150,8 @@ impl Simplifier<'_> {
     }
 
     fn simplify_invoke(&mut self, f: &mut Function, invoke: Inst) -> bool {
-        let (m, block) = (self.m, f.block_of(invoke));
+        let m = self.m;
+        let block = f.block_of(invoke);
         if !never_unwinds(m, f, self.personality, invoke)
             && !super::unreachable::is_idle_pad(m, f, f.invoke_targets(invoke).1)
         {

@@ -43,7 +43,9 @@ impl Simplifier<'_> {
     }
 
     fn thread_edge(&mut self, f: &mut Function, block: Block, steps: &[Inst], edge: Use) -> Option<()> {
-        let (m, predecessor, terminator) = (self.m, f.block_of(edge.user), f.terminator(block));
+        let m = self.m;
+        let predecessor = f.block_of(edge.user);
+        let terminator = f.terminator(block);
         let mut results: SmallVec<[Option<Value>; COMPUTATION_LIMIT]> = SmallVec::new();
         let translate = |results: &[Option<Value>], value: Value| match steps.iter().position(|&step| value == step) {
             Some(index) => *results.get(index)?,

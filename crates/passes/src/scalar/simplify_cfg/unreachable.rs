@@ -18,7 +18,8 @@ pub fn is_dead_end(f: &Function, block: Block) -> bool {
 
 /// Whether a landing pad catches nothing and does nothing but go on unwinding, or is never entered.
 pub fn is_idle_pad(m: &Module, f: &Function, block: Block) -> bool {
-    let (pad, terminator) = (f.first_non_phi(block), f.terminator(block));
+    let pad = f.first_non_phi(block);
+    let terminator = f.terminator(block);
     if f.opcode(pad) != Opcode::LandingPad || !is_last_before_terminator(m, f, pad) {
         return false;
     }
@@ -120,7 +121,8 @@ impl Simplifier<'_> {
             suspects.take(2).find(|&(constant, above)| is_plain(above) && fails(phi, constant)).map(|entry| entry.1)
         });
         let Some(above) = doomed else { return false };
-        let (terminator, dead_end) = (f.terminator(above), self.new_block(f, Some(block)));
+        let terminator = f.terminator(above);
+        let dead_end = self.new_block(f, Some(block));
         f.append(dead_end, inbounds_ir::Operation::void(Opcode::Unreachable), &[]);
         for index in 0..f.operands(terminator).len() {
             if f.operand(terminator, index) == Value::from(block) {
