@@ -32,7 +32,7 @@ fn approximation(stem: &str, numbers: &[f64]) -> Option<f64> {
         ("hypot", &[x, y]) => x.hypot(y),
         ("lgamma", &[x]) => libm::lgamma(x),
         ("log1p", &[x]) => x.ln_1p(),
-        ("logb", &[x]) if x == 0.0 => f64::NEG_INFINITY,
+        ("logb", &[0.0]) => f64::NEG_INFINITY,
         ("logb", &[x]) if !x.is_finite() => x.abs(),
         ("logb", &[x]) => libm::ilogb(x).into(),
         ("remainder", &[x, y]) => libm::remainder(x, y),
