@@ -75,6 +75,11 @@ fn the_bytes_are_the_same_on_any_number_of_threads() {
 
 #[test]
 fn damage_is_refused_with_its_place_or_gives_a_module_that_can_be_written() {
+    // A constant that contains itself is followed to the limit of nesting, for which a test's own stack is too small.
+    rayon::ThreadPoolBuilder::new().stack_size(64 << 20).build().unwrap().install(read_damaged_files);
+}
+
+fn read_damaged_files() {
     let (mut rng, mut refused, mut accepted) = (Rng::with_seed(1), 0, 0);
     let rounds = std::env::var("INBOUNDS_MUTANTS").map_or(150, |count| count.parse().unwrap());
     for (_, module) in valid_modules(&["bitcode", "text"]) {

@@ -282,10 +282,13 @@ fn the_layout_of_old_bitcode_follows_the_dialect() -> Result<()> {
           ret ptr %field
         }"#;
     let bitcode = Module::read_for("old", source, "17")?.to_bitcode()?;
-    for (release, offset) in [("17", "i64 8"), ("22", "i64 16")] {
+    for (release, is_upgraded) in [("17", false), ("22", true)] {
         let mut module = Module::read_for("old", &bitcode, release)?;
         Pipeline::new().add("instcombine")?.run(&mut module)?;
-        assert!(module.to_text()?.contains(offset));
+        let text = module.to_text()?;
+        assert_eq!(text.contains("i128:128"), is_upgraded);
+        // The field stays where its producer has put it.
+        assert!(text.contains("ptr %p, i64 8"), "{text}");
     }
     assert!(Module::read("old", &bitcode)?.set_dialect("17").is_err());
     assert!(Module::read_for("old", &bitcode, "17")?.set_dialect("22").is_err());
