@@ -21,3 +21,18 @@ pub mod sequence;
 mod simplify;
 
 pub use query::{Fact, Query};
+
+/// How far a search goes. Either way, what it finds is right.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Effort {
+    Thorough,
+    /// Smaller budgets, and only the cases that real programs mostly have.
+    Quick,
+}
+
+impl Effort {
+    #[inline]
+    pub fn is_quick(self) -> bool {
+        self == Effort::Quick
+    }
+}

@@ -60,7 +60,7 @@ pub struct Comdat {
     pub kind: ComdatKind,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Global {
     /// Empty for a global that is only numbered. Once added, it changes through [`crate::Module::rename`].
     pub name: Sym,
@@ -81,7 +81,7 @@ pub struct Global {
     pub metadata: Vec<(Sym, Md)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub enum GlobalKind {
     Variable(Variable),
     Function(FunctionInfo),
@@ -101,7 +101,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Debug, Default)]
 pub struct Variable {
     pub initializer: Option<Value>,
     pub is_constant: bool,
@@ -111,7 +111,7 @@ pub struct Variable {
     pub attrs: AttrSet,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Debug, Default)]
 pub struct FunctionInfo {
     pub attrs: AttrList,
     /// The number of the calling convention; 0 is C's.

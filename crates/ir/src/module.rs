@@ -45,6 +45,14 @@ pub struct Module {
     requested: Mutex<FxHashMap<Sym, GlobalId>>,
 }
 
+/// The state of a module at one time, as far as it takes to tell whether anything has been edited since.
+#[derive(PartialEq)]
+pub struct Revision {
+    /// Each global, with the number of edits of its body.
+    globals: Vec<(GlobalId, Global, Option<u64>)>,
+    named_metadata: Vec<(Sym, Vec<Md>)>,
+}
+
 impl std::ops::Deref for Module {
     type Target = Context;
 
@@ -111,6 +119,11 @@ impl Module {
             bodies: Vec::new(),
             requested: Mutex::default(),
         }
+    }
+
+    pub fn revision(&self) -> Revision {
+        let state = |&id: &GlobalId| (id, self.global(id).clone(), self.body(id).map(Function::edit_count));
+        Revision { globals: self.order.iter().map(state).collect(), named_metadata: self.named_metadata.clone() }
     }
 
     pub fn context(&self) -> &Arc<Context> {

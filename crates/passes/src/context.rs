@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use inbounds_ir::{DomTree, Function, FunctionInfo, Inst, Module};
+use inbounds_ir::{AttrKind, DomTree, Function, FunctionInfo, Inst, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::manager::Callees;
-use crate::pipeline::Params;
 
 /// What passes have to tell the user.
 #[derive(Default)]
@@ -19,6 +18,8 @@ pub struct Log {
     /// `None` unless remarks are wanted.
     pub remarks: Option<Vec<Remark>>,
     pub pass: &'static str,
+    /// Why the pipeline cannot go on.
+    pub failure: Option<String>,
 }
 
 /// Something that a pass did, or could not do, at one place.
@@ -59,6 +60,7 @@ impl Log {
 
     pub fn absorb(&mut self, other: Log) {
         other.counters.into_iter().for_each(|(pass, what, amount)| self.add(pass, what, amount));
+        self.failure = self.failure.take().or(other.failure);
         self.text.extend(other.text);
         self.drawings.extend(other.drawings);
         if let Some(remarks) = other.remarks {
@@ -85,7 +87,7 @@ pub struct FunctionState {
     pub is_numbered: bool,
     dom: Option<(u64, Arc<DomTree>)>,
     /// The loops, with the version of the control flow that they describe.
-    pub nest: Option<(u64, Option<Arc<crate::loops::nest::Nest>>)>,
+    pub nest: Option<(u64, Option<crate::loops::nest::Nest>)>,
 }
 
 impl FunctionState {
@@ -107,7 +109,6 @@ impl FunctionState {
 
 pub struct PassContext<'a> {
     pub m: &'a Module,
-    pub params: &'a Params,
     /// In a bottom-up walk of the call graph, the functions that are finished.
     pub callees: Option<&'a Callees>,
     pub state: &'a mut FunctionState,
@@ -120,6 +121,17 @@ impl PassContext<'_> {
         self.state.dom.get_or_insert_with(|| (f.cfg_version(), Arc::new(DomTree::new(f)))).1.clone()
     }
 
+    /// Whether the function has this attribute by now.
+    pub fn function_has(&self, kind: AttrKind) -> bool {
+        self.m.attr_digest(self.state.info.attrs).function_has(kind)
+    }
+
+    /// Whether the function is marked `optsize` or `minsize`.
+    pub fn wants_small_code(&self) -> bool {
+        self.function_has(AttrKind::OptSize) || self.function_has(AttrKind::MinSize)
+    }
+
+    /// Adds to a figure of `-stats`.
     pub fn count(&mut self, what: &'static str, amount: usize) {
         self.state.log.count(what, amount);
     }

@@ -1,5 +1,6 @@
 //! The passes, the pipelines that order them, and the manager that runs them on threads.
 
+mod checks;
 mod combine;
 mod context;
 mod edit;
@@ -15,5 +16,5 @@ mod vectorize;
 
 pub use context::Remark;
 pub use manager::{Observer, Outcome, PassRun, run, running_pass, settle};
-pub use pipeline::{Level, Pipeline, Settings, pass_list};
+pub use pipeline::{Pipeline, pass_list};
 pub use print::cfg::{Drawing, FlowBlock, FlowGraph};

@@ -45,7 +45,7 @@ impl Evolution<'_> {
     pub fn counts(&mut self, of: Loop) -> Option<Rc<Counts>> {
         match &self.counts[of.index()] {
             State::Counted(counts) => Some(counts.clone()),
-            State::Unasked if self.is_hasty && self.open_counts > 0 => None,
+            State::Unasked if self.effort.is_quick() && self.open_counts > 0 => None,
             // Deep in another question, there would be too little depth left for a good answer.
             State::Unasked if self.open_phis == 0 && self.depth < super::DEPTH_LIMIT / 2 => self.nested(|this| {
                 this.counts[of.index()] = State::Underway;
@@ -64,7 +64,7 @@ impl Evolution<'_> {
         match self.counts[of.index()] {
             State::Counted(_) => true,
             State::Underway => false,
-            State::Unasked => self.is_hasty && self.open_counts > 0,
+            State::Unasked => self.effort.is_quick() && self.open_counts > 0,
         }
     }
 
@@ -90,7 +90,7 @@ impl Evolution<'_> {
         else {
             return Counts::default();
         };
-        let is_promising = |block| !self.is_hasty || loops.tests_counter(f, of, block);
+        let is_promising = |block| !self.effort.is_quick() || loops.tests_counter(f, of, block);
         let promising: Vec<bool> = exiting.iter().take(EXIT_LIMIT).map(|&block| is_promising(block)).collect();
         if !promising.contains(&true) {
             return Counts::default();

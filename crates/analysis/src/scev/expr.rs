@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use inbounds_ir::{Flags, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Evolution, HASTY_SIZE_LIMIT, SIZE_LIMIT};
+use super::{Evolution, QUICK_SIZE_LIMIT, SIZE_LIMIT};
 use crate::known_bits::{low_mask, sign_extend};
 use crate::loops::Loop;
 
@@ -114,7 +114,7 @@ impl Evolution<'_> {
     }
 
     pub(super) fn fits_value(&self, expr: Expr) -> bool {
-        self.sizes[expr.index()] <= if self.is_hasty { HASTY_SIZE_LIMIT } else { SIZE_LIMIT }
+        self.sizes[expr.index()] <= if self.effort.is_quick() { QUICK_SIZE_LIMIT } else { SIZE_LIMIT }
     }
 
     /// For a pointer, the width of its offsets.

@@ -13,7 +13,7 @@ use crate::range::Range;
 const BLOCK_LIMIT: usize = 16;
 const INST_LIMIT: usize = 48;
 const CONDITION_LIMIT: usize = 24;
-const HASTY_CONDITION_LIMIT: usize = 3;
+const QUICK_CONDITION_LIMIT: usize = 3;
 const ORIGIN_DEPTH: usize = 5;
 
 /// Comparisons of integers that hold whenever a loop is entered, and the ranges that follow.
@@ -43,7 +43,7 @@ impl Evolution<'_> {
         let q = self.query();
         let mut conditions = self.conditions_ahead_of(self.loops.header(of));
         conditions.truncate(CONDITION_LIMIT);
-        let origins = self.is_hasty.then(|| self.origins_of_tests(of));
+        let origins = self.effort.is_quick().then(|| self.origins_of_tests(of));
         let mut guards = Guards::default();
         for _ in 0..2 * CONDITION_LIMIT {
             let Some((condition, holds)) = conditions.pop() else { break };
@@ -99,7 +99,7 @@ impl Evolution<'_> {
         let dom = self.dom;
         let mut conditions = Vec::new();
         for block in std::iter::successors(Some(header), |&block| dom.parent(block)).take(BLOCK_LIMIT) {
-            let has_enough = self.is_hasty && conditions.len() >= HASTY_CONDITION_LIMIT;
+            let has_enough = self.effort.is_quick() && conditions.len() >= QUICK_CONDITION_LIMIT;
             let Some(parent) = dom.parent(block).filter(|_| !has_enough) else { break };
             if let Some((condition, if_true, if_false)) = f.cond_branch(parent)
                 && (if_true == block) != (if_false == block)
@@ -107,8 +107,11 @@ impl Evolution<'_> {
             {
                 conditions.push((condition, if_true == block));
             }
-            let insts =
-                f.insts_above(f.terminator(parent)).take(if self.is_hasty { INST_LIMIT / 8 } else { INST_LIMIT });
+            let insts = f.insts_above(f.terminator(parent)).take(if self.effort.is_quick() {
+                INST_LIMIT / 8
+            } else {
+                INST_LIMIT
+            });
             let assumptions = insts.filter(|&inst| f.intrinsic(self.m, inst) == Some(Intrinsic::Assume));
             conditions.extend(assumptions.map(|inst| (f.operand(inst, 1), true)));
         }

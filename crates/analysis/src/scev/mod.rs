@@ -21,15 +21,15 @@ pub use expr::{Expr, Kind, Node};
 use inbounds_ir::{DomTree, Function, Module, Value};
 use rustc_hash::FxHashMap;
 
-use crate::Query;
 use crate::loops::Loops;
 use crate::range::Range;
+use crate::{Effort, Query};
 
 /// How deep the analysis of values and loops may nest. Whatever lies deeper is opaque.
 const DEPTH_LIMIT: u32 = 40;
 /// The most nodes, counted as a tree, in the expression of a value or a count. It bounds every walk.
 const SIZE_LIMIT: u32 = 256;
-const HASTY_SIZE_LIMIT: u32 = 32;
+const QUICK_SIZE_LIMIT: u32 = 32;
 
 pub struct Evolution<'a> {
     m: &'a Module,
@@ -48,7 +48,7 @@ pub struct Evolution<'a> {
     last_guards: Option<(crate::loops::Loop, std::rc::Rc<guards::Guards>)>,
     /// The trailing zeros of each expression, once they are known.
     zeros: Vec<std::cell::Cell<Option<u32>>>,
-    is_hasty: bool,
+    effort: Effort,
     /// How many loops are being counted.
     open_counts: u32,
     depth: u32,
@@ -71,16 +71,16 @@ impl<'a> Evolution<'a> {
             counts: vec![counts::State::Unasked; loops.count()],
             last_guards: None,
             zeros: Vec::new(),
-            is_hasty: false,
+            effort: Effort::Thorough,
             open_counts: 0,
             depth: 0,
         }
     }
 
-    /// Looks only at the nearest guards, small expressions and exits of the usual form, and counts no loop for the sake
-    /// of another. That takes a fraction of the time.
-    pub fn hasty(self, is_hasty: bool) -> Evolution<'a> {
-        Evolution { is_hasty, ..self }
+    /// A quick analysis looks only at the nearest guards, small expressions and exits of the usual form, and counts no
+    /// loop for the sake of another. That takes a fraction of the time.
+    pub fn with_effort(self, effort: Effort) -> Evolution<'a> {
+        Evolution { effort, ..self }
     }
 
     fn query(&self) -> Query<'a> {

@@ -87,6 +87,7 @@ impl Function {
         new.names = std::mem::take(&mut self.names);
         new.live_insts = self.live_insts;
         new.version = self.version;
+        new.notes_version = self.notes_version;
         new.cfg_version = self.cfg_version + 1;
         *self = new;
     }

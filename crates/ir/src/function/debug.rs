@@ -170,11 +170,13 @@ impl Function {
 
     /// `None` once the record is removed.
     pub fn record_mut(&mut self, id: RecordId) -> Option<&mut DebugRecord> {
+        self.notes_version += 1;
         self.debug.entries[id.0 as usize].0.as_mut()
     }
 
     /// Adds a record directly above `inst`, below the records that are there.
     pub fn push_record(&mut self, inst: Inst, record: DebugRecord) -> RecordId {
+        self.notes_version += 1;
         let front = *self.debug.chain_mut(inst);
         let back = self.debug.single(record);
         *self.debug.chain_mut(inst) = self.debug.join(front, back);
@@ -183,22 +185,26 @@ impl Function {
 
     /// Adds a record above `inst` and above the records that are there.
     pub fn push_record_front(&mut self, inst: Inst, record: DebugRecord) -> RecordId {
+        self.notes_version += 1;
         let front = self.debug.single(record);
         self.debug.prepend(inst, front);
         RecordId(front.first)
     }
 
     pub fn remove_record(&mut self, id: RecordId) -> Option<DebugRecord> {
+        self.notes_version += 1;
         self.debug.entries[id.0 as usize].0.take()
     }
 
     /// Moves the records above `from` to above `to`, ahead of those that are there.
     pub fn move_records(&mut self, from: Inst, to: Inst) {
+        self.notes_version += 1;
         self.debug.move_to_front(from, to);
     }
 
     /// Forgets the records directly above an instruction.
     pub fn drop_records(&mut self, inst: Inst) {
+        self.notes_version += 1;
         self.debug.take(inst);
     }
 

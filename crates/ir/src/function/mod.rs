@@ -97,6 +97,8 @@ pub struct Function {
     live_insts: u32,
     version: u64,
     cfg_version: u64,
+    /// Grows with edits of names, metadata and debug records, by which no pass may decide anything.
+    notes_version: u64,
 }
 
 impl Function {
@@ -120,6 +122,7 @@ impl Function {
             live_insts: 0,
             version: 0,
             cfg_version: 0,
+            notes_version: 0,
         }
     }
 
@@ -138,7 +141,12 @@ impl Function {
         self.id
     }
 
-    /// Grows with every edit, so a pass can tell that nothing has changed.
+    /// Grows with every edit of any kind.
+    pub fn edit_count(&self) -> u64 {
+        self.version + self.notes_version
+    }
+
+    /// Grows with every edit of instructions or blocks, so a pass can tell that nothing has changed.
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -232,6 +240,7 @@ impl Function {
     #[inline]
     pub fn set_name_with_suffix(&mut self, value: Value, stem: &[u8], suffix: &[u8]) {
         let mut name = Name::default();
+        self.notes_version += 1;
         if !stem.is_empty() {
             self.names.extend_from_slice(&((stem.len() + suffix.len()) as u32).to_le_bytes());
             name = Name(self.names.len() as u32);
@@ -272,6 +281,7 @@ impl Function {
 
     #[inline]
     pub fn set_location(&mut self, inst: Inst, location: Option<Md>) {
+        self.notes_version += u64::from(self.location(inst) != location);
         self.notes[inst.index()].location = location;
     }
 
@@ -282,6 +292,7 @@ impl Function {
 
     #[inline]
     pub fn set_attachments(&mut self, inst: Inst, attachments: Attachments) {
+        self.notes_version += u64::from(self.attachments(inst) != attachments);
         self.notes[inst.index()].attachments = attachments;
     }
 

@@ -38,6 +38,7 @@ use inbounds_ir::{DomTree, Flags, Function, Inst, Module, Opcode, Value};
 use self::worklist::Worklist;
 use crate::context::PassContext;
 use crate::edit::cleanup::merge_promises;
+use crate::pipeline::options;
 
 /// How many users of an operand are compared with an instruction.
 const TWIN_SEARCH_LIMIT: usize = 12;
@@ -52,21 +53,49 @@ struct Combiner<'a> {
     is_live_block: Vec<bool>,
     /// Whether denormal numbers are kept and the rounding mode is the default.
     has_plain_floats: bool,
-    /// Whether equal instructions are merged too, which spares a preset another walk for that.
+    /// Whether equal instructions are merged too.
     reuses: bool,
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
+options! {
+    pub struct Options {
+        /// Visit only the instructions that have changed since this pass last saw them, and their users
+        only_changed: bool = false => "only-changed",
+        /// Also merge equal instructions
+        reuses: bool = false => "cse",
+        /// How often to go through a function that still changes
+        max_iterations: u32 = 1 => "max-iterations",
+        /// Fail if one more iteration would change anything
+        verifies_fixpoint: bool = false => "verify-fixpoint",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    for _ in 0..options.max_iterations {
+        if !run_once(f, cx, options) {
+            return;
+        }
+    }
+    if options.verifies_fixpoint && run_once(f, cx, &Options { only_changed: false, ..*options }) {
+        let name = String::from_utf8_lossy(cx.m.name(f.id()));
+        let iterations = options.max_iterations;
+        cx.state.log.failure =
+            Some(format!("instcombine did not reach a fixpoint in @{name} after {iterations} iterations"));
+    }
+}
+
+/// Whether anything changed.
+fn run_once(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
+    let version = f.version();
     let m = cx.m;
     let dom = cx.dom(f);
     let at = f.terminator(f.entry());
     let work = Worklist::new(f);
     let is_live_block = vec![false; f.block_capacity()];
     let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
-    let mut combiner =
-        Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats, reuses: cx.params.in_preset };
+    let mut combiner = Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats, reuses: options.reuses };
     combiner.erase_dead_code();
-    if cx.params.in_preset {
+    if options.only_changed {
         combiner.work.skip_settled(m, combiner.f);
     }
     let mut count = 0;
@@ -87,6 +116,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     combiner.f.settle_all();
     cx.count("instructions combined", count);
     cx.count("visits refused by the budget", combiner.work.refused);
+    f.version() != version
 }
 
 impl Combiner<'_> {

@@ -6,9 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Log;
-use crate::pipeline::Params;
 
-pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn run(m: &mut Module, log: &mut Log) {
     // Only the uses that are operands of instructions are rewritten, so a constant with other uses has to stay.
     let mut is_pinned = vec![false; m.global_capacity()];
     let mut seen = FxHashSet::default();

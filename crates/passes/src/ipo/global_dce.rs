@@ -6,12 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Log;
-use crate::pipeline::Params;
 
 /// Fewer functions than this are not worth waking other threads for.
 const BATCH: usize = 64;
 
-pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn run(m: &mut Module, log: &mut Log) {
     remove_unreachable(m, log, |global| global.is_declaration() || global.linkage.is_discardable());
 }
 
@@ -50,7 +49,7 @@ fn remove_unreachable(m: &mut Module, log: &mut Log, may_go: fn(&Global) -> bool
 }
 
 /// `elim-avail-extern`: definitions that were only there to be inlined become declarations.
-pub fn drop_available_externally(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn drop_available_externally(m: &mut Module, log: &mut Log) {
     for id in m.globals().to_vec() {
         if m.global(id).linkage != Linkage::AvailableExternally {
             continue;

@@ -9,7 +9,6 @@ use inbounds_ir::{Access, Function, GlobalId, GlobalKind, Inst, Module, Opcode, 
 use rayon::prelude::*;
 
 use crate::context::Log;
-use crate::pipeline::Params;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -19,7 +18,7 @@ bitflags::bitflags! {
     }
 }
 
-pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn run(m: &mut Module, log: &mut Log) {
     let ids = m.globals().to_vec();
     let folded: Vec<_> = ids
         .par_iter()

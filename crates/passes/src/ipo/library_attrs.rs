@@ -10,9 +10,8 @@ use inbounds_ir::Module;
 use inbounds_target::library::LibraryFunction;
 
 use crate::context::Log;
-use crate::pipeline::Params;
 
-pub fn run(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn run(m: &mut Module, log: &mut Log) {
     for id in m.globals().to_vec() {
         let Some(function) = LibraryFunction::declared_as(m, id) else { continue };
         let declared = m.function_info(id).attrs;

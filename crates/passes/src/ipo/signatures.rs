@@ -10,7 +10,6 @@ use super::program::{Program, body, edit_body, may_change, prologue};
 use crate::context::Log;
 use crate::edit::Builder;
 use crate::edit::cleanup::clear_tail_marks;
-use crate::pipeline::Params;
 
 const FIELD_LIMIT: usize = 4;
 
@@ -39,7 +38,7 @@ impl Change {
 }
 
 /// `deadargelim`: removes the unused parameters and results of internal functions.
-pub fn remove_unused(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn remove_unused(m: &mut Module, log: &mut Log) {
     let program = Program::new(m);
     for id in program.functions().rev().filter(|&id| program.is_closed(id)) {
         let is_unused = |&(caller, call): &(GlobalId, Inst)| !body(m, caller).is_used(call);

@@ -9,6 +9,7 @@ use super::nest::{Nest, Shape};
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::debug_info::move_records_as_unknown;
+use crate::pipeline::EffortOptions;
 
 /// The most instructions that a result may take.
 const RESULT_COST_LIMIT: usize = 24;
@@ -20,12 +21,12 @@ struct Plan {
     results: Vec<(Inst, Formula)>,
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let Some(nest) = Nest::of(f, cx) else { return };
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
     let mut plans = Vec::<Plan>::new();
     let mut scev = nest.evolution(m, f);
-    for &shape in &nest.shapes {
+    for &shape in nest.shapes.iter() {
         let is_covered = plans.last().is_some_and(|outer| nest.loops.encloses(outer.shape.of, shape.of));
         if !is_covered && has_no_effect(m, f, &nest, shape.of) {
             plans.extend(plan(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }));

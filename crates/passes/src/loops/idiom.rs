@@ -11,6 +11,7 @@ use super::nest::Nest;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
 use crate::memory::copies::repeated_byte;
+use crate::pipeline::EffortOptions;
 
 enum Source {
     Byte(Value),
@@ -24,8 +25,8 @@ struct Plan {
     len: Formula,
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let Some(nest) = Nest::of(f, cx) else { return };
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
     let mut aliases = AliasAnalysis::default();
     let mut plans = Vec::new();

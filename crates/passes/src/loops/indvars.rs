@@ -1,5 +1,6 @@
 //! `indvars`: simplifies counters, and the comparisons and exits that depend on them.
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::scev::{Expr, Kind};
 use inbounds_ir::{Flags, Function, Inst, IntPredicate, Module, Opcode, Value};
@@ -11,6 +12,7 @@ use super::widen::widen_counters;
 use crate::context::PassContext;
 use crate::edit::branches::{fold_terminator, target_for};
 use crate::edit::cleanup::erase_if_dead;
+use crate::pipeline::options;
 
 /// The most users of a counter that are looked at.
 const USER_LIMIT: usize = 32;
@@ -24,19 +26,29 @@ enum Edit {
     UseAfterLoop(Inst, Formula),
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let Some(nest) = Nest::of(f, cx) else { return };
+options! {
+    pub struct Options {
+        /// Analyse only the loops that have counters of the usual form
+        effort: Effort = Effort::Thorough => "quick",
+        /// Compute the values that leave a loop ahead of it
+        replaces_exit_values: bool = true => "exit-values",
+        /// Widen the counters that are extended in every iteration
+        widens: bool = true => "widen-indvars",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
     let mut plans = Vec::new();
     let mut scev = nest.evolution(m, f);
-    for &shape in &nest.shapes {
+    for &shape in nest.shapes.iter() {
         let t = &mut Translator { m, f, nest: &nest, scev: &mut scev, shape };
         let mut edits = Vec::new();
         decide_null_tests(t, &mut edits);
         simplify_users(t, &mut edits);
         simplify_exits(t, &mut edits);
-        // In a preset, `loop-deletion` replaces the results for which that pays.
-        if !cx.params.in_preset {
+        if options.replaces_exit_values {
             replace_results(t, &mut edits);
         }
         plans.push((shape, edits));
@@ -74,8 +86,10 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     cx.count("values replaced", unused.len());
     let branches = simplify_all(m, f, affected);
     unused.into_iter().for_each(|value| _ = erase_if_dead(m, f, value));
-    let widened = plans.iter().rev().map(|plan| widen_counters(m, f, &nest, plan.0)).sum();
-    cx.count("counters widened", widened);
+    if options.widens {
+        let widened = plans.iter().rev().map(|(shape, _)| widen_counters(m, f, &nest, *shape)).sum();
+        cx.count("counters widened", widened);
+    }
     for branch in branches {
         if let Some(target) = target_for(m, f, branch, f.operand(branch, 0)) {
             fold_terminator(m, f, f.block_of(branch), Some(target));
@@ -133,7 +147,7 @@ fn simplify_users(t: &mut Translator, edits: &mut Vec<Edit>) {
             match operation.opcode {
                 Opcode::ICmp
                     if !decides_back_edge(t, user)
-                        && (!nest.is_hasty || (has_fixed_start && f.operand(user, 1).is_constant())) =>
+                        && (!nest.effort.is_quick() || (has_fixed_start && f.operand(user, 1).is_constant())) =>
                 {
                     let Some([left, right]) = operands(t, user) else { continue };
                     let predicates = [(operation.predicate(), true), (operation.predicate().inverse(), false)];
@@ -172,10 +186,13 @@ fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
     let may_meet_bound =
         f.cond_branch(latch).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|(predicate, counter, bound)| {
             let is_unit_step = f.matching(counter, Opcode::Add).is_some_and(|[_, step]| t.m.as_i64(step) == Some(1));
-            !predicate.is_equality() && (is_unit_step || !nest.is_hasty) && nest.is_invariant(f, of, bound)
+            !predicate.is_equality() && (is_unit_step || !nest.effort.is_quick()) && nest.is_invariant(f, of, bound)
         });
-    let counted =
-        || nest.loops.exiting_blocks(f, of).filter(|&block| !nest.is_hasty || nest.loops.tests_counter(f, of, block));
+    let counted = || {
+        nest.loops
+            .exiting_blocks(f, of)
+            .filter(|&block| !nest.effort.is_quick() || nest.loops.tests_counter(f, of, block))
+    };
     if counted().nth(1).is_none() && !(may_meet_bound && counted().next() == Some(latch)) {
         return;
     }

@@ -1,5 +1,6 @@
 //! `licm`: moves invariant instructions ahead of their loops, and those that only later code needs behind them.
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::alias::{AliasAnalysis, is_constant_memory};
 use inbounds_analysis::effects::{always_continues, is_hint, is_removable, is_speculatable, memory_access};
 use inbounds_ir::{Access, Block, Function, Inst, Module, Opcode, Sym, Type};
@@ -11,12 +12,22 @@ use super::promote::Promoter;
 use crate::context::PassContext;
 use crate::edit::cleanup::drop_conditional_promises;
 use crate::edit::debug_info::without_line;
+use crate::pipeline::options;
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let Some(nest) = Nest::of(f, cx) else { return };
+options! {
+    pub struct Options {
+        /// Analyse only the loops that have counters of the usual form
+        effort: Effort = Effort::Thorough => "quick",
+        /// Also hoist harmless instructions that might not have run
+        speculates: bool = true => "allowspeculation",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
     let mut aliases = AliasAnalysis::default();
-    let speculates = !cx.params.has("no-allowspeculation");
+    let speculates = options.speculates;
     let mut hoisted = 0;
     let mut sunk = 0;
     for &shape in nest.shapes.iter().rev() {

@@ -2,29 +2,29 @@
 
 use std::sync::Arc;
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::effects::always_continues;
 use inbounds_analysis::loops::{Loop, Loops};
 use inbounds_analysis::scev::Evolution;
-use inbounds_ir::{AttrKind, Block, DomTree, Function, Inst, Module, Opcode, Use, Value};
+use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Use, Value};
 use smallvec::SmallVec;
 
 use super::simplify::redirect;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::scopes;
-use crate::pipeline::Level;
 
 /// A loop with more levels inside it is left alone, so that no pass visits a block more often than this.
 const HEIGHT_LIMIT: u32 = 8;
 const CROWD_LIMIT: usize = 128;
 
+#[derive(Clone)]
 pub struct Nest {
     pub dom: Arc<DomTree>,
-    pub loops: Loops,
+    pub loops: Arc<Loops>,
     /// The loops that have a preheader and are not too high, each ahead of those inside it.
-    pub shapes: Vec<Shape>,
-    /// Whether time matters more than the last loop.
-    pub is_hasty: bool,
+    pub shapes: Arc<[Shape]>,
+    pub effort: Effort,
 }
 
 #[derive(Clone, Copy)]
@@ -50,12 +50,17 @@ fn has_upward_edge(f: &Function) -> bool {
 
 impl Nest {
     /// Erases unreachable blocks, gives the loops preheaders, and is kept until blocks or edges change. `None` if there is no loop.
-    pub fn of(f: &mut Function, cx: &mut PassContext) -> Option<Arc<Nest>> {
+    pub fn of(f: &mut Function, cx: &mut PassContext) -> Option<Nest> {
         if cx.state.nest.as_ref().is_none_or(|cached| cached.0 != f.cfg_version()) {
-            let nest = has_upward_edge(f).then(|| Arc::new(Nest::new(f, cx))).filter(|nest| !nest.shapes.is_empty());
+            let nest = has_upward_edge(f).then(|| Nest::new(f, cx)).filter(|nest| !nest.shapes.is_empty());
             cx.state.nest = Some((f.cfg_version(), nest));
         }
         cx.state.nest.as_ref()?.1.clone()
+    }
+
+    /// The same, for a pass that asks for counts.
+    pub fn with_effort(f: &mut Function, cx: &mut PassContext, effort: Effort) -> Option<Nest> {
+        Some(Nest { effort, ..Nest::of(f, cx)? })
     }
 
     fn new(f: &mut Function, cx: &mut PassContext) -> Nest {
@@ -90,11 +95,11 @@ impl Nest {
             Some(Shape { of, header, preheader, latch, is_innermost: height == 1 })
         };
         let shapes = loops.all().filter_map(shape).collect();
-        Nest { dom, loops, shapes, is_hasty: cx.params.in_preset }
+        Nest { dom, loops: Arc::new(loops), shapes, effort: Effort::Thorough }
     }
 
     pub fn evolution<'a>(&'a self, m: &'a Module, f: &'a Function) -> Evolution<'a> {
-        Evolution::new(m, f, &self.dom, &self.loops).hasty(self.is_hasty)
+        Evolution::new(m, f, &self.dom, &self.loops).with_effort(self.effort)
     }
 
     pub fn innermost(&self) -> impl DoubleEndedIterator<Item = Shape> {
@@ -160,23 +165,11 @@ impl Nest {
 
     /// A quick test that spares most loops without a count the cost of scalar evolution.
     pub fn may_be_counted(&self, f: &Function, of: Loop) -> bool {
-        !self.is_hasty || self.loops.exiting_blocks(f, of).all(|block| self.loops.tests_counter(f, of, block))
+        !self.effort.is_quick() || self.loops.exiting_blocks(f, of).all(|block| self.loops.tests_counter(f, of, block))
     }
 }
 
 /// Whether so many edges lead to a block that each loop which splits one of them would take too long.
 pub fn is_crowded(f: &Function, block: Block) -> bool {
     f.uses(block).nth(CROWD_LIMIT).is_some()
-}
-
-pub fn function_has(cx: &PassContext, kind: AttrKind) -> bool {
-    cx.m.function_attrs(cx.state.info.attrs).has(kind)
-}
-
-pub fn wants_least_code(cx: &PassContext) -> bool {
-    cx.params.level == Level::Oz || function_has(cx, AttrKind::MinSize)
-}
-
-pub fn wants_small_code(cx: &PassContext) -> bool {
-    wants_least_code(cx) || cx.params.level == Level::Os || function_has(cx, AttrKind::OptSize)
 }

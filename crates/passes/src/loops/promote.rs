@@ -44,7 +44,7 @@ impl<'a> Promoter<'a> {
     pub fn new(m: &'a Module, f: &Function, nest: &'a Nest, aliases: AliasAnalysis) -> Promoter<'a> {
         let mut scev = nest.evolution(m, f);
         let mut ends = vec![false; nest.loops.count()];
-        for shape in &nest.shapes {
+        for shape in nest.shapes.iter() {
             let is_candidate =
                 |inst| f.opcode(inst) == Opcode::Store && nest.is_invariant(f, shape.of, f.address(inst));
             ends[shape.of.index()] = nest.insts(f, shape.of).any(is_candidate)

@@ -3,34 +3,49 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::loops::promises_progress;
-use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
+use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
 use super::copy::{Copies, can_copy};
 use super::lcssa::close;
 use super::licm::hoist_from_header;
-use super::nest::{Nest, Shape, wants_least_code};
+use super::nest::{Nest, Shape};
 use crate::context::PassContext;
 use crate::edit::Position;
 use crate::edit::branches::loop_properties;
 use crate::edit::branches::{fold_terminator, target_for};
 use crate::edit::scopes;
+use crate::pipeline::options;
 
 const HEADER_SIZE_LIMIT: usize = 16;
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    if wants_least_code(cx) {
+options! {
+    pub struct Options {
+        /// Copy the test of a loop. Without that, no loop is rotated
+        duplicates_header: bool = true => "header-duplication",
+        /// Copy no call that link-time optimization may yet inline
+        prepares_for_lto: bool = false => "prepare-for-lto",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    if !options.duplicates_header || cx.function_has(AttrKind::MinSize) {
         return;
     }
     let Some(nest) = Nest::of(f, cx) else { return };
     let m = cx.m;
     let mut plans = Vec::new();
     let mut aliases = AliasAnalysis::default();
-    for &shape in &nest.shapes {
+    for &shape in nest.shapes.iter() {
         let Some(body) = new_header(m, f, &nest, shape) else { continue };
         hoist_from_header(m, f, &nest, shape, &mut aliases);
+        let may_be_inlined = |inst| {
+            let call = f.as_call(m, inst);
+            call.is_some_and(|call| call.target.is_some() && call.intrinsic.is_none() && !call.has(AttrKind::NoInline))
+        };
         if f.insts(shape.header).all(|inst| can_copy(m, f, inst))
+            && !(options.prepares_for_lto && f.insts(shape.header).any(may_be_inlined))
             && f.insts(shape.header).map(|inst| cost::size(m, f, inst)).sum::<usize>() <= HEADER_SIZE_LIMIT
         {
             plans.push((shape, body));

@@ -1,5 +1,6 @@
 //! `loop-unroll-full` and `loop-unroll`: lay the turns of innermost loops side by side.
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Value};
 use inbounds_target::cost;
@@ -12,33 +13,87 @@ use super::expand::{Expander, Translator};
 use super::hints::Hints;
 use super::lcssa::close_loops;
 use super::memory::is_plain_access;
-use super::nest::{Nest, Shape, wants_small_code};
+use super::nest::{Nest, Shape};
 use crate::context::PassContext;
 use crate::edit::branches::fold_terminator;
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_blocks};
 use crate::edit::{Builder, Position};
-use crate::pipeline::Level;
+use crate::pipeline::options;
 
-/// The size to which a loop may grow when it is unrolled fully, and when a hint asks for unrolling.
-const FULL_SIZE_LIMIT: usize = 150;
+/// The size to which a loop may grow when a hint asks for unrolling.
 const FORCED_SIZE_LIMIT: usize = 16_384;
 /// A partly unrolled loop still fits the processor's buffer for small loops.
 const PARTIAL_SIZE_LIMIT: usize = 28;
 const FACTOR_LIMIT: u64 = 4;
-/// In a preset, longer loops wait until the vectorizer has seen them.
-const EARLY_TRIP_LIMIT: u64 = 7;
 /// How many levels of a nest are unrolled.
 const LEVEL_LIMIT: usize = 3;
 
-pub fn fully(f: &mut Function, cx: &mut PassContext) {
-    let trip_limit = if cx.params.in_preset { EARLY_TRIP_LIMIT } else { u64::MAX };
-    (0..LEVEL_LIMIT).take_while(|_| unroll_fully(f, cx, trip_limit)).for_each(drop);
+options! {
+    pub struct Options {
+        /// Analyse only the loops that have counters of the usual form
+        effort: Effort = Effort::Thorough => "quick",
+        /// The size to which a loop may grow when it is unrolled fully
+        threshold: u32 = 150 => "threshold",
+        /// The most iterations of a loop that is unrolled fully without a hint
+        trip_limit: u32 = 65_536 => "full-unroll-max",
+        /// If not 0, treat each loop as if it had the hint llvm.loop.unroll.count
+        count: u32 = 0 => "count",
+        /// Unroll only the loops that ask for it
+        only_forced: bool = false => "only-when-forced",
+        /// In loop-unroll, also unroll small loops partly that do not ask for it
+        is_partial_wanted: bool = true => "partial",
+        /// In loop-unroll, allow a loop for the remaining iterations, without which none is unrolled partly
+        allows_remainder: bool = true => "runtime",
+        /// Run sroa on a function in which an unrolled loop accessed the stack
+        splits_slots: bool = false => "sroa",
+    }
+    already {
+        "no-peeling" => "no loop is peeled",
+        "no-profile-peeling" => "no loop is peeled",
+        "no-upperbound" => "a loop is unrolled fully only if one exit has an exact count",
+    }
+    shorthands {
+        "O0" => ["only-when-forced"],
+        "O1" => ["no-partial"],
+        "O2" => ["threshold=150"],
+        "O3" => ["threshold=300"],
+        "Os" => ["threshold=0", "no-partial"],
+        "Oz" => ["threshold=0", "no-partial"],
+    }
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    (0..LEVEL_LIMIT).take_while(|_| unroll_fully(f, cx, u64::MAX)).for_each(drop);
-    if !cx.params.has("no-runtime") {
-        unroll_partly(f, cx);
+/// `loop-unroll-full`
+pub fn fully(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    for _ in 0..LEVEL_LIMIT {
+        if !unroll_fully(f, cx, options) {
+            break;
+        }
+    }
+}
+
+/// `loop-unroll`
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    fully(f, cx, options);
+    if options.allows_remainder {
+        unroll_partly(f, cx, options);
+    }
+}
+
+/// What the hints of a loop and the options ask for.
+#[derive(Clone, Copy)]
+struct Request {
+    count: Option<u64>,
+    is_forced: bool,
+}
+
+impl Request {
+    /// `None` if the loop may not be unrolled.
+    fn of(hints: Hints, options: &Options) -> Option<Request> {
+        let has_hint = hints.has("unroll.full") || hints.has("unroll.enable") || hints.has("unroll.count");
+        let count = hints.get("unroll.count").or((options.count > 0).then_some(options.count.into()));
+        let needs_hint = hints.only_forced() || options.only_forced;
+        let is_forbidden = hints.has("unroll.disable") || count == Some(1) || (needs_hint && !has_hint);
+        (!is_forbidden).then_some(Request { count, is_forced: has_hint || options.count > 0 })
     }
 }
 
@@ -50,17 +105,12 @@ struct FullPlan {
 }
 
 /// Whether a loop around one that was unrolled may now be innermost.
-fn unroll_fully(f: &mut Function, cx: &mut PassContext, trip_limit: u64) -> bool {
-    let Some(nest) = Nest::of(f, cx) else { return false };
-    let size_limit = match cx.params.level {
-        _ if wants_small_code(cx) => 0,
-        Level::O3 => 2 * FULL_SIZE_LIMIT,
-        _ => FULL_SIZE_LIMIT,
-    };
+fn unroll_fully(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return false };
+    let size_limit = if cx.wants_small_code() { 0 } else { options.threshold as usize };
     let m = cx.m;
     let mut scev = nest.evolution(cx.m, f);
-    let plan =
-        |shape| plan_fully(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, trip_limit, size_limit);
+    let plan = |shape| plan_fully(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, options, size_limit);
     let plans: Vec<FullPlan> = nest.innermost().filter_map(plan).collect();
     let is_in_slot = |inst| {
         is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, f.address(inst)), Opcode::Alloca).is_some()
@@ -70,19 +120,11 @@ fn unroll_fully(f: &mut Function, cx: &mut PassContext, trip_limit: u64) -> bool
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.shape.of));
     plans.iter().rev().for_each(|plan| lay_out(m, f, &nest, plan));
     cx.count("loops unrolled fully", plans.len());
-    // Arrays on the stack may now have constant indices. A preset sees to that here, at no cost to other functions.
-    if cx.params.in_preset && touches_slot {
-        crate::memory::sroa::run(f, cx);
+    // Arrays on the stack may now have constant indices.
+    if options.splits_slots && touches_slot {
+        crate::memory::sroa::run(f, cx, &Default::default());
     }
     plans.iter().any(|plan| nest.loops.parent(plan.shape.of).is_some())
-}
-
-fn is_forbidden(hints: Hints) -> bool {
-    hints.has("unroll.disable") || hints.get("unroll.count") == Some(1) || (hints.only_forced() && !is_forced(hints))
-}
-
-fn is_forced(hints: Hints) -> bool {
-    hints.has("unroll.full") || hints.has("unroll.enable") || hints.has("unroll.count")
 }
 
 /// The instructions that are constants in each copy.
@@ -120,15 +162,16 @@ fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Optio
     nest.loops.exiting_blocks(f, shape.of).filter_map(estimate).min()
 }
 
-fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<FullPlan> {
+fn plan_fully(t: &mut Translator, options: &Options, size_limit: usize) -> Option<FullPlan> {
     let m = t.m;
     let f = t.f;
     let nest = t.nest;
     let shape = t.shape;
-    let hints = Hints::of(m, f, shape.latch?);
+    let request = Request::of(Hints::of(m, f, shape.latch?), options)?;
+    let trip_limit = u64::from(options.trip_limit);
     let is_promising =
         || estimated_trips(m, f, nest, shape).is_some_and(|trips| trips <= trip_limit.min(size_limit.max(2) as u64));
-    if is_forbidden(hints) || (nest.is_hasty && !is_forced(hints) && !is_promising()) {
+    if nest.effort.is_quick() && !request.is_forced && !is_promising() {
         return None;
     }
     let counts = t.scev.counts(shape.of)?;
@@ -140,9 +183,9 @@ fn plan_fully(t: &mut Translator, trip_limit: u64, size_limit: usize) -> Option<
     let size: usize = insts.clone().map(|inst| cost::size(m, f, inst)).sum();
     let kept: usize =
         insts.clone().filter(|&inst| !constants.contains(&inst.into())).map(|inst| cost::size(m, f, inst)).sum();
-    let limit = match hints.get("unroll.count") {
+    let limit = match request.count {
         Some(count) if count < trips => return None,
-        _ if is_forced(hints) => FORCED_SIZE_LIMIT,
+        _ if request.is_forced => FORCED_SIZE_LIMIT,
         _ if trips > trip_limit => return None,
         _ => size_limit.max(size),
     };
@@ -196,23 +239,24 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
 }
 
 /// Only for loops of one block, where the branch is a large part of a turn.
-fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
-    let Some(nest) = Nest::of(f, cx) else { return };
+fn unroll_partly(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
-    let is_wanted = !wants_small_code(cx) && cx.params.level != Level::O1;
+    let is_wanted = !cx.wants_small_code() && options.is_partial_wanted;
     let mut scev = nest.evolution(m, f);
     let plan = |shape: Shape| {
         let hints = Hints::of(m, f, shape.latch.filter(|&latch| latch == shape.header)?);
-        if is_forbidden(hints) || hints.has("unroll.runtime.disable") || !nest.may_be_counted(f, shape.of) {
+        let request = Request::of(hints, options)?;
+        if hints.has("unroll.runtime.disable") || !nest.may_be_counted(f, shape.of) {
             return None;
         }
         let insts = f.insts(shape.header);
         let size = insts.clone().map(|inst| cost::size(m, f, inst)).sum::<usize>().max(3);
         let is_slow =
             |inst| f.opcode(inst).is_int_division() || (f.opcode(inst) == Opcode::Call && cost::size(m, f, inst) > 1);
-        let factor = match hints.get("unroll.count") {
+        let factor = match request.count {
             Some(count) => count.min((FORCED_SIZE_LIMIT / size) as u64),
-            None if is_forced(hints) => FACTOR_LIMIT,
+            None if request.is_forced => FACTOR_LIMIT,
             None if !is_wanted || insts.clone().any(is_slow) => return None,
             None => FACTOR_LIMIT.min(((PARTIAL_SIZE_LIMIT - 2) / (size - 2)) as u64),
         };
@@ -221,7 +265,7 @@ fn unroll_partly(f: &mut Function, cx: &mut PassContext) {
         }
         let trips = Trips::new(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape })?;
         let pays = trips.formula.cost() <= 6 && trips.most >= 4 * u128::from(factor);
-        (trips.exit.is_some() && (pays || is_forced(hints))).then_some((shape, trips, 1 << factor.ilog2()))
+        (trips.exit.is_some() && (pays || request.is_forced)).then_some((shape, trips, 1 << factor.ilog2()))
     };
     let plans: Vec<(Shape, Trips, u64)> = nest.innermost().filter_map(plan).collect();
     nest.forget_scopes(m, f, plans.iter().map(|(shape, ..)| shape.of));

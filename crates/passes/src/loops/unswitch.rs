@@ -9,22 +9,31 @@ use smallvec::SmallVec;
 use super::copy::{Copies, can_copy};
 use super::hints::Hints;
 use super::lcssa::close_loops;
-use super::nest::{Nest, Shape, wants_small_code};
+use super::nest::{Nest, Shape};
 use crate::context::PassContext;
 use crate::edit::Builder;
 use crate::edit::branches::fold_terminator;
 use crate::edit::scopes;
-use crate::pipeline::Level;
+use crate::pipeline::options;
 
 /// The largest loop that is duplicated, and how often the copies are looked at again.
 const SIZE_LIMIT: usize = 50;
 const ROUND_LIMIT: usize = 2;
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    if !cx.params.has("no-trivial") {
+options! {
+    pub struct Options {
+        /// Move invariant exits ahead of their loops
+        hoists_exits: bool = true => "trivial",
+        /// Copy a loop for each outcome of an invariant branch
+        duplicates_loops: bool = false => "nontrivial",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    if options.hoists_exits {
         hoist_exits(f, cx);
     }
-    if (cx.params.has("nontrivial") || cx.params.level == Level::O3) && !wants_small_code(cx) {
+    if options.duplicates_loops && !cx.wants_small_code() {
         (0..ROUND_LIMIT).for_each(|_| duplicate_loops(f, cx));
     }
 }

@@ -15,16 +15,26 @@ use inbounds_ir::{
 
 use crate::context::PassContext;
 use crate::edit::Builder;
+use crate::pipeline::options;
 
 /// The code generators of the other releases add the hooks that go in after inlining.
 const LEFT_TO_THE_OPTIMIZER: std::ops::RangeInclusive<Release> = Release::v(13)..=Release::v(18);
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
+options! {
+    pub struct Options {
+        /// Call the hooks that go in after inlining, as those of -pg do
+        is_after_inlining: bool = false => "post-inline",
+        /// Do nothing unless the output is for LLVM 13 to 18, whose llc does not add those hooks
+        only_if_codegen_omits: bool = false => "if-codegen-omits",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let m = cx.m;
-    if cx.params.has("if-codegen-omits") && !LEFT_TO_THE_OPTIMIZER.contains(&m.output_dialect.release) {
+    if options.only_if_codegen_omits && !LEFT_TO_THE_OPTIMIZER.contains(&m.output_dialect.release) {
         return;
     }
-    let keys = match cx.params.has("post-inline") {
+    let keys = match options.is_after_inlining {
         true => ["instrument-function-entry-inlined", "instrument-function-exit-inlined"],
         false => ["instrument-function-entry", "instrument-function-exit"],
     };

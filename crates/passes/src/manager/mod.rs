@@ -1,6 +1,5 @@
 //! Runs a pipeline on the current rayon pool.
 
-mod refusals;
 mod running;
 mod schedule;
 mod task;
@@ -50,6 +49,7 @@ struct Manager<'a, 'o> {
     m: &'a mut Module,
     observer: Option<&'a mut (dyn Observer + 'o)>,
     is_timed: bool,
+    keeps_remarks: bool,
     log: Log,
     times: Vec<(&'static str, Duration)>,
 }
@@ -61,11 +61,15 @@ pub fn run(
     observer: Option<&mut dyn Observer>,
     is_timed: bool,
 ) -> Result<Outcome, String> {
-    if pipeline.is_complete {
-        refusals::check(m)?;
-    }
     let first_new = m.global_capacity();
-    let mut manager = Manager { m, observer, is_timed, log: Log::default(), times: Vec::new() };
+    let mut manager = Manager {
+        m,
+        observer,
+        is_timed,
+        keeps_remarks: pipeline.keeps_remarks,
+        log: Log::default(),
+        times: Vec::new(),
+    };
     pipeline.stages.iter().try_for_each(|stage| manager.run_stage(stage))?;
     let Manager { m, log, times, .. } = manager;
     // When a declaration joins the module depends on whether anyone is watching. Its place does not.
@@ -79,9 +83,10 @@ pub fn run(
 
 /// Runs a pipeline of function passes on some functions, as part of another pass.
 pub(crate) fn run_on(m: &mut Module, pipeline: &Pipeline, functions: &[GlobalId]) -> Log {
-    let mut manager = Manager { m, observer: None, is_timed: false, log: Log::default(), times: Vec::new() };
+    let mut manager =
+        Manager { m, observer: None, is_timed: false, keeps_remarks: false, log: Log::default(), times: Vec::new() };
     for stage in &pipeline.stages {
-        manager.run_functions(functions.to_vec(), &stage.passes, None).expect("only an observer can fail");
+        manager.run_functions(functions.to_vec(), &stage.passes, None).expect("passes that cannot fail");
     }
     manager.m.adopt_requested();
     manager.log
@@ -132,27 +137,30 @@ impl Manager<'_, '_> {
         if !pass.info.is_required && self.observer.as_mut().is_some_and(|observer| !observer.allows(self.m, run)) {
             return Ok(());
         }
+        let Action::Module(action) = &pass.action else { return Ok(()) };
+        let before = self.observer.is_some().then(|| self.m.revision());
         let start = Instant::now();
-        let mut log =
-            Log { pass: run.pass, remarks: pass.params.settings.keeps_remarks.then(Vec::new), ..Log::default() };
-        match pass.info.action {
-            Action::Module(run) => running::within(pass.info.name, b"", || run(self.m, &pass.params, &mut log)),
-            Action::Lowering(run) => running::within(pass.info.name, b"", || run(self.m, &mut log))?,
-            _ => inbounds_target::verify(self.m).map_err(|error| error.message)?,
-        }
+        let mut log = Log { pass: run.pass, remarks: self.keeps_remarks.then(Vec::new), ..Log::default() };
+        running::within(run.pass, b"", || action(self.m, &mut log));
         self.add_time(run.pass, start.elapsed());
         self.m.adopt_requested();
-        // A module pass counts whatever it changes.
-        let changed = !log.counters.is_empty();
+        self.absorb(log)?;
+        match &mut self.observer {
+            Some(observer) => observer.after(self.m, run, before != Some(self.m.revision())),
+            None => Ok(()),
+        }
+    }
+
+    fn absorb(&mut self, log: Log) -> Result<(), String> {
         self.log.absorb(log);
-        self.observer.as_mut().map_or(Ok(()), |observer| observer.after(self.m, run, changed))
+        self.log.failure.take().map_or(Ok(()), Err)
     }
 
     /// Returns what a bottom-up walk needs to know about each function.
-    fn run_functions(
+    fn run_functions<'p>(
         &mut self,
         ids: Vec<GlobalId>,
-        passes: &[Pass],
+        passes: &'p [Pass],
         callees: Option<&Callees>,
     ) -> Result<Vec<Finished>, String> {
         let finish = |m: &Module, task: &mut Task| {
@@ -174,10 +182,10 @@ impl Manager<'_, '_> {
                 done.push((task, finished));
             }
         } else {
-            done.extend(ids.into_iter().filter_map(|id| Some((Task::new(self.m, id)?, None))));
+            done.extend(ids.into_iter().filter_map(|id| Some((Task::new(self.m, id, self.keeps_remarks)?, None))));
             let m = &*self.m;
             let is_timed = self.is_timed;
-            let work = |batch: &mut [&mut (Task, Option<Finished>)]| {
+            let work = |batch: &mut [&mut (Task<'p>, Option<Finished>)]| {
                 for pass in passes {
                     for (task, _) in batch.iter_mut().filter(|entry| entry.0.wants(m, pass)) {
                         task.run(m, pass, callees, is_timed);
@@ -203,16 +211,17 @@ impl Manager<'_, '_> {
             task.times.into_iter().for_each(|(pass, time)| self.add_time(pass, time));
             results.extend(finished);
         }
-        Ok(results)
+        self.log.failure.take().map_or(Ok(results), Err)
     }
 
-    fn run_observed(
+    fn run_observed<'p>(
         &mut self,
         id: GlobalId,
-        passes: &[Pass],
+        passes: &'p [Pass],
         callees: Option<&Callees>,
-    ) -> Result<Option<Task>, String> {
-        let (Some(mut task), Some(observer)) = (Task::new(self.m, id), self.observer.as_mut()) else { return Ok(None) };
+    ) -> Result<Option<Task<'p>>, String> {
+        let Some(observer) = self.observer.as_mut() else { return Ok(None) };
+        let Some(mut task) = Task::new(self.m, id, self.keeps_remarks) else { return Ok(None) };
         let published = task.state.info.clone();
         // The observer gets a tidy copy, since tidying the body itself would change what later passes do.
         let show = |m: &mut Module, task: &Task| {

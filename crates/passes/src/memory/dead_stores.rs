@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::{Location, PointerUses, distance, is_local_object};
 use inbounds_analysis::allocation::{Allocation, freed_pointer};
@@ -20,10 +21,11 @@ use super::contents::{Content, Search};
 use crate::context::PassContext;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_with_operands;
+use crate::pipeline::EffortOptions;
 
 /// How many instructions are looked at below a write.
 const STEPS: usize = 1000;
-const PRESET_STEPS: usize = 160;
+const QUICK_STEPS: usize = 160;
 /// How many accesses, and how many meetings of paths, are looked at above a write.
 const SEARCH_LIMITS: (usize, usize) = (64, 12);
 /// A block transfer is trimmed in steps that keep up to this alignment.
@@ -99,9 +101,9 @@ enum Fate {
     MayBeRead,
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
     let m = cx.m;
-    let in_preset = cx.params.in_preset;
+    let is_quick = options.effort.is_quick();
     if !f.insts_by_id().any(|inst| matches!(f.opcode(inst), Opcode::Store | Opcode::Call)) {
         return;
     }
@@ -110,7 +112,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let mut writes: Vec<Inst> = std::mem::take(&mut memory.accesses);
     writes.retain(|&inst| memory.kind(inst).contains(Access::WRITE));
     let search = Search::new(m, &dom, memory, SEARCH_LIMITS);
-    let steps = if in_preset { PRESET_STEPS } else { STEPS };
+    let steps = if is_quick { QUICK_STEPS } else { STEPS };
     let mut pass = Eliminator { m, search, lifespans: FxHashMap::default(), steps };
     // The places that are written further down. Only there can a store to a lasting object be overwritten.
     let mut written_below = rustc_hash::FxHashSet::default();
@@ -124,7 +126,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         let is_store = f.opcode(inst) == Opcode::Store;
         let place = |is_exact: bool| (base, is_exact.then_some(write.location.pointer.offset >> 3));
         let may_be_dead = !written_below.insert(place(is_store))
-            || !in_preset
+            || !is_quick
             || !is_store
             || written_below.contains(&place(false))
             || is_local_object(m, f, base);
@@ -140,8 +142,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         let Some(write) = f.is_live(inst).then(|| Write::of(m, f, &mut pass.search.memory, inst)).flatten() else {
             continue;
         };
-        if pass.changes_nothing(f, inst, &write, in_preset)
-            || (!in_preset && pass.merge_upwards(f, inst, &write).is_some())
+        if pass.changes_nothing(f, inst, &write, options.effort)
+            || (!is_quick && pass.merge_upwards(f, inst, &write).is_some())
         {
             erase_with_operands(m, f, inst);
             erased += 1;
@@ -363,7 +365,7 @@ impl Eliminator<'_> {
         Some(())
     }
 
-    fn changes_nothing(&mut self, f: &Function, inst: Inst, write: &Write, in_preset: bool) -> bool {
+    fn changes_nothing(&mut self, f: &Function, inst: Inst, write: &Write, effort: Effort) -> bool {
         let m = self.m;
         // A store may change the type that the memory has, so its tag says nothing about the time before it.
         let location = || Location { tags: Default::default(), ..write.location.clone() };
@@ -371,7 +373,7 @@ impl Eliminator<'_> {
             let value = f.operand(inst, 0);
             let is_written_back =
                 f.defined_by(value, Opcode::Load).is_some_and(|load| f.operand(load, 0) == f.operand(inst, 1));
-            if in_preset && !is_written_back {
+            if effort.is_quick() && !is_written_back {
                 return false;
             }
             let content = self.search.run(f, inst, location());

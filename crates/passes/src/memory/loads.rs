@@ -1,6 +1,7 @@
 //! Replaces loads by what memory is known to hold, with phis where paths meet. If one path alone does not know, the
 //! load moves there.
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::Location;
 use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_sanitized, is_speculatable};
@@ -18,7 +19,7 @@ use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, may_a
 
 /// How many accesses, and how many meetings of paths, the search for one load looks at.
 const LIMITS: (usize, usize) = (400, 48);
-const PRESET_LIMITS: (usize, usize) = (64, 8);
+const QUICK_LIMITS: (usize, usize) = (64, 8);
 /// How many instructions may stand between a meeting and a load that moves above it.
 const DISTANCE_LIMIT: usize = 64;
 /// How many instructions are copied to compute the address of a load that moves.
@@ -34,7 +35,14 @@ struct Eliminator<'a> {
     moved: usize,
 }
 
-pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
+/// What becomes of a load whose value is known on all paths but one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PartlyKnown {
+    Moves,
+    Stays,
+}
+
+pub fn eliminate(f: &mut Function, cx: &mut PassContext, effort: Effort, partly_known: PartlyKnown) {
     let m = cx.m;
     if !f.insts_by_id().any(|inst| f.opcode(inst) == Opcode::Load) {
         return;
@@ -42,9 +50,9 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext) {
     let dom = cx.dom(f);
     let mut memory = MemorySsa::new(m, f, &dom);
     let accesses = std::mem::take(&mut memory.accesses);
-    let mut census = cx.params.in_preset.then(|| Census::new(m, f, &mut memory, &accesses));
-    let moves_loads = !cx.params.has("no-load-pre") && !is_sanitized(m, f);
-    let search = Search::new(m, &dom, memory, if cx.params.in_preset { PRESET_LIMITS } else { LIMITS });
+    let mut census = effort.is_quick().then(|| Census::new(m, f, &mut memory, &accesses));
+    let moves_loads = partly_known == PartlyKnown::Moves && !is_sanitized(m, f);
+    let search = Search::new(m, &dom, memory, if effort.is_quick() { QUICK_LIMITS } else { LIMITS });
     let mut pass =
         Eliminator { search, replaced: FxHashMap::default(), sources: FxHashMap::default(), moves_loads, moved: 0 };
     let mut doomed = Vec::new();

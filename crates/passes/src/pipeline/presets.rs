@@ -1,60 +1,56 @@
-//! What `-O0` to `-Oz` run.
+//! What `-O0` to `-Oz` run. Each is an ordinary pipeline: the rows of this table that name its level.
 
-/// The levels that run each row. They also differ in how much they inline. A pass is skipped on a function that has not
-/// changed since that pass last saw it.
 #[rustfmt::skip]
 const TABLE: &[(&str, &str)] = &[
-    ("0123sz", "ee-instrument,"),
+    ("0123sz", "refuse-unlowered, ee-instrument,"),
     ("0     ", "always-inline, ee-instrument<post-inline;if-codegen-omits>"),
     (" 123sz", "globaldce, inferattrs, globalopt,"),
-    ("   3sz", "function(sroa, early-cse), ipsccp,"),
+    ("   3sz", "function(sroa, early-cse<quick>), ipsccp,"),
     // Callees first: what decides inlining, and no more, since inlined code comes by again in each caller.
-    (" 123sz", "cgscc("),
-    (" 123sz", "    lower-expect, sroa, early-cse, simplifycfg, inline, sroa, early-cse, simplifycfg, inline,"),
-    (" 123sz", "    sroa, instcombine, simplifycfg,"),
-    ("   3sz", "    memcpyopt, jump-threading, correlated-propagation, gvn, dse, instcombine, simplifycfg,"),
+    (" 123sz", "cgscc(lower-expect,"),
+    (" 123sz", "    sroa, early-cse<quick>, simplifycfg<quick;switch-range-to-icmp>, inline<LEVEL>,"),
+    (" 123sz", "    sroa, early-cse<quick;once-per-inlining>, simplifycfg<quick;switch-range-to-icmp>, inline<LEVEL>,"),
+    (" 123sz", "    sroa, instcombine<only-changed;cse>, simplifycfg<quick;switch-range-to-icmp>,"),
+    ("   3sz", "    memcpyopt<no-aggregates>,"),
+    ("   3s ", "    jump-threading<quick;simplify-cfg>,"),
+    ("     z", "    simplifycfg<quick;switch-range-to-icmp>,"),
+    ("   3sz", "    correlated-propagation<quick>, gvn<quick;no-values>, dse<quick>,"),
+    ("   3sz", "    instcombine<only-changed;cse>, simplifycfg<quick;switch-range-to-icmp>,"),
     (" 123sz", "    adce, function-attrs"),
     (" 123sz", "), elim-avail-extern,"),
     ("   3sz", "deadargelim,"),
     // Once, on the functions that are left.
     (" 123sz", "function("),
-    (" 123sz", "    lower-constant-intrinsics, memcpyopt, tailcallelim,"),
-    ("  23sz", "    jump-threading,"),
+    (" 123sz", "    lower-constant-intrinsics, memcpyopt<no-aggregates>, tailcallelim,"),
+    ("  23s ", "    jump-threading<quick;simplify-cfg>,"),
+    ("     z", "    simplifycfg<quick;switch-range-to-icmp>,"),
     ("   3  ", "    constraint-elimination, reassociate,"),
     (" 123s ", "    loop-rotate,"),
-    (" 123sz", "    licm,"),
-    (" 123sz", "    simple-loop-unswitch,"),
-    ("  23sz", "    gvn,"),
-    (" 123sz", "    indvars, loop-idiom, loop-deletion,"),
-    // Below -O2 these add little code, unless a loop's hints ask for it.
-    (" 123sz", "    loop-unroll-full, loop-vectorize, loop-unroll,"),
-    (" 123sz", "    sroa,"),
-    ("  23sz", "    dse,"),
-    (" 123sz", "    drop-unnecessary-assumes, adce, instcombine,"),
-    (" 123sz", "    simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>,"),
+    (" 123sz", "    licm<quick>,"),
+    (" 12 sz", "    simple-loop-unswitch,"),
+    ("   3  ", "    simple-loop-unswitch<nontrivial>,"),
+    ("  23sz", "    gvn<quick;no-values>,"),
+    (" 123sz", "    indvars<quick;no-exit-values>, loop-idiom<quick>, loop-deletion<quick>,"),
+    // Longer loops wait until the vectorizer has seen them.
+    (" 123sz", "    loop-unroll-full<LEVEL;quick;full-unroll-max=7;sroa>,"),
+    (" 1    ", "    loop-vectorize<quick;vectorize-forced-only>,"),
+    ("  23  ", "    loop-vectorize<quick>,"),
+    ("    sz", "    loop-vectorize<quick;keep-size>,"),
+    (" 123sz", "    loop-unroll<LEVEL;quick;sroa>, sroa,"),
+    ("  23sz", "    dse<quick>,"),
+    (" 123sz", "    drop-unnecessary-assumes, adce, instcombine<only-changed;cse>,"),
+    (" 123sz", "    simplifycfg<quick;switch-range-to-icmp;switch-to-lookup;hoist-common-insts;sink-common-insts>,"),
     (" 123sz", "    ee-instrument<post-inline;if-codegen-omits>"),
     (" 123sz", "), globaldce, constmerge"),
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub enum Level {
-    O0,
-    O1,
-    #[default]
-    O2,
-    O3,
-    Os,
-    Oz,
-}
+const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
-impl Level {
-    pub fn from_name(name: &str) -> Option<Level> {
-        use Level::*;
-        [O0, O1, O2, O3, Os, Oz].into_iter().find(|level| format!("{level:?}") == name)
+/// The pipeline of `default<level>`. `LEVEL` in the table stands for that word, which those passes take as a shorthand.
+pub fn passes(level: &str) -> Option<String> {
+    if !LEVELS.contains(&level) {
+        return None;
     }
-
-    pub fn passes(self) -> String {
-        let name = format!("{self:?}");
-        TABLE.iter().filter(|(levels, _)| levels.contains(&name[1..])).map(|(_, passes)| *passes).collect()
-    }
+    let rows = TABLE.iter().filter(|(levels, _)| levels.contains(&level[1..]));
+    Some(rows.map(|(_, passes)| passes.replace("LEVEL", level)).collect())
 }

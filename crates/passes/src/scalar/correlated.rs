@@ -14,10 +14,11 @@ use crate::context::PassContext;
 use crate::edit::Builder;
 use crate::edit::branches::{fold_terminator, retain_cases};
 use crate::edit::cleanup::erase_if_dead;
+use crate::pipeline::EffortOptions;
 
 /// How many blocks and edges one question looks at.
 const BUDGET: usize = 160;
-const PRESET_BUDGET: usize = 24;
+const QUICK_BUDGET: usize = 24;
 /// Phis and switches with more entries than this are left alone.
 const ENTRY_LIMIT: usize = 64;
 
@@ -25,14 +26,14 @@ struct Propagator<'a> {
     m: &'a Module,
     dom: &'a DomTree,
     budget: usize,
-    in_preset: bool,
+    is_quick: bool,
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
     let m = cx.m;
     let dom = cx.dom(f);
-    let in_preset = cx.params.in_preset;
-    let pass = Propagator { m, dom: &dom, budget: if in_preset { PRESET_BUDGET } else { BUDGET }, in_preset };
+    let is_quick = options.effort.is_quick();
+    let pass = Propagator { m, dom: &dom, budget: if is_quick { QUICK_BUDGET } else { BUDGET }, is_quick };
     let mut count = 0;
     let mut replaced = Vec::new();
     for &block in dom.reverse_postorder() {
@@ -85,7 +86,7 @@ impl Propagator<'_> {
         let value = f.operand(inst, index);
         let range = self.range(f, value, inst)?;
         let at_use =
-            f.single_use(inst).filter(|_| !self.in_preset && is_speculatable(self.m, f, inst)).and_then(|entry| {
+            f.single_use(inst).filter(|_| !self.is_quick && is_speculatable(self.m, f, inst)).and_then(|entry| {
                 let user = entry.user;
                 let arm = f.operand_index(entry);
                 match f.opcode(user) {
@@ -121,15 +122,14 @@ impl Propagator<'_> {
                     .paths(f)
                     .decide_at(Fact { predicate, left, right }, inst)
                     .map(|holds| m.splat(operation.ty, Value::bool(holds)));
-                decided
-                    .or_else(|| (!self.in_preset).then(|| Query::new(m, f).with_dom(self.dom).simplify_inst(inst))?)
+                decided.or_else(|| (!self.is_quick).then(|| Query::new(m, f).with_dom(self.dom).simplify_inst(inst))?)
             }
             Opcode::SExt => {
                 self.range(f, f.operand(inst, 0), inst).filter(|range| range.smin >= 0)?;
                 self.replacement(f, inst, Opcode::ZExt, Flags::NNEG)
             }
             opcode if opcode.is_int_division() => self.binary(f, inst),
-            _ if self.in_preset => None,
+            _ if self.is_quick => None,
             opcode if opcode.is_int_binary() => self.binary(f, inst),
             Opcode::Select if f.type_of(m, f.operand(inst, 0)) == Type::I1 => {
                 let holds = self.range(f, f.operand(inst, 0), inst)?.constant()?.is_one();
@@ -206,7 +206,7 @@ impl Propagator<'_> {
             let constant = || {
                 on_edge(f, value, above)
                     .and_then(|range| self.constant(ty, range))
-                    .filter(|_| !self.in_preset || ty == Type::I1)
+                    .filter(|_| !self.is_quick || ty == Type::I1)
             };
             let new = twin.or_else(constant).or_else(arm).unwrap_or(value);
             settled.push((above, new));

@@ -1,14 +1,17 @@
 //! `gvn`: removes values and loads that are redundant on all paths, or on all but one.
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::is_speculatable;
 use inbounds_ir::{Block, DomTree, Flags, Function, Inst, Module, Opcode, Value};
 use smallvec::SmallVec;
 
+use super::early_cse::Equalities;
 use super::{early_cse, simplify_cfg};
 use crate::context::PassContext;
 use crate::edit::cleanup::{erase_with_operands, merge_promises};
-use crate::memory::loads;
+use crate::memory::loads::{self, PartlyKnown};
+use crate::pipeline::options;
 
 /// Equal values uncover equal addresses, and known loads uncover equal values.
 const ROUNDS: usize = 4;
@@ -17,17 +20,40 @@ const USER_LIMIT: usize = 32;
 /// Values are not traced into more predecessors than this.
 const EDGE_LIMIT: usize = 8;
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    // In a preset, the passes around this one number the values.
-    if cx.params.in_preset {
-        return loads::eliminate(f, cx);
+options! {
+    pub struct Options {
+        /// Search for the value of a load with smaller budgets
+        effort: Effort = Effort::Thorough => "quick",
+        /// Reuse values other than loads, and fold constant branches
+        numbers_values: bool = true => "values",
+        /// Move a value to the one path that lacks it
+        moves_values: bool = true => "pre",
+        /// Reuse loads
+        reuses_loads: bool = true => "memdep",
+        /// Move a load to the one path that lacks it
+        moves_loads: bool = true => "load-pre",
+    }
+    already {
+        "no-split-backedge-load-pre" => "no back edge is split for a load",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let partly_known = if options.moves_loads { PartlyKnown::Moves } else { PartlyKnown::Stays };
+    let reuse_loads = |f: &mut Function, cx: &mut PassContext| {
+        if options.reuses_loads {
+            loads::eliminate(f, cx, options.effort, partly_known);
+        }
+    };
+    if !options.numbers_values {
+        return reuse_loads(f, cx);
     }
     for _ in 0..ROUNDS {
         let version = f.version();
         simplify_cfg::fold_constant_branches(cx.m, f);
-        early_cse::number_values(f, cx, true);
-        loads::eliminate(f, cx);
-        if !cx.params.has("no-pre") {
+        early_cse::number_values(f, cx, &Default::default(), Equalities::All);
+        reuse_loads(f, cx);
+        if options.moves_values {
             let count = remove_partial_redundancy(cx.m, &cx.dom(f), f);
             cx.count("values taken from predecessors", count);
         }

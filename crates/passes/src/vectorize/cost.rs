@@ -30,7 +30,9 @@ pub struct Request<'a> {
     pub unit: VectorUnit,
     pub hints: Hints<'a>,
     pub is_forced: bool,
+    pub width: Option<u64>,
     pub keeps_size: bool,
+    pub interleaves: bool,
     /// The most turns, and their number if that is known.
     pub most: u128,
     pub constant_trips: Option<u128>,
@@ -69,12 +71,12 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let Request { unit, hints, is_forced, .. } = request;
     let price = |lanes| body_cost(VectorCosts { m, unit, lanes }, body);
     let most_turns = dependences.most_turns.min(request.most.min(1024) as u64);
-    let asked = |name| hints.get(name).filter(|&number| number.is_power_of_two() && number <= LANE_LIMIT);
+    let usable = |asked: Option<u64>| asked.filter(|&number| number.is_power_of_two() && number <= LANE_LIMIT);
     // Lanes are as many as fill a register with the widest value in memory or in a reduction.
     let held = body.nodes.iter().filter(|node| matches!(node.kind, Kind::Load(_) | Kind::Store(_) | Kind::Partial(_)));
     let widest = held.filter_map(|node| m.bit_size(node.ty)).max().unwrap_or(64).max(8);
     let natural = (u64::from(unit.bits) / widest).min(if is_forced { u64::MAX } else { dependences.most_lanes });
-    let lanes = asked("vectorize.width").unwrap_or(natural).min(most_turns);
+    let lanes = usable(request.width).unwrap_or(natural).min(most_turns);
     if lanes < 2 {
         return Err(if request.most < 2 {
             "it has too few turns"
@@ -104,14 +106,14 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
         }
     }
     let most_parts = match unit.extension {
-        _ if request.keeps_size || (vector > INTERLEAVE_COST_LIMIT) => 1,
+        _ if request.keeps_size || !request.interleaves || (vector > INTERLEAVE_COST_LIMIT) => 1,
         Extension::Avx | Extension::Avx2 | Extension::Avx512 if vector <= INTERLEAVE_COST_LIMIT / 2 => 4,
         _ => 2,
     };
     // A short loop should not leave most of its turns to the remainder.
     let room = most_turns / u64::from(lanes) / if request.most < 1024 { 2 } else { 1 };
-    let parts =
-        asked("interleave.count").map_or(room.min(most_parts), |parts| parts.min(most_turns / u64::from(lanes)));
+    let parts = usable(hints.get("interleave.count"))
+        .map_or(room.min(most_parts), |parts| parts.min(most_turns / u64::from(lanes)));
     let parts = 1 << parts.max(1).ilog2();
     let epilogue_lanes = (lanes * parts / 4).min(lanes);
     let left = request.constant_trips.map_or(u128::MAX, |trips| trips % u128::from(lanes * parts));

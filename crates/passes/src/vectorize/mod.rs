@@ -12,6 +12,7 @@ mod records;
 mod reduction;
 mod wrapping;
 
+use inbounds_analysis::Effort;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_ir::{AttrKind, Function};
 use inbounds_target::vectors::VectorUnit;
@@ -23,8 +24,8 @@ use crate::context::PassContext;
 use crate::loops::detour::Trips;
 use crate::loops::expand::Translator;
 use crate::loops::hints::Hints;
-use crate::loops::nest::{Nest, Shape, function_has, wants_small_code};
-use crate::pipeline::Level;
+use crate::loops::nest::{Nest, Shape};
+use crate::pipeline::options;
 
 /// Why a loop stays as it is.
 type Refusal = &'static str;
@@ -39,16 +40,30 @@ struct Plan {
     widths: Widths,
 }
 
-/// What the function and the level allow.
+/// What the function and the options allow.
 #[derive(Clone, Copy)]
 struct Policy {
     unit: Option<VectorUnit>,
-    only_forced: bool,
-    keeps_size: bool,
+    options: Options,
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let Some(nest) = Nest::of(f, cx) else { return };
+options! {
+    pub struct Options {
+        /// Analyse only the loops that have counters of the usual form
+        effort: Effort = Effort::Thorough => "quick",
+        /// Vectorize only the loops that ask for it
+        only_forced: bool = false => "vectorize-forced-only",
+        /// Interleave only the loops that ask for it
+        only_forced_interleaving: bool = false => "interleave-forced-only",
+        /// Vectorize only where that needs neither checks nor a remainder, as for optsize
+        keeps_size: bool = false => "keep-size",
+        /// If not 0, treat each loop as if it had the hint llvm.loop.vectorize.width
+        width: u32 = 0 => "width",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
     let mut aliases = AliasAnalysis::default();
     let mut plans = Vec::new();
@@ -56,10 +71,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         return;
     }
     let policy = Policy {
-        unit: VectorUnit::of(m, m.function_attrs(cx.state.info.attrs))
-            .filter(|_| !function_has(cx, AttrKind::StrictFp)),
-        only_forced: cx.params.level == Level::O1,
-        keeps_size: wants_small_code(cx),
+        unit: VectorUnit::of(m, m.function_attrs(cx.state.info.attrs)).filter(|_| !cx.function_has(AttrKind::StrictFp)),
+        options: Options { keeps_size: options.keeps_size || cx.wants_small_code(), ..*options },
     };
     let mut scev = nest.evolution(m, f);
     for shape in nest.innermost() {
@@ -86,12 +99,14 @@ fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Resu
     let nest = t.nest;
     let shape = t.shape;
     let hints = Hints::of(m, f, shape.latch.ok_or("it has several back edges")?);
-    let is_forced = hints.has("vectorize.enable") || hints.get("vectorize.width") > Some(1);
+    let options = policy.options;
+    let width = hints.get("vectorize.width").or((options.width > 0).then_some(options.width.into()));
+    let is_forced = hints.has("vectorize.enable") || width > Some(1);
     if hints.has("isvectorized") {
         return Err("it is the result of vectorization");
-    } else if hints.get("vectorize.enable") == Some(0) || hints.get("vectorize.width") == Some(1) {
+    } else if hints.get("vectorize.enable") == Some(0) || width == Some(1) {
         return Err("its metadata forbids that");
-    } else if (hints.only_forced() || policy.only_forced) && !is_forced {
+    } else if (hints.only_forced() || options.only_forced) && !is_forced {
         return Err("only loops that ask for it are vectorized here");
     }
     let unit = policy.unit.ok_or("no vector registers are known to be available")?;
@@ -102,8 +117,16 @@ fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Resu
     records::find(&mut body, &dependences.places);
     let constant_trips =
         t.count().and_then(|turns| t.scev.as_constant(turns)).filter(|_| trips.exit.is_some()).map(|_| trips.most);
-    let request =
-        cost::Request { unit, hints, is_forced, keeps_size: policy.keeps_size, most: trips.most, constant_trips };
+    let request = cost::Request {
+        unit,
+        hints,
+        is_forced,
+        width,
+        keeps_size: options.keeps_size,
+        interleaves: !options.only_forced_interleaving,
+        most: trips.most,
+        constant_trips,
+    };
     let widths = cost::choose(t, &body, &dependences, request)?;
     Ok(Plan { shape, body, trips, dependences, widths })
 }

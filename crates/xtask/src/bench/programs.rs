@@ -13,9 +13,15 @@ use crate::tools::output;
 
 const RUNS: usize = 7;
 
+/// LLVM does not know all our parameters, so it runs each pass with its defaults.
+fn without_parameters(pipeline: &str) -> String {
+    pipeline.split(['<', '>']).step_by(2).collect()
+}
+
 pub fn run(bench: &Bench, args: &Args) -> Result<()> {
     let pipeline = String::from_utf8(output(bench.inbounds("opt").args(["-O2", "-print-pipeline-passes"]))?.stdout)?;
-    let pipeline = pipeline.trim().replace("instcombine", "instcombine<no-verify-fixpoint>");
+    let pipeline = without_parameters(pipeline.trim()).replace("refuse-unlowered,", "");
+    let pipeline = pipeline.replace("instcombine", "instcombine<no-verify-fixpoint>");
     let same_passes = format!("-passes={}", pipeline.replace("licm", "loop-mssa(licm)"));
     let with = |mut command: Command, args: &[&str]| {
         command.args(args);

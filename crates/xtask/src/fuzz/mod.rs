@@ -122,11 +122,13 @@ fn transforms(inbounds: &Path) -> Result<Vec<String>> {
     let mut passes: Vec<String> = Vec::new();
     for line in list.lines() {
         let name = line.split_whitespace().next().unwrap_or_default();
-        if let Some((params, pass)) =
-            name.strip_prefix('<').and_then(|params| params.strip_suffix('>')).zip(passes.last())
-        {
-            let wanted: Vec<&str> = params.split(';').filter(|param| !param.starts_with("no-")).collect();
-            passes.extend((!wanted.is_empty()).then(|| format!("{pass}<{}>", wanted.join(";"))));
+        if let Some(word) = name.strip_prefix('<').and_then(|word| word.strip_suffix('>')) {
+            let pass = passes.iter().rfind(|pass| !pass.contains('<')).context("a parameter without a pass")?;
+            // The one parameter that is meant to fail.
+            if word != "verify-fixpoint" && !line.contains("Already so") {
+                let off = if line.ends_with("On by default") { "no-" } else { "" };
+                passes.push(format!("{pass}<{off}{word}>"));
+            }
         } else if line.starts_with("  ") && !name.contains('<') && !name.starts_with("dot-") && name != "lower-vaarg" {
             passes.push(name.to_owned());
         }

@@ -2,6 +2,7 @@
 
 mod drawings;
 pub mod legacy;
+mod parameters;
 mod watch;
 
 use std::fmt::Write;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use inbounds_ir::Release;
-use inbounds_passes::{Observer, Outcome, Pipeline, Settings};
+use inbounds_passes::{Observer, Outcome, Pipeline};
 use inbounds_text::Options;
 use regex_lite::Regex;
 
@@ -84,12 +85,8 @@ pub struct Args {
     /// The alias analyses to use; basic-aa ignores type-based and scoped metadata
     #[arg(long, value_name = "NAME", value_parser = ["default", "basic-aa"])]
     aa_pipeline: Option<String>,
-    /// Let the attributor write attributes at calls of declarations too
-    #[arg(long)]
-    attributor_annotate_decl_cs: bool,
-    /// Let the attributor write the facts that only it uses
-    #[arg(long)]
-    attributor_manifest_internal: bool,
+    #[command(flatten)]
+    parameters: parameters::Args,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -113,12 +110,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         files::write_stdout(inbounds_passes::pass_list().as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let pipeline = Pipeline::parse(&args.passes()).map_err(|cause| anyhow!(cause))?;
-    let pipeline = pipeline.with_settings(Settings {
-        annotates_declarations: args.attributor_annotate_decl_cs,
-        manifests_internal: args.attributor_manifest_internal,
-        keeps_remarks: args.pass_remarks.is_some() || args.pass_remarks_missed.is_some(),
-    });
+    let mut pipeline = Pipeline::parse(&args.passes()).map_err(|cause| anyhow!(cause))?;
+    args.parameters.apply(&mut pipeline).map_err(|cause| anyhow!(cause))?;
+    if args.pass_remarks.is_some() || args.pass_remarks_missed.is_some() {
+        pipeline = pipeline.with_remarks();
+    }
     if args.print_pipeline_passes {
         files::write_stdout(format!("{pipeline}\n").as_bytes())?;
         return Ok(ExitCode::SUCCESS);

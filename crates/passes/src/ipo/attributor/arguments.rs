@@ -11,9 +11,9 @@ use inbounds_ir::{
 };
 use rayon::prelude::*;
 
+use super::Options;
 use crate::context::Log;
 use crate::ipo::program::{Program, body, edit_body, may_change, prologue};
-use crate::pipeline::Settings;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Facts {
@@ -191,10 +191,10 @@ fn is_only_way_in(m: &Module, f: &Function, call: Inst, index: usize) -> bool {
 }
 
 /// Writes at each call what is known there of its arguments.
-pub fn annotate_calls(m: &mut Module, settings: &Settings, log: &mut Log) {
+pub fn annotate_calls(m: &mut Module, options: &Options, log: &mut Log) {
     let annotated = |f: &Function, inst: Inst| {
         let call = f.as_call(m, inst).filter(|call| call.intrinsic.is_none())?;
-        call.target.filter(|&target| settings.annotates_declarations || m.body(target).is_some())?;
+        call.target.filter(|&target| options.annotates_declarations || m.body(target).is_some())?;
         let attrs = m.edit_attr_list(call.sig.attrs, |sets| {
             for index in (0..call.args.len()).filter(|&index| !call.param_has(index, AttrKind::ByVal)) {
                 *sets.param_mut(index) =
@@ -214,7 +214,7 @@ pub fn annotate_calls(m: &mut Module, settings: &Settings, log: &mut Log) {
         edit_body(m, id, |_, f| {
             edits.into_iter().for_each(|(inst, sig)| f.set_operation(inst, f.operation(inst).with_sig(sig)))
         });
-        if settings.manifests_internal {
+        if options.manifests_internal {
             mark_returned_captures(m, id);
         }
     }

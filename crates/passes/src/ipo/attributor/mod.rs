@@ -17,7 +17,8 @@ use super::program::{Program, body};
 use super::{constants, signatures};
 use crate::context::Log;
 use crate::manager;
-use crate::pipeline::{Params, Pipeline};
+use crate::pipeline::Pipeline;
+use crate::pipeline::options;
 
 /// Each round carries a fact through one more level of memory or of privatized arguments.
 const ROUNDS: usize = 3;
@@ -27,7 +28,16 @@ const YIELD: usize = 100;
 const SMALL_MODULE: usize = 20_000;
 const CLEAN_UP: &str = "function(sroa,early-cse,simplifycfg,adce)";
 
-pub fn run(m: &mut Module, params: &Params, log: &mut Log) {
+options! {
+    pub struct Options {
+        /// Also write attributes at calls of declarations
+        annotates_declarations: bool = false => "annotate-decl-cs",
+        /// Also write the facts that only the attributor uses, as string attributes
+        manifests_internal: bool = false => "manifest-internal",
+    }
+}
+
+pub fn run(m: &mut Module, log: &mut Log, options: &Options) {
     let mut cleaner = Cleaner {
         pipeline: Pipeline::parse(CLEAN_UP).expect("a valid pipeline"),
         left_as: vec![None; m.global_capacity()],
@@ -57,7 +67,7 @@ pub fn run(m: &mut Module, params: &Params, log: &mut Log) {
             break;
         }
     }
-    arguments::annotate_calls(m, &params.settings, log);
+    arguments::annotate_calls(m, options, log);
 }
 
 struct Cleaner {

@@ -14,7 +14,6 @@ use super::program::{Program, body, edit_body, is_transparent, may_change, slot}
 use crate::context::{Log, PassContext};
 use crate::edit::branches::cut_off;
 use crate::edit::cleanup::erase_if_dead;
-use crate::pipeline::Params;
 use crate::scalar::simplify_cfg::fold_constant_branches;
 
 /// `sccp`
@@ -25,7 +24,7 @@ pub fn within_function(f: &mut Function, cx: &mut PassContext) {
 }
 
 /// `ipsccp`
-pub fn across_functions(m: &mut Module, _: &Params, log: &mut Log) {
+pub fn across_functions(m: &mut Module, log: &mut Log) {
     let versions: Vec<_> = m.definitions().map(|id| (id, body(m, id).version())).collect();
     propagate(m, &Program::new(m), log);
     for (id, version) in versions {

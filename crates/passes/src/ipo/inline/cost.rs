@@ -10,11 +10,14 @@ use smallvec::SmallVec;
 use super::Summary;
 use crate::context::PassContext;
 use crate::edit::branches::{target_for, weights};
-use crate::pipeline::Level;
+use crate::pipeline::options;
 
 /// Thresholds count one simple instruction as this much.
 const INSTRUCTION: i32 = 5;
-const HINT_THRESHOLD: i32 = 325;
+const OPTSIZE_THRESHOLD: i32 = 50;
+const MINSIZE_THRESHOLD: i32 = 5;
+/// Larger thresholds count as this, so that no sum overflows.
+const THRESHOLD_LIMIT: i32 = 1 << 29;
 const COLD_THRESHOLD: i32 = 45;
 /// Inlining the last call of an internal function removes that function.
 const LAST_CALL_BONUS: i32 = 15_000;
@@ -49,29 +52,39 @@ pub struct Limits {
     pub caller_is_recursive: bool,
 }
 
-fn level_threshold(level: Level) -> i32 {
-    match level {
-        Level::Oz => 5,
-        Level::Os => 50,
-        Level::O3 => 250,
-        Level::O0 | Level::O1 | Level::O2 => 225,
+options! {
+    pub struct Options {
+        /// The most that a call may cost, at 5 for an instruction
+        threshold: i32 = 225 => "threshold",
+        /// The same for a callee with inlinehint, if it is more
+        hint_threshold: i32 = 325 => "hint-threshold",
+        /// Inline only the calls that are marked alwaysinline
+        only_mandatory: bool = false => "only-mandatory",
+    }
+    shorthands {
+        "O1" => ["threshold=225"],
+        "O2" => ["threshold=225"],
+        "O3" => ["threshold=250"],
+        "Os" => ["threshold=50", "hint-threshold=0"],
+        "Oz" => ["threshold=5", "hint-threshold=0"],
     }
 }
 
-pub fn threshold(f: &Function, cx: &PassContext, inst: Inst, call: &Call) -> i32 {
+pub fn threshold(f: &Function, cx: &PassContext, inst: Inst, call: &Call, options: &Options) -> i32 {
     let caller = cx.m.function_attrs(cx.state.info.attrs);
     let block = f.block_of(inst);
     let continuation = if f.opcode(inst) == Opcode::Invoke { f.invoke_targets(inst).0 } else { block };
-    let mut threshold = level_threshold(cx.params.level);
+    let mut threshold = options.threshold;
     if f.opcode(f.terminator(continuation)) == Opcode::Unreachable {
         return 0;
     } else if caller.has(AttrKind::MinSize) {
-        threshold = threshold.min(level_threshold(Level::Oz));
+        threshold = threshold.min(MINSIZE_THRESHOLD);
     } else if caller.has(AttrKind::OptSize) {
-        threshold = threshold.min(level_threshold(Level::Os));
-    } else if call.has(AttrKind::InlineHint) && !matches!(cx.params.level, Level::Os | Level::Oz) {
-        threshold = HINT_THRESHOLD;
+        threshold = threshold.min(OPTSIZE_THRESHOLD);
+    } else if call.has(AttrKind::InlineHint) {
+        threshold = threshold.max(options.hint_threshold);
     }
+    threshold = threshold.clamp(-THRESHOLD_LIMIT, THRESHOLD_LIMIT);
     if call.has(AttrKind::Cold) || is_cold(cx.m, f, block) { threshold.min(COLD_THRESHOLD) } else { threshold }
 }
 

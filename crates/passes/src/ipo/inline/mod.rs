@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 pub use summary::Summary;
 
 use self::attributes::{Demand, Pair};
+use self::cost::Options;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
 use crate::manager::Callees;
@@ -30,14 +31,9 @@ const CALLER_LIMIT: usize = 50_000;
 /// The longest chain of functions that are merged only for having one caller. Each link is optimized anew.
 const MERGE_DEPTH_LIMIT: u32 = 12;
 
-/// `inline`
-pub fn by_cost(f: &mut Function, cx: &mut PassContext) {
-    run(f, cx, cx.params.has("only-mandatory"));
-}
-
 /// `always-inline`
 pub fn mandatory(f: &mut Function, cx: &mut PassContext) {
-    run(f, cx, true);
+    run(f, cx, &Options { only_mandatory: true, ..Options::default() });
 }
 
 /// A call, and the inlined function that it came from, as an index into the history.
@@ -55,7 +51,8 @@ fn known_operands(m: &Module, f: &Function, call: Inst) -> usize {
     f.operands(call).iter().filter(is_known).count()
 }
 
-fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
+/// `inline`
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let (m, Some(callees)) = (cx.m, cx.callees) else { return };
     let is_candidate = |f: &Function, inst: Inst| {
         matches!(f.opcode(inst), Opcode::Call | Opcode::Invoke)
@@ -64,7 +61,7 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
     let mut sites: Vec<Site> =
         f.all_insts().filter(|&inst| is_candidate(f, inst)).map(|call| Site { call, origin: None }).collect();
     sites.reverse();
-    let only_mandatory = only_mandatory || m.function_attrs(cx.state.info.attrs).has(AttrKind::OptNone);
+    let only_mandatory = options.only_mandatory || cx.function_has(AttrKind::OptNone);
     if cx.state.log.remarks.is_some() && !only_mandatory {
         explain_other_calls(f, cx, callees);
     }
@@ -93,7 +90,7 @@ fn run(f: &mut Function, cx: &mut PassContext, only_mandatory: bool) {
             && summary.merged_depth < MERGE_DEPTH_LIMIT
             && callees.reference_count(id) == 1 + inlined_here.get(&id).copied().unwrap_or(0);
         let candidate = Candidate { call, callee, summary, is_last_call, only_mandatory };
-        let decision = candidate.decide(f, cx, callees, &mut attributes);
+        let decision = candidate.decide(f, cx, callees, options, &mut attributes);
         if decision == Ok(cost::Verdict::Mandatory) && cx.state.chain.postpones(m, callees, f.id(), id) {
             continue;
         }
@@ -192,6 +189,7 @@ impl Candidate<'_> {
         f: &Function,
         cx: &PassContext,
         callees: &Callees,
+        options: &Options,
         attributes: &mut attributes::Memo,
     ) -> Result<cost::Verdict, &'static str> {
         let Candidate { call: inst, callee, summary, is_last_call, only_mandatory } = self;
@@ -242,7 +240,7 @@ impl Candidate<'_> {
             return Ok(cost::Verdict::Mandatory);
         }
         let limits = cost::Limits {
-            threshold: if f.inst_count() > CALLER_LIMIT { 0 } else { cost::threshold(f, cx, inst, &call) },
+            threshold: if f.inst_count() > CALLER_LIMIT { 0 } else { cost::threshold(f, cx, inst, &call, options) },
             is_last_call: is_last_call && f.inst_count() <= CALLER_LIMIT,
             caller_is_recursive: callees.is_recursive(f.id()),
         };

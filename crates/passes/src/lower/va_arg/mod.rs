@@ -15,7 +15,11 @@ use self::argument::Argument;
 use self::emit::Emitter;
 use crate::context::Log;
 
-pub fn run(m: &mut Module, log: &mut Log) -> Result<(), String> {
+pub fn run(m: &mut Module, log: &mut Log) {
+    log.failure = lower_module(m, log).err();
+}
+
+fn lower_module(m: &mut Module, log: &mut Log) -> Result<(), String> {
     let abi = Abi::of_module(m).map_err(|cause| format!("lower-vaarg: {cause}"))?;
     for id in m.definitions().collect::<Vec<_>>() {
         let Some(mut f) = m.take_body(id) else { continue };

@@ -88,8 +88,8 @@ impl Fill {
 }
 
 /// Returns how many transfers were made.
-pub fn merge_stores(m: &Module, f: &mut Function, in_preset: bool) -> usize {
-    let (mut runs, mut copies): (Vec<Vec<Fill>>, Vec<Inst>) = Default::default();
+pub fn merge_stores(m: &Module, f: &mut Function) -> usize {
+    let mut runs: Vec<Vec<Fill>> = Vec::new();
     let mut run: Vec<Fill> = Vec::new();
     for inst in f.all_insts().filter(|&inst| !f.opcode(inst).is_pure()) {
         let opcode = f.opcode(inst);
@@ -107,14 +107,22 @@ pub fn merge_stores(m: &Module, f: &mut Function, in_preset: bool) -> usize {
             run.clear();
         }
         run.extend(fill);
-        copies.extend(
-            (!in_preset && opcode == Opcode::Store && f.type_of(m, f.operand(inst, 0)).is_aggregate()).then_some(inst),
-        );
     }
-    runs.retain(|_| may_add_transfer(m, f, "memset"));
-    copies.retain(|_| may_add_transfer(m, f, "memcpy") && may_add_transfer(m, f, "memmove"));
-    let merged: usize = runs.into_iter().map(|run| merge_run(m, f, run)).sum();
-    merged + copies.into_iter().filter(|&store| f.is_live(store) && copy_aggregate(m, f, store).is_some()).count()
+    if runs.is_empty() || !may_add_transfer(m, f, "memset") {
+        return 0;
+    }
+    runs.into_iter().map(|run| merge_run(m, f, run)).sum()
+}
+
+/// Returns how many transfers were made.
+pub fn copy_aggregates(m: &Module, f: &mut Function) -> usize {
+    if !may_add_transfer(m, f, "memcpy") || !may_add_transfer(m, f, "memmove") {
+        return 0;
+    }
+    let stores_aggregate =
+        |&inst: &Inst| f.as_store(inst).is_some_and(|store| f.type_of(m, store.value).is_aggregate());
+    let stores: Vec<Inst> = f.all_insts().filter(stores_aggregate).collect();
+    stores.into_iter().filter(|&store| f.is_live(store) && copy_aggregate(m, f, store).is_some()).count()
 }
 
 fn merge_run(m: &Module, f: &mut Function, mut run: Vec<Fill>) -> usize {

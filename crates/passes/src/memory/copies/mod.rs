@@ -17,6 +17,7 @@ pub(super) use self::slots::drop_alias_tags;
 use crate::context::PassContext;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_with_operands;
+use crate::pipeline::options;
 
 /// How many accesses one question looks at.
 const STEPS: usize = 96;
@@ -54,9 +55,19 @@ impl Copy {
     }
 }
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
+options! {
+    pub struct Options {
+        /// Turn the load and the store of an aggregate into a transfer
+        copies_aggregates: bool = true => "aggregates",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let m = cx.m;
-    let fills = fills::merge_stores(m, f, cx.params.in_preset);
+    let mut fills = fills::merge_stores(m, f);
+    if options.copies_aggregates {
+        fills += fills::copy_aggregates(m, f);
+    }
     cx.count("runs of stores turned into one transfer", fills);
     if !f.insts_by_id().any(|inst| f.opcode(inst) == Opcode::Call && Copy::of(m, f, inst).is_some()) {
         return;

@@ -15,6 +15,7 @@ use crate::context::PassContext;
 use crate::edit::cleanup::erase_if_dead;
 use crate::edit::debug_info::Declares;
 use crate::edit::joins::narrow_wide_joins;
+use crate::pipeline::options;
 
 /// Each round uncovers the slots whose addresses were held in those of the last.
 const ROUND_LIMIT: usize = 12;
@@ -23,7 +24,15 @@ const VISITS_PER_SLOT: usize = 32;
 /// How often the uses of a slot are rewritten before it is split.
 const REWRITE_LIMIT: usize = 8;
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
+options! {
+    pub struct Options {}
+    already {
+        "preserve-cfg" => "no block or edge is ever changed",
+        "modify-cfg" => "this allows changes of blocks, and asks for none",
+    }
+}
+
+pub fn run(f: &mut Function, cx: &mut PassContext, _: &Options) {
     let m = cx.m;
     let slots = static_allocas(m, f).count();
     if slots == 0 {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::edit::cleanup::erase_with_operands;
 
 /// How many writes a value is checked against before it is given up.
-const WRITE_BUDGET: usize = 24;
+pub const WRITE_BUDGET: usize = 24;
 /// How many blocks, and edges between them, are searched for the writes on the way to a block where paths meet.
 const REGION_BLOCKS: usize = 12;
 const REGION_EDGES: usize = 32;
@@ -38,6 +38,7 @@ pub struct MemoryState {
     writes: Vec<Option<Inst>>,
     /// How many of those had happened when the last loop was entered, its own included.
     last_cycle: usize,
+    write_budget: usize,
     known: FxHashMap<Key, Known>,
     /// The part of `listed_writes` that holds each block's first writes, once it is asked for.
     block_writes: Vec<Option<std::ops::Range<u32>>>,
@@ -61,9 +62,10 @@ fn clobbers(m: &Module, f: &Function, inst: Inst) -> bool {
 }
 
 impl MemoryState {
-    pub fn new(f: &Function) -> MemoryState {
+    pub fn new(f: &Function, write_budget: usize) -> MemoryState {
         MemoryState {
             writes: Vec::new(),
+            write_budget,
             last_cycle: 0,
             known: FxHashMap::with_capacity_and_hasher(f.inst_count().min(256) / 4, Default::default()),
             block_writes: vec![None; f.block_capacity()],
@@ -156,6 +158,7 @@ impl MemoryState {
             .call_times
             .get(&call)
             .and_then(|&time| self.writes.get(time..).filter(|since| since.is_empty() || time >= self.last_cycle));
+        let write_budget = self.write_budget;
         let misses = |write: &Option<Inst>| {
             write
                 .filter(|&store| {
@@ -163,7 +166,7 @@ impl MemoryState {
                 })
                 .is_some_and(|store| self.aliases.access(m, f, call, &Location::of_access(m, f, store)).is_empty())
         };
-        since.is_some_and(|since| since.len() <= WRITE_BUDGET && since.iter().all(misses))
+        since.is_some_and(|since| since.len() <= write_budget && since.iter().all(misses))
     }
 
     fn remember(&mut self, key: Key, access: Inst) {
@@ -186,7 +189,7 @@ impl MemoryState {
         {
             return Some(known.access);
         }
-        if since.len() > WRITE_BUDGET || since.contains(&None) {
+        if since.len() > self.write_budget || since.contains(&None) {
             return None;
         }
         let mut location = Location::of_access(m, f, inst);

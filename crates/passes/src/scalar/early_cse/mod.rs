@@ -6,6 +6,7 @@ mod memory;
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
+use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_dead, is_quiet_constrained, memory_access};
 use inbounds_ir::{
@@ -15,22 +16,42 @@ use inbounds_target::intrinsics::is_convergent;
 use rustc_hash::FxBuildHasher;
 
 use self::key::Key;
-use self::memory::MemoryState;
+use self::memory::{MemoryState, WRITE_BUDGET};
 use crate::context::PassContext;
 use crate::edit::cleanup::{erase_with_operands, merge_promises, twin_phi};
+use crate::pipeline::options;
 
 /// How deep `and`s and `or`s in a condition are taken apart.
 const CONDITION_DEPTH: u32 = 4;
 
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    // In a preset, `instcombine` finds the little that other passes have added since.
-    if !(std::mem::replace(&mut cx.state.is_numbered, true) && cx.params.in_preset) {
-        number_values(f, cx, false);
+options! {
+    pub struct Options {
+        /// Simplify an instruction by its own operands only
+        effort: Effort = Effort::Thorough => "quick",
+        /// Reuse a load across writes that alias analysis rules out
+        asks_aliases: bool = true => "memssa",
+        /// Skip a function in which no call was inlined since this pass last saw it
+        runs_once_per_inlining: bool = false => "once-per-inlining",
     }
 }
 
-/// `is_thorough` adds what `gvn` does: equal variables, equal phis, and the facts on the edges into a phi.
-pub fn number_values(f: &mut Function, cx: &mut PassContext, is_thorough: bool) {
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let is_repeat = std::mem::replace(&mut cx.state.is_numbered, true);
+    if !(is_repeat && options.runs_once_per_inlining) {
+        number_values(f, cx, options, Equalities::OfConstants);
+    }
+}
+
+/// Which equalities the walk uses.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Equalities {
+    OfConstants,
+    /// Also equal variables, equal phis, and the facts on the edges into a phi, as `gvn` wants.
+    All,
+}
+
+pub fn number_values(f: &mut Function, cx: &mut PassContext, options: &Options, equalities: Equalities) {
+    let is_thorough = equalities == Equalities::All;
     let m = cx.m;
     let dom = cx.dom(f);
     let mut walk = Walk {
@@ -38,8 +59,8 @@ pub fn number_values(f: &mut Function, cx: &mut PassContext, is_thorough: bool) 
         dom: &dom,
         computed: HashTable::with_capacity(f.inst_count() / 2),
         constants: vec![(Value::NONE, f.entry()); f.value_capacity()],
-        memory: MemoryState::new(f),
-        is_shallow: cx.params.in_preset,
+        memory: MemoryState::new(f, if options.asks_aliases { WRITE_BUDGET } else { 0 }),
+        is_shallow: options.effort.is_quick(),
         is_thorough,
         reused: 0,
         simplified: 0,
@@ -69,7 +90,6 @@ struct Walk<'a> {
     /// For each argument and instruction, the constant or older value that it is in the blocks which a block dominates.
     constants: Vec<(Value, Block)>,
     memory: MemoryState,
-    /// In a preset, `instcombine` does the costly simplifications.
     is_shallow: bool,
     is_thorough: bool,
     reused: usize,

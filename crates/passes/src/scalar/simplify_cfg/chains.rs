@@ -19,8 +19,6 @@ const CASE_LIMIT: usize = 128;
 const SPAN_LIMIT: u128 = 8;
 /// How many comparisons are taken from one condition.
 const COMPARISON_LIMIT: usize = 32;
-/// How many instructions besides its condition a test may bring along when it moves up.
-const EXTRA_LIMIT: usize = 1;
 
 /// A terminator that picks its target by which constant a value is.
 struct Dispatch {
@@ -114,8 +112,10 @@ impl Simplifier<'_> {
             let is_weighed =
                 [block, next].iter().any(|&block| f.attachment(m, f.terminator(block), Sym::PROF).is_some());
             let fits = inner.targets().all(|target| target != next && phis_agree(f, target, block, next));
-            (fits && !(is_weighed && self.in_preset) && loop_properties(m, f, f.terminator(next)).is_none())
-                .then_some((next, inner))
+            (fits
+                && !(is_weighed && self.options.effort.is_quick())
+                && loop_properties(m, f, f.terminator(next)).is_none())
+            .then_some((next, inner))
         })?;
         let resolved = |&(constant, target): &(Value, Block)| {
             (constant, if target == next { inner.target_for(constant) } else { target })
@@ -163,8 +163,9 @@ impl Simplifier<'_> {
         }
         let (target, default) = if decisive { (if_true, if_false) } else { (if_false, if_true) };
         let has_weights = f.attachment(m, f.terminator(block), Sym::PROF).is_some();
-        let subject = subject
-            .filter(|&subject| pending.is_empty() && !(has_weights && self.in_preset) && !subject.is_constant())?;
+        let subject = subject.filter(|&subject| {
+            pending.is_empty() && !(has_weights && self.options.effort.is_quick()) && !subject.is_constant()
+        })?;
         let new =
             Dispatch { subject, default, cases: constants.into_iter().map(|constant| (constant, target)).collect() };
         self.dispatch_anew(f, block, block, &new);
@@ -175,7 +176,7 @@ impl Simplifier<'_> {
     fn absorb_branch(&mut self, f: &mut Function, block: Block) -> Option<()> {
         let m = self.m;
         let branch = f.terminator(block);
-        let (outer, if_true, if_false) = f.cond_branch(block).filter(|_| self.speculates)?;
+        let (outer, if_true, if_false) = f.cond_branch(block).filter(|_| self.options.speculates)?;
         let (next, shared, (inner, inner_true, inner_false)) =
             [(if_true, if_false), (if_false, if_true)].into_iter().find_map(|(next, shared)| {
                 let inner = f
@@ -184,18 +185,19 @@ impl Simplifier<'_> {
                 (f.has_one_use(next) && !f.has_phis(next) && f.address_label(next).is_none() && next != block)
                     .then_some((next, shared, inner))
             })?;
+        let extra_limit = self.options.bonus_threshold as usize;
         let moved: SmallVec<[Inst; 4]> =
-            f.insts(next).take(EXTRA_LIMIT + 3).filter(|&inst| inst != f.terminator(next)).collect();
+            f.insts(next).take(extra_limit + 3).filter(|&inst| inst != f.terminator(next)).collect();
         let extras = moved.iter().filter(|&&inst| inner != inst).count();
         let can_move = |&inst: &Inst| {
             is_speculatable(m, f, inst)
                 && self.cost(f, inst).is_some_and(|cost| cost <= 1)
-                && (inner == inst || is_block_local(f, inst) || !self.in_preset)
+                && (inner == inst || is_block_local(f, inst) || !self.options.effort.is_quick())
         };
         let has_notes = [branch, f.terminator(next)]
             .iter()
             .any(|&inst| loop_properties(m, f, inst).is_some() || weights(m, f, inst).is_some());
-        if extras > EXTRA_LIMIT || has_notes || !moved.iter().all(can_move) || !phis_agree(f, shared, block, next) {
+        if extras > extra_limit || has_notes || !moved.iter().all(can_move) || !phis_agree(f, shared, block, next) {
             return None;
         }
         let other = if inner_true == shared { inner_false } else { inner_true };

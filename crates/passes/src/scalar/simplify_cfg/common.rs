@@ -68,7 +68,7 @@ impl Simplifier<'_> {
             row.len() > 1 && row[1..].iter().all(|&other| are_twins(f, row[0], other)) && can_merge(m, f, row[0])
         };
         let is_all = |&inst: &Inst| f.next_inst(inst).is_some_and(|next| f.opcode(next).is_terminator());
-        if !is_common(f, &row) || !(self.hoists || row.iter().all(is_all)) {
+        if !is_common(f, &row) || !(self.options.hoists || row.iter().all(is_all)) {
             return false;
         }
         while is_common(f, &row) {
@@ -87,7 +87,7 @@ impl Simplifier<'_> {
     /// Moves the last instruction of all predecessors into the block, if they differ in at most one operand.
     pub(super) fn sink_common(&mut self, f: &mut Function, block: Block) -> bool {
         let mut has_changed = false;
-        while self.sinks && self.sink_last(f, block).is_some() {
+        while self.options.sinks && self.sink_last(f, block).is_some() {
             has_changed = true;
         }
         has_changed

@@ -43,7 +43,7 @@ impl Simplifier<'_> {
         }
         // Such a block is the one way into a loop, or back to its start, which loop passes and code layout want.
         let borders_loop = self.is_loop_header[block.index()] || self.is_loop_header[target.index()];
-        if (self.keeps_loops && borders_loop && !f.has_one_use(block))
+        if (self.options.keeps_loops && borders_loop && !f.has_one_use(block))
             || !f.phis(block).all(|phi| is_block_local(f, phi))
         {
             return false;

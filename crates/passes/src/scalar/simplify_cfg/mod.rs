@@ -4,6 +4,7 @@ mod chains;
 mod common;
 mod duplicate;
 mod forward;
+mod options;
 mod speculate;
 mod tables;
 mod terminators;
@@ -12,10 +13,11 @@ mod unreachable;
 
 use inbounds_analysis::Query;
 use inbounds_analysis::loops::promises_progress;
-use inbounds_ir::{Block, Function, Inst, Module, Opcode, Value};
+use inbounds_ir::{AttrKind, Block, Function, Inst, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::options::{Options, ThreadingOptions};
 use crate::context::PassContext;
 use crate::edit::branches::{drop_progress, fold_terminator, target_for};
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_block, erase_unreachable_blocks};
@@ -30,13 +32,7 @@ const COPY_BUDGET: usize = 8;
 struct Simplifier<'a> {
     m: &'a Module,
     personality: Option<Value>,
-    keeps_loops: bool,
-    speculates: bool,
-    hoists: bool,
-    sinks: bool,
-    tests_ranges: bool,
-    builds_tables: bool,
-    in_preset: bool,
+    options: Options,
     /// How much more work jump threading may do. It is 0 where that is not wanted.
     copy_budget: usize,
     tables_made: &'a mut u32,
@@ -47,13 +43,28 @@ struct Simplifier<'a> {
 }
 
 /// `simplifycfg`
-pub fn run(f: &mut Function, cx: &mut PassContext) {
-    simplify(f, cx, false);
+pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    let blocks_before = f.blocks().count();
+    common::merge_exits(cx.m, f);
+    simplify(f, cx, *options, 0);
+    cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
 }
 
-/// `jump-threading`. In a preset, it does all that `simplifycfg` does too.
-pub fn thread_jumps(f: &mut Function, cx: &mut PassContext) {
-    simplify(f, cx, true);
+/// `jump-threading`
+pub fn thread_jumps(f: &mut Function, cx: &mut PassContext, threading: &ThreadingOptions) {
+    let blocks_before = f.blocks().count();
+    let ThreadingOptions { effort, simplifies } = *threading;
+    if simplifies {
+        common::merge_exits(cx.m, f);
+    }
+    let copy_budget = if cx.function_has(AttrKind::MinSize) { 0 } else { COPY_BUDGET * f.inst_count() + 1000 };
+    simplify(
+        f,
+        cx,
+        Options { effort, speculates: simplifies, tests_ranges: simplifies, ..Options::default() },
+        copy_budget,
+    );
+    cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
 }
 
 /// Follows the branches on constants, erases what that cuts off, and joins the blocks that are left in a row.
@@ -73,27 +84,13 @@ pub fn fold_constant_branches(m: &Module, f: &mut Function) {
     }
 }
 
-fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
-    let blocks_before = f.blocks().count();
-    let params = cx.params;
-    let is_small = params.level == crate::Level::Oz
-        || cx.m.function_attrs(cx.state.info.attrs).has(inbounds_ir::AttrKind::MinSize);
+fn simplify(f: &mut Function, cx: &mut PassContext, mut options: Options, copy_budget: usize) {
     // A fuzzer sees only branches.
-    let keeps_branches = cx.m.function_attrs(cx.state.info.attrs).has(inbounds_ir::AttrKind::OptForFuzzing);
-    let is_full = !threads || params.in_preset;
-    if is_full {
-        common::merge_exits(cx.m, f);
-    }
+    options.speculates &= !cx.function_has(AttrKind::OptForFuzzing);
     let mut simplifier = Simplifier {
         personality: cx.state.info.personality,
-        keeps_loops: !params.has("no-keep-loops"),
-        speculates: is_full && !params.has("no-speculate-blocks") && !keeps_branches,
-        hoists: params.has("hoist-common-insts"),
-        sinks: params.has("sink-common-insts"),
-        tests_ranges: params.has("switch-range-to-icmp") || params.in_preset,
-        builds_tables: params.has("switch-to-lookup"),
-        in_preset: params.in_preset,
-        copy_budget: if threads && !is_small { COPY_BUDGET * f.inst_count() + 1000 } else { 0 },
+        options,
+        copy_budget,
         ..Simplifier::new(cx.m, f, &mut cx.state.tables_made)
     };
     unreachable::cut_after_dead_ends(cx.m, f);
@@ -109,7 +106,6 @@ fn simplify(f: &mut Function, cx: &mut PassContext, threads: bool) {
             break;
         }
     }
-    cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
 }
 
 /// Where an edge brings a `select` on the very condition that it was taken by, it brings one arm. Returns the `select`s.
@@ -154,13 +150,7 @@ impl<'a> Simplifier<'a> {
         Simplifier {
             m,
             personality: None,
-            keeps_loops: true,
-            speculates: false,
-            hoists: false,
-            sinks: false,
-            tests_ranges: false,
-            builds_tables: false,
-            in_preset: false,
+            options: Options { speculates: false, ..Options::default() },
             copy_budget: 0,
             tables_made,
             is_loop_header: Vec::new(),
@@ -228,15 +218,16 @@ impl<'a> Simplifier<'a> {
             return;
         }
         self.simplify_phis(f, block);
+        let simplifies_branches = self.options.simplifies_branches;
         for _ in 0..SWEEP_LIMIT {
             while self.absorb_successor(f, block) {}
             let changed = self.simplify_terminator(f, block)
-                || self.thread_known_edges(f, block)
+                || (simplifies_branches && self.thread_known_edges(f, block))
                 || self.drop_undefined_edge(f, block)
                 || self.hoist_common(f, block)
                 || self.sink_common(f, block)
-                || (self.speculates && self.speculate(f, block))
-                || self.join_tests(f, block)
+                || (simplifies_branches && self.options.speculates && self.speculate(f, block))
+                || (simplifies_branches && self.join_tests(f, block))
                 || self.thread_by_copy(f, block)
                 || self.forward_empty_block(f, block);
             if !changed {

@@ -60,7 +60,9 @@ impl Simplifier<'_> {
             cost += usize::from(values[0] != values[1]) * if f.result_type(phi).is_aggregate() { BUDGET } else { 1 };
             choices.push((phi, values));
         }
-        if hoisted.len() > SIDE_LIMIT || cost > BUDGET || (is_predictable && cost > 0) || join == block {
+        let is_favoured = self.options.favours_unpredictable && f.attachment(m, branch, Sym::UNPREDICTABLE).is_some();
+        let budget = if is_favoured { 2 * BUDGET } else { BUDGET };
+        if hoisted.len() > SIDE_LIMIT || cost > budget || (is_predictable && cost > 0) || join == block {
             return None;
         }
         for side in sides.clone().filter(|_| f.has_debug_records()).collect::<SmallVec<[Block; 2]>>() {

@@ -53,6 +53,39 @@ impl Choice {
     }
 }
 
+/// A way to compute the entry at an index without a table.
+enum Formula {
+    Same,
+    /// The first entry, and this step for each further one.
+    Linear(Int),
+    /// Entries of `width` bits, side by side in one register.
+    Packed {
+        word: Type,
+        width: u32,
+    },
+}
+
+impl Formula {
+    fn of(m: &Module, entries: &[Value], ty: Type) -> Option<Formula> {
+        let is_all = |wanted: &dyn Fn(usize) -> Value| {
+            entries.iter().enumerate().all(|(at, &entry)| entry.is_poison() || entry == wanted(at))
+        };
+        if is_all(&|_| entries[0]) {
+            return Some(Formula::Same);
+        }
+        if let Some((start, next)) = m.as_int(entries[0]).zip(m.as_int(entries[1])) {
+            let step = next.sub(&start);
+            if is_all(&|at| m.const_int(step.mul(&Int::new(step.width(), at as u64)).add(&start))) {
+                return Some(Formula::Linear(step));
+            }
+        }
+        let width = ty.int_width()?;
+        let bits = u64::from(width) * entries.len() as u64;
+        let fitting = m.layout.native_int_widths.iter().filter(|&&native| (bits.max(32)..=64).contains(&native.into()));
+        Some(Formula::Packed { word: Type::int(*fitting.min()?), width })
+    }
+}
+
 /// Whether a constant can be part of a table that every thread reads.
 fn fits_table(m: &Module, value: Value) -> bool {
     let ty = value.is_constant().then(|| m.constant_type(value));
@@ -64,11 +97,35 @@ fn fits_table(m: &Module, value: Value) -> bool {
 
 impl Simplifier<'_> {
     pub(super) fn replace_switch(&mut self, f: &mut Function, switch: Inst) -> bool {
+        let is_computing_allowed = self.options.builds_tables || self.options.computes_switches;
         let by_values = Choice::of(self.m, f, switch).and_then(|choice| {
             self.choose_by_selects(f, switch, &choice)
-                .or_else(|| self.builds_tables.then(|| self.choose_by_tables(f, switch, &choice))?)
+                .or_else(|| is_computing_allowed.then(|| self.choose_by_tables(f, switch, &choice))?)
         });
-        by_values.is_some() || (self.tests_ranges && self.branch_on_range(f, switch).is_some())
+        by_values.is_some()
+            || (self.options.tests_ranges && self.branch_on_range(f, switch).is_some())
+            || (self.options.forwards_switch_value && self.forward_tested_value(f, switch))
+    }
+
+    /// Where the empty arms of two or more cases hand a phi their own constants, they hand it the tested value. Those arms
+    /// are then equal.
+    fn forward_tested_value(&mut self, f: &mut Function, switch: Inst) -> bool {
+        let mut repeats: Vec<(Inst, usize)> = Vec::new();
+        for (case, arm) in f.cases(switch) {
+            if f.has_one_use(arm) && f.jump_target(arm).is_some() && f.first_inst(arm) == f.last_inst(arm) {
+                let entries = f.phi_uses(arm).map(|entry| (entry.user, f.operand_index(entry) - 1));
+                repeats.extend(entries.filter(|&(phi, index)| f.operand(phi, index) == case));
+            }
+        }
+        let Some(&(phi, _)) = repeats.first() else { return false };
+        repeats.retain(|&(other, _)| other == phi);
+        if repeats.len() < 2 || f.tested_value(switch).is_constant() {
+            return false;
+        }
+        for (phi, index) in repeats {
+            f.set_operand(phi, index, f.tested_value(switch));
+        }
+        true
     }
 
     /// Ends the switch's block with a branch or a jump, and gives the edge from `source` to `join` these values.
@@ -100,7 +157,7 @@ impl Simplifier<'_> {
         let block = f.block_of(switch);
         let subject = f.operand(switch, 0);
         let [(first, a), (second, b)] = &choice.cases[..] else { return None };
-        let otherwise = choice.default.as_ref().filter(|default| default.len() == 1 && self.speculates)?[0];
+        let otherwise = choice.default.as_ref().filter(|default| default.len() == 1 && self.options.speculates)?[0];
         if ![a[0], b[0], otherwise].iter().all(|value| value.is_constant()) {
             return None;
         }
@@ -152,6 +209,9 @@ impl Simplifier<'_> {
             {
                 return None;
             }
+            if !self.options.builds_tables && Formula::of(m, &entries, f.result_type(phi)).is_none() {
+                return None;
+            }
             columns.push(entries);
         }
         let builder = &mut Builder::before(m, f, switch);
@@ -178,38 +238,22 @@ impl Simplifier<'_> {
     fn look_up(&mut self, builder: &mut Builder, index: Value, entries: &[Value]) -> Value {
         let m = self.m;
         let ty = builder.ty(entries[0]);
-        let is_all = |wanted: &dyn Fn(usize) -> Value| {
-            entries.iter().enumerate().all(|(at, &entry)| entry.is_poison() || entry == wanted(at))
-        };
-        if is_all(&|_| entries[0]) {
-            return entries[0];
-        }
-        if let Some((start, next)) = m.as_int(entries[0]).zip(m.as_int(entries[1])) {
-            let step = next.sub(&start);
-            if is_all(&|at| m.const_int(step.mul(&Int::new(step.width(), at as u64)).add(&start))) {
+        match Formula::of(m, entries, ty) {
+            Some(Formula::Same) => return entries[0],
+            Some(Formula::Linear(step)) => {
                 let index = builder.resize(index, ty);
                 let scaled = builder.binary(Opcode::Mul, index, m.const_int(step));
                 return builder.binary(Opcode::Add, scaled, entries[0]);
             }
-        }
-        let bits = ty.int_width().map(|width| u64::from(width) * entries.len() as u64);
-        let word = bits.and_then(|bits| {
-            m.layout
-                .native_int_widths
-                .iter()
-                .copied()
-                .filter(|&width| (bits.max(32)..=64).contains(&width.into()))
-                .min()
-        });
-        if let Some((word, width)) = word.map(Type::int).zip(ty.int_width()) {
-            let packed = entries
-                .iter()
-                .zip(0..)
-                .fold(0, |packed, (&entry, at)| packed | m.as_u64(entry).unwrap_or(0) << (at * width));
-            let index = builder.resize(index, word);
-            let amount = builder.binary(Opcode::Mul, index, m.int(word, width.into()));
-            let shifted = builder.binary(Opcode::LShr, m.int(word, packed as i64), amount);
-            return builder.resize(shifted, ty);
+            Some(Formula::Packed { word, width }) => {
+                let place = |(&entry, at): (&Value, u32)| m.as_u64(entry).unwrap_or(0) << (at * width);
+                let packed = entries.iter().zip(0..).map(place).fold(0, |packed, bits| packed | bits);
+                let index = builder.resize(index, word);
+                let amount = builder.binary(Opcode::Mul, index, m.int(word, width.into()));
+                let shifted = builder.binary(Opcode::LShr, m.int(word, packed as i64), amount);
+                return builder.resize(shifted, ty);
+            }
+            None => {}
         }
         let array = m.array_type(ty, entries.len() as u64);
         let align = m.abi_align(ty).unwrap_or_default();

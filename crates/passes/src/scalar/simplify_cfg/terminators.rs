@@ -99,7 +99,7 @@ impl Simplifier<'_> {
             f.cond_branch(f.single_predecessor(block).filter(|&above| above != block && tested.is_local())?)?;
         // Two comparisons that share no operand almost never decide each other, and asking is slow.
         let are_strangers = f.as_icmp(condition).zip(f.as_icmp(tested)).is_some_and(|((_, a, b), (_, x, y))| {
-            self.in_preset && [a, b].iter().all(|value| value.is_constant() || ![x, y].contains(value))
+            self.options.effort.is_quick() && [a, b].iter().all(|value| value.is_constant() || ![x, y].contains(value))
         });
         if are_strangers {
             return None;

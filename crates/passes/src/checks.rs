@@ -1,11 +1,23 @@
-//! The work that a module can ask of LLVM's presets and that inbounds does not do. No code generator makes up for it,
-//! so such a module is refused.
+//! Passes that change nothing, and fail on a module that is not fit to go on.
 
 use inbounds_analysis::call_graph::references;
 use inbounds_ir::{AttrKind, GlobalId, Module};
 use inbounds_target::intrinsics::unimplemented_lowering;
 
-pub fn check(m: &Module) -> Result<(), String> {
+use crate::context::Log;
+
+/// `verify`
+pub fn verify(m: &mut Module, log: &mut Log) {
+    log.failure = inbounds_target::verify(m).err().map(|error| error.message);
+}
+
+/// `refuse-unlowered`: a module can ask LLVM's presets for work that inbounds does not do, and that no code generator
+/// makes up for.
+pub fn refuse_unlowered(m: &mut Module, log: &mut Log) {
+    log.failure = check_lowered(m).err();
+}
+
+fn check_lowered(m: &Module) -> Result<(), String> {
     let name = |id| String::from_utf8_lossy(m.name(id));
     let asks_for_tokens =
         |&id: &GlobalId| m.function_attrs(m.function_info(id).attrs).has(AttrKind::SanitizeAllocToken);

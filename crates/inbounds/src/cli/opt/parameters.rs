@@ -1,0 +1,57 @@
+//! The flags that set a parameter on every run of a pass, in a preset too.
+
+use inbounds_passes::Pipeline;
+
+#[derive(clap::Args)]
+#[group(id = "parameters")]
+pub struct Args {
+    /// The most that inlining a call may cost, at 5 for an instruction
+    #[arg(long, value_name = "N")]
+    inline_threshold: Option<i32>,
+    /// The size to which a loop may grow when it is unrolled fully
+    #[arg(long, value_name = "N")]
+    unroll_threshold: Option<u32>,
+    /// Unroll each loop as if it had the hint llvm.loop.unroll.count
+    #[arg(long, value_name = "N")]
+    unroll_count: Option<u32>,
+    /// Unroll only the loops that ask for it
+    #[arg(long)]
+    disable_loop_unrolling: bool,
+    /// Whether to vectorize the loops that do not ask for it
+    #[arg(long, value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    vectorize_loops: Option<bool>,
+    /// Vectorize each loop as if it had the hint llvm.loop.vectorize.width
+    #[arg(long, value_name = "N", value_parser = ["0", "1", "2", "4", "8", "16", "32", "64"], hide_possible_values = true)]
+    force_vector_width: Option<String>,
+    /// Let the attributor write attributes at calls of declarations too
+    #[arg(long)]
+    attributor_annotate_decl_cs: bool,
+    /// Let the attributor write the facts that only it uses
+    #[arg(long)]
+    attributor_manifest_internal: bool,
+}
+
+impl Args {
+    pub fn apply(&self, pipeline: &mut Pipeline) -> Result<(), String> {
+        const UNROLLING: &[&str] = &["loop-unroll", "loop-unroll-full"];
+        const ATTRIBUTOR: &[&str] = &["attributor", "attributor-cgscc"];
+        let switch = |is_given: bool, word: &str| is_given.then(|| word.to_owned());
+        let settings: [(&[&str], Option<String>); 9] = [
+            (&["inline"], self.inline_threshold.map(|cost| format!("threshold={cost}"))),
+            (UNROLLING, self.unroll_threshold.map(|size| format!("threshold={size}"))),
+            (UNROLLING, self.unroll_count.map(|count| format!("count={count}"))),
+            (UNROLLING, switch(self.disable_loop_unrolling, "only-when-forced")),
+            (&["loop-vectorize"], switch(self.vectorize_loops == Some(false), "vectorize-forced-only")),
+            (&["loop-vectorize"], switch(self.vectorize_loops == Some(true), "no-vectorize-forced-only")),
+            (&["loop-vectorize"], self.force_vector_width.as_ref().map(|lanes| format!("width={lanes}"))),
+            (ATTRIBUTOR, switch(self.attributor_annotate_decl_cs, "annotate-decl-cs")),
+            (ATTRIBUTOR, switch(self.attributor_manifest_internal, "manifest-internal")),
+        ];
+        for (passes, word) in settings {
+            let Some(word) = word else { continue };
+            passes.iter().try_for_each(|pass| pipeline.set_parameter(pass, &word))?;
+        }
+        Ok(())
+    }
+}
