@@ -4,6 +4,11 @@
 ; RUN: llvm-as --dialect=14 %s -o - | opt -S -O2 --dialect=22 | FileCheck %s --check-prefix=FOLDED
 ; RUN: opt -S --dialect=17 %s | not grep padded
 
+; The same where the triple implies the layout.
+; RUN: sed '/^target datalayout/d' %s > %t
+; RUN: opt -S --dialect=22 %t | FileCheck %s
+; RUN: opt -S --dialect=14 %t | not grep padded
+
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"
 

@@ -6,7 +6,8 @@ use inbounds_ir::{
     Access, Assignment, DataLayout, DebugRecord, Field, Global, Int, Linkage, Md, MemoryEffects, MemoryKind, Module,
     NodeKind, Opcode, RecordKind, TargetType, Type, TypeKind, Value, Visibility,
 };
-use inbounds_target::layout::default_layout;
+use inbounds_target::Triple;
+use inbounds_target::layout::{default_layout, wide_integers_aligned_since, with_old_offsets};
 use smallvec::SmallVec;
 
 use crate::Map;
@@ -41,17 +42,26 @@ impl Options<'_> {
         &self,
         triple: String,
         layout: String,
-        written_layout: Option<String>,
+        mut written_layout: Option<String>,
         typed_pointers: bool,
     ) -> Result<Module, String> {
         let triple = self.triple.map_or(triple, str::to_owned);
         let given = self.data_layout.or(self.default_data_layout.filter(|_| layout.is_empty()));
         let is_implied = given.is_none() && layout.is_empty();
-        let layout = match given {
+        let mut layout = match given {
             Some(layout) => layout.to_owned(),
             None if is_implied => default_layout(&triple).unwrap_or_default(),
             None => layout,
         };
+        // Every release with typed pointers came before the change in the alignment of `i128`.
+        if is_implied
+            && typed_pointers
+            && !self.unknown_layout
+            && wide_integers_aligned_since(Triple::new(&triple)).is_some()
+        {
+            written_layout = Some(layout.clone());
+            layout = with_old_offsets(&layout, "");
+        }
         let mut layout = if self.unknown_layout {
             DataLayout::unknown()
         } else {
