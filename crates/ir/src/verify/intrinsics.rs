@@ -152,9 +152,11 @@ pub fn check_call(
                 "llvm.experimental.deoptimize needs one \"deopt\" bundle, and its result must be returned"
             );
         }
-        Intrinsic::Other | Intrinsic::VectorInsert | Intrinsic::VectorExtract => {
-            intrinsic_arguments::check(m, f, inst, call)?
-        }
+        Intrinsic::Other
+        | Intrinsic::VectorInsert
+        | Intrinsic::VectorExtract
+        | Intrinsic::ConvergenceEntry
+        | Intrinsic::ConvergenceAnchor => intrinsic_arguments::check(m, f, inst, call)?,
         _ if (Intrinsic::ReduceAdd as u8..=Intrinsic::ReduceFMin as u8).contains(&(intrinsic as u8)) => {
             require!(
                 result.is_int() == (intrinsic as u8 <= Intrinsic::ReduceUMin as u8) && !result.is_ptr(),

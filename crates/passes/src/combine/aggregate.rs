@@ -5,6 +5,7 @@ use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 const CHAIN_LIMIT: usize = 10;
 

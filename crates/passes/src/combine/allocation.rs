@@ -6,12 +6,13 @@ use inbounds_analysis::pointer::null_is_valid;
 use inbounds_ir::{CallSig, Inst, IntPredicate, Intrinsic, Opcode, Operation, Sym, Type, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 /// An object with more uses than this, counting those of derived pointers, is left alone.
 const USE_LIMIT: usize = 128;
 
 impl Combiner<'_> {
-    pub(super) fn alloca(&mut self, inst: Inst) -> Option<Value> {
+    pub(super) fn visit_alloca(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
         let count = self.f.operand(inst, 0);
         if !operation.marks().is_empty() {

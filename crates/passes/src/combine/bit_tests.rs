@@ -3,6 +3,7 @@
 use inbounds_ir::{Inst, IntPredicate, Opcode, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 const DEPTH_LIMIT: u32 = 10;
 /// Fewer bits than this are as cheap to test one by one.
@@ -69,6 +70,6 @@ impl Combiner<'_> {
             Opcode::Or => self.compare(IntPredicate::Ne, masked, self.m.zero(self.ty(source))),
             _ => self.compare(IntPredicate::Eq, masked, self.bits(self.ty(source), mask)),
         };
-        Some(self.convert(Opcode::ZExt, test, self.ty(inst)))
+        Some(self.cast(Opcode::ZExt, test, self.ty(inst)))
     }
 }

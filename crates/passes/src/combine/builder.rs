@@ -2,10 +2,11 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::is_removable;
-use inbounds_ir::{CallSig, Constant, Flags, Inst, Int, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
+use inbounds_ir::{Constant, Function, Inst, Int, Module, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
+use crate::edit::Build;
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -14,15 +15,36 @@ const DYING_LIMIT: usize = 24;
 /// A change to a value with more users than this is seen by the first of them only.
 const REVISIT_LIMIT: usize = 64;
 
+/// Only constants are folded here, since each new instruction is visited in its turn.
+impl<'a> Build<'a> for Combiner<'a> {
+    #[inline]
+    fn module(&self) -> &'a Module {
+        self.m
+    }
+
+    #[inline]
+    fn function(&self) -> &Function {
+        self.f
+    }
+
+    fn insert(&mut self, operation: Operation, operands: &[Value]) -> Inst {
+        self.f.insert(self.at, operation, operands)
+    }
+
+    fn build(&mut self, operation: Operation, operands: &[Value]) -> Value {
+        if operands.iter().all(|operand| operand.is_constant())
+            && let Some(folded) = inbounds_analysis::fold::operation(self.m, &operation, operands)
+        {
+            return folded;
+        }
+        self.insert(operation, operands).into()
+    }
+}
+
 impl Combiner<'_> {
     #[inline]
     pub(super) fn q(&self) -> Query<'_> {
         Query::new(self.m, self.f).with_dom(self.dom).at(self.at)
-    }
-
-    #[inline]
-    pub(super) fn ty(&self, value: impl Into<Value>) -> Type {
-        self.f.type_of(self.m, value.into())
     }
 
     /// The width of an integer, or of each lane.
@@ -92,20 +114,6 @@ impl Combiner<'_> {
         dead.len()
     }
 
-    pub(super) fn insert(&mut self, operation: Operation, operands: &[Value]) -> Inst {
-        self.f.insert(self.at, operation, operands)
-    }
-
-    /// Adds an instruction unless it folds to a constant.
-    pub(super) fn build(&mut self, operation: Operation, operands: &[Value]) -> Value {
-        if operands.iter().all(|operand| operand.is_constant())
-            && let Some(folded) = inbounds_analysis::fold::operation(self.m, &operation, operands)
-        {
-            return folded;
-        }
-        self.insert(operation, operands).into()
-    }
-
     /// Runs `edit` with new instructions going above `at`.
     pub(super) fn above<T>(&mut self, at: Inst, edit: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.at, at);
@@ -114,32 +122,12 @@ impl Combiner<'_> {
         result
     }
 
-    pub(super) fn binary(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
-        self.flagged(opcode, Flags::empty(), a, b)
-    }
-
-    pub(super) fn flagged(&mut self, opcode: Opcode, flags: Flags, a: Value, b: Value) -> Value {
-        self.build(Operation::new(opcode, self.ty(a)).with_flags(flags), &[a, b])
-    }
-
     pub(super) fn with_bits(&mut self, opcode: Opcode, value: Value, bits: u128) -> Value {
         self.binary(opcode, value, self.bits(self.ty(value), bits))
     }
 
-    pub(super) fn not(&mut self, value: Value) -> Value {
-        self.binary(Opcode::Xor, value, self.m.int(self.ty(value), -1))
-    }
-
-    pub(super) fn compare(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {
-        self.build(Operation::icmp(predicate, self.bool_type(self.ty(a))), &[a, b])
-    }
-
-    pub(super) fn choose(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.build(Operation::new(Opcode::Select, self.ty(if_true)), &[condition, if_true, if_false])
-    }
-
     /// A `select` on the condition of `like`, with the branch weights of that.
-    pub(super) fn choose_like(&mut self, like: Inst, if_true: Value, if_false: Value) -> Value {
+    pub(super) fn select_like(&mut self, like: Inst, if_true: Value, if_false: Value) -> Value {
         let operands = [self.f.operand(like, 0), if_true, if_false];
         let select = self.insert(Operation::new(Opcode::Select, self.ty(if_true)), &operands);
         let is_about_condition = |kind| matches!(kind, inbounds_ir::Sym::PROF | inbounds_ir::Sym::UNPREDICTABLE);
@@ -147,26 +135,6 @@ impl Combiner<'_> {
             self.m.map_attachments(self.f.attachments(like), |kind, node| is_about_condition(kind).then_some(node));
         self.f.set_attachments(select, kept);
         select.into()
-    }
-
-    /// Nothing is added if `value` has the type already.
-    pub(super) fn convert(&mut self, opcode: Opcode, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty { value } else { self.build(Operation::new(opcode, ty), &[value]) }
-    }
-
-    /// Truncates, or extends with `extension`.
-    pub(super) fn resize(&mut self, extension: Opcode, value: Value, ty: Type) -> Value {
-        let shrinks = self.int_width(value) > self.m.scalar_type(ty).int_width();
-        self.convert(if shrinks { Opcode::Trunc } else { extension }, value, ty)
-    }
-
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, flags: Flags, result: Type, args: &[Value]) -> Value {
-        let params: SmallVec<[Type; 4]> = args.iter().map(|&arg| self.ty(arg)).collect();
-        let sig = CallSig::plain(self.m.function_type(result, &params, false));
-        let callee = self.m.declare_intrinsic(intrinsic, sig.function_type);
-        let operands: Values = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
-        let operation = Operation::call(Opcode::Call, self.m.intern_call_sig(sig), args.len(), result);
-        self.build(operation.with_flags(flags), &operands)
     }
 
     pub(super) fn revisit_users(&mut self, inst: Inst) {

@@ -6,6 +6,7 @@ use inbounds_ir::{AttrKind, AttrSetData, Flags, Inst, Intrinsic, Module, Opcode,
 
 use super::Combiner;
 use super::invert::opposite_extreme;
+use crate::edit::Build;
 
 /// How many hints may stand between the two ends of an empty lifetime.
 const HINT_LIMIT: usize = 16;

@@ -6,6 +6,7 @@ use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 const MAX_DEPTH: u32 = 6;
 const PHI_LIMIT: usize = 8;
@@ -19,7 +20,7 @@ impl Combiner<'_> {
         (to < from && is_common(to)) || is_native(to) || (!is_native(from) && !is_common(from) && to <= from)
     }
 
-    pub(super) fn cast(&mut self, inst: Inst) -> Option<Value> {
+    pub(super) fn visit_cast(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
         let Operation { opcode, ty, .. } = *self.f.operation(inst);
         let source = self.f.operand(inst, 0);
@@ -35,16 +36,16 @@ impl Combiner<'_> {
                     return self
                         .f
                         .matching(source, IntToPtr)
-                        .map(|[int]| self.resize(ZExt, int, ty))
+                        .map(|[int]| self.resize_with(ZExt, int, ty))
                         .or_else(|| self.address_of_gep(source, ty));
                 }
-                let address = self.convert(PtrToInt, source, native);
-                Some(self.resize(ZExt, address, ty))
+                let address = self.cast(PtrToInt, source, native);
+                Some(self.resize_with(ZExt, address, ty))
             }
             IntToPtr => {
                 let native = address_type(self, ty).filter(|&native| native != self.ty(source))?;
-                let address = self.resize(ZExt, source, native);
-                Some(self.convert(IntToPtr, address, ty))
+                let address = self.resize_with(ZExt, source, native);
+                Some(self.cast(IntToPtr, address, ty))
             }
             BitCast => self.bitcast(source, ty),
             FpToSi | FpToUi | FpExt | FpTrunc => self.float_cast(opcode, source, ty),
@@ -71,7 +72,7 @@ impl Combiner<'_> {
         let inner = source.as_inst()?;
         let (operation, operands) = self.parts(inner);
         if operation.opcode == BitCast && ty != Type::X86_AMX && operation.ty != Type::X86_AMX {
-            return Some(self.convert(BitCast, operands[0], ty));
+            return Some(self.cast(BitCast, operands[0], ty));
         }
         let is_undone =
             |value| self.sole(value).and(self.f.matching(value, BitCast)).is_some_and(|[plain]| self.ty(plain) == ty);
@@ -89,8 +90,8 @@ impl Combiner<'_> {
             _ => return None,
         };
         self.sole(source).filter(|_| operands[first..].iter().any(|&operand| is_undone(operand)))?;
-        let [a, b] = [first, first + 1].map(|index| self.convert(BitCast, operands[index], ty));
-        Some(if first == 1 { self.choose_like(inner, a, b) } else { self.binary(operation.opcode, a, b) })
+        let [a, b] = [first, first + 1].map(|index| self.cast(BitCast, operands[index], ty));
+        Some(if first == 1 { self.select_like(inner, a, b) } else { self.binary(operation.opcode, a, b) })
     }
 
     fn change_width(&mut self, opcode: Opcode, source: Value, ty: Type) -> Option<Value> {
@@ -152,14 +153,14 @@ impl Combiner<'_> {
 
     fn evaluate_in(&mut self, value: Value, ty: Type) -> Value {
         use Opcode::*;
-        let Some(inst) = value.as_inst() else { return self.resize(ZExt, value, ty) };
+        let Some(inst) = value.as_inst() else { return self.resize_with(ZExt, value, ty) };
         let (operation, mut operands): (Operation, Values) = self.parts(inst);
         self.above(inst, |c| match operation.opcode {
-            ZExt | SExt | Trunc => c.resize(if operation.opcode == SExt { SExt } else { ZExt }, operands[0], ty),
+            ZExt | SExt | Trunc => c.resize_with(if operation.opcode == SExt { SExt } else { ZExt }, operands[0], ty),
             Select => {
                 let a = c.evaluate_in(operands[1], ty);
                 let b = c.evaluate_in(operands[2], ty);
-                c.choose_like(inst, a, b)
+                c.select_like(inst, a, b)
             }
             opcode => {
                 for operand in operands.iter_mut().filter(|operand| operand.as_block().is_none()) {

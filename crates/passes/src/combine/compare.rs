@@ -5,6 +5,7 @@ use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Value};
 
 use super::Combiner;
 use super::preimage::Test;
+use crate::edit::Build;
 
 /// How many operations a comparison with a constant is followed back through.
 const MAX_STEPS: usize = 3;

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::preimage::Outcomes;
+use crate::edit::Build;
 
 /// Whether `subject & mask` is `bits`.
 #[derive(Clone, Copy)]
@@ -84,8 +85,8 @@ impl Combiner<'_> {
                     let [first, second] = if side == 0 { [joined, parts[1]] } else { [parts[0], joined] };
                     let settled = self.bits(self.ty(inst), (opcode == Opcode::Or).into());
                     return Some(match opcode {
-                        Opcode::And if is_lazy => self.choose(first, second, settled),
-                        Opcode::Or if is_lazy => self.choose(first, settled, second),
+                        Opcode::And if is_lazy => self.select(first, second, settled),
+                        Opcode::Or if is_lazy => self.select(first, settled, second),
                         _ => self.binary(opcode, first, second),
                     });
                 }

@@ -4,6 +4,7 @@ use inbounds_analysis::known_bits::{KnownBits, low_mask};
 use inbounds_ir::{Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 const MAX_DEPTH: u32 = 5;
 
@@ -124,7 +125,7 @@ impl Combiner<'_> {
             ZExt | SExt => {
                 let narrow = low_mask(self.int_width(a)?);
                 if opcode == SExt && mask & !narrow == 0 && is_private {
-                    return Some(self.convert(ZExt, a, ty));
+                    return Some(self.cast(ZExt, a, ty));
                 }
                 masks[0] = mask & narrow | if opcode == SExt { narrow ^ narrow >> 1 } else { 0 };
             }
@@ -139,7 +140,7 @@ impl Combiner<'_> {
             let mut changed = operands.clone();
             changed[index] = self.demand(operands[index], masks[index], depth + 1)?;
             Some(match opcode {
-                Select => self.choose_like(inst, changed[1], changed[2]),
+                Select => self.select_like(inst, changed[1], changed[2]),
                 _ => self.build(Operation::new(opcode, ty), &changed),
             })
         })

@@ -3,6 +3,7 @@
 use inbounds_ir::{Flags, Inst, Opcode, Operation, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 const NO_WRAP: Flags = Flags::NUW.union(Flags::NSW);
 

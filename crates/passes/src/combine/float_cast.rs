@@ -3,6 +3,7 @@
 use inbounds_ir::{Flags, Float, FloatKind, FloatPredicate, Inst, Int, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 impl Combiner<'_> {
     fn float_kind(&self, value: impl Into<Value>) -> Option<FloatKind> {
@@ -31,8 +32,8 @@ impl Combiner<'_> {
         use Opcode::*;
         if let Some((int, is_signed)) = self.as_exact_int(source) {
             return Some(match opcode {
-                FpToSi | FpToUi => self.resize(if is_signed { SExt } else { ZExt }, int, ty),
-                _ => self.convert(if is_signed { SiToFp } else { UiToFp }, int, ty),
+                FpToSi | FpToUi => self.resize_with(if is_signed { SExt } else { ZExt }, int, ty),
+                _ => self.cast(if is_signed { SiToFp } else { UiToFp }, int, ty),
             });
         }
         // Rounding twice is harmless if the wide format has more than twice the digits, and its range is no limit.

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use inbounds_ir::{Flags, Float, FloatKind, FloatPredicate, Inst, Int, Intrinsic, Opcode, Operation, Type, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 /// The bits of `llvm.is.fpclass`: two kinds of NaN, then eight classes from negative to positive infinity.
 const ALL: u16 = 0x3ff;

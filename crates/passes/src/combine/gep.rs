@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 const CHAIN_LIMIT: usize = 8;
 const PHI_LIMIT: usize = 16;
@@ -56,7 +57,7 @@ impl Combiner<'_> {
             GepStep::Element { index, .. } if self.ty(index) != ty => Some((position, index)),
             _ => None,
         })?;
-        let index = self.resize(Opcode::SExt, index, ty);
+        let index = self.resize_with(Opcode::SExt, index, ty);
         Some(self.set_operand(inst, position + 1, index))
     }
 
@@ -153,7 +154,7 @@ impl Combiner<'_> {
         let offset = constant.wrapping_mul(self.m.alloc_size(operation.element_type())? as i64);
         let width = Some(self.m.index_width(operation.ty))
             .filter(|&width| width <= 64 && self.ty(index) == Type::int(width))?;
-        let variable = self.resize(Opcode::SExt, variable, self.ty(index));
+        let variable = self.resize_with(Opcode::SExt, variable, self.ty(index));
         let moved = self.build(operation.with_flags(Flags::empty()), &[base, variable]);
         Some(self.step_bytes(moved, wrap(offset, width), Flags::empty()))
     }
@@ -219,7 +220,7 @@ impl Combiner<'_> {
         let sum_flags = if parts.terms.len() + usize::from(parts.offset != 0) <= 2 { flags } else { Flags::empty() };
         let mut total = None;
         for &(index, scale) in &parts.terms {
-            let index = self.resize(Opcode::SExt, index, ty);
+            let index = self.resize_with(Opcode::SExt, index, ty);
             let term = if scale == 1 { index } else { self.flagged(Opcode::Mul, flags, index, self.m.int(ty, scale)) };
             total = Some(total.map_or(term, |total| self.flagged(Opcode::Add, sum_flags, total, term)));
         }

@@ -4,6 +4,7 @@ use inbounds_ir::{Flags, Inst, Intrinsic, Opcode, Operation, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
+use crate::edit::Build;
 use crate::edit::branches::swap_arms;
 
 const MAX_DEPTH: u32 = 5;
@@ -70,7 +71,7 @@ impl Combiner<'_> {
             if let Some([a, b]) = self.q().as_logic(value, is_and).filter(|_| operation.opcode == Select) {
                 let (a, b) = both(self, a, b);
                 let settled = self.m.int(operation.ty, -i64::from(is_and));
-                return if is_and { self.choose(a, settled, b) } else { self.choose(a, b, settled) };
+                return if is_and { self.select(a, settled, b) } else { self.select(a, b, settled) };
             }
         }
         match (operation.opcode, &operands[..]) {
@@ -86,7 +87,7 @@ impl Combiner<'_> {
             }
             (opcode @ (SExt | Trunc), &[a]) => {
                 let inverted = self.invert_within(a, depth);
-                self.convert(opcode, inverted, operation.ty)
+                self.cast(opcode, inverted, operation.ty)
             }
             (opcode @ (And | Or), &[a, b]) => {
                 let (a, b) = both(self, a, b);
@@ -94,7 +95,7 @@ impl Combiner<'_> {
             }
             (Select, &[_, a, b]) => {
                 let (a, b) = both(self, a, b);
-                self.choose_like(inst, a, b)
+                self.select_like(inst, a, b)
             }
             (Call, &[_, a, b]) if let Some(opposite) = self.f.intrinsic(self.m, inst).and_then(opposite_extreme) => {
                 let (a, b) = both(self, a, b);
@@ -213,7 +214,7 @@ impl Combiner<'_> {
             operands[index] = self.negate(operands[index], depth);
         }
         if opcode == Select {
-            self.choose_like(inst, operands[1], operands[2])
+            self.select_like(inst, operands[1], operands[2])
         } else {
             self.build(Operation::new(opcode, ty), &operands)
         }

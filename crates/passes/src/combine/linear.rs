@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 const MAX_DEPTH: u32 = 4;
 

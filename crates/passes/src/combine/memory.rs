@@ -9,6 +9,7 @@ use inbounds_analysis::pointer::{null_is_valid, strip_constant_offset, underlyin
 use inbounds_ir::{Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Operation, Sym, Type, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 use crate::edit::cleanup::merge_promises;
 
 /// How many instructions above a load or a store are looked at.
@@ -91,7 +92,7 @@ impl Combiner<'_> {
         );
     }
 
-    pub(super) fn load(&mut self, inst: Inst) -> Option<Value> {
+    pub(super) fn visit_load(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
         let pointer = self.f.operand(inst, 0);
         let ty = operation.ty;
@@ -110,7 +111,7 @@ impl Combiner<'_> {
                 if value == earlier {
                     merge_promises(self.m, self.f, earlier, inst);
                 }
-                let value = self.convert(Opcode::BitCast, value, ty);
+                let value = self.cast(Opcode::BitCast, value, ty);
                 return Some(self.replace_and_erase(inst, value));
             }
             if let Some(part) = self
@@ -134,7 +135,7 @@ impl Combiner<'_> {
                     && (arm.is_constant() || self.f.defined_by(arm, Opcode::Alloca).is_some())
             }) {
                 let [a, b] = [a, b].map(|arm| self.insert(operation, &[arm]).into());
-                return Some(self.choose(condition, a, b));
+                return Some(self.select(condition, a, b));
             }
         }
         let cast = self
@@ -149,7 +150,7 @@ impl Combiner<'_> {
         Some(self.erase(inst))
     }
 
-    pub(super) fn store(&mut self, inst: Inst) -> Option<Value> {
+    pub(super) fn visit_store(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
         let [value, pointer] = self.f.matching(inst.into(), Opcode::Store)?;
         let size = self.m.store_size(self.ty(value)).filter(|_| operation.is_simple())?;

@@ -37,6 +37,7 @@ use inbounds_ir::{DomTree, Flags, Function, Inst, Module, Opcode, Value};
 
 use self::worklist::Worklist;
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::cleanup::merge_promises;
 use crate::pipeline::options;
 
@@ -165,11 +166,11 @@ impl Combiner<'_> {
             return Some(value);
         }
         match self.f.opcode(inst) {
-            Load => self.load(inst),
-            Store => self.store(inst),
+            Load => self.visit_load(inst),
+            Store => self.visit_store(inst),
             Gep => self.gep(inst),
             Phi => self.phi(inst),
-            Alloca => self.alloca(inst),
+            Alloca => self.visit_alloca(inst),
             CondBr => self.branch(inst),
             Switch => self.switch(inst),
             Unreachable => self.unreachable(inst),
@@ -223,13 +224,13 @@ impl Combiner<'_> {
                 }
                 And | Or | Xor => self.logic(inst),
                 ICmp => self.icmp(inst),
-                Select => self.select(inst),
+                Select => self.visit_select(inst),
                 Freeze => self.freeze(inst),
                 FCmp => self.compare_converted_int(inst),
                 ExtractElement => self.extract_element(inst),
                 InsertElement => self.insert_element(inst),
                 ShuffleVector => self.shuffle(inst),
-                _ if opcode.is_cast() => self.cast(inst),
+                _ if opcode.is_cast() => self.visit_cast(inst),
                 _ => None,
             })
             .or_else(|| self.demand_operands(inst))

@@ -3,6 +3,7 @@
 use inbounds_ir::{Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::Combiner;
+use crate::edit::Build;
 
 const MAX_WIDTH: usize = 128;
 /// How many instructions one search looks at.
@@ -69,11 +70,11 @@ impl Combiner<'_> {
         let has_holes = origins[..width].contains(&None);
         let cost = 1 + usize::from(has_holes) + usize::from(narrow != ty) + usize::from(narrow != self.ty(source));
         (cost <= self.dying(inst, &[source])).then(|| {
-            let input = self.resize(Opcode::ZExt, source, narrow);
+            let input = self.resize_with(Opcode::ZExt, source, narrow);
             let reversed = self.intrinsic(intrinsic, Flags::empty(), narrow, &[input]);
             let mask = origins.iter().rev().fold(0, |mask, from| mask << 1 | u128::from(from.is_some()));
             let masked = if has_holes { self.with_bits(Opcode::And, reversed, mask) } else { reversed };
-            self.resize(Opcode::ZExt, masked, ty)
+            self.resize_with(Opcode::ZExt, masked, ty)
         })
     }
 }

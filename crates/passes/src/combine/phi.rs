@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 /// Phis with more values than this are left alone.
 const VALUE_LIMIT: usize = 64;

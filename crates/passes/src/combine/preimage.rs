@@ -6,6 +6,7 @@ use inbounds_ir::{Flags, IntPredicate, Intrinsic, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
+use crate::edit::Build;
 
 /// Arithmetic is done in `i128`, which leaves room for sums of these.
 const MAX_WIDTH: u32 = 64;

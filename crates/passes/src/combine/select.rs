@@ -5,10 +5,11 @@ use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 use crate::edit::branches::swap_arms;
 
 impl Combiner<'_> {
-    pub(super) fn select(&mut self, inst: Inst) -> Option<Value> {
+    pub(super) fn visit_select(&mut self, inst: Inst) -> Option<Value> {
         let [condition, a, b] = self.f.matching(inst.into(), Opcode::Select)?;
         let is_logic = self.q().as_logic(inst.into(), true).or(self.q().as_logic(inst.into(), false)).is_some();
         if !is_logic && let Some(plain) = self.q().as_not(condition) {
@@ -197,7 +198,7 @@ impl Combiner<'_> {
         {
             return None;
         }
-        operands[index] = self.choose_like(select, operands[index], others[index]);
+        operands[index] = self.select_like(select, operands[index], others[index]);
         Some(self.build(first.with_flags(first.flags & second.flags), &operands))
     }
 
@@ -246,7 +247,7 @@ impl Combiner<'_> {
         if from > to {
             value = self.with_bits(LShr, value, (from - to).into());
         }
-        value = self.resize(ZExt, value, ty);
+        value = self.resize_with(ZExt, value, ty);
         if from < to {
             value = self.with_bits(Shl, value, (to - from).into());
         }
@@ -334,7 +335,7 @@ impl Combiner<'_> {
         is_worth_it.then(|| {
             let [a, b] =
                 arms.map(|(simplified, operands)| simplified.unwrap_or_else(|| self.build(operation, &operands)));
-            self.choose_like(select, a, b)
+            self.select_like(select, a, b)
         })
     }
 

@@ -5,6 +5,7 @@ use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 impl Combiner<'_> {
     /// A step that starts at the very type which another has reached goes on with its indices.

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::invert::inverse_comparison;
+use crate::edit::Build;
 
 const MAX_DEPTH: u32 = 5;
 const LEAF_TABLES: [u8; 3] = [0xaa, 0xcc, 0xf0];

@@ -1,5 +1,6 @@
 //! What is left to visit, and the budgets that end the pass even if transforms undo each other.
 
+use crate::edit::Build;
 use std::ops::Range;
 
 use inbounds_ir::{AttrKind, Function, Inst, Module, Opcode, Value};

@@ -3,10 +3,11 @@
 pub mod branches;
 mod builder;
 pub mod cleanup;
+pub mod cloner;
 pub mod debug_info;
 pub mod joins;
 pub mod repair;
 pub mod scopes;
 pub mod ssa;
 
-pub use builder::{Builder, Position};
+pub use builder::{Build, Builder, Position};

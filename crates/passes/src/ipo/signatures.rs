@@ -8,6 +8,7 @@ use inbounds_ir::{
 
 use super::program::{Program, body, edit_body, may_change, prologue};
 use crate::context::Log;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::clear_tail_marks;
 

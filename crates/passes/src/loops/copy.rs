@@ -3,12 +3,12 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::is_removable;
 use inbounds_analysis::fold;
-use inbounds_ir::{Block, Function, Inst, Module, Opcode, RecordKind, Type, Value};
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, Type, Value};
 use inbounds_target::intrinsics::must_stay_single;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::edit::Position;
+use crate::edit::cloner::Cloner;
 
 /// Whether an instruction means the same when it exists twice, under other conditions.
 pub fn can_copy(m: &Module, f: &Function, inst: Inst) -> bool {
@@ -20,96 +20,81 @@ pub fn can_copy(m: &Module, f: &Function, inst: Inst) -> bool {
     }
 }
 
-/// What stands for each value and block in a copy.
-#[derive(Default)]
-pub struct Copies {
-    values: FxHashMap<Value, Value>,
+/// How hard a copy is folded, now that some of its operands are known.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Folding {
+    Constants,
     /// Only where no phi is waiting for operands.
-    pub simplifies: bool,
+    Simplify,
 }
 
-impl Copies {
-    pub fn get(&self, value: Value) -> Value {
-        if value.is_local() { self.values.get(&value).copied().unwrap_or(value) } else { value }
+/// Copies an instruction, unless it folds.
+pub fn copy_inst(m: &Module, f: &mut Function, cloner: &mut Cloner, inst: Inst, position: Position, folding: Folding) {
+    let copy = cloner.copy(m, f, inst, position);
+    if let Some(simpler) = folded(m, f, copy, folding) {
+        f.erase(copy);
+        cloner.set(inst, simpler);
+        return;
     }
-
-    pub fn block(&self, block: Block) -> Block {
-        self.get(block.into()).as_block().unwrap_or(block)
+    let tells_nothing_new = |(old, new): (&Value, &Value)| old == new || new.is_local();
+    if f.is_settled(inst) && f.operands(inst).iter().zip(f.operands(copy)).all(tells_nothing_new) {
+        f.settle(copy);
     }
+}
 
-    pub fn set(&mut self, original: impl Into<Value>, copy: impl Into<Value>) {
-        self.values.insert(original.into(), copy.into());
+fn folded(m: &Module, f: &Function, inst: Inst, folding: Folding) -> Option<Value> {
+    let operation = f.operation(inst);
+    let operands = f.operands(inst);
+    if operation.opcode.is_pure() && operands.iter().all(|operand| operand.is_constant()) {
+        return fold::operation(m, operation, operands);
     }
+    let may_simplify = folding == Folding::Simplify
+        && !operation.ty.is_void()
+        && operands.iter().any(|operand| operand.is_constant())
+        && is_removable(m, f, inst);
+    if may_simplify { Query::new(m, f).shallow().simplify_inst(inst) } else { None }
+}
 
-    /// Lets the phis of `header` stand for what the copy so far would pass them from `source`.
-    pub fn enter(&mut self, f: &Function, header: Block, source: Block) {
-        let passed = |phi| (Value::from(phi), self.get(f.incoming_value(phi, source)));
-        let values: SmallVec<[_; 8]> = f.phis(header).map(passed).collect();
-        self.values.extend(values);
+/// Where the copy of one iteration goes.
+#[derive(Clone, Copy)]
+pub struct Iteration {
+    /// Gets what the header has besides its phis.
+    pub first: Block,
+    /// Where the back edge leads.
+    pub next: Block,
+}
+
+/// Copies the blocks of an innermost loop, which are in reverse postorder. The phis of the header have their stand-ins
+/// already.
+pub fn copy_iteration(
+    m: &Module,
+    f: &mut Function,
+    cloner: &mut Cloner<'static>,
+    blocks: &[Block],
+    Iteration { first, next }: Iteration,
+    folding: Folding,
+) {
+    let header = blocks[0];
+    let following = f.next_block(first);
+    for &block in blocks {
+        let copy = if block == header { first } else { f.add_block(following) };
+        cloner.copy_name(f, block.into(), copy.into());
+        cloner.set(block, copy);
     }
-
-    /// Copies an instruction with its debug records, unless it folds.
-    pub fn copy_inst(&mut self, m: &Module, f: &mut Function, inst: Inst, position: Position) {
-        let operation = *f.operation(inst);
-        let operands: SmallVec<[Value; 8]> = f.operands(inst).iter().map(|&operand| self.get(operand)).collect();
-        let copy = position.add(f, operation, &operands);
-        f.set_location(copy, f.location(inst));
-        f.set_attachments(copy, f.attachments(inst));
-        let records = f.records(inst).map(|entry| entry.1).filter(|record| record.kind != RecordKind::Label);
-        for mut record in records.cloned().collect::<Vec<_>>() {
-            for value in record.operands_mut() {
-                let current = f.debug_stand_in(*value);
-                let is_gone = current.as_inst().is_some_and(|inst| !f.is_live(inst));
-                *value = if is_gone { m.poison(f.type_of(m, current)) } else { self.get(current) };
+    for &block in blocks {
+        let copy = cloner.block(block);
+        for inst in f.insts(block).collect::<SmallVec<[Inst; 16]>>() {
+            if block != header || f.opcode(inst) != Opcode::Phi {
+                copy_inst(m, f, cloner, inst, Position::End(copy), folding);
             }
-            f.push_record(copy, record);
         }
-        let is_constant = operation.opcode.is_pure() && operands.iter().all(|operand| operand.is_constant());
-        let may_simplify = self.simplifies
-            && !operation.ty.is_void()
-            && operands.iter().any(|operand| operand.is_constant())
-            && is_removable(m, f, copy);
-        let simpler = match () {
-            _ if is_constant => fold::operation(m, &operation, &operands),
-            _ if may_simplify => Query::new(m, f).shallow().simplify_inst(copy),
-            _ => None,
-        };
-        if let Some(simpler) = simpler {
-            f.erase(copy);
-            return self.set(inst, simpler);
-        }
-        if f.is_settled(inst) && f.operands(inst).iter().zip(&operands).all(|(old, new)| old == new || new.is_local()) {
-            f.settle(copy);
-        }
-        f.derive_name(copy.into(), inst.into(), "");
-        self.set(inst, copy);
-    }
-
-    /// Copies the blocks of an innermost loop, which are in reverse postorder. The phis of the header have their
-    /// stand-ins already, and the rest of it goes into `first`. The back edge leads to `next`.
-    pub fn copy_turn(&mut self, m: &Module, f: &mut Function, blocks: &[Block], first: Block, next: Block) {
-        let header = blocks[0];
-        let following = f.next_block(first);
-        for &block in blocks {
-            let copy = if block == header { first } else { f.add_block(following) };
-            f.derive_name(copy.into(), block.into(), "");
-            self.set(block, copy);
-        }
-        for &block in blocks {
-            let copy = self.block(block);
-            for inst in f.insts(block).collect::<SmallVec<[Inst; 16]>>() {
-                if block != header || f.opcode(inst) != Opcode::Phi {
-                    self.copy_inst(m, f, inst, Position::End(copy));
+        for (index, target) in f.operands(f.terminator(block)).to_vec().into_iter().enumerate() {
+            match target.as_block() {
+                Some(target) if target == header => f.set_operand(f.terminator(copy), index, next),
+                Some(exit) if cloner.block(exit) == exit => {
+                    f.edit_phis(exit, |f, phi| f.add_incoming(phi, cloner.get(f.incoming_value(phi, block)), copy))
                 }
-            }
-            for (index, target) in f.operands(f.terminator(block)).to_vec().into_iter().enumerate() {
-                match target.as_block() {
-                    Some(target) if target == header => f.set_operand(f.terminator(copy), index, next),
-                    Some(exit) if self.block(exit) == exit => {
-                        f.edit_phis(exit, |f, phi| f.add_incoming(phi, self.get(f.incoming_value(phi, block)), copy))
-                    }
-                    _ => {}
-                }
+                _ => {}
             }
         }
     }

@@ -10,11 +10,12 @@
 use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Md, Module, Opcode, Operation, Sym, Type, Use, Value};
 use smallvec::SmallVec;
 
-use super::copy::Copies;
 use super::expand::{Formula, Translator};
 use super::nest::{Edges, Nest, Shape, is_crowded};
 use super::simplify::redirect;
+use crate::edit::Build;
 use crate::edit::Builder;
+use crate::edit::cloner::Cloner;
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -134,7 +135,7 @@ impl<'a> Detour<'a> {
     }
 
     pub fn compare(&self, f: &mut Function, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.builder(f, self.block).value(Operation::icmp(predicate, Type::I1), &[left, right])
+        self.builder(f, self.block).build(Operation::icmp(predicate, Type::I1), &[left, right])
     }
 
     pub fn number(&self, f: &Function, number: u64) -> Value {
@@ -174,8 +175,8 @@ impl<'a> Detour<'a> {
         let index = f.insert_phi(body, ty, &[self.done, before.into()]);
         f.set_name(index.into(), b"index");
         let mut b = self.builder(f, body);
-        let following = b.inst(Operation::new(Opcode::Add, ty).with_flags(Flags::NUW), &[index.into(), step]);
-        let is_last = b.inst(Operation::icmp(IntPredicate::Eq, Type::I1), &[following.into(), end]);
+        let following = b.insert(Operation::new(Opcode::Add, ty).with_flags(Flags::NUW), &[index.into(), step]);
+        let is_last = b.insert(Operation::icmp(IntPredicate::Eq, Type::I1), &[following.into(), end]);
         f.add_incoming(index, following.into(), body);
         self.branch(f, body, is_last.into(), after, body);
         f.set_attachment(self.m, f.terminator(body), Sym::LOOP, Some(properties));
@@ -189,13 +190,13 @@ impl<'a> Detour<'a> {
     }
 
     /// `last` has the values of the last turn that the stage does.
-    pub fn end_stage(&mut self, f: &mut Function, stage: Stage, last: &Copies) {
+    pub fn end_stage(&mut self, f: &mut Function, stage: Stage, last: &Cloner) {
         let latch = self.shape.latch.expect("one back edge");
         let next = self.block;
         if let Some(exit) = self.exit {
             let is_all = self
                 .builder(f, stage.after)
-                .value(Operation::icmp(IntPredicate::Eq, Type::I1), &[stage.end, self.trips]);
+                .build(Operation::icmp(IntPredicate::Eq, Type::I1), &[stage.end, self.trips]);
             self.branch(f, stage.after, is_all, exit, next);
             f.edit_phis(exit, |f, phi| f.add_incoming(phi, last.get(f.incoming_value(phi, latch)), stage.after));
         }

@@ -6,6 +6,7 @@ use inbounds_ir::{Block, Function, Inst, Int, Intrinsic, Module, Opcode, Operati
 use smallvec::SmallVec;
 
 use super::nest::{Nest, Shape};
+use crate::edit::Build;
 use crate::edit::Builder;
 
 /// An expression that has outlived its analysis, and can be computed ahead of a loop without trapping.
@@ -204,7 +205,7 @@ impl Formula {
 /// `value + amount`, in bytes for a pointer.
 pub fn advance(b: &mut Builder, value: Value, amount: Value) -> Value {
     match b.ty(value) {
-        ty if ty.is_ptr() => b.value(Operation::gep(Type::I8, ty), &[value, amount]),
+        ty if ty.is_ptr() => b.build(Operation::gep(Type::I8, ty), &[value, amount]),
         _ => b.binary(Opcode::Add, value, amount),
     }
 }
@@ -242,7 +243,7 @@ impl<'a> Expander<'a> {
             Formula::Value(value) => return *value,
             Formula::Unary(opcode, ty, operand) => {
                 let operand = self.expand(f, operand);
-                self.builder(f).value(Operation::new(*opcode, *ty), &[operand])
+                self.builder(f).build(Operation::new(*opcode, *ty), &[operand])
             }
             Formula::Binary(opcode, parts) => {
                 let [left, right] = parts.each_ref().map(|part| self.expand(f, part));
@@ -252,7 +253,7 @@ impl<'a> Expander<'a> {
             Formula::Extreme(intrinsic, parts) => {
                 let parts = parts.each_ref().map(|part| self.expand(f, part));
                 let mut b = self.builder(f);
-                b.intrinsic(*intrinsic, b.ty(parts[0]), &parts).into()
+                b.call_intrinsic(*intrinsic, b.ty(parts[0]), &parts).into()
             }
             Formula::Counter { header, preheader, parts } => {
                 let mut outer = Expander::new(self.m, *preheader);

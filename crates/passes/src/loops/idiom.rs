@@ -9,6 +9,7 @@ use super::expand::{Expander, Formula, Translator};
 use super::memory::LoopMemory;
 use super::nest::Nest;
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::cleanup::erase_with_operands;
 use crate::memory::copies::repeated_byte;
 use crate::pipeline::EffortOptions;
@@ -60,7 +61,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
         let call = match plan.source {
             Source::Byte(byte) => {
                 let args = [to, byte, len, Value::FALSE];
-                expander.builder(f).intrinsic_with_aligns(Intrinsic::MemSet, Type::VOID, &args, &[align])
+                expander.builder(f).call_with_aligns(Intrinsic::MemSet, Type::VOID, &args, &[align])
             }
             Source::Memory(ref from, from_align) => {
                 let from = expander.expand(f, from);

@@ -15,6 +15,7 @@ use super::memory::{LoopMemory, is_plain_access};
 use super::nest::{Edges, Nest, Shape, is_crowded};
 use super::simplify::redirect;
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::debug_info::Declares;
 use crate::memory::mem2reg;

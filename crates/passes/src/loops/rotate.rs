@@ -7,7 +7,7 @@ use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, IntPredicate, Module, 
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
-use super::copy::{Copies, can_copy};
+use super::copy::{Folding, can_copy, copy_inst};
 use super::lcssa::close;
 use super::licm::hoist_from_header;
 use super::nest::{Nest, Shape};
@@ -15,6 +15,7 @@ use crate::context::PassContext;
 use crate::edit::Position;
 use crate::edit::branches::loop_properties;
 use crate::edit::branches::{fold_terminator, target_for};
+use crate::edit::cloner::Cloner;
 use crate::edit::scopes;
 use crate::pipeline::options;
 
@@ -110,14 +111,14 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) 
     let jump = f.append_jump(preheader, body);
     f.set_location(jump, f.location(test));
 
-    let mut copies = Copies::default();
+    let mut copies = Cloner::new();
     copies.enter(f, header, guard);
     copies.set(body, preheader);
     f.erase(f.terminator(guard));
     f.remove_incoming(header, guard);
     for &inst in &insts {
         if f.opcode(inst) != Opcode::Phi {
-            copies.copy_inst(m, f, inst, Position::End(guard));
+            copy_inst(m, f, &mut copies, inst, Position::End(guard), Folding::Constants);
         }
     }
     for target in f.successors(header).collect::<SmallVec<[Block; 2]>>() {
@@ -125,7 +126,7 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) 
         f.edit_phis(target, |f, phi| f.add_incoming(phi, copies.get(f.incoming_value(phi, header)), source));
     }
 
-    let mut merged = Copies::default();
+    let mut merged = Cloner::new();
     for &inst in &insts {
         let later: SmallVec<[Use; 8]> = f.uses(inst).filter(|&entry| f.use_block(entry) != header).collect();
         if !later.is_empty() {
@@ -149,7 +150,7 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) 
 }
 
 /// Debug records below the header follow its values to their phis.
-fn update_records(m: &Module, f: &mut Function, blocks: &[Block], header: Block, merged: &Copies) {
+fn update_records(m: &Module, f: &mut Function, blocks: &[Block], header: Block, merged: &Cloner) {
     let blocks = blocks.iter().filter(|&&block| block != header && f.has_block(block));
     let ids = blocks.flat_map(|&block| f.insts(block)).flat_map(|inst| f.records(inst));
     for (id, mut record) in ids.map(|(id, record)| (id, record.clone())).collect::<Vec<_>>() {

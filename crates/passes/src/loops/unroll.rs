@@ -7,7 +7,7 @@ use inbounds_target::cost;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::copy::{Copies, can_copy};
+use super::copy::{Folding, Iteration, can_copy, copy_inst, copy_iteration};
 use super::detour::{Detour, Trips};
 use super::expand::{Expander, Translator};
 use super::hints::Hints;
@@ -15,8 +15,10 @@ use super::lcssa::close_loops;
 use super::memory::is_plain_access;
 use super::nest::{Nest, Shape};
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::branches::fold_terminator;
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_blocks};
+use crate::edit::cloner::Cloner;
 use crate::edit::{Builder, Position};
 use crate::pipeline::options;
 
@@ -202,16 +204,15 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
     let blocks = nest.loops.blocks(shape.of);
     let latch = shape.latch.expect("one back edge");
     f.set_attachment(m, f.terminator(latch), Sym::LOOP, None);
-    let mut copies = Copies::default();
+    let mut copies = Cloner::new();
     let mut decided = Vec::new();
     let mut laid = Vec::new();
-    copies.simplifies = true;
     let mut first = f.add_block(Some(shape.header));
     f.set_operand(f.terminator(shape.preheader), 0, first);
     for turn in 0..trips {
         let next = f.add_block(Some(shape.header));
         copies.enter(f, shape.header, if turn == 0 { shape.preheader } else { latch });
-        copies.copy_turn(m, f, blocks, first, next);
+        copy_iteration(m, f, &mut copies, blocks, Iteration { first, next }, Folding::Simplify);
         for &(block, turns) in exits {
             let leaves = turns == turn.into();
             let index = f.successors(block).position(|to| nest.loops.contains(shape.of, to) != leaves);
@@ -281,12 +282,12 @@ fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, tr
     // A call may end the loop before a count that is poison has any bearing.
     if !nest.runs_through(m, f, shape.of) {
         let mut b: Builder = expander.builder(f);
-        count = b.value(Operation::new(Opcode::Freeze, b.ty(count)), &[count]);
+        count = b.build(Operation::new(Opcode::Freeze, b.ty(count)), &[count]);
     }
     let mut detour = Detour::open(m, f, nest, shape, count, true);
     detour.bypass_below(f, factor);
     let stage = detour.begin_stage(f, factor, "unrolled", hints.with(&["unroll.disable"]));
-    let mut copies = Copies::default();
+    let mut copies = Cloner::new();
     let position = Position::Before(detour.work_end(f, stage));
     let carry =
         |(&phi, &start): (&Inst, &Value)| f.insert_phi(stage.body, f.result_type(phi), &[start, stage.before.into()]);
@@ -300,7 +301,7 @@ fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, tr
         if turn > 0 {
             copies.enter(f, header, header);
         }
-        work.iter().for_each(|&inst| copies.copy_inst(m, f, inst, position));
+        work.iter().for_each(|&inst| copy_inst(m, f, &mut copies, inst, position, Folding::Constants));
         tests.push(copies.get(test));
     }
     for (&phi, &copy) in detour.phis.iter().zip(&carried) {

@@ -6,13 +6,15 @@ use inbounds_ir::{Block, Function, Inst, Intrinsic, Module, Opcode, Operation, S
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
-use super::copy::{Copies, can_copy};
+use super::copy::{Folding, Iteration, can_copy, copy_iteration};
 use super::hints::Hints;
 use super::lcssa::close_loops;
 use super::nest::{Nest, Shape};
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::fold_terminator;
+use crate::edit::cloner::Cloner;
 use crate::edit::scopes;
 use crate::pipeline::options;
 
@@ -89,7 +91,7 @@ fn hoist_exits(f: &mut Function, cx: &mut PassContext) {
         for (block, next) in exits {
             let branch = f.terminator(block);
             let exit = f.successors(block).find(|&to| to != next).expect("two targets");
-            let mut copies = Copies::default();
+            let mut copies = Cloner::new();
             copies.enter(f, header, preheader);
             if !f.phis(exit).all(|phi| nest.is_invariant(f, of, copies.get(f.incoming_value(phi, block)))) {
                 break;
@@ -134,7 +136,7 @@ fn duplicate_loops(f: &mut Function, cx: &mut PassContext) {
 fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition: Value) {
     let Shape { header, preheader, .. } = shape;
     let blocks = nest.loops.blocks(shape.of);
-    let mut copies = Copies::default();
+    let mut copies = Cloner::new();
     let first = f.add_block(Some(header));
     let phis: SmallVec<[Inst; 8]> = f.phis(header).collect();
     for &phi in phis.iter().rev() {
@@ -142,7 +144,7 @@ fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition:
         f.derive_name(copy.into(), phi.into(), "");
         copies.set(phi, copy);
     }
-    copies.copy_turn(m, f, blocks, first, first);
+    copy_iteration(m, f, &mut copies, blocks, Iteration { first, next: first }, Folding::Constants);
     for phi in phis {
         let operands: SmallVec<[Value; 4]> = f.operands(phi).iter().map(|&operand| copies.get(operand)).collect();
         f.push_operands(copies.get(phi.into()).as_inst().expect("a phi"), &operands);
@@ -151,7 +153,7 @@ fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition:
     let jump = f.terminator(preheader);
     let tested = match Query::new(m, f).is_well_defined(condition) {
         true => condition,
-        false => Builder::before(m, f, jump).inst(Operation::new(Opcode::Freeze, Type::I1), &[condition]).into(),
+        false => Builder::before(m, f, jump).insert(Operation::new(Opcode::Freeze, Type::I1), &[condition]).into(),
     };
     f.rewrite(jump, Operation::void(Opcode::CondBr), &[tested, first.into(), header.into()]);
     for (block, holds) in blocks.iter().flat_map(|&block| [(copies.block(block), true), (block, false)]) {

@@ -7,6 +7,7 @@ use inbounds_ir::{Flags, Function, Inst, Module, Opcode, Operation, Type, Value}
 use smallvec::SmallVec;
 
 use super::nest::{Nest, Shape};
+use crate::edit::Build;
 use crate::edit::Builder;
 
 /// The most values that are widened with one counter.

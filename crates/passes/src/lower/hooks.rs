@@ -14,6 +14,7 @@ use inbounds_ir::{
 };
 
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::pipeline::options;
 
@@ -78,7 +79,7 @@ fn call_hook(m: &Module, f: &mut Function, hook: &[u8], before: Inst, location: 
     builder.location = location;
     let mut args = Vec::new();
     if matches!(hook, b"__cyg_profile_func_enter" | b"__cyg_profile_func_exit") {
-        let return_address = builder.intrinsic(Intrinsic::ReturnAddress, Type::PTR, &[m.zero(Type::I32)]);
+        let return_address = builder.call_intrinsic(Intrinsic::ReturnAddress, Type::PTR, &[m.zero(Type::I32)]);
         args = vec![own_address, return_address.into()];
     }
     let params: Vec<Type> = args.iter().map(|&arg| builder.ty(arg)).collect();
@@ -89,5 +90,5 @@ fn call_hook(m: &Module, f: &mut Function, hook: &[u8], before: Inst, location: 
     });
     let call = Operation::call(Opcode::Call, m.intern_call_sig(CallSig::plain(function_type)), args.len(), Type::VOID);
     args.insert(0, callee.into());
-    builder.inst(call, &args);
+    builder.insert(call, &args);
 }

@@ -10,6 +10,7 @@ use inbounds_ir::{Access, Block, DomTree, Function, Inst, Intrinsic, Module, Opc
 use smallvec::SmallVec;
 
 use super::convert::{extract, is_plain, repeat_byte};
+use crate::edit::Build;
 use crate::edit::Builder;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,6 +2,7 @@
 
 use inbounds_ir::{Int, Module, Opcode, Operation, Type, Value};
 
+use crate::edit::Build;
 use crate::edit::Builder;
 
 /// The most bytes that a value is reinterpreted in.
@@ -62,7 +63,7 @@ fn shuffle(
         lanes.map(|lane| lane.map_or_else(|| m.poison(Type::I32), |lane| m.int(Type::I32, lane as i64))).collect();
     let shaped = |element| m.vector_type(element, lanes.len() as u32, false);
     let operands = [first, second.unwrap_or_else(|| m.poison(source)), m.aggregate(shaped(Type::I32), &lanes)];
-    builder.value(Operation::new(Opcode::ShuffleVector, shaped(m.scalar_type(source))), &operands)
+    builder.build(Operation::new(Opcode::ShuffleVector, shaped(m.scalar_type(source))), &operands)
 }
 
 /// The value of type `ty` at `offset` in `whole`. In a vector, it must be made of whole lanes.
@@ -78,7 +79,7 @@ pub fn extract(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Va
         let count = size / size_of(m, lane_type);
         match count {
             1 => builder
-                .value(Operation::new(Opcode::ExtractElement, lane_type), &[whole, m.int(Type::I32, first as i64)]),
+                .build(Operation::new(Opcode::ExtractElement, lane_type), &[whole, m.int(Type::I32, first as i64)]),
             _ => shuffle(builder, whole, None, (first..first + count).map(Some)),
         }
     } else {
@@ -112,7 +113,7 @@ pub fn insert(builder: &mut Builder, whole: Value, offset: u64, part: Value) -> 
     if count == 1 {
         let lane = reinterpret(builder, part, lane_type);
         return builder
-            .value(Operation::new(Opcode::InsertElement, whole_type), &[whole, lane, m.int(Type::I32, first as i64)]);
+            .build(Operation::new(Opcode::InsertElement, whole_type), &[whole, lane, m.int(Type::I32, first as i64)]);
     }
     let part = reinterpret(builder, part, m.vector_type(lane_type, count as u32, false));
     let widened =

@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 
 use super::contents::{Content, Search};
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_with_operands;
 use crate::pipeline::EffortOptions;

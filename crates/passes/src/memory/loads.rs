@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::contents::{Content, Search, filling, part_of};
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::split_edge;
 use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, may_add_poison, merge_promises, twin_phi};

@@ -11,6 +11,7 @@ use inbounds_ir::{
 use smallvec::SmallVec;
 
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::{fold_terminator, retain_cases};
 use crate::edit::cleanup::erase_if_dead;
@@ -262,7 +263,7 @@ impl Propagator<'_> {
         }
         let builder = &mut Builder::before(self.m, f, inst);
         let [a, b] = [a, b].map(|value| builder.cast(Opcode::Trunc, value, Type::int(width)));
-        let narrow = builder.value(operation.with_type(Type::int(width)), &[a, b]);
+        let narrow = builder.build(operation.with_type(Type::int(width)), &[a, b]);
         Some(builder.cast(Opcode::ZExt, narrow, operation.ty))
     }
 
@@ -309,12 +310,12 @@ impl Propagator<'_> {
             return None;
         }
         let builder = &mut Builder::before(m, f, inst);
-        let result = builder.value(Operation::new(opcode, builder.ty(a)).with_flags(flag), &[a, b]);
+        let result = builder.build(Operation::new(opcode, builder.ty(a)).with_flags(flag), &[a, b]);
         if !ty.is_struct() {
             return Some(result);
         }
         let pair = m.aggregate(ty, &[m.poison(builder.ty(a)), Value::FALSE]);
-        let pair = builder.value(Operation::new(Opcode::InsertValue, ty), &[pair, result, m.int(Type::I32, 0)]);
+        let pair = builder.build(Operation::new(Opcode::InsertValue, ty), &[pair, result, m.int(Type::I32, 0)]);
         for part in f.users(inst).filter(|&user| f.opcode(user) == Opcode::ExtractValue).collect::<Vec<_>>() {
             f.replace_uses(part, if f.operand(part, 1).is_zero() { result } else { Value::FALSE });
         }

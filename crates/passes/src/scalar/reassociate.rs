@@ -5,6 +5,7 @@ use inbounds_ir::{DomTree, Flags, Function, Inst, Module, Opcode, Operation, Val
 use smallvec::SmallVec;
 
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_if_dead;
 
@@ -123,7 +124,7 @@ impl Reassociator<'_> {
         let builder = &mut Builder::before(m, f, root);
         let mut apply = |sum: Option<Value>, (value, is_negated): Leaf| match (sum, operator) {
             (None, _) if !is_negated => Some(value),
-            (None, Opcode::FAdd) => Some(builder.value(Operation::new(Opcode::FNeg, ty).with_flags(flags), &[value])),
+            (None, Opcode::FAdd) => Some(builder.build(Operation::new(Opcode::FNeg, ty).with_flags(flags), &[value])),
             _ => {
                 let opcode = if !is_negated {
                     operator
@@ -133,7 +134,7 @@ impl Reassociator<'_> {
                     Opcode::FSub
                 };
                 Some(
-                    builder.value(
+                    builder.build(
                         Operation::new(opcode, ty).with_flags(flags),
                         &[sum.unwrap_or_else(|| m.zero(ty)), value],
                     ),

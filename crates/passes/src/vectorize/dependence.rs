@@ -6,6 +6,7 @@ use inbounds_ir::{Function, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::Refusal;
 use super::body::{Access, Body};
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::loops::expand::{Expander, Formula, Translator, advance};
 use crate::loops::memory::LoopMemory;
@@ -201,7 +202,7 @@ impl Dependences {
 }
 
 fn below(b: &mut Builder, left: Value, right: Value) -> Value {
-    b.value(Operation::icmp(IntPredicate::Ult, Type::I1), &[left, right])
+    b.build(Operation::icmp(IntPredicate::Ult, Type::I1), &[left, right])
 }
 
 fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], turns: u64) -> Value {

@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 use super::Plan;
 use super::body::{Access, Carried, Kind, Node, Record};
 use super::reduction::{Combination, Reduction};
+use crate::edit::Build;
+use crate::edit::cloner::Cloner;
 use crate::edit::{Builder, Position};
-use crate::loops::copy::Copies;
 use crate::loops::detour::{Detour, Stage, Values};
 use crate::loops::expand::{Expander, advance};
 use crate::loops::hints::Hints;
@@ -114,7 +115,7 @@ impl Writer<'_, '_> {
 
     /// Nothing in the body is simplified, since its phis are incomplete for a time.
     fn add(&mut self, opcode: Opcode, ty: Type, operands: &[Value]) -> Value {
-        self.b.inst(Operation::new(opcode, ty), operands).into()
+        self.b.insert(Operation::new(opcode, ty), operands).into()
     }
 
     fn lane_constants(&self, ty: Type, number: impl Fn(i64) -> i64) -> Value {
@@ -222,14 +223,14 @@ impl Writer<'_, '_> {
             Kind::Operation(operation) => {
                 let operation = operation.with_type(ty);
                 if node.inputs.iter().all(|&input| self.plan.body.invariant(input).is_some()) {
-                    let value = self.within(before, |this| this.b.inst(operation, &inputs(this, 0)));
+                    let value = self.within(before, |this| this.b.insert(operation, &inputs(this, 0)));
                     return Values::from_elem(value.into(), self.parts as usize);
                 }
-                self.each_part(|this, part| this.b.inst(operation, &inputs(this, part)).into())
+                self.each_part(|this, part| this.b.insert(operation, &inputs(this, part)).into())
             }
             Kind::Call(intrinsic, flags, last) => self.each_part(|this, part| {
                 let args: Values = inputs(this, part).into_iter().chain(last).collect();
-                let call = this.b.intrinsic(intrinsic, ty, &args);
+                let call = this.b.call_intrinsic(intrinsic, ty, &args);
                 this.b.f.set_flags(call, flags);
                 call.into()
             }),
@@ -275,11 +276,11 @@ impl Writer<'_, '_> {
                 1 => self.stage.index,
                 stride => self.add(Opcode::Mul, ty, &[self.stage.index, m.int(ty, stride)]),
             };
-            self.addresses[group] = self.b.inst(gep, &[self.bases[group], passed]).into();
+            self.addresses[group] = self.b.insert(gep, &[self.bases[group], passed]).into();
         }
         match offset + access.stride * i64::from(turns) {
             0 => self.addresses[group],
-            offset => self.b.inst(gep, &[self.addresses[group], m.int(ty, offset)]).into(),
+            offset => self.b.insert(gep, &[self.addresses[group], m.int(ty, offset)]).into(),
         }
     }
 
@@ -319,7 +320,7 @@ impl Writer<'_, '_> {
             let m = self.b.m;
             let own = self.address(index, part as u32 * self.lanes);
             let back = i64::from(member) * access.size;
-            let address = self.b.inst(Operation::gep(Type::I8, Type::PTR), &[own, m.int(Type::I64, -back)]);
+            let address = self.b.insert(Operation::gep(Type::I8, Type::PTR), &[own, m.int(Type::I64, -back)]);
             let records = self.b.load(
                 m.vector_type(ty, self.lanes * members, false),
                 address.into(),
@@ -392,8 +393,8 @@ impl Writer<'_, '_> {
     }
 
     /// Closes the phis of reductions, and finds what the last turn passes to each phi of the original loop.
-    fn finish(mut self, latch: Block, progressions: &[[Value; 2]]) -> Copies {
-        let mut last = Copies::default();
+    fn finish(mut self, latch: Block, progressions: &[[Value; 2]]) -> Cloner<'static> {
+        let mut last = Cloner::new();
         let Stage { body, after, end, .. } = self.stage;
         for (index, phis) in std::mem::take(&mut self.partials) {
             let (Carried::Reduction(_, node) | Carried::LastMatch { node, .. }) = self.plan.body.carried[index] else {
@@ -414,7 +415,7 @@ impl Writer<'_, '_> {
                         Reduction { combination: Combination::Extreme(Intrinsic::UMax), flags: Flags::empty() };
                     let ty = self.plan.body.nodes[node].ty;
                     let turn = latest.finish(&mut self.b, ty, &self.values[node]);
-                    let is_none = self.b.value(Operation::icmp(IntPredicate::Eq, Type::I1), &[turn, self.b.m.zero(ty)]);
+                    let is_none = self.b.build(Operation::icmp(IntPredicate::Eq, Type::I1), &[turn, self.b.m.zero(ty)]);
                     let turns = self.b.binary(Opcode::Add, turn, self.b.m.int(ty, -1));
                     let found = self.after_turns(progressions[index], turns);
                     self.add(Opcode::Select, self.b.ty(found), &[is_none, self.detour.state[index], found])

@@ -4,6 +4,7 @@ use inbounds_ir::{Flags, Float, FloatPredicate, Function, Inst, Intrinsic, Modul
 use smallvec::SmallVec;
 
 use super::Refusal;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::loops::nest::{Nest, Shape};
 
@@ -135,8 +136,8 @@ impl Reduction {
         let vector = b.ty(parts[0]);
         let whole = parts[1..].iter().fold(parts[0], |so_far, &part| {
             let inst = match self.combination {
-                Combination::Binary(opcode) => b.inst(Operation::new(opcode, vector), &[so_far, part]),
-                Combination::Extreme(intrinsic) => b.intrinsic(intrinsic, vector, &[so_far, part]),
+                Combination::Binary(opcode) => b.insert(Operation::new(opcode, vector), &[so_far, part]),
+                Combination::Extreme(intrinsic) => b.call_intrinsic(intrinsic, vector, &[so_far, part]),
             };
             b.f.set_flags(inst, self.flags);
             inst.into()
@@ -157,7 +158,8 @@ impl Reduction {
             Combination::Extreme(_) => ReduceFMax,
         };
         let start = self.identity(b.m, ty).filter(|_| ty.is_float());
-        let result = b.intrinsic(intrinsic, ty, &start.into_iter().chain([whole]).collect::<SmallVec<[Value; 2]>>());
+        let result =
+            b.call_intrinsic(intrinsic, ty, &start.into_iter().chain([whole]).collect::<SmallVec<[Value; 2]>>());
         b.f.set_flags(result, self.flags);
         result.into()
     }

@@ -4,6 +4,7 @@ use inbounds_analysis::scev::{Expr, Kind};
 use inbounds_ir::{Flags, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::body::Index;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::loops::expand::Translator;
 
@@ -43,5 +44,5 @@ pub fn wraps(b: &mut Builder, index: &Index, start: Value, trips: Value) -> Valu
     let end = b.binary(Opcode::Add, start, span);
     let from_least = b.binary(Opcode::Add, end, m.int(Type::I64, (i64::from(index.is_signed) << 31) - index.step));
     let larger = b.binary(Opcode::Or, from_least, trips);
-    b.value(Operation::icmp(IntPredicate::Ugt, Type::I1), &[larger, m.int(Type::I64, u32::MAX.into())])
+    b.build(Operation::icmp(IntPredicate::Ugt, Type::I1), &[larger, m.int(Type::I64, u32::MAX.into())])
 }

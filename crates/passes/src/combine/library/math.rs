@@ -3,6 +3,7 @@
 use inbounds_ir::{Float, Inst, Intrinsic, Opcode, Value};
 
 use crate::combine::Combiner;
+use crate::edit::Build;
 
 fn intrinsic_for(stem: &str) -> Option<Intrinsic> {
     use Intrinsic::*;

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 impl<'a> Combiner<'a> {
     fn size_type(&self) -> Type {
@@ -32,15 +33,15 @@ impl<'a> Combiner<'a> {
             (b"ffs" | b"ffsl" | b"ffsll", &[x]) => {
                 let zeros = self.intrinsic(Intrinsic::Cttz, Flags::empty(), self.ty(x), &[x, Value::TRUE]);
                 let position = self.with_bits(Opcode::Add, zeros, 1);
-                let position = self.resize(Opcode::ZExt, position, ty);
+                let position = self.resize_with(Opcode::ZExt, position, ty);
                 let is_zero = self.compare(IntPredicate::Eq, x, self.m.zero(self.ty(x)));
-                self.choose(is_zero, self.m.zero(ty), position)
+                self.select(is_zero, self.m.zero(ty), position)
             }
             (b"isdigit" | b"isascii", &[x]) => {
                 let (first, count) = if name == b"isdigit" { (b'0', 10) } else { (0, 128) };
                 let offset = self.with_bits(Opcode::Sub, x, first.into());
                 let is_within = self.compare(IntPredicate::Ult, offset, self.bits(ty, count));
-                self.convert(Opcode::ZExt, is_within, ty)
+                self.cast(Opcode::ZExt, is_within, ty)
             }
             (b"toascii", &[x]) => self.with_bits(Opcode::And, x, 127),
             (b"printf" | b"sprintf" | b"puts", _) => self.output_call(inst, name, &args)?,
@@ -62,12 +63,7 @@ impl<'a> Combiner<'a> {
 
     fn copy_bytes(&mut self, intrinsic: Intrinsic, to: Value, from: Value, len: Value) {
         let aligns = &[Align::ONE; 2][..1 + usize::from(intrinsic != Intrinsic::MemSet)];
-        crate::edit::Builder::before(self.m, self.f, self.at).intrinsic_with_aligns(
-            intrinsic,
-            Type::VOID,
-            &[to, from, len, Value::FALSE],
-            aligns,
-        );
+        self.call_with_aligns(intrinsic, Type::VOID, &[to, from, len, Value::FALSE], aligns);
     }
 
     /// `None` if the function cannot be called here.

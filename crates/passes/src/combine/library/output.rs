@@ -3,6 +3,7 @@
 use inbounds_ir::{Flags, Inst, Intrinsic, Operation, Type, Value};
 
 use crate::combine::Combiner;
+use crate::edit::Build;
 
 impl Combiner<'_> {
     pub(super) fn output_call(&mut self, inst: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
@@ -28,7 +29,7 @@ impl Combiner<'_> {
                 }
             },
             (b"sprintf", b"%c", &[to, _, x]) if self.ty(x) == int => {
-                let byte = self.convert(inbounds_ir::Opcode::Trunc, x, Type::I8);
+                let byte = self.cast(inbounds_ir::Opcode::Trunc, x, Type::I8);
                 let end = self.step_bytes(to, 1, Flags::INBOUNDS);
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[byte, to]);
                 self.insert(Operation::store(inbounds_ir::Align::ONE), &[self.m.zero(Type::I8), end]);

@@ -3,6 +3,7 @@
 use inbounds_ir::{Align, Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 
 use crate::combine::Combiner;
+use crate::edit::Build;
 
 /// Constant strings longer than this are not searched for each other.
 const SEARCH_LIMIT: usize = 1 << 10;
@@ -18,7 +19,7 @@ impl Combiner<'_> {
             (b"strlen", &[s]) => match (self.text(s), self.f.matching(s, Opcode::Select)) {
                 (Some(text), _) => size(text.len()),
                 (_, Some([condition, a, b])) => {
-                    self.choose(condition, size(self.text(a)?.len()), size(self.text(b)?.len()))
+                    self.select(condition, size(self.text(a)?.len()), size(self.text(b)?.len()))
                 }
                 _ => {
                     if !self.is_only_tested_for_zero(inst) {
@@ -50,9 +51,9 @@ impl Combiner<'_> {
             (b"memchr" | b"memrchr", &[_, _, len]) if len.is_zero() => m.zero(ty),
             (b"memchr" | b"memrchr", &[s, wanted, len]) if count(len) == Some(1) => {
                 let byte = self.first_byte(s, Type::I8);
-                let wanted = self.convert(Opcode::Trunc, wanted, Type::I8);
+                let wanted = self.cast(Opcode::Trunc, wanted, Type::I8);
                 let is_found = self.compare(IntPredicate::Eq, byte, wanted);
-                self.choose(is_found, s, m.zero(ty))
+                self.select(is_found, s, m.zero(ty))
             }
             (b"memchr", &[s, wanted, len]) => {
                 let wanted = m.as_u64(wanted)? as u8;
@@ -61,7 +62,7 @@ impl Combiner<'_> {
                 };
                 let is_short = self.compare(IntPredicate::Ule, len, size(at));
                 let found = self.position(s, Some(at));
-                self.choose(is_short, m.zero(ty), found)
+                self.select(is_short, m.zero(ty), found)
             }
             (b"memrchr", &[s, wanted, len]) => {
                 let wanted = m.as_u64(wanted)? as u8;
@@ -101,7 +102,7 @@ impl Combiner<'_> {
                 }
             }
             (b"memset", &[to, fill, len]) => {
-                let byte = self.convert(Opcode::Trunc, fill, Type::I8);
+                let byte = self.cast(Opcode::Trunc, fill, Type::I8);
                 self.copy_bytes(Intrinsic::MemSet, to, byte, len);
                 to
             }
@@ -115,7 +116,7 @@ impl Combiner<'_> {
 
     fn first_byte(&mut self, pointer: Value, ty: Type) -> Value {
         let byte = self.insert(Operation::load(Type::I8, Align::ONE), &[pointer]);
-        self.convert(Opcode::ZExt, byte.into(), ty)
+        self.cast(Opcode::ZExt, byte.into(), ty)
     }
 
     fn is_only_tested_for_zero(&self, inst: Inst) -> bool {

@@ -5,6 +5,7 @@ use inbounds_ir::{Flags, FloatKind, Inst, Opcode, Type, Value};
 use inbounds_rules::{BOOL, Kind, Literal, MAX_NODES, MAX_TYPES, Node, Op, Predicate, Rule, STRICT, TypeClass};
 
 use crate::combine::Combiner;
+use crate::edit::Build;
 
 const UNBOUND: u8 = u8::MAX;
 

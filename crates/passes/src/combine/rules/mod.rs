@@ -13,6 +13,7 @@ use inbounds_rules::{Gate, Kind, Op, STRICT, Shape, Test, traits};
 use self::matcher::Match;
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 impl Combiner<'_> {
     /// What the rules call an instruction.

@@ -4,6 +4,7 @@ use inbounds_ir::{Opcode, Value};
 
 use super::{MAX_DEPTH, Mask};
 use crate::combine::Combiner;
+use crate::edit::Build;
 
 impl Combiner<'_> {
     /// A simpler value that agrees in the `wanted` lanes. The others may become poison.

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::builder::Values;
+use crate::edit::Build;
 
 /// Sets of lanes are the bits of a `u64`. Longer vectors are left alone.
 const MAX_LANES: u64 = 64;
@@ -99,7 +100,7 @@ impl Combiner<'_> {
             && !self.m.layout.is_unknown
             && lane == if self.m.layout.big_endian { self.lane_count(vector)? - 1 } else { 0 }
         {
-            return Some(self.convert(Opcode::Trunc, whole, self.ty(inst)));
+            return Some(self.cast(Opcode::Trunc, whole, self.ty(inst)));
         }
         let simpler = self.demand_lanes(vector, 1 << lane, 0)?;
         Some(self.set_operand(inst, 0, simpler))

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::Mask;
 use crate::combine::Combiner;
 use crate::combine::builder::Values;
+use crate::edit::Build;
 
 /// One side of a blend, as an operation with a constant.
 #[derive(Clone, Copy)]

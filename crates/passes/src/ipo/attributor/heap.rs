@@ -9,6 +9,7 @@ use super::memory::{frees, holders};
 use super::points_to::{Origin, PointsTo};
 use super::targets::Targets;
 use crate::context::Log;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::remove_unwind_edge;
 use crate::edit::cleanup::clear_tail_marks;
@@ -123,7 +124,7 @@ fn replace_by_slot(m: &Module, f: &mut Function, call: Inst, size: u64, align: A
     let slot = builder.alloca(top, m.array_type(Type::I8, size), align, ty);
     if is_zeroed {
         let args = [slot.into(), m.int(Type::I8, 0), m.int(Type::I64, size as i64), Value::FALSE];
-        builder.intrinsic_with_aligns(Intrinsic::MemSet, Type::VOID, &args, &[align]);
+        builder.call_with_aligns(Intrinsic::MemSet, Type::VOID, &args, &[align]);
     }
     f.derive_name(slot.into(), call.into(), ".h2s");
     f.replace_uses(call, slot);

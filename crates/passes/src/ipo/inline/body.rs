@@ -4,16 +4,17 @@ use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_ir::{
-    Align, AttrKind, Block, CallSig, Constant, Field, Function, Inst, Intrinsic, Md, Module, Opcode, Operation,
-    RecordId, Sym, TailKind, Type, Value,
+    Align, AttrKind, Block, CallSig, Constant, Field, Function, Inst, Intrinsic, Md, Module, Opcode, Operation, Sym,
+    TailKind, Type, Value,
 };
 use smallvec::SmallVec;
 
 use super::Summary;
-use super::locations::Locations;
-use super::scopes::Scopes;
+use super::notes::InlinedNotes;
 use super::unwind::Unwinding;
+use crate::edit::Build;
 use crate::edit::branches::{fold_terminator, target_for};
+use crate::edit::cloner::{Cloner, Operands};
 use crate::edit::{Builder, Position};
 
 #[derive(Clone, Copy, Default)]
@@ -33,15 +34,13 @@ struct Inliner<'a> {
     call_location: Option<Md>,
     /// Above this instruction of the caller's entry block go the fixed stack slots.
     anchor: Inst,
-    /// The copy of each argument, then of each instruction.
-    values: Vec<Value>,
+    cloner: Cloner<'a, InlinedNotes<'a>>,
     blocks: Vec<BlockCopy>,
     position: Position,
     /// The blocks that `invoke`s have added, each with the callee's block that it is part of.
     continuations: Vec<(Block, Block)>,
     phis: Vec<(Inst, Inst)>,
     calls: Vec<(Inst, Inst)>,
-    records: Vec<RecordId>,
     returns: Vec<(Inst, Option<Value>)>,
     /// The slots whose lifetime is that of the inlined code.
     unmarked_slots: Vec<Inst>,
@@ -49,8 +48,6 @@ struct Inliner<'a> {
     funclet: Option<Value>,
     convergence_token: Option<Value>,
     unwinding: Option<Unwinding>,
-    locations: Locations<'a>,
-    scopes: Scopes<'a>,
 }
 
 /// Returns the callee's calls with their copies.
@@ -63,8 +60,7 @@ pub fn inline(
     anchor: Inst,
 ) -> Vec<(Inst, Inst)> {
     let is_invoke = f.opcode(call) == Opcode::Invoke;
-    let mut values = f.call_args(call)[..callee.arg_count()].to_vec();
-    values.resize(values.len() + callee.inst_capacity(), Value::NONE);
+    let cloner = Cloner::from_function(callee, f.call_args(call), InlinedNotes::new(m, f, call, callee, summary));
     let is_straight = !is_invoke && callee.opcode(callee.terminator(callee.entry())) == Opcode::Ret;
     let position = if is_straight { Position::Before(call) } else { Position::End(f.split_off_head(call)) };
     let bundle = |wanted| f.as_call(m, call)?.bundles().find(|&(tag, _)| tag == wanted)?.1.first().copied();
@@ -75,21 +71,18 @@ pub fn inline(
         call,
         call_location: f.location(call),
         anchor,
-        values,
+        cloner,
         blocks: vec![BlockCopy::default(); callee.block_capacity()],
         position,
         continuations: Vec::new(),
         phis: Vec::new(),
         calls: Vec::new(),
-        records: Vec::new(),
         returns: Vec::new(),
         unmarked_slots: Vec::new(),
         keeps_tail_calls: !is_invoke && f.operation(call).tail() == TailKind::Tail,
         funclet: bundle(Sym::FUNCLET),
         convergence_token: bundle(Sym::CONVERGENCE_CONTROL),
         unwinding: is_invoke.then(|| Unwinding::new(f, call)),
-        locations: Locations::new(m, f, call),
-        scopes: Scopes::new(m, summary),
     };
     let saved_stack = inliner.enter(f);
     inliner.copy_blocks(f);
@@ -101,14 +94,6 @@ pub fn inline(
 impl<'a> Inliner<'a> {
     fn builder<'b>(&'b self, f: &'b mut Function) -> Builder<'b> {
         Builder { m: self.m, f, position: self.position, location: self.call_location }
-    }
-
-    fn mapped(&self, value: Value) -> Value {
-        self.callee.value_index(value).map_or(value, |slot| self.values[slot])
-    }
-
-    fn define(&mut self, inst: Inst, value: Value) {
-        self.values[self.callee.arg_count() + inst.index()] = value;
     }
 
     /// Does what the call did on entry. Returns the stack pointer, if the callee moves that.
@@ -128,24 +113,24 @@ impl<'a> Inliner<'a> {
                 continue;
             };
             let align = attrs.align().max(m.preferred_align(ty)).unwrap_or_default();
-            let source = self.values[index];
+            let source = self.cloner.get(Value::arg(index));
             let anchor = self.anchor;
             let builder = &mut self.builder(f);
             let slot = builder.alloca(anchor, ty, align, stack_pointer);
-            builder.intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[slot.into()]);
+            builder.call_intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[slot.into()]);
             builder.memcpy((slot.into(), align), (source, Align::ONE), m.int(Type::I64, size as i64));
-            self.values[index] = slot.into();
+            self.cloner.set(Value::arg(index), slot);
             self.unmarked_slots.push(slot);
             self.keeps_tail_calls = false;
         }
-        let mut lists: SmallVec<[Md; 4]> = self.scopes.declarations().collect();
+        let mut lists: SmallVec<[Md; 4]> = self.cloner.notes.scopes.declarations().collect();
         for &scope in &self.summary.undeclared_scopes {
-            lists.extend(self.scopes.list(Some(m.tuple(&[Field::Node(scope)])), 0, false));
+            lists.extend(self.cloner.notes.scopes.list(Some(m.tuple(&[Field::Node(scope)])), 0, false));
         }
         for list in lists {
-            self.builder(f).intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list.into()]);
+            self.builder(f).call_intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list.into()]);
         }
-        self.summary.has_dynamic_slots.then(|| self.builder(f).intrinsic(Intrinsic::StackSave, stack_pointer, &[]))
+        self.summary.has_dynamic_slots.then(|| self.builder(f).call_intrinsic(Intrinsic::StackSave, stack_pointer, &[]))
     }
 
     fn copy_blocks(&mut self, f: &mut Function) {
@@ -179,7 +164,7 @@ impl<'a> Inliner<'a> {
     fn copy_of_block(&mut self, f: &mut Function, block: Block) -> Block {
         *self.blocks[block.index()].start.get_or_insert_with(|| {
             let copy = f.create_block();
-            copy_name(f, copy.into(), self.callee.name(block.into()));
+            self.cloner.copy_name(f, block.into(), copy.into());
             copy
         })
     }
@@ -191,12 +176,11 @@ impl<'a> Inliner<'a> {
         if operation.opcode == Opcode::Phi {
             return self.copy_phi(f, inst);
         }
-        let mut operands: SmallVec<[Value; 8]> =
-            callee.operands(inst).iter().map(|&operand| self.mapped(operand)).collect();
+        let mut operands = self.cloner.operands(f, inst);
         let is_entry_token =
             operation.ty == Type::TOKEN && callee.intrinsic(m, inst) == Some(Intrinsic::ConvergenceEntry);
         if let Some(value) = if is_entry_token { self.convergence_token } else { self.fold(f, &operation, &operands) } {
-            self.define(inst, value);
+            self.cloner.set(inst, value);
             return self.copy_records_alone(f, inst);
         }
         if self.summary.is_reducible
@@ -237,7 +221,7 @@ impl<'a> Inliner<'a> {
         if let Some(unwinding) = self.unwinding.as_ref().filter(|_| operation.opcode == Opcode::LandingPad) {
             unwinding.widen_pad(f, copy);
         }
-        self.copy_notes(f, inst, copy);
+        self.cloner.adopt(self.m, f, inst, copy);
         // Nothing new is known of an operand that is still the same kind of value.
         let is_alike = |(old, new): (&Value, &Value)| {
             old.is_constant() || (old.as_arg().is_some() == new.as_arg().is_some() && new.is_local())
@@ -265,19 +249,17 @@ impl<'a> Inliner<'a> {
         let m = self.m;
         let callee = self.callee;
         let copy = f.insert(self.anchor, *callee.operation(inst), operands);
-        self.define(inst, copy.into());
-        self.copy_attachments(f, inst, copy, false);
+        self.cloner.adopt_in_place(f, inst, copy);
         f.set_location(copy, None);
-        copy_name(f, copy.into(), callee.name(inst.into()));
         let is_plain = callee.operation(inst).marks().is_empty()
             && inbounds_analysis::pointer::alloca_size(m, callee, inst) != Some(0);
         if is_plain && !callee.users(inst).any(|user| is_lifetime_marker(m, callee, user)) {
-            self.builder(f).intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[copy.into()]);
+            self.builder(f).call_intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[copy.into()]);
             self.unmarked_slots.push(copy);
         }
     }
 
-    fn copy_call(&mut self, f: &mut Function, block: Block, inst: Inst, mut operands: SmallVec<[Value; 8]>) -> Inst {
+    fn copy_call(&mut self, f: &mut Function, block: Block, inst: Inst, mut operands: Operands) -> Inst {
         let m = self.m;
         let callee = self.callee;
         let mut operation = *callee.operation(inst);
@@ -287,7 +269,7 @@ impl<'a> Inliner<'a> {
             operation = operation.with_tail(TailKind::None);
         }
         if intrinsic == Some(Intrinsic::NoAliasScopeDecl)
-            && let Some(list) = self.scopes.list(operands[1].as_node(), 0, false)
+            && let Some(list) = self.cloner.notes.scopes.list(operands[1].as_node(), 0, false)
         {
             operands[1] = list.into();
         }
@@ -328,55 +310,20 @@ impl<'a> Inliner<'a> {
         // Blocks are copied in reverse postorder, so only an edge back to a loop's start is still open.
         let may_enter = |from: Block| self.has_edge(from, block).unwrap_or(rank(from) >= rank(block));
         let mut values =
-            callee.incoming(phi).filter(|incoming| may_enter(incoming.1)).map(|incoming| self.mapped(incoming.0));
+            callee.incoming(phi).filter(|incoming| may_enter(incoming.1)).map(|incoming| self.cloner.get(incoming.0));
         if let Some(only) = values.next().filter(|&first| !first.is_none() && values.all(|value| value == first)) {
-            return self.define(phi, only);
+            return self.cloner.set(phi, only);
         }
         let copy = self.position.add(f, *callee.operation(phi), &[]);
         self.phis.push((phi, copy));
-        self.copy_notes(f, phi, copy);
-    }
-
-    fn copy_notes(&mut self, f: &mut Function, inst: Inst, copy: Inst) {
-        let callee = self.callee;
-        self.define(inst, copy.into());
-        copy_name(f, copy.into(), callee.name(inst.into()));
-        let has_own_locations = self.m.global(callee.id()).attachment(Sym::DBG).is_some();
-        let location = match callee.location(inst) {
-            Some(location) if has_own_locations => self.locations.inlined(location),
-            _ => self.call_location.filter(|_| !has_own_locations || callee.opcode(inst).is_call_like()),
-        };
-        f.set_location(copy, location);
-        if self.returns.last().is_none_or(|last| last.0 != copy) {
-            self.copy_attachments(f, inst, copy, f.opcode(copy) != callee.opcode(inst));
-        }
-        self.copy_records(f, inst, copy);
-    }
-
-    fn copy_attachments(&mut self, f: &mut Function, inst: Inst, copy: Inst, has_new_form: bool) {
-        let m = self.m;
-        let callee = self.callee;
-        let own = m.map_attachments(callee.attachments(inst), |kind, node| match kind {
-            Sym::LOOP => Some(self.locations.loop_id(node)),
-            Sym::DI_ASSIGN_ID => Some(self.locations.assignment_id(node)),
-            Sym::PROF | Sym::UNPREDICTABLE if has_new_form => None,
-            _ => Some(node),
-        });
-        let marks = self.summary.marks.get(inst.index()).copied().unwrap_or_default();
-        f.set_attachments(copy, self.scopes.attachments(own, marks));
-    }
-
-    fn copy_records(&mut self, f: &mut Function, inst: Inst, copy: Inst) {
-        for (_, record) in self.callee.records(inst) {
-            self.records.extend(self.locations.record(record).map(|record| f.push_record(copy, record)));
-        }
+        self.cloner.adopt(self.m, f, phi, copy);
     }
 
     /// For an instruction that leaves nothing at this place. Its records pass on to the next one.
     fn copy_records_alone(&mut self, f: &mut Function, inst: Inst) {
         if self.callee.records(inst).next().is_some() {
             let holder = self.position.add(f, Operation::void(Opcode::Unreachable), &[]);
-            self.copy_records(f, inst, holder);
+            self.cloner.copy_records(self.m, f, inst, holder);
             f.erase(holder);
         }
     }
@@ -393,18 +340,12 @@ impl<'a> Inliner<'a> {
                 let end = source.end.map_or(Value::NONE, Value::from);
                 // Of several edges from a switch that was decided, one is left.
                 if source.only_target.is_none() || !operands.contains(&end) {
-                    operands.extend([self.mapped(value), end]);
+                    operands.extend([self.cloner.get(value), end]);
                 }
             }
             f.push_operands(copy, &operands);
         }
-        for &id in &self.records {
-            for value in f.record_mut(id).into_iter().flat_map(|record| record.operands_mut()) {
-                *value = Some(self.mapped(*value))
-                    .filter(|mapped| !mapped.is_none())
-                    .unwrap_or_else(|| self.m.poison(callee.type_of(self.m, *value)));
-            }
-        }
+        self.cloner.resolve_records(self.m, f);
     }
 
     /// Does what returning did, and removes the call.
@@ -416,9 +357,9 @@ impl<'a> Inliner<'a> {
         for &(exit, result) in &self.returns {
             let builder = &mut Builder::before(m, f, exit);
             for &slot in &self.unmarked_slots {
-                builder.intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot.into()]);
+                builder.call_intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot.into()]);
             }
-            saved_stack.map(|saved| builder.intrinsic(Intrinsic::StackRestore, Type::VOID, &[saved.into()]));
+            saved_stack.map(|saved| builder.call_intrinsic(Intrinsic::StackRestore, Type::VOID, &[saved.into()]));
             results.extend(result.map(|result| [result, f.block_of(exit).into()]));
             if f.block_of(exit) == tail {
                 f.erase(exit)
@@ -449,12 +390,6 @@ impl<'a> Inliner<'a> {
             }
             None => f.erase(call),
         }
-    }
-}
-
-fn copy_name(f: &mut Function, copy: Value, name: &[u8]) {
-    if !name.is_empty() {
-        f.set_name_with_suffix(copy, name, if name.ends_with(b".i") { b"" } else { b".i" });
     }
 }
 

@@ -5,6 +5,7 @@ mod body;
 mod chain;
 mod cost;
 mod locations;
+mod notes;
 mod registers;
 mod scopes;
 mod strict_fp;

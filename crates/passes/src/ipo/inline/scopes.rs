@@ -1,22 +1,39 @@
 //! Alias scopes of inlined code: fresh copies of the callee's, and new ones that keep what `noalias` parameters say.
 
-use inbounds_analysis::alias::{is_identified_object, needs_escape};
+use inbounds_analysis::alias::{PointerUses, is_identified_object, needs_escape};
 use inbounds_analysis::effects::is_hint;
 use inbounds_analysis::pointer::underlying_object;
-use inbounds_ir::{Attachments, Field, Function, Inst, Md, MemoryKind, Module, NodeKind, Opcode, Sym, Value};
+use inbounds_ir::{
+    Attachments, AttrKind, AttrList, Field, Function, HandleMap, Inst, Md, MemoryKind, Module, NodeKind, Opcode, Sym,
+    Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Summary;
-
 /// Lists grow with every level of inlining. Past this length, the oldest exclusions are forgotten.
 const LIST_LIMIT: usize = 8;
+const PARAMETER_LIMIT: usize = 31;
 
 /// Sets of the callee's `noalias` parameters.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Marks {
     based_on: u32,
     apart_from: u32,
+}
+
+/// Which `noalias` parameters of a callee are worth a scope, and how each instruction relates to them.
+#[derive(Default)]
+pub struct ParameterScopes {
+    /// A set of bits, one for each `noalias` parameter that is used.
+    useful: u32,
+    /// Empty if none is useful.
+    marks: HandleMap<Inst, Marks>,
+}
+
+/// A `noalias` parameter that is used.
+struct Parameter {
+    value: Value,
+    may_escape: bool,
 }
 
 pub struct Scopes<'a> {
@@ -29,14 +46,11 @@ pub struct Scopes<'a> {
 }
 
 /// What is known of an instruction's accesses with respect to the parameters.
-fn marks(m: &Module, callee: &Function, summary: &Summary, inst: Inst) -> Marks {
-    let params = &summary.noalias_params[..summary.noalias_params.len().min(31)];
-    let set = |test: &dyn Fn(&(usize, bool)) -> bool| {
-        params.iter().rev().fold(0, |set, param| set << 1 | u32::from(test(param)))
-    };
+fn marks(m: &Module, callee: &Function, params: &[Parameter], inst: Inst) -> Marks {
+    let set =
+        |test: &dyn Fn(&Parameter) -> bool| params.iter().rev().fold(0, |set, param| set << 1 | u32::from(test(param)));
     let operands = callee.operands(inst);
     let (pointers, reaches_further) = match callee.opcode(inst) {
-        _ if params.is_empty() => return Marks::default(),
         Opcode::Load => (operands, false),
         Opcode::Store => (&operands[1..], false),
         Opcode::Call | Opcode::Invoke => match callee.as_call(m, inst) {
@@ -63,7 +77,7 @@ fn marks(m: &Module, callee: &Function, summary: &Summary, inst: Inst) -> Marks 
             continue;
         }
         let object = underlying_object(m, callee, pointer);
-        let param = set(&|param| object == Value::arg(param.0));
+        let param = set(&|param| object == param.value);
         based_on |= param;
         only_params &= param != 0;
         through_escape |= needs_escape(callee, object);
@@ -78,16 +92,16 @@ fn marks(m: &Module, callee: &Function, summary: &Summary, inst: Inst) -> Marks 
     }
     Marks {
         based_on: if only_params { based_on } else { 0 },
-        apart_from: set(&|param| !(through_escape && param.1)) & !based_on,
+        apart_from: set(&|param| !(through_escape && param.may_escape)) & !based_on,
     }
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(m: &'a Module, summary: &Summary) -> Scopes<'a> {
+    pub fn new(m: &'a Module, parameters: &ParameterScopes) -> Scopes<'a> {
         let self_named = |rest: Option<Md>| {
             m.distinct_node(NodeKind::Tuple, |node| [Some(node), rest].into_iter().flatten().map(Field::Node).collect())
         };
-        let useful = summary.useful_scopes;
+        let useful = parameters.useful;
         let domain = (useful != 0).then(|| self_named(None));
         let parameter_scopes = (0..32 - useful.leading_zeros())
             .map(|index| (useful >> index & 1 != 0).then(|| self_named(domain)))
@@ -156,25 +170,41 @@ impl<'a> Scopes<'a> {
     }
 }
 
-/// The parameters that some access is based on while another is apart from them, one of the two being a write, and
-/// the marks of each instruction if there are such parameters.
-pub fn survey(m: &Module, callee: &Function, summary: &Summary) -> (u32, Vec<Marks>) {
-    if summary.noalias_params.is_empty() {
-        return (0, Vec::new());
-    }
-    let mut table = vec![Marks::default(); callee.inst_capacity()];
-    let [mut any, mut written] = [Marks::default(); 2];
-    for inst in callee.insts_by_id() {
-        let found = marks(m, callee, summary, inst);
-        let add = |all: &mut Marks| {
-            *all = Marks { based_on: all.based_on | found.based_on, apart_from: all.apart_from | found.apart_from }
-        };
-        add(&mut any);
-        if found != Marks::default() && inbounds_analysis::effects::may_write(m, callee, inst) {
-            add(&mut written);
+impl ParameterScopes {
+    /// A parameter is useful if some access is based on it while another is apart from it, one of the two being a write.
+    pub fn new(m: &Module, callee: &Function, attrs: AttrList) -> ParameterScopes {
+        let is_noalias = |&index: &usize| m.param_attrs(attrs, index).has(AttrKind::NoAlias);
+        let used = (0..callee.arg_count()).filter(is_noalias).map(Value::arg).filter(|&value| callee.is_used(value));
+        let describe = |value| Parameter { value, may_escape: PointerUses::of(m, callee, value).escapes };
+        let params: Vec<Parameter> = used.take(PARAMETER_LIMIT).map(describe).collect();
+        if params.is_empty() {
+            return ParameterScopes::default();
         }
-        table[inst.index()] = found;
+        let mut table = callee.inst_map(Marks::default());
+        let mut any = Marks::default();
+        let mut written = Marks::default();
+        for inst in callee.insts_by_id() {
+            let found = marks(m, callee, &params, inst);
+            any.add(found);
+            if found != Marks::default() && inbounds_analysis::effects::may_write(m, callee, inst) {
+                written.add(found);
+            }
+            table[inst] = found;
+        }
+        match any.based_on & written.apart_from | written.based_on & any.apart_from {
+            0 => ParameterScopes::default(),
+            useful => ParameterScopes { useful, marks: table },
+        }
     }
-    let useful = any.based_on & written.apart_from | written.based_on & any.apart_from;
-    (useful, if useful == 0 { Vec::new() } else { table })
+
+    pub fn marks(&self, inst: Inst) -> Marks {
+        self.marks.get(inst).copied().unwrap_or_default()
+    }
+}
+
+impl Marks {
+    fn add(&mut self, other: Marks) {
+        self.based_on |= other.based_on;
+        self.apart_from |= other.apart_from;
+    }
 }

@@ -1,10 +1,11 @@
 //! What the inliner wants to know about a finished function, worked out once for all its callers.
 
+use super::scopes::ParameterScopes;
+use inbounds_target::passing::Passed;
 use std::sync::OnceLock;
 
-use inbounds_analysis::alias::PointerUses;
 use inbounds_analysis::pointer::is_static_alloca;
-use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, Intrinsic, Md, Module, Opcode, Sym, Value};
+use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, GlobalId, Intrinsic, Md, Module, Opcode, Sym};
 use inbounds_target::intrinsics::is_convergent;
 
 pub struct Summary {
@@ -22,16 +23,11 @@ pub struct Summary {
     pub has_controlled_convergence: bool,
     pub has_uncontrolled_convergence: bool,
     /// What its calls pass, once a caller with other registers has asked.
-    pub passed: OnceLock<Vec<super::registers::Passing>>,
+    pub passed: OnceLock<Vec<(Passed, Option<GlobalId>)>>,
     /// The alias scopes that hold for one call of it.
     pub undeclared_scopes: Vec<Md>,
     pub must_stay_unique: bool,
-    /// The `noalias` parameters that are used, and whether each may escape.
-    pub noalias_params: Vec<(usize, bool)>,
-    /// Which of those are worth an alias scope, as a set of bits.
-    pub useful_scopes: u32,
-    /// For each instruction, if any scope is useful.
-    pub marks: Vec<super::scopes::Marks>,
+    pub parameter_scopes: ParameterScopes,
     pub merged_depth: u32,
 }
 
@@ -50,7 +46,6 @@ impl Summary {
         {
             return None;
         }
-        let is_noalias = |&index: &usize| m.param_attrs(info.attrs, index).has(NoAlias) && f.is_used(Value::arg(index));
         let dom = DomTree::new(f);
         let order = dom.reverse_postorder().to_vec();
         let mut rank = vec![0; f.block_capacity()];
@@ -71,12 +66,7 @@ impl Summary {
             passed: OnceLock::new(),
             undeclared_scopes: crate::edit::scopes::undeclared(m, f),
             must_stay_unique: false,
-            noalias_params: (0..f.arg_count())
-                .filter(is_noalias)
-                .map(|index| (index, PointerUses::of(m, f, Value::arg(index)).escapes))
-                .collect(),
-            useful_scopes: 0,
-            marks: Vec::new(),
+            parameter_scopes: ParameterScopes::default(),
             merged_depth,
         };
         for inst in f.insts_by_id() {
@@ -104,7 +94,7 @@ impl Summary {
                 summary.has_uncontrolled_convergence |= !is_controlled;
             }
         }
-        (summary.useful_scopes, summary.marks) = super::scopes::survey(m, f, &summary);
+        summary.parameter_scopes = ParameterScopes::new(m, f, info.attrs);
         Some(summary)
     }
 }

@@ -4,6 +4,7 @@ use inbounds_ir::{IntPredicate, Opcode, Type, Value};
 
 use super::argument::Argument;
 use super::emit::Emitter;
+use crate::edit::Build;
 
 /// One kind of saved register: the places of its two fields in the list, and the size of each.
 struct Bank {

@@ -3,6 +3,7 @@
 use inbounds_ir::{Align, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value};
 
 use super::argument::Argument;
+use crate::edit::Build;
 use crate::edit::Builder;
 
 pub struct Emitter<'a> {
@@ -52,7 +53,7 @@ impl<'a> Emitter<'a> {
 
     /// Not `inbounds`, since addresses are computed for the place that the argument is not in, too.
     pub fn index(&mut self, pointer: Value, offset: Value) -> Value {
-        self.b.value(Operation::gep(Type::I8, Type::PTR), &[pointer, offset])
+        self.b.build(Operation::gep(Type::I8, Type::PTR), &[pointer, offset])
     }
 
     pub fn step(&mut self, pointer: Value, bytes: u64) -> Value {
@@ -64,7 +65,7 @@ impl<'a> Emitter<'a> {
         let mut start = cursor;
         if align > 8 {
             let args = [self.step(cursor, align - 1), self.b.m.int(Type::I64, -(align as i64))];
-            start = self.b.intrinsic(Intrinsic::PtrMask, Type::PTR, &args).into();
+            start = self.b.call_intrinsic(Intrinsic::PtrMask, Type::PTR, &args).into();
         }
         (start, self.step(start, size.div_ceil(8).wrapping_mul(8)))
     }

@@ -4,6 +4,7 @@ use inbounds_ir::{FloatKind, Opcode, Type, Value};
 
 use super::argument::Argument;
 use super::emit::Emitter;
+use crate::edit::Build;
 
 pub fn apple_arm(e: &mut Emitter, argument: &Argument) -> Value {
     if argument.ty.is_float() && argument.size < 8 {

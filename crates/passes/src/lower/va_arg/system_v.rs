@@ -4,6 +4,7 @@ use inbounds_ir::{FloatKind, IntPredicate, Module, Opcode, Type, Value};
 
 use super::argument::Argument;
 use super::emit::Emitter;
+use crate::edit::Build;
 
 const STACK_FIELD: u64 = 8;
 const SAVE_AREA_FIELD: u64 = 16;

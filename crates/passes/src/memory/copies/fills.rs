@@ -7,6 +7,7 @@ use inbounds_ir::{Align, Constant, Function, Inst, Intrinsic, Module, Opcode, Sy
 use inbounds_target::library::may_add_transfer;
 use smallvec::SmallVec;
 
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_with_operands;
 
@@ -171,7 +172,7 @@ fn copy_aggregate(m: &Module, f: &mut Function, store: Inst) -> Option<()> {
     let intrinsic = if aliases.may_alias(m, f, &from, &to) { Intrinsic::MemMove } else { Intrinsic::MemCpy };
     let args = [f.operand(store, 1), f.operand(load, 0), m.int(Type::I64, from.size? as i64), Value::FALSE];
     let aligns = [store, load].map(|access| f.operation(access).align());
-    Builder::before(m, f, store).intrinsic_with_aligns(intrinsic, Type::VOID, &args, &aligns);
+    Builder::before(m, f, store).call_with_aligns(intrinsic, Type::VOID, &args, &aligns);
     erase_with_operands(m, f, store);
     Some(())
 }

@@ -15,6 +15,7 @@ use inbounds_ir::{
 pub use self::fills::repeated_byte;
 pub(super) use self::slots::drop_alias_tags;
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_with_operands;
 use crate::pipeline::options;
@@ -215,8 +216,7 @@ impl Optimizer<'_> {
         let from = builder.offset_pointer(earlier.from.0, offset);
         let intrinsic = if are_apart { Intrinsic::MemCpy } else { Intrinsic::MemMove };
         let aligns = [copy.to.1, earlier.from.1.at_offset(offset)];
-        let new =
-            builder.intrinsic_with_aligns(intrinsic, Type::VOID, &[copy.to.0, from, copy.len, Value::FALSE], &aligns);
+        let new = builder.call_with_aligns(intrinsic, Type::VOID, &[copy.to.0, from, copy.len, Value::FALSE], &aligns);
         self.replace(f, copy.inst, new)
     }
 

@@ -6,6 +6,7 @@ use inbounds_analysis::pointer::{is_static_alloca, strip_constant_offset, underl
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Sym, Value};
 use smallvec::SmallVec;
 
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::erase_if_dead;
 
@@ -137,7 +138,7 @@ fn distribute(
     let merged = if f.opcode(merge) == Opcode::Select {
         let builder = &mut Builder::before(m, f, at);
         operands[1..].iter_mut().for_each(|choice| *choice = apply(builder, *choice));
-        let select = builder.inst(Operation::new(Opcode::Select, ty), &operands);
+        let select = builder.insert(Operation::new(Opcode::Select, ty), &operands);
         f.set_attachment(m, select, Sym::PROF, f.attachment(m, merge, Sym::PROF));
         select
     } else {
@@ -172,7 +173,7 @@ pub fn dissolve(m: &Module, f: &mut Function, merge: Inst) {
         }
         distribute(m, f, merge, user, |builder, pointer| {
             operands[0] = pointer;
-            builder.inst(operation, &operands).into()
+            builder.insert(operation, &operands).into()
         });
     }
     f.erase(merge);
@@ -211,7 +212,7 @@ pub fn unfold_index(m: &Module, f: &mut Function, gep: Inst) -> Option<()> {
     }
     distribute(m, f, choice, gep, |builder, index| {
         operands[at] = index;
-        builder.inst(operation, &operands).into()
+        builder.insert(operation, &operands).into()
     });
     erase_if_dead(m, f, choice.into());
     Some(())

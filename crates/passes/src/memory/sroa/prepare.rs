@@ -6,6 +6,7 @@ use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Operation, T
 
 use super::merges;
 use super::slices::SlotUses;
+use crate::edit::Build;
 use crate::edit::Builder;
 
 /// Aggregates with more scalars than this are loaded and stored whole.
@@ -70,7 +71,7 @@ pub fn shorten(m: &Module, f: &mut Function, access: Inst, size: u64) -> Option<
     let first = f.operand(access, 0);
     let builder = &mut Builder::before(m, f, access);
     if is_load {
-        let loaded = builder.inst(operation.with_type(part), &[first]).into();
+        let loaded = builder.insert(operation.with_type(part), &[first]).into();
         let widened = builder.resize(loaded, whole);
         let value = builder.binary(Opcode::Shl, widened, cut);
         f.replace_and_erase(access, value);
@@ -132,11 +133,14 @@ fn split_aggregate_access(m: &Module, f: &mut Function, access: Inst, leaves: &[
         if let Some(whole) = &mut whole {
             let member = builder.load(leaf.ty, place, align).into();
             *whole = builder
-                .inst(Operation::new(Opcode::InsertValue, operation.ty), &[&[*whole, member], &leaf.path[..]].concat())
+                .insert(
+                    Operation::new(Opcode::InsertValue, operation.ty),
+                    &[&[*whole, member], &leaf.path[..]].concat(),
+                )
                 .into();
         } else {
             let member =
-                builder.value(Operation::new(Opcode::ExtractValue, leaf.ty), &[&[first], &leaf.path[..]].concat());
+                builder.build(Operation::new(Opcode::ExtractValue, leaf.ty), &[&[first], &leaf.path[..]].concat());
             builder.store(member, place, align);
         }
     }
@@ -173,13 +177,14 @@ pub fn fix_length(m: &Module, f: &mut Function, access: Inst) -> Option<()> {
     let builder = &mut Builder::before(m, f, access);
     let start = m.zero(Type::I64);
     if is_load {
-        let loaded = builder.inst(operation.with_type(fixed), &[first]).into();
-        let widened = builder.intrinsic(Intrinsic::VectorInsert, scalable, &[m.poison(scalable), loaded, start]).into();
+        let loaded = builder.insert(operation.with_type(fixed), &[first]).into();
+        let widened =
+            builder.call_intrinsic(Intrinsic::VectorInsert, scalable, &[m.poison(scalable), loaded, start]).into();
         let value = builder.cast(Opcode::BitCast, widened, ty);
         f.replace_and_erase(access, value);
     } else {
         let value = builder.cast(Opcode::BitCast, first, scalable);
-        let value = builder.intrinsic(Intrinsic::VectorExtract, fixed, &[value, start]);
+        let value = builder.call_intrinsic(Intrinsic::VectorExtract, fixed, &[value, start]);
         f.set_operand(access, 0, value);
     }
     Some(())

@@ -6,6 +6,7 @@ use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, V
 
 use super::partition::{Partition, touched};
 use super::slices::{Slice, SlotUses};
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::replace_by_poison;
 use crate::edit::debug_info::Declares;
@@ -154,7 +155,7 @@ fn rewrite_transfer(builder: &mut Builder, slice: &Slice, transfer: MemoryTransf
             return piece.write(builder, value);
         }
         let (pointer, align) = piece.address(builder, slot);
-        builder.intrinsic_with_aligns(
+        builder.call_with_aligns(
             transfer.intrinsic,
             Type::VOID,
             &[pointer, transfer.source, len, Value::FALSE],
@@ -174,7 +175,7 @@ fn rewrite_transfer(builder: &mut Builder, slice: &Slice, transfer: MemoryTransf
         let own = piece.address(builder, slot);
         let (to, from) = if slice.reads { (other, own) } else { (own, other) };
         let intrinsic = if transfer.intrinsic == Intrinsic::MemMove { Intrinsic::MemCpy } else { transfer.intrinsic };
-        builder.intrinsic_with_aligns(intrinsic, Type::VOID, &[to.0, from.0, len, Value::FALSE], &[to.1, from.1])
+        builder.call_with_aligns(intrinsic, Type::VOID, &[to.0, from.0, len, Value::FALSE], &[to.1, from.1])
     } else if slice.reads {
         let value = piece.read(builder, piece.natural_type());
         builder.store(value, other.0, other.1)

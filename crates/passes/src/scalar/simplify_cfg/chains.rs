@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Simplifier;
 use super::forward::{has_edge, is_block_local};
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::{drop_progress, loop_properties, set_weights, weights};
 use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
@@ -213,7 +214,7 @@ impl Simplifier<'_> {
         let builder = &mut Builder::before(m, f, branch);
         let first = if (if_true == shared) == shares_on { outer } else { builder.negation(outer) };
         let arms = if shares_on { [Value::TRUE, inner] } else { [inner, Value::FALSE] };
-        let joined = builder.value(Operation::new(Opcode::Select, Type::I1), &[first, arms[0], arms[1]]);
+        let joined = builder.build(Operation::new(Opcode::Select, Type::I1), &[first, arms[0], arms[1]]);
         self.lose_edges(f, block);
         f.copy_incoming(other, next, block);
         f.set_operands(branch, &[joined, inner_true.into(), inner_false.into()]);

@@ -5,13 +5,13 @@ use inbounds_analysis::{Fact, Query};
 use inbounds_ir::{Block, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Use, Value};
 use inbounds_target::cost::threaded_size;
 use inbounds_target::intrinsics::must_stay_single;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Simplifier;
 use super::forward::can_redirect;
 use crate::edit::branches::target_for;
 use crate::edit::cleanup::erase_if_dead;
+use crate::edit::cloner::{Cloner, Operands};
 use crate::edit::repair::join_definitions;
 
 /// How many instructions a copy may add, and how many it may hold with the free ones.
@@ -136,39 +136,32 @@ impl Simplifier<'_> {
         f.derive_name(copy.into(), block.into(), ".thread");
         let sources: SmallVec<[Block; 4]> = edges.iter().map(|edge| f.block_of(edge.user)).collect();
         let originals: SmallVec<[Inst; 16]> = f.insts(block).collect();
-        let mut copies: FxHashMap<Value, Value> = FxHashMap::default();
+        let mut cloner = Cloner::new();
         let mut made: SmallVec<[Inst; 16]> = SmallVec::new();
         for &inst in &originals {
-            let mapped = |value: &Value| copies.get(value).copied().unwrap_or(*value);
-            let (operation, operands): (Operation, SmallVec<[Value; 4]>) = match f.opcode(inst) {
-                Opcode::Phi => (
-                    *f.operation(inst),
-                    sources.iter().flat_map(|&above| [f.incoming_value(inst, above), above.into()]).collect(),
-                ),
-                opcode if opcode.is_terminator() => (Operation::void(Opcode::Br), smallvec::smallvec![target.into()]),
-                _ => (*f.operation(inst), f.operands(inst).iter().map(mapped).collect()),
+            let mut operation = *f.operation(inst);
+            let operands: Operands = match operation.opcode {
+                Opcode::Phi => {
+                    sources.iter().flat_map(|&above| [f.incoming_value(inst, above), above.into()]).collect()
+                }
+                opcode if opcode.is_terminator() => {
+                    operation = Operation::void(Opcode::Br);
+                    smallvec::smallvec![target.into()]
+                }
+                _ => cloner.operands(f, inst),
             };
             let new = f.append(copy, operation, &operands);
-            f.set_location(new, f.location(inst));
-            for mut record in f.records(inst).map(|entry| entry.1.clone()).collect::<Vec<_>>() {
-                record.operands_mut().for_each(|value| *value = mapped(&f.debug_stand_in(*value)));
-                f.push_record(new, record);
+            cloner.adopt(m, f, inst, new);
+            if operation.opcode == Opcode::Phi && operands.iter().step_by(2).all(|&value| value == operands[0]) {
+                cloner.set(inst, operands[0]);
+            } else if operation.opcode.is_pure()
+                && let Some(simpler) = Query::new(m, f).shallow().simplify(&operation, &operands)
+            {
+                cloner.set(inst, simpler);
             }
-            if !operation.opcode.is_terminator() {
-                f.set_attachments(new, f.attachments(inst));
-                f.derive_name(new.into(), inst.into(), "");
-            }
-            let is_uniform =
-                operation.opcode == Opcode::Phi && operands.iter().step_by(2).all(|&value| value == operands[0]);
-            let simplified =
-                || operation.opcode.is_pure().then(|| Query::new(m, f).shallow().simplify(&operation, &operands))?;
-            copies.insert(inst.into(), is_uniform.then(|| operands[0]).or_else(simplified).unwrap_or(new.into()));
             made.push(new);
         }
-        f.edit_phis(target, |f, phi| {
-            let value = f.incoming_value(phi, block);
-            f.add_incoming(phi, copies.get(&value).copied().unwrap_or(value), copy);
-        });
+        f.edit_phis(target, |f, phi| f.add_incoming(phi, cloner.get(f.incoming_value(phi, block)), copy));
         for (&edge, &above) in edges.iter().zip(&sources) {
             f.remove_incoming(block, above);
             f.set_use(edge, copy.into());
@@ -176,7 +169,7 @@ impl Simplifier<'_> {
         }
         let first_new = f.inst_capacity();
         let steps: usize =
-            originals.iter().map(|&inst| join_definitions(m, f, inst, (copy, copies[&inst.into()]))).sum();
+            originals.iter().map(|&inst| join_definitions(m, f, inst, (copy, cloner.get(inst.into())))).sum();
         self.copy_budget = self.copy_budget.saturating_sub(steps + originals.len() + edges.len());
         for phi in (first_new..f.inst_capacity()).map(Inst::from_index).filter(|&phi| f.is_live(phi)) {
             self.is_dirty[f.block_of(phi).index()] = true;

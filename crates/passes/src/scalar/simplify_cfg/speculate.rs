@@ -6,6 +6,7 @@ use inbounds_target::cost::speculated_time;
 use smallvec::SmallVec;
 
 use super::Simplifier;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::{fold_terminator, weights};
 use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
@@ -94,7 +95,7 @@ impl Simplifier<'_> {
             let operation =
                 Operation::new(Opcode::Select, f.result_type(phi)).with_flags(f.operation(phi).flags & Flags::FAST);
             let first_new = f.inst_capacity();
-            let chosen = Builder::before(m, f, branch).value(operation, &[condition, a, b]);
+            let chosen = Builder::before(m, f, branch).build(operation, &[condition, a, b]);
             if let Some(select) = chosen.as_inst().filter(|select| select.index() >= first_new) {
                 f.set_attachments(select, hints);
                 f.derive_name(chosen, phi.into(), "");

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Simplifier;
 use super::unreachable::is_dead_end;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::set_weights;
 
@@ -275,7 +276,7 @@ impl Simplifier<'_> {
         });
         let pointer = m.constant_type(table.into());
         let index = builder.resize(index, Type::int(m.index_width(pointer)));
-        let entry = builder.inst(
+        let entry = builder.insert(
             Operation::gep(array, pointer).with_flags(Flags::INBOUNDS),
             &[table.into(), m.zero(builder.ty(index)), index],
         );

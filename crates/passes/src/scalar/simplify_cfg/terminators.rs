@@ -6,6 +6,7 @@ use inbounds_ir::{Block, Constant, Function, Inst, IntPredicate, Opcode, Operati
 
 use super::Simplifier;
 use super::unreachable::is_dead_end;
+use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::{
     fold_terminator, never_unwinds, remove_unwind_edge, retain_cases, set_weights, swap_arms, target_for, weights,
@@ -142,7 +143,7 @@ impl Simplifier<'_> {
             _ => return false,
         };
         let condition =
-            Builder::before(m, f, switch).value(Operation::icmp(IntPredicate::Eq, Type::I1), &[tested, case]);
+            Builder::before(m, f, switch).build(Operation::icmp(IntPredicate::Eq, Type::I1), &[tested, case]);
         let pair = weights(m, f, switch).and_then(|all| Some([*all.get(1)?, *all.get(weight_index)?]));
         f.rewrite(switch, Operation::void(Opcode::CondBr), &[condition, target.into(), otherwise.into()]);
         set_weights(m, f, switch, pair.as_ref().map(|pair| &pair[..]));
