@@ -17,4 +17,4 @@ mod vectorize;
 pub use context::Remark;
 pub use manager::{Observer, Outcome, PassRun, run, running_pass, settle};
 pub use pipeline::{Pipeline, pass_list};
-pub use print::cfg::{Drawing, FlowBlock, FlowGraph};
+pub use print::flow_graph::{Drawing, FlowBlock, FlowGraph};

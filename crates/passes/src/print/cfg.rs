@@ -1,139 +1,25 @@
-//! `dot-cfg`, and the printed control-flow graph that it is made of.
+//! `dot-cfg` and `dot-cfg-only`: draw the control-flow graph of each function for Graphviz. They change nothing.
+//!
+//! ```text
+//! br i1 %c, label %a, label %b    =>    Node0:s0 -> Node1;
+//!                                       Node0:s1 -> Node2;
+//! ```
 
-use inbounds_ir::{Block, Function, Module, Opcode, Value};
-use inbounds_text::Printer;
+use inbounds_ir::Function;
 
+use super::flow_graph::{Detail, Drawing, FlowGraph};
 use crate::context::PassContext;
 
-/// A function as text, cut into its blocks.
-#[derive(PartialEq)]
-pub struct FlowGraph {
-    /// As it is printed, without the `@`.
-    pub name: String,
-    /// The lines up to the opening brace.
-    pub header: Vec<String>,
-    pub blocks: Vec<FlowBlock>,
-}
-
-#[derive(PartialEq)]
-pub struct FlowBlock {
-    /// As it is printed, without the `%`.
-    pub label: String,
-    pub lines: Vec<String>,
-    /// The index of each successor, and when it is taken. That is empty if there is nothing to say.
-    pub exits: Vec<(usize, String)>,
-}
-
-/// A graph in Graphviz's language, for the caller to write to a file.
-pub struct Drawing {
-    /// Empty for a function that has only a number.
-    pub function: Vec<u8>,
-    pub printed_name: String,
-    pub dot: String,
-}
-
-impl FlowGraph {
-    pub fn new(m: &Module, f: &Function) -> FlowGraph {
-        let mut printer = Printer::alone(m, f);
-        let text = printer.function();
-        let lines: Vec<&str> = text.lines().collect();
-        let (header, body) = lines.split_at(lines.iter().take_while(|line| line.starts_with(';')).count() + 1);
-        let mut indexes = vec![0; f.block_capacity()];
-        f.blocks().enumerate().for_each(|(index, block)| indexes[block.index()] = index);
-        let name = printer.value(Value::from(f.id()))[1..].to_owned();
-        let describe = |(block, lines): (Block, &[&str])| FlowBlock {
-            label: printer.value(block.into())[1..].to_owned(),
-            lines: lines.iter().filter(|line| line.starts_with(' ')).map(|&line| line.to_owned()).collect(),
-            exits: f.successors(block).map(|to| indexes[to.index()]).zip(conditions(f, block, &mut printer)).collect(),
-        };
-        let blocks = f.blocks().zip(body.split(|line| line.is_empty())).map(describe).collect();
-        FlowGraph { name, header: header.iter().map(|&line| line.to_owned()).collect(), blocks }
-    }
-
-    fn to_dot(&self, shows_instructions: bool) -> String {
-        let title = escape(&format!("CFG for '{}' function", self.name), "\"\\");
-        let mut dot = format!("digraph \"{title}\" {{\n\tlabel=\"{title}\";\n\n");
-        for (index, block) in self.blocks.iter().enumerate() {
-            let mut fields = record_text(&block.label);
-            if shows_instructions {
-                fields += ":\\l|";
-                // Graphviz refuses a quoted string of more than 16 kB, but joins any number of them.
-                let pieces = block.lines.iter().flat_map(|line| wrap(line));
-                for (count, piece) in pieces.enumerate() {
-                    fields += if count % 16 == 15 { "\" + \"" } else { "" };
-                    fields += &(record_text(&piece) + "\\l");
-                }
-            }
-            let labelled = block.exits.iter().take_while(|exit| !exit.1.is_empty()).count();
-            let port = |(port, exit): (usize, &(usize, String))| format!("<s{port}>{}", record_text(&exit.1));
-            let mut ports: Vec<String> = block.exits[..labelled.min(MAX_PORTS)].iter().enumerate().map(port).collect();
-            ports.extend((labelled > MAX_PORTS).then(|| format!("<s{MAX_PORTS}>...")));
-            if !ports.is_empty() {
-                fields += &format!("|{{{}}}", ports.join("|"));
-            }
-            dot += &format!("\tNode{index} [shape=record,fontname=\"Courier\",label=\"{{{fields}}}\"];\n");
-            for (port, (target, _)) in block.exits.iter().enumerate() {
-                let port = if port < labelled { format!(":s{}", port.min(MAX_PORTS)) } else { String::new() };
-                dot += &format!("\tNode{index}{port} -> Node{target};\n");
-            }
-        }
-        dot + "}\n"
-    }
-}
-
-/// Further cases of a switch share one field of the node.
-const MAX_PORTS: usize = 64;
-
-/// Longer lines are continued, or one call would make its block as wide as the page.
-const LINE_WIDTH: usize = 100;
-
-fn wrap(line: &str) -> Vec<String> {
-    let characters: Vec<char> = line.chars().collect();
-    let piece =
-        |(index, piece)| if index == 0 { "" } else { "    ..." }.to_owned() + &String::from_iter::<&[char]>(piece);
-    characters.chunks(LINE_WIDTH).enumerate().map(piece).collect()
-}
-
-fn record_text(text: &str) -> String {
-    escape(text, "\"\\{}<>|")
-}
-
-fn escape(text: &str, special: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => escaped += "&amp;",
-            _ if special.contains(character) => escaped.extend(['\\', character]),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
-}
-
-/// What selects each successor, without end.
-fn conditions(f: &Function, block: Block, printer: &mut Printer) -> impl Iterator<Item = String> + use<> {
-    let terminator = f.terminator(block);
-    let known: Vec<String> = match f.opcode(terminator) {
-        Opcode::CondBr => vec!["T".into(), "F".into()],
-        Opcode::Invoke => vec!["normal".into(), "unwind".into()],
-        Opcode::Switch => {
-            ["def".into()].into_iter().chain(f.cases(terminator).map(|case| printer.value(case.0))).collect()
-        }
-        _ => Vec::new(),
-    };
-    known.into_iter().chain(std::iter::repeat(String::new()))
-}
-
-fn draw(f: &Function, cx: &mut PassContext, shows_instructions: bool) {
+fn draw(f: &Function, cx: &mut PassContext, detail: Detail) {
     let graph = FlowGraph::new(cx.m, f);
-    let dot = graph.to_dot(shows_instructions);
+    let dot = graph.to_dot(detail);
     cx.state.log.drawings.push(Drawing { function: cx.m.name(f.id()).to_vec(), printed_name: graph.name, dot });
 }
 
 pub fn with_instructions(f: &mut Function, cx: &mut PassContext) {
-    draw(f, cx, true)
+    draw(f, cx, Detail::Instructions)
 }
 
 pub fn labels_only(f: &mut Function, cx: &mut PassContext) {
-    draw(f, cx, false)
+    draw(f, cx, Detail::Labels)
 }

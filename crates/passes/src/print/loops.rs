@@ -1,4 +1,8 @@
-//! `print<loops>`
+//! `print<loops>`: lists the loops of each function with their blocks. It changes nothing.
+//!
+//! ```text
+//! Loop at depth 1 containing: %head<header><exiting>,%body<latch>
+//! ```
 
 use inbounds_analysis::loops::{Loop, Loops};
 use inbounds_ir::Function;
@@ -12,7 +16,8 @@ pub(super) fn outermost(loops: &Loops) -> impl Iterator<Item = Loop> {
 }
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (f, dom) = (&*f, cx.dom(f));
+    let f = &*f;
+    let dom = cx.dom(f);
     let loops = Loops::new(f, &dom);
     let mut printer = Printer::new(cx.m, Some(f));
     let mut text = format!("Loop info for function '{}':\n", String::from_utf8_lossy(cx.m.name(f.id())));
@@ -26,7 +31,13 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
                 ("<latch>", f.successors(block).any(|to| to == header)),
                 ("<exiting>", loops.is_exiting(f, of, block)),
             ];
-            roles.iter().filter(|role| role.1).fold(printer.value(block.into()), |name, role| name + role.0)
+            let mut name = printer.value(block.into());
+            for (role, has_role) in roles {
+                if has_role {
+                    name += role;
+                }
+            }
+            name
         };
         let depth = loops.depth(of);
         let names = blocks.into_iter().map(describe).collect::<Vec<_>>();

@@ -1,4 +1,9 @@
-//! `print<scalar-evolution>`
+//! `print<scalar-evolution>`: prints the closed form of each value and the counts of each loop. It changes nothing.
+//!
+//! ```text
+//! %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+//! -->  {0,+,1}<nuw><nsw><%loop> U: [0,10) S: [0,10)
+//! ```
 
 use inbounds_analysis::known_bits::{low_mask, sign_extend};
 use inbounds_analysis::loops::{Loop, Loops};
@@ -11,11 +16,13 @@ use super::loops::outermost;
 use crate::context::PassContext;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
-    let (m, f, dom) = (cx.m, &*f, cx.dom(f));
+    let m = cx.m;
+    let f = &*f;
+    let dom = cx.dom(f);
     let loops = Loops::new(f, &dom);
     let mut view = m.keeps_typed_pointers().then(|| TypedView::new(m));
     let typed = view.as_mut().map(|view| view.function(f));
-    let (shown, body) = typed.as_ref().map_or((m, f), |typed| (&typed.0, &typed.1));
+    let (shown, body) = typed.as_ref().map_or((m, f), |(module, function)| (module, function));
     let scev = Evolution::new(m, f, &dom, &loops);
     let printer = Printer::new(shown, Some(body));
     let mut report = Report { shown, view, body, operands: &[], f, loops: &loops, scev, printer, text: String::new() };
@@ -35,7 +42,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     for outer in outermost(&loops) {
         let mut nest: Vec<Loop> = loops.nest(outer).collect();
         nest.sort_by_key(|&of| (loops.nest(of).next_back(), std::cmp::Reverse(of)));
-        nest.into_iter().for_each(|of| report.counts(of));
+        for of in nest {
+            report.counts(of);
+        }
     }
     cx.state.log.text.extend(report.text.bytes());
 }
@@ -76,7 +85,10 @@ impl Report<'_> {
 
     fn value(&mut self, value: Value) -> String {
         let value = self.view.as_mut().map_or(value, |view| view.value(value, self.operands));
-        match self.shown.as_measure(value).filter(|_| self.shown.layout.is_unknown) {
+        if !self.shown.layout.is_unknown {
+            return self.printer.value(value);
+        }
+        match self.shown.as_measure(value) {
             Some(Measure::Size(ty)) => format!("sizeof({})", self.printer.ty(ty)),
             Some(Measure::Align(ty)) => format!("alignof({})", self.printer.ty(ty)),
             Some(Measure::Offset(ty, field)) => format!("offsetof({}, {field})", self.printer.ty(ty)),
@@ -96,7 +108,7 @@ impl Report<'_> {
         let parts: Vec<String> = node.operands.iter().map(|&operand| self.expr(operand)).collect();
         let no_wrap = self.scev.no_wrap(expr);
         let flags = [(Flags::NUW, "<nuw>"), (Flags::NSW, "<nsw>")];
-        let flags: String = flags.iter().filter(|flag| no_wrap.contains(flag.0)).map(|flag| flag.1).collect();
+        let flags: String = flags.iter().filter_map(|&(flag, text)| no_wrap.contains(flag).then_some(text)).collect();
         let mut cast = |name| {
             let from = self.ty(self.scev.node(node.operands[0]).ty);
             format!("({name} {from} {} to {})", parts[0], self.printer.ty(node.ty))
@@ -199,7 +211,10 @@ impl Report<'_> {
             None => format!("Unpredictable {what}backedge-taken count.{}", if what.is_empty() { "" } else { " " }),
         };
         self.text += &format!("Loop {name}: {several}{line}\n");
-        for exit in exits.iter().filter(|_| exits.len() > 1) {
+        if exits.len() < 2 {
+            return;
+        }
+        for exit in exits {
             let block = String::from_utf8_lossy(self.f.name(exit.exiting.into()));
             let count = self.count(pick(exit));
             self.text += &format!("  {what}exit count for {block}: {count}\n");

@@ -1,4 +1,4 @@
-//! One turn of a loop as a list of operations, in which selects stand for branches.
+//! One iteration of a loop as a list of operations, in which selects stand for branches.
 
 use inbounds_analysis::scev::Expr;
 use inbounds_ir::{Align, Flags, Inst, Intrinsic, Operation, Type, Value};
@@ -24,7 +24,7 @@ pub enum Kind {
     Counter(Formula, i64),
     /// The partial results of a reduction, by the index of its phi.
     Partial(usize),
-    /// The input as it was a turn earlier, by the index of its phi.
+    /// The input as it was an iteration earlier, by the index of its phi.
     Delayed(usize),
     /// By the index of the access.
     Load(usize),
@@ -39,11 +39,11 @@ pub struct Access {
     pub is_store: bool,
     pub size: i64,
     pub align: Align,
-    /// The address on the first turn, and the bytes by which it moves.
+    /// The address in the first iteration, and the bytes by which it moves.
     pub start: Expr,
     pub address: Formula,
     pub stride: i64,
-    /// Whether it also runs on turns on which `inst` does not.
+    /// Whether it also runs in iterations in which `inst` does not.
     pub is_speculated: bool,
     pub record: Option<Record>,
 }
@@ -56,15 +56,22 @@ pub struct Record {
     pub members: u32,
 }
 
+/// The group of accesses that one moves with, and its offset in bytes there.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    pub group: usize,
+    pub offset: i64,
+}
+
 /// What a phi of the header is.
 pub enum Carried {
     /// With its step.
     Induction(Formula),
-    /// With its value at the end of the turn.
+    /// With its value at the end of the iteration.
     Reduction(Reduction, NodeId),
     Delay(NodeId),
-    /// The value of a progression on the last turn on which a condition held. The node has the number of that turn,
-    /// counted from one, or zero.
+    /// The value of a progression in the last iteration in which a condition held. The node has the number of that
+    /// iteration, counted from one, or zero.
     LastMatch {
         start: Formula,
         step: Formula,

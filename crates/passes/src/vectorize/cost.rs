@@ -3,9 +3,9 @@
 use inbounds_target::cost::{VectorCosts, scalar_time};
 use inbounds_target::vectors::{Extension, VectorUnit};
 
-use super::Refusal;
 use super::body::{Body, Kind, Node, NodeId};
 use super::dependence::Dependences;
+use super::refusal::Refusal;
 use crate::loops::expand::Translator;
 use crate::loops::hints::Hints;
 
@@ -13,14 +13,14 @@ use crate::loops::hints::Hints;
 const INTERLEAVE_COST_LIMIT: u32 = 32;
 /// The most that a vector body may cost, which keeps code small.
 const BODY_COST_LIMIT: u32 = 400;
-/// With this many turns at once, the remainder gets a narrower vector loop.
+/// With this many iterations at once, the remainder gets a narrower vector loop.
 const EPILOGUE_WIDTH: u32 = 16;
 const LANE_LIMIT: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub struct Widths {
     pub lanes: u32,
-    /// How many vectors of each value a turn has.
+    /// How many vectors of each value an iteration has.
     pub parts: u32,
     pub epilogue_lanes: Option<u32>,
 }
@@ -33,7 +33,7 @@ pub struct Request<'a> {
     pub width: Option<u64>,
     pub keeps_size: bool,
     pub interleaves: bool,
-    /// The most turns, and their number if that is known.
+    /// The most iterations, and their number if that is known.
     pub most: u128,
     pub constant_trips: Option<u128>,
 }
@@ -70,13 +70,13 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let f = t.f;
     let Request { unit, hints, is_forced, .. } = request;
     let price = |lanes| body_cost(VectorCosts { m, unit, lanes }, body);
-    let most_turns = dependences.most_turns.min(request.most.min(1024) as u64);
+    let most_iterations = dependences.most_iterations.min(request.most.min(1024) as u64);
     let usable = |asked: Option<u64>| asked.filter(|&number| number.is_power_of_two() && number <= LANE_LIMIT);
     // Lanes are as many as fill a register with the widest value in memory or in a reduction.
     let held = body.nodes.iter().filter(|node| matches!(node.kind, Kind::Load(_) | Kind::Store(_) | Kind::Partial(_)));
     let widest = held.filter_map(|node| m.bit_size(node.ty)).max().unwrap_or(64).max(8);
     let natural = (u64::from(unit.bits) / widest).min(if is_forced { u64::MAX } else { dependences.most_lanes });
-    let lanes = usable(request.width).unwrap_or(natural).min(most_turns);
+    let lanes = usable(request.width).unwrap_or(natural).min(most_iterations);
     if lanes < 2 {
         return Err(if request.most < 2 {
             "it has too few turns"
@@ -89,7 +89,7 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let vector = price(lanes);
     // The scalar loop may yet be unrolled, so the counter and the branch count on neither side.
     let step = f.phis(t.shape.header).find_map(|phi| t.nest.step_of(f, t.shape, phi));
-    let control = 2 + step.map_or(0, |step| scalar_time(m, f, unit, step.0));
+    let control = 2 + step.map_or(0, |(step, _)| scalar_time(m, f, unit, step));
     let gain = (scalar.saturating_sub(control) * lanes).saturating_sub(vector - 2);
     let accumulates = body.nodes.iter().any(|node| matches!(node.kind, Kind::Partial(_)));
     let checks = (dependences.check_count() + body.indices.len()) as u32;
@@ -110,10 +110,10 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
         Extension::Avx | Extension::Avx2 | Extension::Avx512 if vector <= INTERLEAVE_COST_LIMIT / 2 => 4,
         _ => 2,
     };
-    // A short loop should not leave most of its turns to the remainder.
-    let room = most_turns / u64::from(lanes) / if request.most < 1024 { 2 } else { 1 };
+    // A short loop should not leave most of its iterations to the remainder.
+    let room = most_iterations / u64::from(lanes) / if request.most < 1024 { 2 } else { 1 };
     let parts = usable(hints.get("interleave.count"))
-        .map_or(room.min(most_parts), |parts| parts.min(most_turns / u64::from(lanes)));
+        .map_or(room.min(most_parts), |parts| parts.min(most_iterations / u64::from(lanes)));
     let parts = 1 << parts.max(1).ilog2();
     let epilogue_lanes = (lanes * parts / 4).min(lanes);
     let left = request.constant_trips.map_or(u128::MAX, |trips| trips % u128::from(lanes * parts));

@@ -1,11 +1,12 @@
-//! Whether the accesses of several turns may be grouped, so that each runs for all those turns before the next does.
+//! Whether the accesses of several iterations may be grouped, so that each runs for all those iterations before the
+//! next does.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::scev::Expr;
-use inbounds_ir::{Function, IntPredicate, Opcode, Operation, Type, Value};
+use inbounds_ir::{Function, IntPredicate, Opcode, Type, Value};
 
-use super::Refusal;
-use super::body::{Access, Body};
+use super::body::{Access, Body, Place};
+use super::refusal::Refusal;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::loops::expand::{Expander, Formula, Translator, advance};
@@ -23,7 +24,7 @@ struct Group {
     start: Expr,
     address: Formula,
     stride: i64,
-    /// The bytes that the first turn touches.
+    /// The bytes that the first iteration touches.
     low: i64,
     high: i64,
 }
@@ -31,11 +32,11 @@ struct Group {
 /// Two groups that may overlap.
 struct Check {
     groups: [usize; 2],
-    meetings: Vec<Meeting>,
+    pairs: Vec<Pair>,
 }
 
 /// An access of each group, one of which is a store.
-struct Meeting {
+struct Pair {
     /// The offset of the access in the second group, less that of the one in the first.
     gap: i64,
     /// Of the earlier and of the later access.
@@ -46,20 +47,20 @@ struct Meeting {
 #[derive(Default)]
 pub struct Dependences {
     groups: Vec<Group>,
-    /// The group of each access, and its offset there.
-    pub places: Vec<(usize, i64)>,
+    /// One for each access.
+    pub places: Vec<Place>,
     checks: Vec<Check>,
-    /// The most turns that may run at once.
-    pub most_turns: u64,
-    /// The most lanes with which loads get whole vectors from the stores of earlier turns.
+    /// The most iterations that may run at once.
+    pub most_iterations: u64,
+    /// The most lanes with which loads get whole vectors from the stores of earlier iterations.
     pub most_lanes: u64,
 }
 
 /// The distances from an earlier access to a later one, ends included, at which the later one touches what the earlier
-/// one does up to `turns - 1` turns on.
-fn conflicts(stride: i64, [earlier_size, later_size]: [i64; 2], turns: i64) -> (i64, i64) {
+/// one does up to `iterations - 1` iterations on.
+fn conflicts(stride: i64, [earlier_size, later_size]: [i64; 2], iterations: i64) -> (i64, i64) {
     let near = stride;
-    let far = stride * (turns - 1);
+    let far = stride * (iterations - 1);
     (near.min(far) - later_size + 1, near.max(far) + earlier_size - 1)
 }
 
@@ -67,32 +68,34 @@ impl Dependences {
     pub fn new(t: &mut Translator, aliases: &mut AliasAnalysis, body: &Body) -> Result<Dependences, Refusal> {
         let m = t.m;
         let f = t.f;
-        let mut found = Dependences { most_turns: u64::MAX, most_lanes: u64::MAX, ..Dependences::default() };
-        body.accesses.iter().for_each(|access| found.place(t, access));
+        let mut found = Dependences { most_iterations: u64::MAX, most_lanes: u64::MAX, ..Dependences::default() };
+        for access in &body.accesses {
+            found.place(t, access);
+        }
         if !body.accesses.iter().any(|access| access.is_store) {
             return Ok(found);
         }
         let memory = LoopMemory::new(m, f, t.nest, t.shape.of);
         let extents: Vec<_> = body.accesses.iter().map(|access| memory.extent(m, f, access.inst)).collect();
-        // An earlier access moves up past the later ones of the turns before. Only a load may do that by its type.
+        // An earlier access moves up past the later ones of the iterations before. Only a load may do that by its type.
         let moved = |(access, extent): (&Access, &Location)| {
             if access.is_store { extent.clone().without_type(m) } else { extent.clone() }
         };
         let moved_extents: Vec<_> = body.accesses.iter().zip(&extents).map(moved).collect();
         for (second, later) in body.accesses.iter().enumerate() {
-            for (first, earlier) in
-                body.accesses[..second].iter().enumerate().filter(|entry| entry.1.is_store || later.is_store)
-            {
-                let (own, from) = found.places[first];
-                let (other, to) = found.places[second];
+            for (first, earlier) in body.accesses[..second].iter().enumerate() {
+                if !earlier.is_store && !later.is_store {
+                    continue;
+                }
+                let Place { group: own, offset: from } = found.places[first];
+                let Place { group: other, offset: to } = found.places[second];
                 if own == other {
                     found.limit_by_distance(earlier, later, to - from)?;
                 } else if aliases.may_alias(m, f, &moved_extents[first], &extents[second]) {
-                    let meeting = match own < other {
-                        true => Meeting { gap: to - from, sizes: [earlier.size, later.size], second_is_later: true },
-                        false => Meeting { gap: from - to, sizes: [earlier.size, later.size], second_is_later: false },
-                    };
-                    found.check([own.min(other), own.max(other)]).meetings.push(meeting);
+                    let second_is_later = own < other;
+                    let gap = if second_is_later { to - from } else { from - to };
+                    let pair = Pair { gap, sizes: [earlier.size, later.size], second_is_later };
+                    found.check([own.min(other), own.max(other)]).pairs.push(pair);
                 }
             }
         }
@@ -110,7 +113,7 @@ impl Dependences {
             let distance = t.scev.sub(own, other);
             t.as_i64(distance).filter(|offset| (-OFFSET_LIMIT..OFFSET_LIMIT).contains(offset))
         };
-        let mut alike = self.groups.iter().enumerate().filter(|entry| entry.1.stride == access.stride);
+        let mut alike = self.groups.iter().enumerate().filter(|(_, group)| group.stride == access.stride);
         let (index, offset) =
             alike.find_map(|(index, group)| Some((index, offset_in(group)?))).unwrap_or((self.groups.len(), 0));
         if index == self.groups.len() {
@@ -123,13 +126,14 @@ impl Dependences {
             });
         }
         let group = &mut self.groups[index];
-        (group.low, group.high) = (group.low.min(offset), group.high.max(offset + access.size));
-        self.places.push((index, offset));
+        group.low = group.low.min(offset);
+        group.high = group.high.max(offset + access.size);
+        self.places.push(Place { group: index, offset });
     }
 
     fn check(&mut self, groups: [usize; 2]) -> &mut Check {
         let index = self.checks.iter().position(|check| check.groups == groups).unwrap_or_else(|| {
-            self.checks.push(Check { groups, meetings: Vec::new() });
+            self.checks.push(Check { groups, pairs: Vec::new() });
             self.checks.len() - 1
         });
         &mut self.checks[index]
@@ -137,18 +141,19 @@ impl Dependences {
 
     fn limit_by_distance(&mut self, earlier: &Access, later: &Access, distance: i64) -> Result<(), Refusal> {
         let stride = earlier.stride;
-        // Members of an array of records never meet.
+        // Members of an array of records never overlap.
         let within = distance.rem_euclid(stride.abs());
         if within >= earlier.size && within + later.size <= stride.abs() {
             return Ok(());
         }
-        let is_safe = |turns: i64| {
-            let (least, most) = conflicts(stride, [earlier.size, later.size], turns);
+        let is_safe = |iterations: i64| {
+            let (least, most) = conflicts(stride, [earlier.size, later.size], iterations);
             !(least..=most).contains(&distance)
         };
-        let most_turns = (1..=10).map(|log| 1 << log).take_while(|&turns| is_safe(turns)).last();
-        self.most_turns =
-            self.most_turns.min(most_turns.ok_or("a turn depends on memory that the one before it accesses")? as u64);
+        let most_iterations = (1..=10).map(|log| 1 << log).take_while(|&iterations| is_safe(iterations)).last();
+        self.most_iterations = self
+            .most_iterations
+            .min(most_iterations.ok_or("a turn depends on memory that the one before it accesses")? as u64);
         let ahead = distance * stride.signum();
         let reads_back = if earlier.is_store { !later.is_store && ahead < 0 } else { ahead > 0 };
         if reads_back && ahead.abs() < FORWARDING_DISTANCE {
@@ -161,19 +166,20 @@ impl Dependences {
         self.checks.len()
     }
 
-    /// The address of each group on the first turn.
+    /// The address of each group in the first iteration.
     pub fn addresses(&self) -> impl Iterator<Item = &Formula> {
         self.groups.iter().map(|group| &group.address)
     }
 
-    /// Whether an index wraps, or any two groups are too close for `turns` at once, in a loop of at least one and `trips` turns.
+    /// Whether an index wraps, or any two groups are too close for `iterations` at once, in a loop of at least one and
+    /// `trips` iterations.
     pub fn emit_checks(
         &self,
         f: &mut Function,
         expander: &mut Expander,
         body: &Body,
         trips: Value,
-        turns: u64,
+        iterations: u64,
     ) -> Option<Value> {
         let mut any = None;
         for index in &body.indices {
@@ -186,38 +192,38 @@ impl Dependences {
             let groups = check.groups.map(|index| &self.groups[index]);
             let starts = groups.map(|group| expander.expand(f, &group.address));
             let b = &mut expander.builder(f);
-            // The stores of a record change places with what lies between them, even within one turn.
-            let is_moved = |(access, place): (&Access, &(usize, i64))| {
-                access.is_store && access.record.is_some() && check.groups.contains(&place.0)
+            // The stores of a record change places with what lies between them, even within one iteration.
+            let is_moved = |(access, place): (&Access, &Place)| {
+                access.is_store && access.record.is_some() && check.groups.contains(&place.group)
             };
-            let fails =
-                match groups[0].stride == groups[1].stride && !body.accesses.iter().zip(&self.places).any(is_moved) {
-                    true => are_near(b, check, groups[0].stride, starts, turns),
-                    false => overlap(b, groups, starts, trips),
-                };
+            let keep_distance =
+                groups[0].stride == groups[1].stride && !body.accesses.iter().zip(&self.places).any(is_moved);
+            let fails = if keep_distance {
+                are_near(b, check, groups[0].stride, starts, iterations)
+            } else {
+                overlap(b, groups, starts, trips)
+            };
             any = Some(any.map_or(fails, |any| b.binary(Opcode::Or, any, fails)));
         }
         any
     }
 }
 
-fn below(b: &mut Builder, left: Value, right: Value) -> Value {
-    b.build(Operation::icmp(IntPredicate::Ult, Type::I1), &[left, right])
-}
-
-fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], turns: u64) -> Value {
-    let bad_distances = check.meetings.iter().map(|meeting| {
-        let (least, most) = conflicts(stride, meeting.sizes, turns as i64);
-        let (least, most) = if meeting.second_is_later { (least, most) } else { (-most, -least) };
-        (least - meeting.gap, most - meeting.gap)
+fn are_near(b: &mut Builder, check: &Check, stride: i64, starts: [Value; 2], iterations: u64) -> Value {
+    let bad_distances = check.pairs.iter().map(|pair| {
+        let (least, most) = conflicts(stride, pair.sizes, iterations as i64);
+        let (least, most) = if pair.second_is_later { (least, most) } else { (-most, -least) };
+        (least - pair.gap, most - pair.gap)
     });
-    let (least, most) = bad_distances.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).expect("a meeting");
+    let (least, most) = bad_distances
+        .reduce(|(least, most), (low, high)| (least.min(low), most.max(high)))
+        .expect("a pair of accesses");
     let m = b.m;
     let ty = Type::int(b.m.layout.pointer_bits(0));
     let [first, second] = starts.map(|start| b.cast(Opcode::PtrToInt, start, ty));
     let distance = b.binary(Opcode::Sub, second, first);
     let shifted = b.binary(Opcode::Add, distance, m.int(ty, -least));
-    below(b, shifted, m.int(ty, most - least + 1))
+    b.compare(IntPredicate::Ult, shifted, m.int(ty, most - least + 1))
 }
 
 fn overlap(b: &mut Builder, groups: [&Group; 2], starts: [Value; 2], trips: Value) -> Value {
@@ -233,7 +239,7 @@ fn overlap(b: &mut Builder, groups: [&Group; 2], starts: [Value; 2], trips: Valu
         let ends = [advance(b, start, m.int(ty, near)), advance(b, start, last)];
         if stride < 0 { [ends[1], ends[0]] } else { ends }
     });
-    let one = below(b, first[0], second[1]);
-    let other = below(b, second[0], first[1]);
+    let one = b.compare(IntPredicate::Ult, first[0], second[1]);
+    let other = b.compare(IntPredicate::Ult, second[0], first[1]);
     b.binary(Opcode::And, one, other)
 }

@@ -3,16 +3,26 @@
 use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
 use smallvec::SmallVec;
 
-use super::Plan;
-use super::body::{Access, Carried, Kind, Node, Record};
+use super::body::{Access, Body, Carried, Kind, Node, Place, Record};
+use super::cost::Widths;
+use super::dependence::Dependences;
 use super::reduction::{Combination, Reduction};
 use crate::edit::Build;
 use crate::edit::cloner::Cloner;
 use crate::edit::{Builder, Position};
-use crate::loops::detour::{Detour, Stage, Values};
+use crate::loops::detour::{Detour, Stage, Trips, Values};
 use crate::loops::expand::{Expander, advance};
 use crate::loops::hints::Hints;
-use crate::loops::nest::Nest;
+use crate::loops::nest::{Nest, Shape};
+
+/// All that has been decided about one loop.
+pub struct Plan {
+    pub shape: Shape,
+    pub body: Body,
+    pub trips: Trips,
+    pub dependences: Dependences,
+    pub widths: Widths,
+}
 
 pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
     let Plan { shape, body, trips, dependences, widths } = plan;
@@ -25,25 +35,24 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
     let finishes = trips.exit.is_some()
         && nest.insts(f, shape.of).all(|inst| is_carried(inst) || !nest.escapes(f, shape.of, inst));
     if trips.exit.is_some() && !finishes {
-        // The last turn is left to the original loop, which computes everything.
+        // The last iteration is left to the original loop, which computes everything.
         let mut b = expander.builder(f);
         count = b.binary(Opcode::Add, count, m.int(b.ty(count), -1));
     }
     let mut detour = Detour::open(m, f, nest, *shape, count, finishes);
-    let turns = u64::from(widths.lanes * widths.parts);
-    detour.bypass_below(f, widths.epilogue_lanes.map_or(turns, u64::from));
+    let iterations = u64::from(widths.lanes * widths.parts);
+    detour.bypass_below(f, widths.epilogue_lanes.map_or(iterations, u64::from));
     expander.move_to(detour.block);
-    if let Some(may_overlap) = dependences.emit_checks(f, &mut expander, body, count, turns) {
+    if let Some(may_overlap) = dependences.emit_checks(f, &mut expander, body, count, iterations) {
         detour.bypass_if(f, may_overlap);
         expander.move_to(detour.block);
     }
     let bases: Values = dependences.addresses().map(|address| expander.expand(f, address)).collect();
-    let mut expand = |formula: Option<_>| formula.map_or(Value::NONE, |formula| expander.expand(f, formula));
-    let starts: Vec<Value> = body
-        .nodes
-        .iter()
-        .map(|node| expand(if let Kind::Counter(start, _) = &node.kind { Some(start) } else { None }))
-        .collect();
+    let start = |node: &Node| match &node.kind {
+        Kind::Counter(start, _) => expander.expand(f, start),
+        _ => Value::NONE,
+    };
+    let starts: Vec<Value> = body.nodes.iter().map(start).collect();
     let progression = |(carried, &first): (&Carried, &Value)| match carried {
         Carried::Induction(step) => [first, expander.expand(f, step)],
         Carried::LastMatch { start, step, .. } => [start, step].map(|formula| expander.expand(f, formula)),
@@ -90,15 +99,20 @@ struct Writer<'a, 'b> {
     work_end: Inst,
     lanes: u32,
     parts: u32,
-    /// The address of each group on the first turn, and on the first of those at hand.
+    /// The address of each group in the first iteration, and in the first of those at hand.
     bases: &'b [Value],
     addresses: Vec<Value>,
     /// The parts of each node.
     values: Vec<Values>,
     /// The phis of partial results, with the index of the scalar phi.
     partials: Vec<(usize, Values)>,
-    /// The stores that wait for the rest of their record, each with its values.
-    waiting: Vec<(usize, Values)>,
+    waiting: Vec<WaitingStore>,
+}
+
+/// A store that waits for the rest of its record.
+struct WaitingStore {
+    access: usize,
+    parts: Values,
 }
 
 impl Writer<'_, '_> {
@@ -212,12 +226,14 @@ impl Writer<'_, '_> {
             }
             Kind::Load(index) => self.each_part(|this, part| this.load(index, node.ty, part)),
             Kind::Store(index) if let Some(record) = self.plan.body.accesses[index].record => {
-                self.waiting.push((index, self.values[node.inputs[0]].clone()));
+                self.waiting.push(WaitingStore { access: index, parts: self.values[node.inputs[0]].clone() });
                 self.store_records(index, record);
                 Values::new()
             }
             Kind::Store(index) => {
-                (0..self.parts as usize).for_each(|part| self.store(index, inputs(self, part)[0], part));
+                for part in 0..self.parts as usize {
+                    self.store(index, inputs(self, part)[0], part);
+                }
                 Values::new()
             }
             Kind::Operation(operation) => {
@@ -264,11 +280,11 @@ impl Writer<'_, '_> {
         values
     }
 
-    /// The address of an access, `turns` after the first turn at hand.
-    fn address(&mut self, index: usize, turns: u32) -> Value {
+    /// The address of an access, `iterations` after the first iteration at hand.
+    fn address(&mut self, index: usize, iterations: u32) -> Value {
         let m = self.b.m;
         let access = &self.plan.body.accesses[index];
-        let (group, offset) = self.plan.dependences.places[index];
+        let Place { group, offset } = self.plan.dependences.places[index];
         let gep = Operation::gep(Type::I8, Type::PTR);
         let ty = self.b.ty(self.stage.index);
         if self.addresses[group].is_none() {
@@ -278,7 +294,7 @@ impl Writer<'_, '_> {
             };
             self.addresses[group] = self.b.insert(gep, &[self.bases[group], passed]).into();
         }
-        match offset + access.stride * i64::from(turns) {
+        match offset + access.stride * i64::from(iterations) {
             0 => self.addresses[group],
             offset => self.b.insert(gep, &[self.addresses[group], m.int(ty, offset)]).into(),
         }
@@ -329,7 +345,7 @@ impl Writer<'_, '_> {
             return self.pick(records.into(), None, self.lanes, |lane| lane * members + member);
         } else if access.stride == 0 {
             // No store of the loop reaches it, by alias analysis or by the check of whole ranges.
-            let (group, offset) = self.plan.dependences.places[index];
+            let Place { group, offset } = self.plan.dependences.places[index];
             return self.within(self.stage.before, |this| {
                 let offset = this.b.m.int(this.b.ty(this.stage.index), offset);
                 let address = advance(&mut this.b, this.bases[group], offset);
@@ -350,49 +366,53 @@ impl Writer<'_, '_> {
         let places = &self.plan.dependences.places;
         let lanes = self.lanes;
         let base = |index: usize| {
-            (
-                places[index].0,
-                places[index].1
-                    - accesses[index].record.map_or(0, |record| record.member.into()) * accesses[index].size,
-            )
+            let member = accesses[index].record.map_or(0, |record| record.member.into());
+            Place { offset: places[index].offset - member * accesses[index].size, ..places[index] }
         };
-        if self.waiting.iter().filter(|entry| base(entry.0) == base(index)).count() < members as usize {
+        let is_member = |store: &WaitingStore| base(store.access) == base(index);
+        if self.waiting.iter().filter(|store| is_member(store)).count() < members as usize {
             return;
         }
-        let mut own: Vec<_> = self.waiting.extract_if(.., |entry| base(entry.0) == base(index)).collect();
-        own.sort_by_key(|entry| places[entry.0].1);
+        let mut own: Vec<_> = self.waiting.extract_if(.., |store| is_member(store)).collect();
+        own.sort_by_key(|store| places[store.access].offset);
         for part in 0..self.parts as usize {
-            let mut pair = |pair: &[(usize, Values)]| {
-                self.pick(pair[0].1[part], pair.get(1).map(|entry| entry.1[part]), 2 * lanes, |lane| lane)
+            let mut pair = |pair: &[WaitingStore]| {
+                self.pick(pair[0].parts[part], pair.get(1).map(|store| store.parts[part]), 2 * lanes, |lane| lane)
             };
             let pairs: Values = own.chunks(2).map(&mut pair).collect();
             let records = self
                 .pick(pairs[0], pairs.get(1).copied(), lanes * members, |lane| lane % members * lanes + lane / members);
-            let address = self.address(own[0].0, part as u32 * lanes);
-            self.b.store(records, address, accesses[own[0].0].align);
+            let address = self.address(own[0].access, part as u32 * lanes);
+            self.b.store(records, address, accesses[own[0].access].align);
         }
     }
 
     fn store(&mut self, index: usize, vector: Value, part: usize) {
         let access = &self.plan.body.accesses[index];
-        for lane in 0..if access.is_contiguous() { 1 } else { self.lanes } {
-            let (address, value) = match access.is_contiguous() {
-                true => (self.vector_address(index, part), self.in_memory_order(access, vector)),
-                false => (self.address(index, part as u32 * self.lanes + lane), self.lane(vector, lane)),
-            };
-            let store = self.b.store(value, address, access.align);
-            self.describe(store, access);
+        let write = |this: &mut Self, value, address| {
+            let store = this.b.store(value, address, access.align);
+            this.describe(store, access);
+        };
+        if access.is_contiguous() {
+            let address = self.vector_address(index, part);
+            let value = self.in_memory_order(access, vector);
+            return write(self, value, address);
+        }
+        for lane in 0..self.lanes {
+            let address = self.address(index, part as u32 * self.lanes + lane);
+            let value = self.lane(vector, lane);
+            write(self, value, address);
         }
     }
 
-    fn after_turns(&mut self, [start, step]: [Value; 2], turns: Value) -> Value {
+    fn after_iterations(&mut self, [start, step]: [Value; 2], iterations: Value) -> Value {
         let ty = self.b.ty(step);
-        let turns = self.b.resize(turns, ty);
-        let passed = self.b.binary(Opcode::Mul, turns, step);
+        let iterations = self.b.resize(iterations, ty);
+        let passed = self.b.binary(Opcode::Mul, iterations, step);
         advance(&mut self.b, start, passed)
     }
 
-    /// Closes the phis of reductions, and finds what the last turn passes to each phi of the original loop.
+    /// Closes the phis of reductions, and finds what the last iteration passes to each phi of the original loop.
     fn finish(mut self, latch: Block, progressions: &[[Value; 2]]) -> Cloner<'static> {
         let mut last = Cloner::new();
         let Stage { body, after, end, .. } = self.stage;
@@ -409,15 +429,16 @@ impl Writer<'_, '_> {
             let next = self.b.f.incoming_value(phi, latch);
             let ty = self.b.f.result_type(phi);
             let value = match *carried {
-                Carried::Induction(_) => self.after_turns(progressions[index], end),
+                Carried::Induction(_) => self.after_iterations(progressions[index], end),
                 Carried::LastMatch { node, .. } => {
                     let latest =
                         Reduction { combination: Combination::Extreme(Intrinsic::UMax), flags: Flags::empty() };
                     let ty = self.plan.body.nodes[node].ty;
-                    let turn = latest.finish(&mut self.b, ty, &self.values[node]);
-                    let is_none = self.b.build(Operation::icmp(IntPredicate::Eq, Type::I1), &[turn, self.b.m.zero(ty)]);
-                    let turns = self.b.binary(Opcode::Add, turn, self.b.m.int(ty, -1));
-                    let found = self.after_turns(progressions[index], turns);
+                    let iteration = latest.finish(&mut self.b, ty, &self.values[node]);
+                    let is_none =
+                        self.b.build(Operation::icmp(IntPredicate::Eq, Type::I1), &[iteration, self.b.m.zero(ty)]);
+                    let iterations = self.b.binary(Opcode::Add, iteration, self.b.m.int(ty, -1));
+                    let found = self.after_iterations(progressions[index], iterations);
                     self.add(Opcode::Select, self.b.ty(found), &[is_none, self.detour.state[index], found])
                 }
                 Carried::Reduction(reduction, node) => reduction.finish(&mut self.b, ty, &self.values[node]),

@@ -9,9 +9,9 @@ use inbounds_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Refusal;
 use super::body::{Access, Body, Carried, Inputs, Kind, Node, NodeId};
 use super::reduction::{Members, Reduction};
+use super::refusal::{Refusal, UNCOUNTED};
 use super::wrapping::assume_no_wrap;
 use crate::loops::expand::{Formula, Translator};
 use crate::loops::nest::{Nest, Shape};
@@ -21,9 +21,10 @@ const INST_LIMIT: usize = 256;
 const BLOCK_LIMIT: usize = 24;
 const CASE_LIMIT: usize = 8;
 const ACCESS_LIMIT: usize = 48;
-/// The largest distance in bytes between the accesses of two turns.
+/// The largest distance in bytes between the accesses of two iterations.
 const STRIDE_LIMIT: i64 = 1 << 16;
 
+const UNFIT_TYPE: Refusal = "a type does not fit the lanes of a vector";
 const NO_VECTOR_FORM: Refusal = "an instruction has no vector form";
 
 /// Whether an intrinsic works lane by lane, and if so, whether its last argument stays scalar.
@@ -65,12 +66,16 @@ pub fn check_instructions(m: &Module, f: &Function, nest: &Nest, shape: Shape) -
             _ => {}
         }
     }
-    match () {
-        _ if nest.loops.blocks(shape.of).len() > BLOCK_LIMIT => Err("it is too large"),
-        _ if !nest.is_reducible(f, shape.of) => Err("it has a cycle inside"),
-        _ if !nest.may_be_counted(f, shape.of) => Err(super::UNCOUNTED),
-        _ => Ok(()),
+    if nest.loops.blocks(shape.of).len() > BLOCK_LIMIT {
+        return Err("it is too large");
     }
+    if !nest.is_reducible(f, shape.of) {
+        return Err("it has a cycle inside");
+    }
+    if !nest.may_be_counted(f, shape.of) {
+        return Err(UNCOUNTED);
+    }
+    Ok(())
 }
 
 struct Lowering<'a, 'b, 'c> {
@@ -92,8 +97,17 @@ pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
     let shape = t.shape;
     let latch = shape.latch.expect("one back edge");
     let phis = f.phis(shape.header).collect();
-    let (nodes, masks, accumulating, delayed) = Default::default();
-    let mut lowering = Lowering { t, latch, body: Body::default(), phis, nodes, masks, accumulating, delayed };
+
+    let mut lowering = Lowering {
+        t,
+        latch,
+        body: Body::default(),
+        phis,
+        nodes: FxHashMap::default(),
+        masks: FxHashMap::default(),
+        accumulating: Members::new(),
+        delayed: SmallVec::new(),
+    };
     for (index, phi) in f.phis(shape.header).enumerate() {
         let next = f.incoming_value(phi, latch);
         let step = lowering.t.progression(phi.into()).and_then(|walk| lowering.t.formula(walk.step));
@@ -119,7 +133,7 @@ pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
             Carried::Induction(_) => continue,
             Carried::LastMatch { ref step, .. } => {
                 let is_fixed = matches!(step, Formula::Value(step) if step.is_zero());
-                lowering.matching_turn(index, next, is_fixed)?
+                lowering.matching_iteration(index, next, is_fixed)?
             }
             _ => lowering.value(next)?,
         };
@@ -136,7 +150,7 @@ pub fn lower(t: &mut Translator) -> Result<Body, Refusal> {
 impl Lowering<'_, '_, '_> {
     fn push(&mut self, ty: Type, kind: Kind, inputs: &[NodeId]) -> Result<NodeId, Refusal> {
         if !fits_lane(ty) {
-            return Err("a type does not fit the lanes of a vector");
+            return Err(UNFIT_TYPE);
         }
         self.body.nodes.push(Node { ty, kind, inputs: inputs.into() });
         Ok(self.body.nodes.len() - 1)
@@ -150,7 +164,7 @@ impl Lowering<'_, '_, '_> {
         self.t.nest.dom.dominates(block, self.latch)
     }
 
-    /// The start and the step of what a phi takes on the turns on which a condition holds.
+    /// The start and the step of what a phi takes in the iterations in which a condition holds.
     fn last_match(&mut self, phi: Inst, next: Value) -> Option<(Formula, Formula)> {
         let f = self.t.f;
         let nest = self.t.nest;
@@ -158,13 +172,22 @@ impl Lowering<'_, '_, '_> {
         let [_, if_true, if_false] = f.matching(next, Opcode::Select)?;
         let has_one_user =
             |value: Value| f.users(value).filter(|&user| nest.loops.contains(of, f.block_of(user))).count() == 1;
-        let taken = if if_true == phi { if_false } else { Some(if_true).filter(|_| if_false == phi)? };
-        let walk = (has_one_user(phi.into()) && has_one_user(next)).then(|| self.t.progression(taken))??;
+        let taken = if if_true == phi {
+            if_false
+        } else if if_false == phi {
+            if_true
+        } else {
+            return None;
+        };
+        if !has_one_user(phi.into()) || !has_one_user(next) {
+            return None;
+        }
+        let walk = self.t.progression(taken)?;
         self.t.formula(walk.start).zip(self.t.formula(walk.step))
     }
 
-    /// If the value that is taken `is_fixed`, any turn is as good as the last.
-    fn matching_turn(&mut self, index: usize, next: Value, is_fixed: bool) -> Result<NodeId, Refusal> {
+    /// If the value that is taken `is_fixed`, any iteration is as good as the last.
+    fn matching_iteration(&mut self, index: usize, next: Value, is_fixed: bool) -> Result<NodeId, Refusal> {
         let m = self.t.m;
         let f = self.t.f;
         let [condition, if_true, _] = f.matching(next, Opcode::Select).expect("a select");
@@ -174,12 +197,12 @@ impl Lowering<'_, '_, '_> {
             Some(..0xffff_ffff) => Type::I32,
             _ => Type::I64,
         };
-        let turn = self.push(ty, Kind::Counter(Formula::Value(m.int(ty, 1)), (!is_fixed).into()), &[])?;
+        let iteration = self.push(ty, Kind::Counter(Formula::Value(m.int(ty, 1)), (!is_fixed).into()), &[])?;
         let earlier = self.push(ty, Kind::Partial(index), &[])?;
         let condition = self.value(condition)?;
         // A later match would have replaced the poison of one lane.
         let condition = self.operation(Opcode::Freeze, Type::I1, &[condition])?;
-        let arms = if if_true == self.phis[index] { [earlier, turn] } else { [turn, earlier] };
+        let arms = if if_true == self.phis[index] { [earlier, iteration] } else { [iteration, earlier] };
         self.operation(Opcode::Select, ty, &[condition, arms[0], arms[1]])
     }
 
@@ -203,7 +226,7 @@ impl Lowering<'_, '_, '_> {
             };
             let blocks: SmallVec<[Block; 4]> =
                 found.iter().filter(is_alike).map(|other| f.block_of(other.inst)).collect();
-            if !self.every_turn_passes(&blocks) && (access.is_store || !self.stays_in_object(access)) {
+            if !self.every_iteration_passes(&blocks) && (access.is_store || !self.stays_in_object(access)) {
                 return Err("a conditional access is not safe on every turn");
             }
         }
@@ -214,8 +237,8 @@ impl Lowering<'_, '_, '_> {
                 self.nodes.insert((inst.into(), f.result_type(inst)), Some(node));
                 continue;
             }
-            let ty = f.type_of(m, f.operand(inst, 0));
-            let mut stored = self.value(f.operand(inst, 0))?;
+            let ty = f.accessed_type(m, inst);
+            let mut stored = self.value(f.accessed_value(inst))?;
             if let Some(mask) = self.mask(f.block_of(inst))? {
                 let old =
                     self.push_access(ty, Access { is_store: false, address: access.address.clone(), ..access }, None)?;
@@ -238,9 +261,11 @@ impl Lowering<'_, '_, '_> {
         let f = self.t.f;
         let is_store = f.opcode(inst) == Opcode::Store;
         let pointer = f.address(inst);
-        let ty = if is_store { f.type_of(m, f.operand(inst, 0)) } else { f.result_type(inst) };
-        let size = m.store_size(ty).filter(|_| fits_lane(ty) && ty != Type::I1 && f.type_of(m, pointer) == Type::PTR);
-        let size = size.ok_or("a type does not fit the lanes of a vector")? as i64;
+        let ty = f.accessed_type(m, inst);
+        if !fits_lane(ty) || ty == Type::I1 || f.type_of(m, pointer) != Type::PTR {
+            return Err(UNFIT_TYPE);
+        }
+        let size = m.store_size(ty).ok_or(UNFIT_TYPE)? as i64;
         let walk = self.t.progression(pointer).or_else(|| {
             let expr = self.t.scev.of(pointer)?;
             let expr = assume_no_wrap(self.t, expr, &mut self.body.indices);
@@ -262,7 +287,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     /// Whether no path leads from the header to the back edge around all of `blocks`.
-    fn every_turn_passes(&self, blocks: &[Block]) -> bool {
+    fn every_iteration_passes(&self, blocks: &[Block]) -> bool {
         let f = self.t.f;
         let shape = self.t.shape;
         let mut reached = SmallVec::<[Block; 8]>::new();
@@ -310,17 +335,19 @@ impl Lowering<'_, '_, '_> {
             mask =
                 Some(if let Some(mask) = mask { self.operation(Opcode::Or, Type::I1, &[mask, edge])? } else { edge });
         }
-        self.masks.extend(mask.map(|mask| (block, mask)));
+        if let Some(mask) = mask {
+            self.masks.insert(block, mask);
+        }
         Ok(mask)
     }
 
     /// The lanes that a switch leads to a block, or for its default, those that it does not.
     fn switch_test(&mut self, switch: Inst, to: Block) -> Result<(NodeId, bool), Refusal> {
         let f = self.t.f;
-        let tested = self.value(f.operand(switch, 0))?;
-        let is_default = f.block_operand(switch, 1) == to;
+        let tested = self.value(f.tested_value(switch))?;
+        let is_default = f.default_target(switch) == to;
         let mut any = None;
-        for (case, _) in f.cases(switch).filter(|case| (case.1 == to) != is_default) {
+        for (case, _) in f.cases(switch).filter(|&(_, target)| (target == to) != is_default) {
             let inputs = [tested, self.value(case)?];
             let hit = self.push(Type::I1, Kind::Operation(Operation::icmp(IntPredicate::Eq, Type::I1)), &inputs)?;
             any = Some(if let Some(any) = any { self.operation(Opcode::Or, Type::I1, &[any, hit])? } else { hit });
@@ -328,15 +355,16 @@ impl Lowering<'_, '_, '_> {
         Ok((any.map_or_else(|| self.value(Value::FALSE), Ok)?, is_default))
     }
 
-    /// No vector turn takes an exit.
+    /// No vector iteration takes an exit.
     fn edge_mask(&mut self, from: Block, to: Block) -> Result<Option<NodeId>, Refusal> {
         let f = self.t.f;
         let loops = &self.t.nest.loops;
         let of = self.t.shape.of;
         let mask = self.mask(from)?;
-        let branch = f.cond_branch(from).filter(|branch| branch.1 != branch.2 && !loops.is_exiting(f, of, from));
+        let branch =
+            f.branch(from).filter(|branch| branch.if_true != branch.if_false && !loops.is_exiting(f, of, from));
         let (mut taken, is_inverted) = match branch {
-            Some((condition, if_true, _)) => (self.value(condition)?, if_true != to),
+            Some(branch) => (self.value(branch.condition)?, branch.if_true != to),
             None if f.opcode(f.terminator(from)) == Opcode::Switch => self.switch_test(f.terminator(from), to)?,
             None => return Ok(mask),
         };
@@ -362,7 +390,7 @@ impl Lowering<'_, '_, '_> {
             return known.ok_or("a value depends on its own earlier turns");
         }
         self.nodes.insert((value, ty), None);
-        let inst = value.as_inst().filter(|_| !self.t.nest.is_invariant(f, self.t.shape.of, value));
+        let inst = if self.t.nest.is_invariant(f, self.t.shape.of, value) { None } else { value.as_inst() };
         let node = match inst {
             _ if ty != f.type_of(m, value) => self.narrowed(value, inst, ty)?,
             Some(inst) => self.inst(inst)?,
@@ -479,8 +507,10 @@ impl Lowering<'_, '_, '_> {
             return self.push(ty, Kind::Delayed(index), &[current]);
         }
         let mut blend = None;
-        let is_first = |index: usize, from| f.incoming(phi).take(index).all(|edge| edge.1 != from);
-        for (_, (value, from)) in f.incoming(phi).enumerate().filter(|(index, edge)| is_first(*index, edge.1)) {
+        for (index, (value, from)) in f.incoming(phi).enumerate() {
+            if f.incoming(phi).take(index).any(|(_, earlier)| earlier == from) {
+                continue;
+            }
             let value = self.value(value)?;
             let mask = if blend.is_some() { self.edge_mask(from, block)? } else { None };
             blend = Some(match mask.zip(blend) {

@@ -1,7 +1,19 @@
-//! `loop-vectorize`: runs several turns of a counted innermost loop at once, one in each lane.
+//! `loop-vectorize`: runs several iterations of a counted innermost loop at once, one in each lane.
 //!
-//! A turn is first described as a `Body` without branches. That is checked for dependences, priced, and then emitted
-//! as one or two loops ahead of the original.
+//! ```text
+//! for (i = 0; i < n; i++)             i = 0;
+//!   a[i] = b[i] + 1;           =>     if (a and b are not too close)
+//!                                       for (; i + 4 <= n; i += 4) a[i..i+4] = b[i..i+4] + <1, 1, 1, 1>;
+//!                                     for (; i < n; i++) a[i] = b[i] + 1;
+//! ```
+//!
+//! Each operation then runs for all lanes before the next one does. That is sound if no two accesses that change places
+//! touch the same byte while one of them writes, which constant distances, alias analysis or a check at run time shows.
+//! The original loop stays, for the remaining iterations and for when a check fails. What was conditional runs in every
+//! lane, so it must not trap, and a select drops its result. A floating-point reduction needs fast-math flags.
+//!
+//! An iteration is first described as a `Body` without branches. That is checked for dependences, priced, and then
+//! emitted as one or two loops ahead of the original.
 
 mod body;
 mod cost;
@@ -10,6 +22,7 @@ mod emit;
 mod lower;
 mod records;
 mod reduction;
+mod refusal;
 mod wrapping;
 
 use inbounds_analysis::Effort;
@@ -17,28 +30,16 @@ use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_ir::{AttrKind, Function};
 use inbounds_target::vectors::VectorUnit;
 
-use self::body::Body;
 use self::cost::Widths;
 use self::dependence::Dependences;
+use self::emit::Plan;
+use self::refusal::{Refusal, UNCOUNTED};
 use crate::context::PassContext;
 use crate::loops::detour::Trips;
 use crate::loops::expand::Translator;
 use crate::loops::hints::Hints;
-use crate::loops::nest::{Nest, Shape};
+use crate::loops::nest::Nest;
 use crate::pipeline::options;
-
-/// Why a loop stays as it is.
-type Refusal = &'static str;
-
-const UNCOUNTED: Refusal = "its number of turns cannot be computed";
-
-struct Plan {
-    shape: Shape,
-    body: Body,
-    trips: Trips,
-    dependences: Dependences,
-    widths: Widths,
-}
 
 /// What the function and the options allow.
 #[derive(Clone, Copy)]
@@ -70,8 +71,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     if nest.innermost().next().is_none() {
         return;
     }
+    let is_strict = cx.function_has(AttrKind::StrictFp);
     let policy = Policy {
-        unit: VectorUnit::of(m, m.function_attrs(cx.state.info.attrs)).filter(|_| !cx.function_has(AttrKind::StrictFp)),
+        unit: if is_strict { None } else { VectorUnit::of(m, m.function_attrs(cx.state.info.attrs)) },
         options: Options { keeps_size: options.keeps_size || cx.wants_small_code(), ..*options },
     };
     let mut scev = nest.evolution(m, f);
@@ -89,7 +91,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
         }
     }
     nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
-    plans.iter().rev().for_each(|plan| emit::emit(m, f, &nest, plan));
+    for plan in plans.iter().rev() {
+        emit::emit(m, f, &nest, plan);
+    }
     cx.count("loops vectorized", plans.len());
 }
 
@@ -115,8 +119,8 @@ fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Resu
     let trips = Trips::new(t).ok_or(UNCOUNTED)?;
     let dependences = Dependences::new(t, aliases, &body)?;
     records::find(&mut body, &dependences.places);
-    let constant_trips =
-        t.count().and_then(|turns| t.scev.as_constant(turns)).filter(|_| trips.exit.is_some()).map(|_| trips.most);
+    let has_constant_count = t.count().is_some_and(|count| t.scev.as_constant(count).is_some());
+    let constant_trips = (has_constant_count && trips.exit.is_some()).then_some(trips.most);
     let request = cost::Request {
         unit,
         hints,

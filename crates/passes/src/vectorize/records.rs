@@ -1,22 +1,22 @@
 //! Finds accesses that together cover an array of small records, such as pixels or complex numbers.
 
-use super::body::{Body, Kind, Record};
+use super::body::{Body, Kind, Place, Record};
 
 const MEMBER_LIMIT: i64 = 4;
 
-/// `places` has the group of each access, and its offset there.
-pub fn find(body: &mut Body, places: &[(usize, i64)]) {
+/// `places` has one for each access.
+pub fn find(body: &mut Body, places: &[Place]) {
     let is_access = |kind: &Kind| matches!(kind, Kind::Load(_) | Kind::Store(_));
     let types: Vec<_> = body.nodes.iter().filter(|node| is_access(&node.kind)).map(|node| node.ty).collect();
     for first in 0..body.accesses.len() {
         let accesses = &body.accesses;
-        let (group, base) = places[first];
+        let Place { group, offset: base } = places[first];
         let own = &accesses[first];
         let members = accesses[first].stride / accesses[first].size;
         let member_of = |index: usize| {
             let other = &accesses[index];
-            let offset = places[index].1 - base;
-            let fits = places[index].0 == group
+            let offset = places[index].offset - base;
+            let fits = places[index].group == group
                 && (other.is_store, types[index]) == (own.is_store, types[first])
                 && !other.is_speculated
                 && other.record.is_none()
@@ -28,18 +28,20 @@ pub fn find(body: &mut Body, places: &[(usize, i64)]) {
             continue;
         }
         let found: Vec<(usize, i64)> = (0..accesses.len()).filter_map(member_of).collect();
-        if !(0..members).all(|member| found.iter().any(|entry| entry.1 == member)) {
+        if !(0..members).all(|member| found.iter().any(|&(_, own)| own == member)) {
             continue;
         }
         // The stores wait for the last of them. What lies between must be in another group, or be a member that is
         // yet to be stored.
         let can_wait = |index: usize| {
-            let is_ahead = |entry: &(usize, i64)| {
-                entry.0 >= index && places[entry.0].1 == places[index].1 && accesses[index].size == own.size
+            let is_ahead = |&(store, _): &(usize, i64)| {
+                store >= index && places[store].offset == places[index].offset && accesses[index].size == own.size
             };
-            places[index].0 != group || found.iter().any(is_ahead)
+            places[index].group != group || found.iter().any(is_ahead)
         };
-        if !own.is_store || (found.len() as i64 == members && (found[0].0..found[found.len() - 1].0).all(can_wait)) {
+        let (earliest, _) = found[0];
+        let (latest, _) = found[found.len() - 1];
+        if !own.is_store || (found.len() as i64 == members && (earliest..latest).all(can_wait)) {
             for (index, member) in found {
                 body.accesses[index].record = Some(Record { member: member as u32, members: members as u32 });
             }

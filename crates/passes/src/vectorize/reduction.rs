@@ -3,7 +3,7 @@
 use inbounds_ir::{Flags, Float, FloatPredicate, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
-use super::Refusal;
+use super::refusal::Refusal;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::loops::nest::{Nest, Shape};
@@ -157,7 +157,7 @@ impl Reduction {
             Combination::Extreme(MinNum) => ReduceFMin,
             Combination::Extreme(_) => ReduceFMax,
         };
-        let start = self.identity(b.m, ty).filter(|_| ty.is_float());
+        let start = if ty.is_float() { self.identity(b.m, ty) } else { None };
         let result =
             b.call_intrinsic(intrinsic, ty, &start.into_iter().chain([whole]).collect::<SmallVec<[Value; 2]>>());
         b.f.set_flags(result, self.flags);

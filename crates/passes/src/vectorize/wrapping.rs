@@ -1,7 +1,7 @@
 //! Narrow indices that may wrap, as `unsigned` ones can. The vector loop runs only if they do not.
 
 use inbounds_analysis::scev::{Expr, Kind};
-use inbounds_ir::{Flags, IntPredicate, Opcode, Operation, Type, Value};
+use inbounds_ir::{Flags, IntPredicate, Opcode, Type, Value};
 
 use super::body::Index;
 use crate::edit::Build;
@@ -19,9 +19,11 @@ pub fn assume_no_wrap(t: &mut Translator, expr: Expr, assumed: &mut Vec<Index>) 
         let parts: Vec<Expr> = operands.iter().map(|&part| assume_no_wrap(t, part, assumed)).collect();
         return if kind == Kind::Add { t.scev.sum(&parts) } else { t.scev.product(&parts) };
     }
+    if !matches!(kind, Kind::ZExt | Kind::SExt) || t.scev.width(expr) != 64 {
+        return expr;
+    }
+    let narrow = operands[0];
     let mut widened = || {
-        let narrow =
-            *operands.first().filter(|_| matches!(kind, Kind::ZExt | Kind::SExt) && t.scev.width(expr) == 64)?;
         let walk = t.progression_of(narrow)?;
         let width = t.scev.width(narrow);
         let is_signed = kind == Kind::SExt;
@@ -36,7 +38,7 @@ pub fn assume_no_wrap(t: &mut Translator, expr: Expr, assumed: &mut Vec<Index>) 
     widened().unwrap_or(expr)
 }
 
-/// Whether an index that starts at `start` wraps within `trips` turns, of which there is at least one.
+/// Whether an index that starts at `start` wraps within `trips` iterations, of which there is at least one.
 pub fn wraps(b: &mut Builder, index: &Index, start: Value, trips: Value) -> Value {
     let m = b.m;
     let trips = b.resize(trips, Type::I64);
@@ -44,5 +46,5 @@ pub fn wraps(b: &mut Builder, index: &Index, start: Value, trips: Value) -> Valu
     let end = b.binary(Opcode::Add, start, span);
     let from_least = b.binary(Opcode::Add, end, m.int(Type::I64, (i64::from(index.is_signed) << 31) - index.step));
     let larger = b.binary(Opcode::Or, from_least, trips);
-    b.build(Operation::icmp(IntPredicate::Ugt, Type::I1), &[larger, m.int(Type::I64, u32::MAX.into())])
+    b.compare(IntPredicate::Ugt, larger, m.int(Type::I64, u32::MAX.into()))
 }
