@@ -12,7 +12,7 @@ mod kind {
     pub const ZEROED: u64 = 16;
 }
 
-/// What `malloc` promises on every common target.
+/// What `malloc` guarantees on every common target.
 const MALLOC_ALIGN_LOG2: u32 = 4;
 
 /// What an allocator does.

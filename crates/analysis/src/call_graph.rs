@@ -1,6 +1,6 @@
 //! Which globals refer to which, and an order in which callees come before their callers.
 
-use inbounds_ir::{Function, GlobalId, Module, Value};
+use inbounds_ir::{Function, GlobalId, HandleMap, Module, Value};
 use rustc_hash::FxHashSet;
 
 /// Calls `visit` on the globals in a constant. `seen` keeps shared parts from being searched twice.
@@ -9,7 +9,7 @@ pub fn globals_in_constant(m: &Module, constant: Value, seen: &mut FxHashSet<Val
         return visit(id);
     }
     let mut pending = smallvec::SmallVec::<[Value; 8]>::new();
-    let mut next = Some(constant).filter(|constant| constant.may_have_parts());
+    let mut next = constant.may_have_parts().then_some(constant);
     while let Some(value) = next {
         m.for_each_part(value, |part| match part.as_global() {
             Some(id) => visit(id),
@@ -41,29 +41,31 @@ pub fn components<'a>(
     const UNSEEN: usize = 0;
     const DONE: usize = usize::MAX;
     // For an open node, the lowest place on `open` that it is known to reach, counted from 1.
-    let mut reach = vec![UNSEEN; capacity];
+    let mut reach = HandleMap::filled(capacity, UNSEEN);
     let mut result = Vec::new();
     let mut open = Vec::new();
     let mut path = Vec::new();
     for root in roots {
-        let mut entering = Some(root).filter(|root| reach[root.index()] == UNSEEN);
+        let mut entering = (reach[root] == UNSEEN).then_some(root);
         loop {
             if let Some(node) = entering.take() {
                 open.push(node);
-                reach[node.index()] = open.len();
+                reach[node] = open.len();
                 path.push((node, open.len(), edges(node)));
             }
             let Some((node, place, rest)) = path.last_mut() else { break };
             match rest.first() {
-                Some(&next) if reach[next.index()] == UNSEEN => entering = Some(next),
+                Some(&next) if reach[next] == UNSEEN => entering = Some(next),
                 Some(&next) => {
-                    reach[node.index()] = reach[node.index()].min(reach[next.index()]);
+                    reach[*node] = reach[*node].min(reach[next]);
                     *rest = &rest[1..];
                 }
                 None => {
-                    if reach[node.index()] == *place {
+                    if reach[*node] == *place {
                         let component = open.split_off(*place - 1);
-                        component.iter().for_each(|member| reach[member.index()] = DONE);
+                        for &member in &component {
+                            reach[member] = DONE;
+                        }
                         result.push(component);
                     }
                     path.pop();

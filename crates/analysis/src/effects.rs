@@ -128,7 +128,7 @@ pub fn is_speculatable(m: &Module, f: &Function, inst: Inst) -> bool {
         Opcode::Load => {
             operation.is_simple()
                 && m.store_size(operation.ty)
-                    .is_some_and(|size| can_speculate_load(m, f, f.operand(inst, 0), size, operation.align()))
+                    .is_some_and(|size| can_speculate_load(m, f, f.address(inst), size, operation.align()))
         }
         Opcode::Call => f.as_call(m, inst).is_some_and(|call| {
             call.function_attrs()[1].has(AttrKind::Speculatable)

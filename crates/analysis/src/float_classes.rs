@@ -31,14 +31,17 @@ impl Classes {
     pub const BELOW_ZERO: Classes = Classes::NEGATIVE.difference(Classes::NEG_ZERO);
 
     pub fn of(value: Float) -> Classes {
-        let magnitude = match value {
-            _ if value.is_nan() => {
-                return if value.is_signaling() { Classes::SIGNALING_NAN } else { Classes::QUIET_NAN };
-            }
-            _ if value.is_infinite() => Classes::POS_INF,
-            _ if value.is_zero() => Classes::POS_ZERO,
-            _ if value.is_denormal() => Classes::POS_SUBNORMAL,
-            _ => Classes::POS_NORMAL,
+        if value.is_nan() {
+            return if value.is_signaling() { Classes::SIGNALING_NAN } else { Classes::QUIET_NAN };
+        }
+        let magnitude = if value.is_infinite() {
+            Classes::POS_INF
+        } else if value.is_zero() {
+            Classes::POS_ZERO
+        } else if value.is_denormal() {
+            Classes::POS_SUBNORMAL
+        } else {
+            Classes::POS_NORMAL
         };
         if value.is_negative() { magnitude.negated() } else { magnitude }
     }
@@ -119,7 +122,10 @@ impl Flush {
     /// For results, and for operands.
     pub fn modes(m: &Module, f: &Function, kind: FloatKind) -> [Flush; 2] {
         let attrs = m.function_attrs(m.function_info(f.id()).attrs);
-        let for_single = attrs.string(inbounds_ir::Sym::DENORMAL_MATH_F32).filter(|_| kind == FloatKind::Single);
+        let for_single = match kind {
+            FloatKind::Single => attrs.string(inbounds_ir::Sym::DENORMAL_MATH_F32),
+            _ => None,
+        };
         let text = m.text(for_single.or(attrs.string(inbounds_ir::Sym::DENORMAL_MATH)).unwrap_or_default());
         let mut modes = text.split(|&byte| byte == b',').map(|mode| match mode {
             b"" | b"ieee" => Flush::Never,

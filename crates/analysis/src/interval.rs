@@ -21,7 +21,10 @@ impl Interval {
     /// The `x` for which `x predicate bound` holds. `None` if there are none, or if the type is too wide.
     pub fn of_comparison(predicate: IntPredicate, bound: &Int) -> Option<Interval> {
         use IntPredicate::*;
-        let width = Some(bound.width()).filter(|&width| width <= KnownBits::MAX_WIDTH)?;
+        let width = bound.width();
+        if width > KnownBits::MAX_WIDTH {
+            return None;
+        }
         let bound = bound.to_u128()?;
         let least: u128 = if predicate.is_signed() { 1 << (width - 1) } else { 0 };
         let most = least.wrapping_sub(1) & low_mask(width);

@@ -1,6 +1,6 @@
 //! Which bits of an integer are known, and how operations carry that along.
 
-use inbounds_ir::{Flags, Int, IntPredicate, Opcode};
+use inbounds_ir::{Flags, Int, Opcode};
 
 /// For a vector, what holds in every lane. Of a value that is poison, anything may be said.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -226,13 +226,5 @@ impl KnownBits {
     pub fn sext_or_trunc(self, width: u32) -> KnownBits {
         let extend = |bits| sign_extend(bits, self.width) as u128;
         KnownBits { zeros: extend(self.zeros), ones: extend(self.ones), width }.only(low_mask(width))
-    }
-
-    /// The outcome of a comparison, if these bits decide it.
-    pub fn compare(self, predicate: IntPredicate, other: KnownBits) -> Option<bool> {
-        if predicate.is_equality() && (self.zeros & other.ones) | (self.ones & other.zeros) != 0 {
-            return Some(predicate == IntPredicate::Ne);
-        }
-        crate::range::Range::from_bits(self).compare(predicate, crate::range::Range::from_bits(other))
     }
 }

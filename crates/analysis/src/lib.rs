@@ -21,6 +21,7 @@ pub mod sequence;
 mod simplify;
 
 pub use query::{Fact, Query};
+pub use simplify::Refinement;
 
 /// How far a search goes. Either way, what it finds is right.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

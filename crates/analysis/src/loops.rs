@@ -1,6 +1,6 @@
 //! Natural loops: the cycles that are entered through one block, their header.
 
-use inbounds_ir::{Block, DomTree, Field, Function, Handle, Inst, Module, Opcode, Sym, Value};
+use inbounds_ir::{Block, DomTree, Field, Function, Handle, HandleMap, Inst, Module, Opcode, Sym, Value};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
@@ -33,11 +33,11 @@ struct LoopData {
 }
 
 pub struct Loops {
-    loops: Vec<LoopData>,
-    innermost: Vec<u32>,
+    loops: HandleMap<Loop, LoopData>,
+    innermost: HandleMap<Block, u32>,
     /// The blocks, sorted by their innermost loop, and where those of each loop start.
     blocks: Vec<Block>,
-    starts: Vec<usize>,
+    starts: HandleMap<Loop, usize>,
 }
 
 /// A loop while the nest is being found, from the inside out.
@@ -61,7 +61,7 @@ fn outermost(found: &mut [Found], mut index: u32) -> u32 {
 impl Loops {
     pub fn new(f: &Function, dom: &DomTree) -> Loops {
         let mut found = Vec::<Found>::new();
-        let mut innermost = vec![NONE; f.block_capacity()];
+        let mut innermost = f.block_map(NONE);
         let predecessors = |block| f.predecessors(block).filter(|&from| dom.is_reachable(from));
         let mut pending = Vec::new();
         for &header in dom.reverse_postorder().iter().rev() {
@@ -71,14 +71,14 @@ impl Loops {
             }
             let own = found.len() as u32;
             found.push(Found { header, parent: NONE, shortcut: own, size: 1 });
-            innermost[header.index()] = own;
+            innermost[header] = own;
             while let Some(block) = pending.pop() {
-                if innermost[block.index()] == NONE {
-                    innermost[block.index()] = own;
+                if innermost[block] == NONE {
+                    innermost[block] = own;
                     pending.extend(predecessors(block));
                     continue;
                 }
-                let inner = outermost(&mut found, innermost[block.index()]) as usize;
+                let inner = outermost(&mut found, innermost[block]) as usize;
                 if inner != own as usize {
                     found[inner].parent = own;
                     found[inner].shortcut = own;
@@ -90,9 +90,9 @@ impl Loops {
         Loops::numbered(&found, innermost, dom)
     }
 
-    fn numbered(found: &[Found], mut innermost: Vec<u32>, dom: &DomTree) -> Loops {
-        let mut loops: Vec<_> =
-            found.iter().map(|entry| LoopData { header: entry.header, parent: None, depth: 1, end: 0 }).collect();
+    fn numbered(found: &[Found], mut innermost: HandleMap<Block, u32>, dom: &DomTree) -> Loops {
+        let unplaced = |entry: &Found| LoopData { header: entry.header, parent: None, depth: 1, end: 0 };
+        let mut loops = HandleMap::from(found.iter().map(unplaced).collect::<Vec<_>>());
         let mut numbers = vec![0; found.len()];
         let mut next_free = vec![0; found.len()];
         let mut next_outermost = 0;
@@ -102,54 +102,58 @@ impl Loops {
             let number = std::mem::replace(free, *free + entry.size);
             numbers[index] = number;
             next_free[index] = number + 1;
-            let depth = parent.map_or(1, |parent| loops[parent.index()].depth + 1);
-            loops[number as usize] = LoopData { header: entry.header, parent, depth, end: number + entry.size };
+            let depth = parent.map_or(1, |parent| loops[parent].depth + 1);
+            loops[Loop(number)] = LoopData { header: entry.header, parent, depth, end: number + entry.size };
         }
-        innermost.iter_mut().filter(|index| **index != NONE).for_each(|index| *index = numbers[*index as usize]);
-        let home = |block: &Block| innermost[block.index()];
+        for index in innermost.values_mut() {
+            if *index != NONE {
+                *index = numbers[*index as usize];
+            }
+        }
+        let home = |&block: &Block| innermost[block];
         let mut blocks: Vec<Block> =
             dom.reverse_postorder().iter().copied().filter(|block| home(block) != NONE).collect();
         blocks.sort_by_key(home);
-        let starts =
-            (0..=loops.len() as u32).map(|number| blocks.partition_point(|block| home(block) < number)).collect();
-        Loops { loops, innermost, blocks, starts }
+        let starts: Vec<usize> =
+            (0..=found.len() as u32).map(|number| blocks.partition_point(|block| home(block) < number)).collect();
+        Loops { loops, innermost, blocks, starts: starts.into() }
     }
 
     pub fn count(&self) -> usize {
-        self.loops.len()
+        self.loops.values().len()
     }
 
     /// Each loop comes ahead of those inside it.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Loop> + use<> {
-        (0..self.loops.len() as u32).map(Loop)
+        (0..self.loops.values().len() as u32).map(Loop)
     }
 
     /// `outer`, then all loops inside it.
     pub fn nest(&self, outer: Loop) -> impl DoubleEndedIterator<Item = Loop> + use<> {
-        (outer.0..self.loops[outer.index()].end).map(Loop)
+        (outer.0..self.loops[outer].end).map(Loop)
     }
 
     /// The innermost loop around a block.
     pub fn of(&self, block: Block) -> Option<Loop> {
-        self.innermost.get(block.index()).filter(|&&index| index != NONE).map(|&index| Loop(index))
+        self.innermost.get(block).filter(|&&index| index != NONE).map(|&index| Loop(index))
     }
 
     pub fn header(&self, of: Loop) -> Block {
-        self.loops[of.index()].header
+        self.loops[of].header
     }
 
     pub fn parent(&self, of: Loop) -> Option<Loop> {
-        self.loops[of.index()].parent
+        self.loops[of].parent
     }
 
     /// 1 for an outermost loop.
     pub fn depth(&self, of: Loop) -> usize {
-        self.loops[of.index()].depth as usize
+        self.loops[of].depth as usize
     }
 
     /// Every loop encloses itself.
     pub fn encloses(&self, outer: Loop, inner: Loop) -> bool {
-        (outer.0..self.loops[outer.index()].end).contains(&inner.0)
+        (outer.0..self.loops[outer].end).contains(&inner.0)
     }
 
     pub fn contains(&self, outer: Loop, block: Block) -> bool {
@@ -163,7 +167,7 @@ impl Loops {
 
     /// The header and the loop's own blocks in reverse postorder, then those of the loops inside.
     pub fn blocks(&self, of: Loop) -> &[Block] {
-        &self.blocks[self.starts[of.index()]..self.starts[self.loops[of.index()].end as usize]]
+        &self.blocks[self.starts[of]..self.starts[Loop(self.loops[of].end)]]
     }
 
     /// The sources of the back edges, once for each edge.
@@ -201,11 +205,14 @@ impl Loops {
 
     /// A guess at whether the branch of a block depends only on counters and invariants.
     pub fn tests_counter(&self, f: &Function, of: Loop, block: Block) -> bool {
-        let Some((condition, ..)) = f.cond_branch(block) else { return false };
-        let mut pending = SmallVec::<[Value; 8]>::from_slice(&[condition]);
+        let Some(branch) = f.branch(block) else { return false };
+        let mut pending = SmallVec::<[Value; 8]>::from_slice(&[branch.condition]);
         for _ in 0..TEST_BUDGET {
             let Some(value) = pending.pop() else { return true };
-            let Some(inst) = value.as_inst().filter(|_| self.defines(f, of, value)) else { continue };
+            let Some(inst) = value.as_inst() else { continue };
+            if !self.contains(of, f.block_of(inst)) {
+                continue;
+            }
             match f.opcode(inst) {
                 Opcode::Phi if f.operands(inst).len() == 2 => pending.push(f.operand(inst, 0)),
                 Opcode::Phi => {
@@ -216,7 +223,7 @@ impl Loops {
                             })
                         })
                     };
-                    if f.block_of(inst) != self.header(of) || !f.incoming(inst).take(2).any(|edge| steps(edge.0)) {
+                    if f.block_of(inst) != self.header(of) || !f.incoming(inst).take(2).any(|(next, _)| steps(next)) {
                         return false;
                     }
                 }

@@ -1,9 +1,9 @@
-//! Memory SSA: each access names the version of memory that it sees, and versions meet where paths do.
+//! Memory SSA: each access names the version of memory that it sees, and versions merge where paths join.
 //!
 //! Reads start a version too, since an earlier load tells what memory holds as well as a store does. Every block with
 //! several predecessors has a phi, since an address may have to be translated there.
 
-use inbounds_ir::{Access, Block, DomTree, Function, Inst, Module, Opcode};
+use inbounds_ir::{Access, Block, DomTree, Function, HandleMap, Inst, Module, Opcode};
 use smallvec::SmallVec;
 
 use crate::alias::{AliasAnalysis, Location};
@@ -28,8 +28,8 @@ const UNSEEN: Node = Node { before: Version::Entry, access: Access::empty(), loc
 
 /// Accesses may be erased or rewritten in place. New ones must be announced.
 pub struct MemorySsa {
-    nodes: Vec<Node>,
-    at_end: Vec<Version>,
+    nodes: HandleMap<Inst, Node>,
+    at_end: HandleMap<Block, Version>,
     locations: Vec<Location>,
     /// Every access, in reverse postorder.
     pub accesses: Vec<Inst>,
@@ -38,66 +38,68 @@ pub struct MemorySsa {
 
 impl MemorySsa {
     pub fn new(m: &Module, f: &Function, dom: &DomTree) -> MemorySsa {
-        let mut nodes = vec![UNSEEN; f.inst_capacity()];
-        let mut at_end = vec![Version::Entry; f.block_capacity()];
+        let mut nodes = f.inst_map(UNSEEN);
+        let mut at_end = f.block_map(Version::Entry);
         let mut accesses = Vec::with_capacity(f.inst_count() / 2);
         for &block in dom.reverse_postorder() {
             let mut version = match f.single_predecessor(block) {
-                Some(above) => at_end[above.index()],
+                Some(above) => at_end[above],
                 None if block == f.entry() => Version::Entry,
                 None => Version::Phi(block),
             };
             for inst in f.insts(block).filter(|&inst| !f.opcode(inst).is_pure()) {
                 let access = memory_access(m, f, inst);
                 if !access.is_empty() {
-                    nodes[inst.index()] = Node { before: version, access, location: 0 };
+                    nodes[inst] = Node { before: version, access, location: 0 };
                     version = Version::After(inst);
                     accesses.push(inst);
                 }
             }
-            at_end[block.index()] = version;
+            at_end[block] = version;
         }
         MemorySsa { nodes, at_end, locations: Vec::new(), accesses, aliases: AliasAnalysis::in_sequence(m, f, dom) }
     }
 
     #[inline]
     pub fn before(&self, access: Inst) -> Version {
-        self.nodes[access.index()].before
+        self.nodes[access].before
     }
 
     pub fn at_end(&self, block: Block) -> Version {
-        self.at_end[block.index()]
+        self.at_end[block]
     }
 
     /// How an instruction may touch any memory.
     #[inline]
     pub fn kind(&self, inst: Inst) -> Access {
-        self.nodes.get(inst.index()).map_or(Access::empty(), |node| node.access)
+        self.nodes.get(inst).map_or(Access::empty(), |node| node.access)
     }
 
     fn add(&mut self, m: &Module, f: &Function, inst: Inst, before: Version) {
-        self.nodes.resize(f.inst_capacity(), UNSEEN);
-        self.nodes[inst.index()] = Node { before, access: memory_access(m, f, inst), location: 0 };
+        self.nodes.grow(f.inst_capacity(), UNSEEN);
+        self.nodes[inst] = Node { before, access: memory_access(m, f, inst), location: 0 };
     }
 
     /// Announces an access directly above another.
     pub fn add_above(&mut self, m: &Module, f: &Function, new: Inst, old: Inst) {
         self.add(m, f, new, self.before(old));
-        self.nodes[old.index()].before = Version::After(new);
+        self.nodes[old].before = Version::After(new);
     }
 
     /// Announces a read that is the last access of `after`, or of a new block on an edge out of that.
     pub fn add_read_at_end(&mut self, m: &Module, f: &Function, read: Inst, after: Block) {
         self.add(m, f, read, self.at_end(after));
-        self.at_end.resize(f.block_capacity(), Version::Entry);
-        self.at_end[f.block_of(read).index()] = Version::After(read);
+        self.at_end.grow(f.block_capacity(), Version::Entry);
+        self.at_end[f.block_of(read)] = Version::After(read);
     }
 
     /// Forgets the locations of all accesses, for edits that have given pointers another meaning.
     pub fn forget_locations(&mut self) {
         self.aliases.forget();
-        self.locations.drain(..);
-        self.nodes.iter_mut().for_each(|node| node.location = 0);
+        self.locations.clear();
+        for node in self.nodes.values_mut() {
+            node.location = 0;
+        }
     }
 
     #[inline]
@@ -106,7 +108,7 @@ impl MemorySsa {
         if !matches!(operation.opcode, Opcode::Load | Opcode::Store) || !is_unordered(operation) {
             return None;
         }
-        let node = &mut self.nodes[inst.index()];
+        let node = &mut self.nodes[inst];
         if node.location == 0 {
             self.locations.push(Location::of_access(m, f, inst));
             node.location = self.locations.len() as u32;
@@ -123,7 +125,7 @@ impl MemorySsa {
     /// For a load or a store whose pointer has changed.
     pub fn refresh_location(&mut self, m: &Module, f: &Function, access: Inst) -> &Location {
         self.locations.push(Location::of_access(m, f, access));
-        self.nodes[access.index()].location = self.locations.len() as u32;
+        self.nodes[access].location = self.locations.len() as u32;
         &self.locations[self.locations.len() - 1]
     }
 
@@ -154,7 +156,8 @@ impl MemorySsa {
         at
     }
 
-    /// Whether, by a search of `steps`, nothing touches `location` between two accesses. The first dominates the second.
+    /// Whether, by a search of `steps`, nothing touches `location` between two accesses. The first dominates the
+    /// second.
     pub fn is_untouched_between(
         &mut self,
         m: &Module,

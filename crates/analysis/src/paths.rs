@@ -32,9 +32,11 @@ impl<'a> Paths<'a> {
     }
 
     fn spend(&mut self, amount: usize) -> bool {
-        let left = self.budget.checked_sub(amount).filter(|_| self.open.len() < DEPTH_LIMIT);
-        self.budget = left.unwrap_or(self.budget);
-        left.is_some()
+        if amount > self.budget || self.open.len() >= DEPTH_LIMIT {
+            return false;
+        }
+        self.budget -= amount;
+        true
     }
 
     fn edge_count(&self, block: Block) -> usize {
@@ -53,7 +55,10 @@ impl<'a> Paths<'a> {
     }
 
     fn known_range(&self, value: Value) -> Option<Range> {
-        let range = self.query.range(value).filter(|_| !value.is_poison())?;
+        if value.is_poison() {
+            return None;
+        }
+        let range = self.query.range(value)?;
         let is_non_null = self.query.ty(value).is_ptr() && self.query.is_non_zero(value);
         if is_non_null { range.assuming(IntPredicate::Ne, Range::exactly(0, range.width)) } else { Some(range) }
     }
@@ -63,10 +68,10 @@ impl<'a> Paths<'a> {
         let is_here = value.as_inst().map_or(block == f.entry(), |inst| f.block_of(inst) == block);
         if let Some(first) = self.open.iter().position(|&entry| entry == (value, block)) {
             // A cycle that leaves the value alone brings nothing new.
-            let is_idle = !is_here && self.open[first..].iter().all(|entry| entry.0 == value);
+            let is_idle = !is_here && self.open[first..].iter().all(|&(asked, _)| asked == value);
             return if is_idle { None } else { self.known_range(value) };
         }
-        let phi = f.defined_by(value, Opcode::Phi).filter(|_| is_here);
+        let phi = if is_here { f.defined_by(value, Opcode::Phi) } else { None };
         let cost = if is_here && phi.is_none() { 1 } else { self.edge_count(block) };
         if !value.is_local() || !self.spend(cost) {
             return self.known_range(value);
@@ -96,12 +101,10 @@ impl<'a> Paths<'a> {
         let Some(inst) = value.as_inst() else { return Some(known) };
         let operation = f.operation(inst);
         let operands = f.operands(inst);
-        let checked = self
-            .query
-            .as_intrinsic(operands.first().copied().unwrap_or(value))
-            .filter(|_| operation.opcode == Opcode::ExtractValue && operands[1].is_zero());
-        if let Some(((opcode, flag), &[a, b])) =
-            checked.and_then(|(intrinsic, args)| Some((checked_operation(intrinsic)?, args)))
+        if operation.opcode == Opcode::ExtractValue
+            && operands[1].is_zero()
+            && let Some((intrinsic, &[a, b])) = self.query.as_intrinsic(operands[0])
+            && let Some((opcode, flag)) = checked_operation(intrinsic)
         {
             let a = self.range_in(a, block)?;
             let b = self.range_in(b, block)?;
@@ -120,19 +123,21 @@ impl<'a> Paths<'a> {
                 outcome.map_or(known, |outcome| Range::exactly(outcome.into(), 1))
             }
             Opcode::Select => {
-                let mut arm = |holds: bool| {
-                    let arm = operands[if holds { 1 } else { 2 }];
-                    self.range_in(operands[0], block).filter(|outcomes| outcomes.contains(holds.into()))?;
+                let select = f.as_select(inst)?;
+                let mut arm = |arm: Value, holds: bool| {
+                    if !self.range_in(select.condition, block)?.contains(holds.into()) {
+                        return None;
+                    }
                     let range = self.range_in(arm, block)?;
                     // A test that is undefined for one use may be so in another way for the next.
                     let is_steady = self.query.is_not_undef(arm) || self.query.as_extreme(value).is_some();
                     if is_steady {
-                        self.narrow(arm, range, operands[0], holds, block, CONDITION_DEPTH)
+                        self.narrow(arm, range, select.condition, holds, block, CONDITION_DEPTH)
                     } else {
                         Some(range)
                     }
                 };
-                either(arm(true), arm(false))?
+                either(arm(select.if_true, true), arm(select.if_false, false))?
             }
             _ => known,
         };
@@ -147,22 +152,22 @@ impl<'a> Paths<'a> {
             range = range.assuming(IntPredicate::Ne, Range::exactly(0, range.width))?;
         }
         let terminator = f.terminator(from);
-        match f.cond_branch(from) {
-            Some((condition, if_true, if_false)) if if_true != if_false => {
-                self.narrow(value, range, condition, to == if_true, from, CONDITION_DEPTH)
+        match f.branch(from) {
+            Some(branch) if branch.if_true != branch.if_false => {
+                self.narrow(value, range, branch.condition, to == branch.if_true, from, CONDITION_DEPTH)
             }
             None if f.opcode(terminator) == Opcode::Switch
-                && f.operand(terminator, 0) == value
+                && f.tested_value(terminator) == value
                 && self.spend(f.cases(terminator).len() / 8) =>
             {
                 let cases =
                     f.cases(terminator).filter_map(|(case, target)| Some((Range::of_int(&m.as_int(case)?)?, target)));
-                if f.block_operand(terminator, 1) == to {
-                    cases
-                        .filter(|case| case.1 != to)
-                        .try_fold(range, |range, case| range.assuming(IntPredicate::Ne, case.0))
+                if f.default_target(terminator) == to {
+                    let mut elsewhere = cases.filter(|&(_, target)| target != to);
+                    elsewhere.try_fold(range, |range, (case, _)| range.assuming(IntPredicate::Ne, case))
                 } else {
-                    cases.filter(|case| case.1 == to).fold(None, |all, case| either(all, range.intersect(case.0)))
+                    let here = cases.filter(|&(_, target)| target == to);
+                    here.fold(None, |all, (case, _)| either(all, range.intersect(case)))
                 }
             }
             _ => Some(range),
@@ -202,7 +207,10 @@ impl<'a> Paths<'a> {
         if condition == value {
             return range.intersect(Range::exactly(holds.into(), 1));
         }
-        let Some(depth) = depth.checked_sub(1).filter(|_| value.is_local()) else { return Some(range) };
+        if depth == 0 || !value.is_local() {
+            return Some(range);
+        }
+        let depth = depth - 1;
         if let Some(fact) = query.as_fact(condition, holds) {
             return self.narrow_by_fact(value, range, if fact.right == value { fact.swapped() } else { fact }, block);
         } else if let Some(negated) = query.as_not(condition) {
@@ -222,7 +230,9 @@ impl<'a> Paths<'a> {
         let f = self.query.f;
         if fact.left == value {
             return range.assuming(fact.predicate, self.range_in(fact.right, block)?);
-        } else if let Some((_, interval)) = query.interval_of(fact).filter(|found| found.0 == value) {
+        } else if let Some((subject, interval)) = query.interval_of(fact)
+            && subject == value
+        {
             return range.intersect(interval.to_range());
         }
         let Some(inst) =
@@ -242,10 +252,8 @@ impl<'a> Paths<'a> {
             Opcode::SExt => outer.intersect(range.sext(outer.width))?.trunc(width),
             Opcode::Or => Range::unsigned(0, outer.umax, width),
             Opcode::And if fact.predicate == IntPredicate::Eq && f.operand(inst, 0) == value => {
-                let kept = query
-                    .int(f.operand(inst, 1))
-                    .and_then(|mask| mask.to_u128())
-                    .filter(|_| outer.constant().is_some());
+                let mask = query.int(f.operand(inst, 1)).and_then(|mask| mask.to_u128());
+                let kept = if outer.constant().is_some() { mask } else { None };
                 Range::from_bits(crate::known_bits::KnownBits::exactly(outer.umin, width).only(kept.unwrap_or(0)))
             }
             Opcode::And | Opcode::Trunc => Range::unsigned(outer.umin, Range::full(width).umax, width),
@@ -261,7 +269,10 @@ impl<'a> Paths<'a> {
     fn overflow_region(&self, value: Value, condition: Value, overflows: bool) -> Option<Range> {
         let [pair, _] = self.query.f.matching(condition, Opcode::ExtractValue).filter(|parts| !parts[1].is_zero())?;
         let (intrinsic, args) = self.query.as_intrinsic(pair)?;
-        let (opcode, flag) = checked_operation(intrinsic).filter(|_| args[0] == value)?;
+        let (opcode, flag) = checked_operation(intrinsic)?;
+        if args[0] != value {
+            return None;
+        }
         let amount = self.query.int(args[1]).filter(|amount| amount.width() <= 64)?;
         let all = Range::full(amount.width());
         let is_signed = flag == inbounds_ir::Flags::NSW;
@@ -287,18 +298,18 @@ impl<'a> Paths<'a> {
         let query = self.query;
         let f = self.query.f;
         self.width(goal.left)?;
-        let mut edge = Some((from, to));
-        let mut chain = DEPTH_LIMIT.min(self.budget / 4);
-        while let Some((from, to)) = edge.filter(|_| chain > 0) {
+        let mut edge = (from, to);
+        for _ in 0..DEPTH_LIMIT.min(self.budget / 4) {
+            let (from, to) = edge;
             if let Some(outcome) = self.implied_by_edge(goal, from, to) {
                 return Some(outcome);
             }
+            let Some(above) = f.single_predecessor(from) else { break };
             let defines = |value: Value| value.as_inst().is_some_and(|inst| f.block_of(inst) == from);
-            edge = f
-                .single_predecessor(from)
-                .filter(|_| !defines(goal.left) && !defines(goal.right))
-                .map(|above| (above, from));
-            chain -= 1;
+            if defines(goal.left) || defines(goal.right) {
+                break;
+            }
+            edge = (above, from);
         }
         let left = self.range_on_edge(goal.left, from, to)?;
         let left = if query.dom.is_some() { left.both(query.at(f.terminator(from)).range(goal.left)?) } else { left };
@@ -310,15 +321,16 @@ impl<'a> Paths<'a> {
         let f = self.query.f;
         let terminator = f.terminator(from);
         if f.opcode(terminator) == Opcode::Switch
-            && f.operand(terminator, 0) == goal.left
+            && f.tested_value(terminator) == goal.left
             && goal.predicate.is_equality()
         {
-            let elsewhere = f.cases(terminator).take(8 * self.budget).any(|case| case.0 == goal.right && case.1 != to);
+            let elsewhere =
+                f.cases(terminator).take(8 * self.budget).any(|(case, target)| case == goal.right && target != to);
             return elsewhere.then_some(goal.predicate == IntPredicate::Ne);
         }
-        let (condition, if_true, _) = f.cond_branch(from).filter(|branch| branch.1 != branch.2)?;
-        let holds = to == if_true;
-        let parts = query.as_logic(condition, holds).unwrap_or([condition, Value::NONE]);
+        let branch = f.branch(from).filter(|branch| branch.if_true != branch.if_false)?;
+        let holds = to == branch.if_true;
+        let parts = query.as_logic(branch.condition, holds).unwrap_or([branch.condition, Value::NONE]);
         parts.into_iter().find_map(|part| query.fact_implies(query.as_fact(part, holds)?, goal))
     }
 

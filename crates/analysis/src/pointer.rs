@@ -90,7 +90,8 @@ pub fn wrap(value: i64, width: u32) -> i64 {
     value << (64 - width) >> (64 - width)
 }
 
-/// `base + offset + Σ index × scale`, in bytes and modulo `2^width`. Each index is sign-extended or truncated to `width`.
+/// `base + offset + Σ index × scale`, in bytes and modulo `2^width`. Each index is sign-extended or truncated to
+/// `width`.
 #[derive(Clone, Debug)]
 pub struct Decomposed {
     pub base: Value,
@@ -113,12 +114,20 @@ impl Decomposed {
         let width = m.index_width(ty);
         let flags = Flags::INBOUNDS | Flags::NUW;
         let mut parts = Decomposed { base: pointer, offset: 0, terms: SmallVec::new(), width, flags };
-        for _ in 0..if ty.is_ptr() && width <= 64 { CHAIN_LIMIT } else { 0 } {
-            let Some(gep) = Gep::of(m, f, parts.base).filter(|_| !is_base(parts.base)) else { break };
+        if !ty.is_ptr() || width > 64 {
+            return parts;
+        }
+        for _ in 0..CHAIN_LIMIT {
+            let Some(gep) = Gep::of(m, f, parts.base) else { break };
+            if is_base(parts.base) {
+                break;
+            }
             let Some(steps) = gep.steps(m).collect::<Option<SmallVec<[GepStep; 4]>>>() else { break };
             parts.base = gep.base;
             parts.flags &= gep.flags;
-            steps.into_iter().for_each(|step| parts.add_step(m, f, step));
+            for step in steps {
+                parts.add_step(m, f, step);
+            }
         }
         parts
     }
@@ -133,8 +142,9 @@ impl Decomposed {
                 }
                 if let Some(constant) = m.as_i64(index) {
                     self.offset = self.sum(self.offset, i128::from(constant) * i128::from(stride));
-                } else if let Some(at) = self.terms.iter().position(|term| term.0 == index) {
-                    self.terms[at].1 = self.sum(self.terms[at].1, stride.into());
+                } else if let Some(at) = self.terms.iter().position(|&(other, _)| other == index) {
+                    let (_, scale) = self.terms[at];
+                    self.terms[at] = (index, self.sum(scale, stride.into()));
                 } else {
                     let scale = self.sum(0, stride.into());
                     self.terms.push((index, scale));
@@ -160,8 +170,11 @@ pub fn strip_constant_offset(m: &Module, f: &Function, mut pointer: Value) -> (V
     for _ in 0..CHAIN_LIMIT {
         let Some(gep) = Gep::of(m, f, pointer) else { break };
         let ty = f.type_of(m, pointer);
+        if !ty.is_ptr() {
+            break;
+        }
         let width = m.index_width(ty);
-        let Some(offset) = gep.constant_offset(m, width).filter(|_| ty.is_ptr()) else { break };
+        let Some(offset) = gep.constant_offset(m, width) else { break };
         pointer = gep.base;
         total = wrap(total.wrapping_add(offset), width);
     }
@@ -215,10 +228,8 @@ pub fn dereferenceable_bytes(m: &Module, f: &Function, base: Value) -> u64 {
             .or_else(|| m.store_size(attrs.ty(AttrKind::ByVal).or(attrs.ty(AttrKind::SRet))?))
     } else if let Some(id) = base.as_global() {
         let global = m.global(id);
-        global
-            .as_variable()
-            .filter(|_| global.linkage != Linkage::ExternWeak)
-            .and_then(|_| m.store_size(global.value_type))
+        let is_there = global.as_variable().is_some() && global.linkage != Linkage::ExternWeak;
+        if is_there { m.store_size(global.value_type) } else { None }
     } else {
         object_size(m, f, base)
     };
@@ -231,9 +242,10 @@ pub fn declared_align(m: &Module, f: &Function, base: Value) -> Align {
         m.param_attrs(m.function_info(f.id()).attrs, index).align()
     } else if let Some(id) = base.as_global() {
         let global = m.global(id);
-        matches!(global.kind, GlobalKind::Variable(_))
-            .then(|| global.align.or_else(|| m.abi_align(global.value_type)))
-            .flatten()
+        match global.kind {
+            GlobalKind::Variable(_) => global.align.or_else(|| m.abi_align(global.value_type)),
+            _ => None,
+        }
     } else if let Some(inst) = base.as_inst() {
         match f.opcode(inst) {
             Opcode::Alloca => Some(f.operation(inst).align()),
@@ -253,9 +265,8 @@ pub(crate) fn is_dereferenceable(m: &Module, f: &Function, pointer: Value, size:
     let (base, offset) = strip_constant_offset(m, f, pointer);
     let Ok(offset) = u64::try_from(offset) else { return false };
     // A step that leaves the object on the way could make the pointer poison.
-    let mut chain = std::iter::successors(Some(pointer), |&step| {
-        (step != base).then(|| Gep::of(m, f, step)).flatten().map(|gep| gep.base)
-    });
+    let mut chain =
+        std::iter::successors(Some(pointer), |&step| if step == base { None } else { Some(Gep::of(m, f, step)?.base) });
     offset.checked_add(size).is_some_and(|end| end <= dereferenceable_bytes(m, f, base))
         && declared_align(m, f, base).at_offset(offset) >= align
         && chain.all(|step| {

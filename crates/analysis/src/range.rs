@@ -28,7 +28,10 @@ impl Range {
     }
 
     pub fn of_int(int: &Int) -> Option<Range> {
-        Some(Range::exactly(int.to_u128().filter(|_| int.width() <= KnownBits::MAX_WIDTH)?, int.width()))
+        if int.width() > KnownBits::MAX_WIDTH {
+            return None;
+        }
+        Some(Range::exactly(int.to_u128()?, int.width()))
     }
 
     pub fn unsigned(umin: u128, umax: u128, width: u32) -> Range {
@@ -275,7 +278,8 @@ impl Range {
     }
 
     fn signed_quotient(self, other: Range) -> Option<Range> {
-        // The extremes come from the ends of the dividend, and from the divisors that are furthest from and nearest to 0.
+        // The extremes come from the ends of the dividend, and from the divisors that are furthest from and nearest to
+        // 0.
         let divisors = [other.smin, other.smax, 1, -1]
             .into_iter()
             .filter(|divisor| *divisor != 0 && (other.smin..=other.smax).contains(divisor));
@@ -301,5 +305,15 @@ impl Range {
             }
         };
         span(self.umin, self.umax).both(span(self.smin as u128, self.smax as u128))
+    }
+}
+
+impl KnownBits {
+    /// The outcome of a comparison, if these bits decide it.
+    pub fn compare(self, predicate: IntPredicate, other: KnownBits) -> Option<bool> {
+        if predicate.is_equality() && (self.zeros & other.ones) | (self.ones & other.zeros) != 0 {
+            return Some(predicate == IntPredicate::Ne);
+        }
+        Range::from_bits(self).compare(predicate, Range::from_bits(other))
     }
 }

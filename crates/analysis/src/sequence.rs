@@ -1,6 +1,6 @@
 //! Which instructions can run after which, answered in constant time and erring towards yes.
 
-use inbounds_ir::{Block, DomTree, Function, Inst, Module};
+use inbounds_ir::{Block, DomTree, Function, HandleMap, Inst, Module};
 
 use crate::effects::calls_returns_twice;
 
@@ -13,12 +13,14 @@ struct Place {
 }
 
 /// Holds while no edit adds a path between the blocks that it has seen.
-pub struct Sequence(Vec<Option<Place>>);
+pub struct Sequence {
+    places: HandleMap<Block, Option<Place>>,
+}
 
 impl Sequence {
     pub fn new(m: &Module, f: &Function, dom: &DomTree) -> Sequence {
         if calls_returns_twice(m, f) {
-            return Sequence(Vec::new());
+            return Sequence { places: HandleMap::default() };
         }
         let order = dom.reverse_postorder();
         // The spans of back edges, joined where they overlap.
@@ -26,29 +28,32 @@ impl Sequence {
         for (rank, &block) in order.iter().enumerate() {
             if let Some(mut start) = f.successors(block).map(|next| dom.rpo_index(next)).min().filter(|&to| to <= rank)
             {
-                while let Some(span) = spans.pop_if(|span| span.1 >= start) {
-                    start = start.min(span.0);
+                while let Some((first, _)) = spans.pop_if(|(_, last)| *last >= start) {
+                    start = start.min(first);
                 }
                 spans.push((start, rank));
             }
         }
-        let mut places = vec![None; f.block_capacity()];
+        let mut places = f.block_map(None);
         let mut spans = spans.into_iter().peekable();
-        for (rank, block) in order.iter().enumerate() {
-            spans.next_if(|span| span.1 < rank);
-            let returns_to = spans.peek().filter(|span| span.0 <= rank).map(|span| span.0 as u32);
-            places[block.index()] = Some(Place { rank: rank as u32, returns_to });
+        for (rank, &block) in order.iter().enumerate() {
+            spans.next_if(|&(_, last)| last < rank);
+            let returns_to = match spans.peek() {
+                Some(&(first, _)) if first <= rank => Some(first as u32),
+                _ => None,
+            };
+            places[block] = Some(Place { rank: rank as u32, returns_to });
         }
-        Sequence(places)
+        Sequence { places }
     }
 
     /// Whether control moves only along the edges of the graph, and not also by `longjmp`.
     pub fn follows_edges(&self) -> bool {
-        !self.0.is_empty()
+        !self.places.values().is_empty()
     }
 
     fn place(&self, block: Block) -> Option<Place> {
-        *self.0.get(block.index())?
+        *self.places.get(block)?
     }
 
     pub fn may_repeat(&self, block: Block) -> bool {
@@ -57,7 +62,7 @@ impl Sequence {
 
     /// Whether `later` may run after `earlier` has, in one call of the function.
     pub fn may_follow(&self, f: &Function, earlier: Inst, later: Inst) -> bool {
-        let place = |inst| f.is_live(inst).then(|| self.place(f.block_of(inst))).flatten();
+        let place = |inst| if f.is_live(inst) { self.place(f.block_of(inst)) } else { None };
         let Some((from, to)) = place(earlier).zip(place(later)) else { return true };
         match from.returns_to {
             Some(start) => start <= to.rank,

@@ -4,12 +4,12 @@ use fastrand::Rng;
 use inbounds_analysis::known_bits::{low_mask, sign_extend};
 use inbounds_analysis::loops::Loops;
 use inbounds_analysis::scev::{Evolution, Expr, Kind};
-use inbounds_ir::{DomTree, Flags, Function, Int, Intrinsic, Module, Opcode, Value};
+use inbounds_ir::{DomTree, Flags, Function, HandleMap, Inst, Int, Intrinsic, Module, Opcode, Value};
 
 const LOOPS: u64 = 6000;
 const RUNS: usize = 40;
 /// More than the states that a loop has, so one that gets this far never ends.
-const TURN_LIMIT: u128 = 70;
+const ITERATION_LIMIT: u128 = 70;
 
 fn pick(rng: &mut Rng, choices: &[&str]) -> String {
     match choices[rng.usize(..choices.len())] {
@@ -105,19 +105,19 @@ struct Run<'a> {
     m: &'a Module,
     f: &'a Function,
     args: [Int; 3],
-    results: Vec<Option<Int>>,
+    results: HandleMap<Inst, Option<Int>>,
 }
 
 impl Run<'_> {
     fn read(&self, value: Value) -> Option<Int> {
         match (value.as_arg(), value.as_inst()) {
             (Some(index), _) => Some(self.args[index].clone()),
-            (_, Some(inst)) => self.results[inst.index()].clone(),
+            (_, Some(inst)) => self.results[inst].clone(),
             _ => self.m.as_int(value),
         }
     }
 
-    fn compute(&self, inst: inbounds_ir::Inst) -> Option<Int> {
+    fn compute(&self, inst: Inst) -> Option<Int> {
         let operation = self.f.operation(inst);
         let operand = |index| self.read(self.f.operand(inst, index));
         match operation.opcode {
@@ -137,26 +137,20 @@ impl Run<'_> {
     }
 
     /// The back edges taken. `None` if the loop is not entered, or if it branches on poison.
-    fn turns(&mut self) -> Option<u128> {
+    fn iterations(&mut self) -> Option<u128> {
         let f = self.f;
         let mut block = self.f.entry();
         let mut visits = 0_u128;
-        while f.opcode(f.terminator(block)) != Opcode::Ret && visits <= TURN_LIMIT {
+        while f.opcode(f.terminator(block)) != Opcode::Ret && visits <= ITERATION_LIMIT {
             for inst in f.insts(block).filter(|&inst| f.opcode(inst) != Opcode::Phi) {
-                self.results[inst.index()] = self.compute(inst);
+                self.results[inst] = self.compute(inst);
             }
-            let target = match f.cond_branch(block) {
-                Some((condition, if_true, if_false)) => {
-                    if self.read(condition)?.is_zero() {
-                        if_false
-                    } else {
-                        if_true
-                    }
-                }
+            let target = match f.branch(block) {
+                Some(branch) => branch.target(!self.read(branch.condition)?.is_zero()),
                 None => f.jump_target(block)?,
             };
             for phi in f.phis(target) {
-                self.results[phi.index()] = self.read(f.incoming_value(phi, block));
+                self.results[phi] = self.read(f.incoming_value(phi, block));
             }
             visits += u128::from(f.has_phis(target));
             block = target;
@@ -201,18 +195,21 @@ fn counts_match_simulation() {
         let counts = loops.all().find_map(|of| scev.counts(of)).expect("one loop");
         for _ in 0..RUNS {
             let args = [(); 3].map(|_| Int::new(5, rng.u64(..32)));
-            let mut run = Run { m: &m, f, args, results: vec![None; f.inst_capacity()] };
-            let Some(turns) = run.turns().filter(|&turns| turns < TURN_LIMIT || !must_end) else { continue };
+            let mut run = Run { m: &m, f, args, results: f.inst_map(None) };
+            let Some(iterations) = run.iterations().filter(|&iterations| iterations < ITERATION_LIMIT || !must_end)
+            else {
+                continue;
+            };
             let [exact, max] =
                 [counts.exact, counts.symbolic_max].map(|count| count.map(|count| run.evaluate(&scev, count)));
             assert!(
-                exact.is_none_or(|exact| exact == turns)
-                    && [max, counts.constant_max].into_iter().flatten().all(|max| max >= turns),
-                "{turns} turns for {:?}, but counted {exact:?}, at most {max:?} and {:?}:\n{source}",
+                exact.is_none_or(|exact| exact == iterations)
+                    && [max, counts.constant_max].into_iter().flatten().all(|max| max >= iterations),
+                "{iterations} iterations for {:?}, but counted {exact:?}, at most {max:?} and {:?}:\n{source}",
                 run.args,
                 counts.constant_max
             );
-            exact_runs += usize::from(exact.is_some() && turns > 0);
+            exact_runs += usize::from(exact.is_some() && iterations > 0);
         }
     }
     assert!(exact_runs > LOOPS as usize, "only {exact_runs} runs were counted");

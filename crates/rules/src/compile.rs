@@ -27,7 +27,7 @@ pub fn compile_file(text: &str) -> Result<Vec<Located>, Vec<Error>> {
         let code = text.split(';').next().unwrap_or_default().trim_end();
         match entries.last_mut() {
             _ if code.is_empty() => {}
-            Some(entry) if code.starts_with(char::is_whitespace) => entry.1.extend([" ", code.trim_start()]),
+            Some((_, rule)) if code.starts_with(char::is_whitespace) => rule.extend([" ", code.trim_start()]),
             _ => entries.push((line, code.into())),
         }
     }
@@ -41,7 +41,9 @@ pub fn compile_file(text: &str) -> Result<Vec<Located>, Vec<Error>> {
                 Ok(())
             })
         });
-        errors.extend(compiled.err().map(|message| Error { line, message }));
+        if let Err(message) = compiled {
+            errors.push(Error { line, message });
+        }
     }
     if errors.is_empty() { Ok(rules) } else { Err(errors) }
 }
@@ -89,7 +91,10 @@ fn name_computed_constants(parser: &mut Parser, guards: &mut Vec<u8>) -> Result<
     let count = parser.nodes.len() as u8;
     for user in 0..count {
         let node = *parser.node(user);
-        for &operand in node.operands().iter().filter(|_| !node.is_constant) {
+        if node.is_constant {
+            continue;
+        }
+        for &operand in node.operands() {
             let computed = *parser.node(operand);
             if computed.is_constant && computed.arity > 0 {
                 let moved = parser.add(Kind::Variable, &[])?;

@@ -41,14 +41,15 @@ pub fn emit(rules: &[Rule]) -> String {
     for (index, rule) in rules.iter().enumerate() {
         let root = rule.node(rule.source);
         let Kind::Apply(op) = root.kind else { continue };
-        let at = roots.iter().position(|entry| entry.0 == op).unwrap_or_else(|| {
+        let at = roots.iter().position(|&(root, _)| root == op).unwrap_or_else(|| {
             roots.push((op, Vec::new()));
             roots.len() - 1
         });
         let shapes = std::array::from_fn(|at| shape(rule.node(*root.operands().get(at)?)));
-        roots[at].1.push(Row { rule: index, shapes });
+        let (_, rows) = &mut roots[at];
+        rows.push(Row { rule: index, shapes });
         if rule.tries_both_orders(root) {
-            roots[at].1.push(Row { rule: index, shapes: [shapes[1], shapes[0], shapes[2]] });
+            rows.push(Row { rule: index, shapes: [shapes[1], shapes[0], shapes[2]] });
         }
     }
     out += "pub fn candidates(op: Op, shapes: [Shape; 3]) -> &'static [u16] {\nmatch op {\n";

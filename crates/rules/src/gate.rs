@@ -56,7 +56,7 @@ impl Gate {
             Predicate::Bound { allowed, .. } => allowed,
             Predicate::Absent => u16::MAX,
         };
-        let turned =
+        let swappable =
             IntPredicate::ALL.iter().filter(|&&own| rule.tries_both_orders(root) && stated >> own as u8 & 1 != 0);
         let literal = match root.operands().get(1).map(|&second| rule.node(second).kind) {
             Some(Kind::Literal(Literal::Integer(value))) => value.try_into().ok(),
@@ -64,7 +64,7 @@ impl Gate {
         };
         let flags = if matches!(root.kind, Kind::Apply(Op::Inst(_))) { root.flags } else { Flags::empty() };
         Gate {
-            predicates: turned.fold(stated, |set, own| set | 1 << own.swapped() as u8),
+            predicates: swappable.fold(stated, |set, own| set | 1 << own.swapped() as u8),
             flags: flags.bits(),
             literal,
             needs: needs(rule),

@@ -1,4 +1,4 @@
-//! The peephole rule language: its parser, and the compiler that turns rules into tables and decision trees.
+//! The peephole rule language: its parser, its matcher, and the compiler from rules to tables and decision trees.
 //!
 //! A rule is plain data, so the pass that applies it, the test that checks it and the prover all read the same thing.
 
@@ -6,6 +6,7 @@ mod compile;
 mod emit;
 mod expand;
 mod gate;
+mod matcher;
 mod parse;
 mod pattern;
 mod rule;
@@ -15,5 +16,6 @@ mod vocabulary;
 pub use compile::{Error, Located, compile_file};
 pub use emit::emit;
 pub use gate::{Gate, traits};
-pub use pattern::{Leaf, Pattern, compile_pattern, is_computable};
+pub use matcher::{Bindings, Matcher, Parts};
+pub use pattern::{Pattern, compile_pattern, is_computable};
 pub use rule::*;

@@ -113,8 +113,8 @@ impl<'a> Parser<'a> {
                 && node.flags.is_empty()
                 && node.optional.is_empty()
         };
-        if let Some(found) =
-            self.nodes.iter().skip(self.target_start).position(is_same).filter(|_| predicate.is_empty())
+        if predicate.is_empty()
+            && let Some(found) = self.nodes.iter().skip(self.target_start).position(is_same)
         {
             return Ok((self.target_start + found) as u8);
         }
@@ -138,7 +138,7 @@ impl<'a> Parser<'a> {
             let arms = if logic == "lor" { [settled, operands[1]] } else { [operands[1], settled] };
             return self.add(Kind::Apply(Op::Inst(Opcode::Select)), &[operands[0], arms[0], arms[1]]);
         }
-        let open = Opcode::from_name(self.peek().as_bytes()).filter(|_| self.leaves.is_some() && self.in_source);
+        let open = if self.is_in_pattern() { Opcode::from_name(self.peek().as_bytes()) } else { None };
         let Some(op) = vocabulary::operation(self.peek()).or(open.map(Op::Inst)) else { return self.infix(0) };
         let name = self.next();
         if !self.in_source && self.rest.starts_with('(') {
@@ -249,12 +249,17 @@ impl<'a> Parser<'a> {
             Opcode::ICmp => IntPredicate::from_name(word.as_bytes()).map(|found| found as u8),
             _ => FloatPredicate::from_name(word.as_bytes()).map(|found| found as u8),
         };
-        number.filter(|_| !is_changed).map(Predicate::Fixed).ok_or_else(|| format!("`{word}` is not a predicate"))
+        match number {
+            Some(number) if !is_changed => Ok(Predicate::Fixed(number)),
+            _ => Err(format!("`{word}` is not a predicate")),
+        }
     }
 
     fn infix(&mut self, above: u8) -> Parsed<u8> {
         let mut left = self.unary()?;
-        while let Some((level, opcode, predicate)) = vocabulary::infix(self.peek()).filter(|found| found.0 > above) {
+        while let Some((level, opcode, predicate)) = vocabulary::infix(self.peek())
+            && level > above
+        {
             self.next();
             let right = self.infix(level)?;
             left = self.binary(opcode, predicate, left, right)?;
@@ -345,7 +350,7 @@ impl<'a> Parser<'a> {
     }
 
     fn lookup(&self, name: &str) -> Option<u8> {
-        self.names.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+        self.names.iter().find_map(|&(known, node)| (known == name).then_some(node))
     }
 
     fn known_name(&mut self) -> Parsed<u8> {

@@ -5,7 +5,7 @@ use inbounds_ir::Intrinsic;
 use crate::compile::read_guards;
 use crate::expand::expand;
 use crate::parse::Parser;
-use crate::{Kind, Literal, Node, Op, Test};
+use crate::{Kind, Leaf, Literal, Node, Op, Test};
 
 const MAX_BYTES: usize = 1024;
 
@@ -17,18 +17,6 @@ pub struct Pattern {
     pub guards: Vec<u8>,
     /// What some of the variables stand for.
     pub leaves: Vec<(u8, Leaf)>,
-}
-
-#[derive(Clone, PartialEq, Debug)]
-pub enum Leaf {
-    Global(String),
-    /// One that is too large for a rule.
-    Integer(i128),
-    Null,
-    Undef,
-    Poison,
-    /// `...`: any further operands, or none.
-    Rest,
 }
 
 /// One pattern for each choice of alternatives.
@@ -80,6 +68,6 @@ impl Pattern {
     }
 
     pub fn leaf(&self, index: u8) -> Option<&Leaf> {
-        self.leaves.iter().find(|entry| entry.0 == index).map(|entry| &entry.1)
+        self.leaves.iter().find_map(|(node, leaf)| (*node == index).then_some(leaf))
     }
 }

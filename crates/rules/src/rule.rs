@@ -61,6 +61,19 @@ pub enum Literal {
     Width(u8),
 }
 
+/// What a variable of a search pattern can stand for, and that of a rule cannot.
+#[derive(Clone, PartialEq, Debug)]
+pub enum Leaf {
+    Global(String),
+    /// One that is too large for a rule.
+    Integer(i128),
+    Null,
+    Undef,
+    Poison,
+    /// `...`: any further operands, or none.
+    Rest,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Op {
     Inst(Opcode),
@@ -115,6 +128,7 @@ pub enum Predicate {
 
 impl Predicate {
     /// The number of the predicate, given those that the variables stand for.
+    #[inline]
     pub fn resolve(self, opcode: Opcode, bound: [u8; 2]) -> u8 {
         let Predicate::Bound { slot, inverse, swapped, other_sign, .. } = self else {
             return if let Predicate::Fixed(number) = self { number } else { 0 };

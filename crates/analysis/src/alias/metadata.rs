@@ -78,7 +78,7 @@ fn offset_within(m: &Module, tag: Tag, wanted: Md) -> Option<Option<u64>> {
             return Some(None);
         };
         ty = member[0].as_node()?;
-        offset = offset - start(member);
+        offset -= start(member);
     }
     None
 }

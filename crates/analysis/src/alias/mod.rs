@@ -2,8 +2,8 @@
 //!
 //! Metadata says less than that, and only of instructions that run:
 //!
-//! - A store gives memory the type in its `!tbaa`, whatever type it had. So tags only say that a load does not read what
-//!   a store of another type wrote. A store may not pass another store or an earlier load on their strength: see
+//! - A store gives memory the type in its `!tbaa`, whatever type it had. So tags only say that a load does not read
+//!   what a store of another type wrote. A store may not pass another store or an earlier load on their strength: see
 //!   [`Location::without_type`].
 //! - An alias scope holds for one execution of its declaration: see [`Location::drop_scopes`].
 
@@ -47,16 +47,13 @@ impl Location {
 
     /// Of a load or a store.
     pub fn of_access(m: &Module, f: &Function, inst: Inst) -> Location {
-        let (pointer, ty) = match f.opcode(inst) {
-            Opcode::Store => (f.operand(inst, 1), f.type_of(m, f.operand(inst, 0))),
-            _ => (f.operand(inst, 0), f.result_type(inst)),
-        };
-        Location::new(m, f, pointer, m.store_size(ty), f.attachments(inst))
+        let size = m.store_size(f.accessed_type(m, inst));
+        Location::new(m, f, f.address(inst), size, f.attachments(inst))
     }
 
     /// The values that the address is computed from.
     pub fn parts(&self) -> impl Iterator<Item = Value> {
-        std::iter::once(self.pointer.base).chain(self.pointer.terms.iter().map(|term| term.0))
+        std::iter::once(self.pointer.base).chain(self.pointer.terms.iter().map(|&(index, _)| index))
     }
 
     /// For the location of a store that is to change places with another store, or with a load before it.
@@ -64,7 +61,7 @@ impl Location {
         Location { tags: m.with_attachment(self.tags, Sym::TBAA, None), ..self }
     }
 
-    /// For questions about other turns of a loop, in which an alias scope may be another.
+    /// For questions about other iterations of a loop, in which an alias scope may be another.
     pub fn drop_scopes(&mut self, m: &Module) {
         if self.has_scopes(m) {
             self.tags = m.map_attachments(self.tags, |kind, node| (kind == Sym::TBAA).then_some(node));
@@ -72,13 +69,20 @@ impl Location {
     }
 
     pub fn has_scopes(&self, m: &Module) -> bool {
-        m.attached(self.tags).iter().any(|entry| matches!(entry.0, Sym::ALIAS_SCOPE | Sym::NOALIAS))
+        m.attached(self.tags).iter().any(|&(kind, _)| matches!(kind, Sym::ALIAS_SCOPE | Sym::NOALIAS))
     }
 
-    /// Whether it means the same in every turn of any loop.
+    /// Whether it means the same in every iteration of any loop.
     pub fn holds_across_turns(&self, m: &Module, f: &Function) -> bool {
         !self.has_scopes(m) && self.parts().filter_map(Value::as_inst).all(|inst| f.block_of(inst) == f.entry())
     }
+}
+
+/// A base pointer, and the size of an access through it.
+#[derive(Clone, Copy)]
+struct Reach {
+    base: Value,
+    size: Option<u64>,
 }
 
 /// Remembers which objects escape. Edits that let one escape anew call for a fresh analysis.
@@ -212,7 +216,8 @@ impl AliasAnalysis {
         self.roots.entry(base).or_insert_with(search).clone()
     }
 
-    /// Equal values in the two locations are taken to be equal at run time, so they must be of one turn of any loop.
+    /// Equal values in the two locations are taken to be equal at run time, so they must be of one iteration of any
+    /// loop.
     pub fn may_alias(&mut self, m: &Module, f: &Function, a: &Location, b: &Location) -> bool {
         if a.pointer.base == b.pointer.base {
             if let Some(overlaps) = offsets::overlap(m, f, a, b) {
@@ -220,17 +225,19 @@ impl AliasAnalysis {
             }
             return !self.tags_separate(m, a.tags, b.tags);
         }
-        let [first, second] = [a, b].map(|location| (location.pointer.base, location.size));
+        let [first, second] = [a, b].map(|location| Reach { base: location.pointer.base, size: location.size });
         if self.are_apart(m, f, first, second) || self.tags_separate(m, a.tags, b.tags) {
             return false;
         }
-        let [ours, theirs] = [first, second].map(|(base, _)| self.roots(m, f, base));
+        let [ours, theirs] = [first, second].map(|reach| self.roots(m, f, reach.base));
         if ours.is_none() && theirs.is_none() {
             return true;
         }
-        let ours = ours.as_deref().unwrap_or(slice::from_ref(&first.0));
-        let theirs = theirs.as_deref().unwrap_or(slice::from_ref(&second.0));
-        !ours.iter().all(|&one| theirs.iter().all(|&other| self.are_apart(m, f, (one, a.size), (other, b.size))))
+        let ours = ours.as_deref().unwrap_or(slice::from_ref(&first.base));
+        let theirs = theirs.as_deref().unwrap_or(slice::from_ref(&second.base));
+        let mut are_apart =
+            |one, other| self.are_apart(m, f, Reach { base: one, ..first }, Reach { base: other, ..second });
+        !ours.iter().all(|&one| theirs.iter().all(|&other| are_apart(one, other)))
     }
 
     #[inline]
@@ -240,13 +247,12 @@ impl AliasAnalysis {
             && *self.separated_tags.entry((a, b)).or_insert_with(|| metadata::separates(m, a, b))
     }
 
-    /// For two bases, each with the size of an access through it.
-    fn are_apart(&mut self, m: &Module, f: &Function, a: (Value, Option<u64>), b: (Value, Option<u64>)) -> bool {
-        a.0 != b.0 && (self.excludes(m, f, a.0, b) || self.excludes(m, f, b.0, a))
+    fn are_apart(&mut self, m: &Module, f: &Function, a: Reach, b: Reach) -> bool {
+        a.base != b.base && (self.excludes(m, f, a.base, b) || self.excludes(m, f, b.base, a))
     }
 
     /// Whether the object at `base` cannot be the one that an access through another base is in.
-    fn excludes(&mut self, m: &Module, f: &Function, base: Value, (other, size): (Value, Option<u64>)) -> bool {
+    fn excludes(&mut self, m: &Module, f: &Function, base: Value, Reach { base: other, size }: Reach) -> bool {
         if !is_identified_object(m, f, base) {
             return false;
         }

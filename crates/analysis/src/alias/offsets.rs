@@ -51,12 +51,12 @@ fn difference(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) -> (
         for term in negated.chain(to.terms.iter().copied()) {
             let (index, scale, added) = expand_index(m, f, term, from.width);
             constant = constant.wrapping_add(added);
-            match terms.iter_mut().find(|term| term.0 == index) {
-                Some(term) => term.1 = term.1.wrapping_add(scale),
+            match terms.iter_mut().find(|(other, _)| *other == index) {
+                Some((_, total)) => *total = total.wrapping_add(scale),
                 None => terms.push((index, scale)),
             }
         }
-        terms.retain(|term| wrap(term.1, from.width.min(64)) != 0);
+        terms.retain(|(_, scale)| wrap(*scale, from.width.min(64)) != 0);
     }
     (wrap(constant, from.width.min(64)), terms)
 }
@@ -64,7 +64,10 @@ fn difference(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) -> (
 /// `to - from` in bytes, if that is a constant.
 #[inline]
 pub fn distance(m: &Module, f: &Function, from: &Decomposed, to: &Decomposed) -> Option<i64> {
-    let (constant, terms) = (from.base == to.base).then(|| difference(m, f, from, to))?;
+    if from.base != to.base {
+        return None;
+    }
+    let (constant, terms) = difference(m, f, from, to);
     terms.is_empty().then_some(constant)
 }
 
@@ -74,7 +77,7 @@ pub fn overlap(m: &Module, f: &Function, a: &Location, b: &Location) -> Option<b
     let b_size = b.size?;
     let (constant, terms) = difference(m, f, &a.pointer, &b.pointer);
     // Addresses wrap, so the distance is known modulo a power of two, and is taken both ways round.
-    let bits = terms.iter().map(|term| term.1.trailing_zeros()).fold(a.pointer.width.min(64), u32::min);
+    let bits = terms.iter().map(|(_, scale)| scale.trailing_zeros()).fold(a.pointer.width.min(64), u32::min);
     let residue = |number: i64| number as u64 & u64::MAX.checked_shr(64 - bits).unwrap_or(0);
     let may_overlap = residue(constant) < a_size || residue(constant.wrapping_neg()) < b_size;
     if terms.is_empty() || !may_overlap {

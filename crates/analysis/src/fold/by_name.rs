@@ -24,10 +24,9 @@ pub(super) fn call(m: &Module, stem: &str, ty: Type, args: &[Value]) -> Option<V
         "vector.insert" => {
             let start = m.as_u64(args[2])?;
             let len = m.member_count(m.constant_type(args[1]))?;
-            build(m, ty, |lane| {
-                lane.checked_sub(start)
-                    .filter(|&lane| lane < len)
-                    .map_or_else(|| m.member(args[0], lane), |lane| m.member(args[1], lane))
+            build(m, ty, |lane| match lane.checked_sub(start) {
+                Some(inserted) if inserted < len => m.member(args[1], inserted),
+                _ => m.member(args[0], lane),
             })
         }
         _ if stem.starts_with("vector.interleave") => {

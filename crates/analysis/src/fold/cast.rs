@@ -2,8 +2,8 @@
 
 use inbounds_ir::{Flags, Float, Int, Module, Opcode, Operation, Type, Value};
 
+use super::address::known_address;
 use super::float::portable;
-use super::memory::split_constant;
 
 /// Any cast of a scalar but `bitcast`.
 pub(super) fn convert(m: &Module, operation: &Operation, value: Value) -> Option<Value> {
@@ -28,7 +28,7 @@ pub(super) fn convert(m: &Module, operation: &Operation, value: Value) -> Option
             Some(int.map_or_else(|| m.poison(ty), |int| m.const_int(int)))
         }
         Opcode::FpTrunc | Opcode::FpExt => {
-            let result = portable(m, value)?.convert(ty.float_kind()?).0;
+            let (result, _) = portable(m, value)?.convert(ty.float_kind()?);
             (!result.is_denormal()).then(|| m.const_float(result))
         }
         Opcode::ZExt | Opcode::SExt | Opcode::UiToFp | Opcode::SiToFp => None,
@@ -48,7 +48,10 @@ fn from_int(m: &Module, operation: &Operation, int: &Int) -> Option<Value> {
             let dropped = int.width() - width;
             let loses = (flags.contains(Flags::NUW) && int.leading_zeros() < dropped)
                 || (flags.contains(Flags::NSW) && int.sign_bits() <= dropped);
-            (!loses).then(|| m.const_int(int.trunc(width)))?
+            if loses {
+                return None;
+            }
+            m.const_int(int.trunc(width))
         }
         Opcode::ZExt => m.const_int(int.zext(width)),
         Opcode::SExt => m.const_int(int.sext(width)),
@@ -76,19 +79,6 @@ fn undo_cast(m: &Module, opcode: Opcode, value: Value, ty: Type) -> Option<Value
         (Opcode::PtrToInt, _) => Some(m.const_int(known_address(m, value)?.zext_or_trunc(ty.int_width()?))),
         _ => None,
     }
-}
-
-/// The address of a pointer that is made from `null` or from an integer.
-pub(super) fn known_address(m: &Module, pointer: Value) -> Option<Int> {
-    let ty = m.constant_type(pointer);
-    let space = ty.address_space().filter(|&space| !m.layout.is_non_integral(space))?;
-    let bits = m.layout.pointer_bits(space);
-    let (base, offset) = split_constant(m, pointer);
-    let start = match m.as_expr(base) {
-        Some(expr) if expr.operation.opcode == Opcode::IntToPtr => m.as_int(expr.operands[0])?.zext_or_trunc(bits),
-        _ => base.is_zero().then(|| Int::zero(bits))?,
-    };
-    (offset == 0 || bits == m.index_width(ty)).then(|| start.add(&Int::from_i64(bits, offset)))
 }
 
 pub(super) fn bitcast(m: &Module, value: Value, ty: Type) -> Option<Value> {
@@ -147,8 +137,10 @@ pub(super) fn from_bits(m: &Module, bits: &Int, ty: Type) -> Option<Value> {
     } else if let Some(kind) = ty.float_kind() {
         Some(m.const_float(Float::from_bits(kind, bits.to_u128()?)))
     } else if let Some(space) = ty.address_space() {
-        let is_allowed = bits.is_zero() || !m.layout.is_non_integral(space);
-        convert(m, &Operation::new(Opcode::IntToPtr, ty), m.const_int(bits.clone())).filter(|_| is_allowed)
+        if !bits.is_zero() && m.layout.is_non_integral(space) {
+            return None;
+        }
+        convert(m, &Operation::new(Opcode::IntToPtr, ty), m.const_int(bits.clone()))
     } else {
         ty.is_int().then(|| m.const_int(bits.clone()))
     }

@@ -4,8 +4,7 @@ use std::cmp::Ordering;
 
 use inbounds_ir::{FloatPredicate, GlobalKind, IntPredicate, Linkage, Module, Opcode, Type, UnnamedAddr, Value};
 
-use super::cast::known_address;
-use super::memory::split_constant;
+use super::address::{known_address, split_constant};
 
 pub(super) fn floats(m: &Module, predicate: FloatPredicate, a: Value, b: Value) -> Option<Value> {
     if a.is_poison() || b.is_poison() {
@@ -78,7 +77,10 @@ fn pointers(m: &Module, predicate: IntPredicate, a: Value, b: Value) -> Option<b
     let order = if predicate.is_signed() {
         return None;
     } else if base_a == base_b {
-        room_a.and(room_b).map(|_| offset_a.cmp(&offset_b))?
+        if room_a.is_none() || room_b.is_none() {
+            return None;
+        }
+        offset_a.cmp(&offset_b)
     } else if b.is_zero() && is_above_null(a, room_a) {
         Ordering::Greater
     } else if a.is_zero() && is_above_null(b, room_b) {
@@ -88,8 +90,12 @@ fn pointers(m: &Module, predicate: IntPredicate, a: Value, b: Value) -> Option<b
             base.as_global()
                 .is_some_and(|id| !m.is_interposable(id) && m.global(id).unnamed_addr != UnnamedAddr::Global)
         };
-        (predicate.is_equality() && room_a? > 0 && room_b? > 0 && is_unique(base_a) && is_unique(base_b))
-            .then_some(Ordering::Less)?
+        let are_distinct =
+            predicate.is_equality() && room_a? > 0 && room_b? > 0 && is_unique(base_a) && is_unique(base_b);
+        if !are_distinct {
+            return None;
+        }
+        Ordering::Less
     };
     Some(predicate.holds_for(order))
 }

@@ -26,7 +26,7 @@ pub(crate) fn elementary(m: &Module, stem: &str, kind: FloatKind, args: &[Value]
         _ => 0.0,
     };
     let estimate = estimate(stem, x, y).filter(|estimate| estimate.is_finite())?;
-    // The first four are rounded correctly by every library, and `powi` promises no particular rounding.
+    // The first four are rounded correctly by every library, and `powi` guarantees no particular rounding.
     let is_final = matches!(stem, "sqrt" | "fmod" | "remainder" | "ldexp" | "powi");
     let is_exact_zero = estimate == 0.0 && (x == 0.0 || (x == 1.0 && stem != "atan2"));
     let result = if is_final || is_exact_zero {
@@ -36,7 +36,10 @@ pub(crate) fn elementary(m: &Module, stem: &str, kind: FloatKind, args: &[Value]
     } else {
         let [low, high] =
             [-ESTIMATE_ERROR, ESTIMATE_ERROR].map(|error| Float::from_f64(kind, estimate * (1.0 + error)));
-        (low == high).then_some(low)?
+        if low != high {
+            return None;
+        }
+        low
     };
     (!result.is_denormal()).then(|| m.const_float(result))
 }

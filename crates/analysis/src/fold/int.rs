@@ -2,7 +2,7 @@
 
 use inbounds_ir::{Flags, Int, Module, Opcode, Operation, Value};
 
-use super::memory::split_constant;
+use super::address::split_constant;
 
 /// `None` where the result is poison or the behaviour undefined.
 #[inline]
@@ -101,11 +101,14 @@ fn symbolic(m: &Module, operation: &Operation, a: Value, b: Value) -> Option<Val
             _ => {}
         }
     }
-    if let (Opcode::Sub, Some(left), Some(right)) = (opcode, address(a), address(b))
-        && left.0 == right.0
+    if let (Opcode::Sub, Some((base_a, offset_a)), Some((base_b, offset_b))) = (opcode, address(a), address(b))
+        && base_a == base_b
     {
-        return Some(m.int(ty, left.1.wrapping_sub(right.1)));
+        return Some(m.int(ty, offset_a.wrapping_sub(offset_b)));
     }
     // The other operators are no longer constant expressions.
-    matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Xor).then(|| super::expression(m, *operation, &[a, b]))?
+    match opcode {
+        Opcode::Add | Opcode::Sub | Opcode::Xor => super::expression(m, *operation, &[a, b]),
+        _ => None,
+    }
 }

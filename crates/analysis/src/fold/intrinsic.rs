@@ -153,7 +153,8 @@ fn floating(m: &Module, intrinsic: Intrinsic, ty: Type, args: &[Value]) -> Optio
         Trunc => a.round_to_integral(Rounding::TowardZero),
         Round => a.round_to_integral(Rounding::NearestAway),
         RoundEven | Rint | NearbyInt => a.round_to_integral(Rounding::NearestEven),
-        Canonicalize => Some(a).filter(|a| !a.is_nan() && a.kind() != inbounds_ir::FloatKind::X87)?,
+        Canonicalize if a.is_nan() || a.kind() == inbounds_ir::FloatKind::X87 => return None,
+        Canonicalize => a,
         // IEEE 754 fixes the square root exactly, and a double has enough bits to round once more.
         Sqrt if a.kind().bits() <= 64 && !a.is_nan() && (a.is_zero() || !a.is_negative()) => {
             Float::from_f64(a.kind(), a.to_f64().sqrt())

@@ -2,27 +2,12 @@
 
 use inbounds_ir::{ConstExpr, Constant, Flags, GlobalKind, Int, Module, Opcode, Operation, Type, TypeKind, Value};
 
+use super::address::{NESTING_LIMIT, known_address, split_constant};
 use super::cast::{from_bits, to_bits};
 use crate::pointer::{Gep, wrap};
 
-/// How many nested expressions and aliases are looked through.
-const NESTING_LIMIT: usize = 16;
 /// The most bytes that one load reinterprets.
 const LOAD_LIMIT: u64 = 256;
-
-/// A constant pointer as a base and an offset.
-pub(super) fn split_constant(m: &Module, mut pointer: Value) -> (Value, i64) {
-    let mut total = 0_i64;
-    let ty = m.constant_type(pointer);
-    let width = m.index_width(ty);
-    for _ in 0..if ty.is_ptr() { NESTING_LIMIT } else { 0 } {
-        let Some(expr) = m.as_expr(pointer).filter(|expr| expr.operation.opcode == Opcode::Gep) else { break };
-        let Some(offset) = Gep::new(&expr.operation, &expr.operands).constant_offset(m, width) else { break };
-        pointer = expr.operands[0];
-        total = wrap(total.wrapping_add(offset), width);
-    }
-    (pointer, total)
-}
 
 fn moved_pointer(m: &Module, base: Value, offset: i64, is_inbounds: bool) -> Value {
     let ty = m.constant_type(base);
@@ -30,7 +15,7 @@ fn moved_pointer(m: &Module, base: Value, offset: i64, is_inbounds: bool) -> Val
     if offset == 0 {
         return base;
     }
-    if let Some(address) = super::cast::known_address(m, base).filter(|address| address.width() == width)
+    if let Some(address) = known_address(m, base).filter(|address| address.width() == width)
         && let Some(moved) = from_bits(m, &address.add(&Int::from_i64(width, offset)), ty)
     {
         return moved;
@@ -61,8 +46,10 @@ pub(super) fn gep(m: &Module, operation: &Operation, operands: &[Value]) -> Opti
         return Some(if m.constant_type(gep.base) == ty { gep.base } else { m.splat(ty, gep.base) });
     }
     let width = m.index_width(ty);
-    let Some(offset) = gep.constant_offset(m, width).filter(|_| ty.is_ptr()) else {
-        return super::expression(m, *operation, operands).filter(|_| m.alloc_size(gep.source).is_some());
+    let offset = if ty.is_ptr() { gep.constant_offset(m, width) } else { None };
+    let Some(offset) = offset else {
+        let is_sized = m.alloc_size(gep.source).is_some();
+        return if is_sized { super::expression(m, *operation, operands) } else { None };
     };
     let (base, inner) = split_constant(m, gep.base);
     let mut chain = std::iter::successors(Some(gep), |step| Gep::of_constant(m, step.base));
@@ -104,12 +91,17 @@ fn load_member(m: &Module, pointer: Value, ty: Type) -> Option<Value> {
     let mut value =
         m.global(id).as_variable().filter(|variable| variable.is_constant).and(m.definitive_initializer(id))?;
     if let Some(gep) = gep {
-        let (_, path) =
-            gep.indices.split_first().filter(|(first, _)| first.is_zero() && gep.source == m.constant_type(value))?;
+        let (first, path) = gep.indices.split_first()?;
+        if !first.is_zero() || gep.source != m.constant_type(value) {
+            return None;
+        }
         value = path.iter().try_fold(value, |whole, &index| m.member(whole, u64::try_from(m.as_i64(index)?).ok()?))?;
     }
     while m.constant_type(value) != ty {
-        value = m.member(value, 0).filter(|_| m.constant_type(value).is_aggregate())?;
+        if !m.constant_type(value).is_aggregate() {
+            return None;
+        }
+        value = m.member(value, 0)?;
     }
     Some(value)
 }
@@ -117,7 +109,10 @@ fn load_member(m: &Module, pointer: Value, ty: Type) -> Option<Value> {
 /// The bytes from `pointer` to the end of a constant array of `i8`.
 pub fn constant_string(m: &Module, pointer: Value) -> Option<&[u8]> {
     static ZEROS: [u8; 256] = [0; 256];
-    let (initializer, offset) = constant_object(m, pointer).filter(|_| pointer.is_constant())?;
+    if !pointer.is_constant() {
+        return None;
+    }
+    let (initializer, offset) = constant_object(m, pointer)?;
     let bytes = match m.constant(initializer)? {
         Constant::Bytes(bytes) => bytes,
         Constant::Zero => ZEROS.get(..usize::try_from(m.alloc_size(m.constant_type(initializer))?).ok()?)?,
@@ -148,17 +143,19 @@ pub fn load_at(m: &Module, object: Value, offset: i64, ty: Type) -> Option<Value
         }
         match member_at(m, value, offset) {
             Some((member, start)) if offset - start + size <= m.store_size(m.constant_type(member))? => {
-                (value, offset) = (member, offset - start)
+                value = member;
+                offset -= start;
             }
             _ => break,
         }
     }
     if ty.is_aggregate() {
-        return (size <= LOAD_LIMIT).then(|| {
-            super::build(m, ty, |index| {
-                load_at(m, value, (offset + m.member_offset(ty, index)?) as i64, m.member_type(ty, index)?)
-            })
-        })?;
+        if size > LOAD_LIMIT {
+            return None;
+        }
+        return super::build(m, ty, |index| {
+            load_at(m, value, (offset + m.member_offset(ty, index)?) as i64, m.member_type(ty, index)?)
+        });
     }
     let from = m.constant_type(value);
     if offset == 0
@@ -168,14 +165,18 @@ pub fn load_at(m: &Module, object: Value, offset: i64, ty: Type) -> Option<Value
     {
         let space = from.address_space().or(ty.address_space())?;
         let opcode = if ty.is_int() { Opcode::PtrToInt } else { Opcode::IntToPtr };
-        return super::cast::convert(m, &Operation::new(opcode, ty), value)
-            .filter(|_| !m.layout.is_non_integral(space));
+        if m.layout.is_non_integral(space) {
+            return None;
+        }
+        return super::cast::convert(m, &Operation::new(opcode, ty), value);
     }
     if size > LOAD_LIMIT || m.bit_size(ty)? != 8 * size {
         return None;
     }
     let mut bytes = vec![0; size as usize];
-    read_bytes(m, value, offset, &mut bytes)?;
+    if !read_bytes(m, value, offset, &mut bytes) {
+        return None;
+    }
     if m.layout.big_endian {
         bytes.reverse();
     }
@@ -194,29 +195,35 @@ fn member_at(m: &Module, value: Value, offset: u64) -> Option<(Value, u64)> {
 }
 
 /// Fills `out`, which starts as zeros, with the bytes of `value` from `offset` on. Padding stays zero.
-fn read_bytes(m: &Module, value: Value, offset: u64, out: &mut [u8]) -> Option<()> {
+/// Whether all of them are known.
+fn read_bytes(m: &Module, value: Value, offset: u64, out: &mut [u8]) -> bool {
     let ty = m.constant_type(value);
     if value.is_zero() || value.is_undef_or_poison() {
-        return Some(());
+        return true;
     }
     if !ty.is_aggregate() {
-        let bits = to_bits(m, value).filter(|bits| bits.width() % 8 == 0)?;
+        let Some(bits) = to_bits(m, value).filter(|bits| bits.width() % 8 == 0) else { return false };
         let mut bytes = bits.to_le_bytes();
         if m.layout.big_endian {
             bytes.reverse();
         }
-        out.iter_mut().zip(bytes.iter().skip(offset as usize)).for_each(|(to, from)| *to = *from);
-        return Some(());
+        for (to, from) in out.iter_mut().zip(bytes.iter().skip(offset as usize)) {
+            *to = *from;
+        }
+        return true;
     }
     let mut done = 0;
-    let end = m.store_size(ty)?;
+    let Some(end) = m.store_size(ty) else { return false };
     while done < out.len() && offset + (done as u64) < end {
         let at = offset + done as u64;
-        let (member, start) = member_at(m, value, at)?;
-        let left = (start + m.store_size(m.constant_type(member))?).saturating_sub(at);
+        let Some((member, start)) = member_at(m, value, at) else { return false };
+        let Some(size) = m.store_size(m.constant_type(member)) else { return false };
+        let left = (start + size).saturating_sub(at);
         let count = left.min((out.len() - done) as u64) as usize;
-        read_bytes(m, member, at - start, &mut out[done..done + count])?;
+        if !read_bytes(m, member, at - start, &mut out[done..done + count]) {
+            return false;
+        }
         done += count.max(1);
     }
-    Some(())
+    true
 }

@@ -1,5 +1,6 @@
 //! Constant folding. A result never depends on the host.
 
+mod address;
 mod by_name;
 mod cast;
 mod compare;
@@ -64,7 +65,10 @@ pub fn operation(m: &Module, operation: &Operation, operands: &[Value]) -> Optio
             let is_plain = callee.value_type == m.call_sig(operation.sig()).function_type
                 && operands.len() == 1 + operation.arg_count();
             let is_strict = m.function_attrs(m.call_sig(operation.sig()).attrs).has(inbounds_ir::AttrKind::StrictFp);
-            let known = callee.as_function()?.intrinsic.filter(|_| is_plain && !is_strict)?;
+            if !is_plain || is_strict {
+                return None;
+            }
+            let known = callee.as_function()?.intrinsic?;
             intrinsic::call(m, known, operation.ty, &operands[1..]).or_else(|| {
                 by_name::call(
                     m,
@@ -82,14 +86,18 @@ pub fn operation(m: &Module, operation: &Operation, operands: &[Value]) -> Optio
 pub fn normalized(m: &Module, constant: Value) -> Value {
     use inbounds_ir::Constant::{Aggregate, Expr, Splat};
     let each = |parts: &[Value]| parts.iter().map(|&part| normalized(m, part)).collect::<SmallVec<[Value; 4]>>();
-    match m.constant(constant).filter(|_| constant.may_have_parts()) {
+    if !constant.may_have_parts() {
+        return constant;
+    }
+    match m.constant(constant) {
         Some(Expr(expr)) if expr.in_range.is_none() => {
             operation(m, &expr.operation, &each(&expr.operands)).unwrap_or(constant)
         }
         Some(Splat(lane)) => m.splat(m.constant_type(constant), normalized(m, lane)),
-        Some(Aggregate(members)) => Some(each(members))
-            .filter(|new| **new != *members)
-            .map_or(constant, |new| m.aggregate(m.constant_type(constant), &new)),
+        Some(Aggregate(members)) => {
+            let new = each(members);
+            if *new == *members { constant } else { m.aggregate(m.constant_type(constant), &new) }
+        }
         _ => constant,
     }
 }
@@ -111,8 +119,10 @@ fn expression(m: &Module, operation: Operation, operands: &[Value]) -> Option<Va
 /// Whether some lane of a divisor is zero, undef or poison.
 pub fn has_bad_divisor(m: &Module, divisor: Value) -> bool {
     let is_bad = |lane: Value| lane.is_zero() || lane.is_undef_or_poison();
-    is_bad(divisor)
-        || matches!(m.constant(divisor), Some(inbounds_ir::Constant::Aggregate(lanes)) if lanes.iter().copied().any(is_bad))
+    match m.constant(divisor) {
+        Some(inbounds_ir::Constant::Aggregate(lanes)) => lanes.iter().copied().any(is_bad),
+        _ => is_bad(divisor),
+    }
 }
 
 /// Whether a constant is sure to hold neither undef nor poison.

@@ -99,7 +99,11 @@ impl Query<'_> {
                     let fact = self.arm_fact(operands[0], holds, value);
                     fact.map_or(bits, |fact| bits.both(self.bits_from_fact(value, width, fact)))
                 };
-                Some(arm(operands[2], false)).filter(|bits| !bits.is_unknown())?.either(arm(operands[1], true))
+                let if_false = arm(operands[2], false);
+                if if_false.is_unknown() {
+                    return None;
+                }
+                if_false.either(arm(operands[1], true))
             }
             Opcode::Phi => self.phi_bits(inst, width)?,
             Opcode::Gep => self.gep_bits(Gep::new(operation, operands), width)?,
@@ -179,12 +183,19 @@ impl Query<'_> {
                 _ => unknown,
             });
         }
+        let incoming = self.f.incoming(phi);
+        if incoming.len() > PHI_LIMIT {
+            return None;
+        }
         let mut result: Option<KnownBits> = None;
-        for (value, predecessor) in Some(self.f.incoming(phi)).filter(|incoming| incoming.len() <= PHI_LIMIT)? {
+        for (value, predecessor) in incoming {
             if value != phi {
                 let bits = self.across_edge(predecessor)?.bits(value, width);
-                result =
-                    Some(Some(result.map_or(bits, |result| result.either(bits))).filter(|bits| !bits.is_unknown())?);
+                let merged = result.map_or(bits, |result| result.either(bits));
+                if merged.is_unknown() {
+                    return None;
+                }
+                result = Some(merged);
             }
         }
         result
@@ -192,7 +203,10 @@ impl Query<'_> {
 
     /// Only the low bits, which wrapping and a narrow index do not disturb.
     fn gep_bits(self, gep: Gep<'_>, width: u32) -> Option<KnownBits> {
-        let mut bits = Some(self.bits(gep.base, width)).filter(|bits| !bits.is_unknown())?;
+        let mut bits = self.bits(gep.base, width);
+        if bits.is_unknown() {
+            return None;
+        }
         for step in gep.steps(self.m) {
             bits = bits.plus(match step? {
                 GepStep::Field { offset } => KnownBits::exactly(offset.into(), width),

@@ -101,10 +101,11 @@ impl Query<'_> {
                 self.bounds(operands[0], width).binary(opcode, operation.flags, self.bounds(operands[1], width))
             }
             Opcode::ZExt => {
-                let source = self.range(operands[0])?;
-                let is_non_negative = operation.flags.contains(Flags::NNEG);
-                if is_non_negative { source.both(Range::signed(0, i128::MAX, source.width)) } else { source }
-                    .zext(width)
+                let mut source = self.range(operands[0])?;
+                if operation.flags.contains(Flags::NNEG) {
+                    source = source.both(Range::signed(0, i128::MAX, source.width));
+                }
+                source.zext(width)
             }
             Opcode::SExt => self.range(operands[0])?.sext(width),
             Opcode::Trunc => {
@@ -132,14 +133,18 @@ impl Query<'_> {
                             .arm_fact(operands[0], holds, tested)
                             .map_or(range, |fact| self.range_from_fact(tested, range, fact)),
                     };
-                    match value.as_inst().filter(|_| tested != value) {
-                        Some(negation) => {
+                    match value.as_inst() {
+                        Some(negation) if tested != value => {
                             Range::exactly(0, width).binary(Opcode::Sub, self.f.operation(negation).flags, range)
                         }
-                        None => range,
+                        _ => range,
                     }
                 };
-                Some(arm(operands[2], false)).filter(|range| !range.is_full())?.either(arm(operands[1], true))
+                let if_false = arm(operands[2], false);
+                if if_false.is_full() {
+                    return None;
+                }
+                if_false.either(arm(operands[1], true))
             }
             Opcode::FpToSi | Opcode::FpToUi
                 if self.m.scalar_type(self.ty(operands[0])).float_kind() == Some(inbounds_ir::FloatKind::Half) =>
@@ -191,12 +196,19 @@ impl Query<'_> {
             }
             return Some(range);
         }
+        let incoming = self.f.incoming(phi);
+        if incoming.len() > PHI_LIMIT {
+            return None;
+        }
         let mut result: Option<Range> = None;
-        for (value, predecessor) in Some(self.f.incoming(phi)).filter(|incoming| incoming.len() <= PHI_LIMIT)? {
+        for (value, predecessor) in incoming {
             if value != phi {
                 let range = self.across_edge(predecessor)?.bounds(value, width);
-                result =
-                    Some(Some(result.map_or(range, |result| result.either(range))).filter(|range| !range.is_full())?);
+                let merged = result.map_or(range, |result| result.either(range));
+                if merged.is_full() {
+                    return None;
+                }
+                result = Some(merged);
             }
         }
         result
@@ -256,8 +268,11 @@ impl Query<'_> {
                     .function_attrs(self.m.function_info(self.f.id()).attrs)
                     .int(AttrKind::VScaleRange)
                     .unwrap_or(1 << 32);
-                let most = Some(packed & u64::from(u32::MAX)).filter(|&most| most != 0);
-                Range::unsigned((packed >> 32).into(), most.map_or(u128::MAX, u128::from), width)
+                let most = match packed as u32 {
+                    0 => u128::MAX,
+                    most => most.into(),
+                };
+                Range::unsigned((packed >> 32).into(), most, width)
             }
             _ => return None,
         })

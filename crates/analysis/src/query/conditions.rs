@@ -40,7 +40,10 @@ impl Query<'_> {
 
     /// What a `select`'s condition says about the value of one of its arms.
     pub(super) fn arm_fact(self, condition: Value, holds: bool, arm: Value) -> Option<Fact> {
-        let fact = self.as_fact(condition, holds).filter(|_| arm.is_local())?;
+        if !arm.is_local() {
+            return None;
+        }
+        let fact = self.as_fact(condition, holds)?;
         let fact = if fact.right == arm { fact.swapped() } else { fact };
         let is_about_arm =
             fact.left == arm || fact.left.as_inst().is_some_and(|inst| self.f.operands(inst).first() == Some(&arm));
@@ -88,14 +91,11 @@ impl Query<'_> {
             *budget = budget.checked_sub(1)?;
             let truth = match self.f.opcode(user) {
                 Opcode::CondBr => {
-                    let leads_here = |index| {
-                        self.edge_leads_to(
-                            self.f.block_of(user),
-                            self.f.block_operand(user, index),
-                            self.f.block_of(at),
-                        )
-                    };
-                    if leads_here(1) { Some(true) } else { leads_here(2).then_some(false) }
+                    let from = self.f.block_of(user);
+                    let branch = self.f.branch(from).filter(|branch| branch.condition == condition)?;
+                    [true, false]
+                        .into_iter()
+                        .find(|&holds| self.edge_leads_to(from, branch.target(holds), self.f.block_of(at)))
                 }
                 Opcode::Call if self.f.intrinsic(self.m, user) == Some(Intrinsic::Assume) => {
                     (self.f.operand(user, 1) == condition && self.assumption_applies(user, at)).then_some(true)
@@ -161,7 +161,10 @@ impl Query<'_> {
         if condition == goal {
             return Some(holds);
         }
-        let inner = self.deeper_by(2).filter(|_| self.ty(condition) == self.ty(goal))?;
+        let inner = self.deeper_by(2)?;
+        if self.ty(condition) != self.ty(goal) {
+            return None;
+        }
         if let Some(fact) = self.as_fact(goal, true) {
             if let Some(result) = self.implies_fact(condition, holds, fact) {
                 return Some(result);
@@ -194,9 +197,12 @@ impl Query<'_> {
         self.fact_implies(known, goal).or_else(|| {
             // With `samesign`, the signed and the unsigned comparison both hold.
             let has_same_sign = self.f.operation(condition.as_inst()?).flags.contains(inbounds_ir::Flags::SAMESIGN);
+            if !has_same_sign {
+                return None;
+            }
             let flipped =
                 if known.predicate.is_signed() { known.predicate.to_unsigned() } else { known.predicate.to_signed() };
-            self.fact_implies(Fact { predicate: flipped, ..known }, goal).filter(|_| has_same_sign)
+            self.fact_implies(Fact { predicate: flipped, ..known }, goal)
         })
     }
 
@@ -249,7 +255,9 @@ impl Query<'_> {
         use IntPredicate::*;
         let ascending =
             |fact: Fact| if matches!(fact.predicate, Ugt | Uge | Sgt | Sge) { fact.swapped() } else { fact };
-        let (known, goal, signed) = (ascending(known), ascending(goal), known.predicate.is_signed());
+        let signed = known.predicate.is_signed();
+        let known = ascending(known);
+        let goal = ascending(goal);
         let spans = |low: Value, high: Value| {
             let inner = self.anywhere();
             inner.is_at_most(low, known.left, signed) && inner.is_at_most(known.right, high, signed)

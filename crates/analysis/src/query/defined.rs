@@ -51,12 +51,12 @@ impl Query<'_> {
             Opcode::Freeze | Opcode::Alloca => true,
             Opcode::Load => self.f.attachment(self.m, inst, Sym::NOUNDEF).is_some(),
             Opcode::Phi => {
-                !(feared.poison && self.can_create_poison(inst, true))
+                !(feared.poison && self.can_create_poison(inst))
                     && self.all_incoming(inst, |inner, value| inner.excludes(value, feared))
             }
             _ => {
                 self.is_computation(inst)
-                    && !(feared.poison && self.can_create_poison(inst, true))
+                    && !(feared.poison && self.can_create_poison(inst))
                     && self.deeper().is_some_and(|inner| {
                         self.f.operands(inst).iter().all(|&operand| inner.excludes(operand, feared))
                     })
@@ -71,7 +71,10 @@ impl Query<'_> {
     }
 
     fn has_been_tested(self, value: Value) -> bool {
-        let Some(at) = self.at.filter(|_| self.depth <= 1) else { return false };
+        let Some(at) = self.at else { return false };
+        if self.depth > 1 {
+            return false;
+        }
         self.f.uses(value).take(USE_BUDGET).any(|entry| {
             let index = self.f.operand_index(entry);
             let needs_defined = match self.f.opcode(entry.user) {
@@ -92,13 +95,15 @@ impl Query<'_> {
         if home == block { self.f.comes_before(inst, at) } else { self.block_dominates(home, block) }
     }
 
-    /// Whether the result can be poison though no operand is. `with_flags` counts the flags that could be dropped.
-    pub fn can_create_poison(self, inst: Inst, with_flags: bool) -> bool {
+    /// Whether the result can be poison though no operand is.
+    pub fn can_create_poison(self, inst: Inst) -> bool {
+        self.f.operation(inst).flags.intersects(Flags::POISON_GENERATING) || self.can_create_poison_without_flags(inst)
+    }
+
+    /// The same, once the instruction's flags are dropped.
+    pub fn can_create_poison_without_flags(self, inst: Inst) -> bool {
         let operation = self.f.operation(inst);
         let operands = self.f.operands(inst);
-        if with_flags && operation.flags.intersects(Flags::POISON_GENERATING) {
-            return true;
-        }
         let may_reach = |value: Value, limit: Option<u64>| {
             let most = self.deeper_by(3).and_then(|inner| inner.range(value)).map(|range| range.umax);
             most.zip(limit).is_none_or(|(most, limit)| most >= limit.into())
@@ -159,7 +164,7 @@ impl Query<'_> {
         }
         value.as_inst().zip(self.deeper_by(2)).is_some_and(|(inst, inner)| {
             self.is_computation(inst)
-                && !self.can_create_poison(inst, true)
+                && !self.can_create_poison(inst)
                 && self.f.operands(inst).iter().all(|&operand| {
                     (operand.is_constant() || self.propagates_poison(inst, 0)) && inner.poison_implies(operand, result)
                 })

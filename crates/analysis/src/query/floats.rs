@@ -128,10 +128,12 @@ impl Query<'_> {
                 return Some(arm(operands[1], true) | arm(operands[2], false));
             }
             Opcode::Phi => {
-                let incoming =
-                    Some(self.f.incoming(inst)).filter(|incoming| incoming.len() <= super::bits::PHI_LIMIT)?;
+                let incoming = self.f.incoming(inst);
+                if incoming.len() > super::bits::PHI_LIMIT {
+                    return None;
+                }
                 return incoming
-                    .filter(|entry| entry.0 != inst)
+                    .filter(|&(value, _)| value != inst)
                     .map(|(value, from)| Some(self.across_edge(from)?.float_classes(value)))
                     .collect();
             }

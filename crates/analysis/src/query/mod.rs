@@ -79,10 +79,11 @@ impl<'a> Query<'a> {
     #[inline]
     pub fn width(self, value: Value) -> Option<u32> {
         let scalar = self.m.scalar_type(self.ty(value));
-        let of_pointer = || {
-            scalar.address_space().filter(|_| !self.m.layout.is_unknown).map(|space| self.m.layout.pointer_bits(space))
+        let width = match scalar.int_width() {
+            Some(width) => width,
+            None if self.m.layout.is_unknown => return None,
+            None => self.m.layout.pointer_bits(scalar.address_space()?),
         };
-        let width = scalar.int_width().or_else(of_pointer)?;
         (width <= crate::known_bits::KnownBits::MAX_WIDTH).then_some(width)
     }
 
@@ -160,8 +161,10 @@ impl<'a> Query<'a> {
         let (predicate, left, right) = self.f.as_icmp(condition)?;
         let predicate = if (left, right) == (a, b) {
             predicate
+        } else if (left, right) == (b, a) {
+            predicate.swapped()
         } else {
-            Some(predicate.swapped()).filter(|_| (left, right) == (b, a))?
+            return None;
         };
         let intrinsic = match predicate {
             Ugt | Uge => Intrinsic::UMax,
@@ -190,14 +193,16 @@ impl<'a> Query<'a> {
             let right = self.f.operand(step, 1);
             let amount = if left == phi {
                 right
+            } else if right == phi && self.f.opcode(step).is_commutative() {
+                left
             } else {
-                Some(left).filter(|_| right == phi && self.f.opcode(step).is_commutative())?
+                return None;
             };
             Some((start, step, amount))
         })
     }
 
-    /// The same query with nothing taken from a place, for values of other turns of a loop.
+    /// The same query with nothing taken from a place, for values of other iterations of a loop.
     pub fn anywhere(self) -> Query<'a> {
         Query { at: None, ..self }
     }

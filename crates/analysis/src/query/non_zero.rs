@@ -9,6 +9,12 @@ use crate::pointer::{Gep, GepStep, null_is_valid};
 /// How many uses of a pointer are searched for an access.
 const ACCESS_BUDGET: usize = 12;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Zero {
+    Allowed,
+    Excluded,
+}
+
 impl Query<'_> {
     /// Whether an integer or a pointer is not zero in any lane.
     pub fn is_non_zero(self, value: Value) -> bool {
@@ -75,7 +81,10 @@ impl Query<'_> {
 
     /// Whether an instruction that would fail on a null pointer has already run.
     fn has_been_accessed(self, pointer: Value) -> bool {
-        let Some(at) = self.at.filter(|_| self.depth <= 1) else { return false };
+        let Some(at) = self.at else { return false };
+        if self.depth > 1 {
+            return false;
+        }
         self.f.uses(pointer).take(ACCESS_BUDGET).any(|entry| {
             let user = entry.user;
             let index = self.f.operand_index(entry);
@@ -189,8 +198,19 @@ impl Query<'_> {
             })
     }
 
-    /// Whether each lane has exactly one bit set, or at most one if `or_zero`.
-    pub fn is_power_of_two(self, value: Value, or_zero: bool) -> bool {
+    /// Whether each lane has exactly one bit set.
+    pub fn is_power_of_two(self, value: Value) -> bool {
+        self.has_one_bit(value, Zero::Excluded)
+    }
+
+    /// Whether each lane has at most one bit set.
+    pub fn is_power_of_two_or_zero(self, value: Value) -> bool {
+        self.has_one_bit(value, Zero::Allowed)
+    }
+
+    fn has_one_bit(self, value: Value, zero: Zero) -> bool {
+        let or_zero = zero == Zero::Allowed;
+
         let Some((inst, inner)) = value.as_inst().zip(self.deeper()) else {
             let fits = |lane: Value| {
                 lane.is_poison()
@@ -203,7 +223,7 @@ impl Query<'_> {
         };
         let operation = self.f.operation(inst);
         let operands = self.f.operands(inst);
-        let power = |index: usize| inner.is_power_of_two(operands[index], or_zero);
+        let power = |index: usize| inner.has_one_bit(operands[index], zero);
         let loses_nothing = or_zero || !operation.flags.is_empty();
         match operation.opcode {
             Opcode::ZExt => power(0),
@@ -220,7 +240,7 @@ impl Query<'_> {
                     || (or_zero && (power(1) || power(0)))
             }
             Opcode::Select => power(2) && power(1),
-            Opcode::Phi => inner.all_incoming(inst, |inner, value| inner.is_power_of_two(value, or_zero)),
+            Opcode::Phi => inner.all_incoming(inst, |inner, value| inner.has_one_bit(value, zero)),
             _ => match self.as_intrinsic(value) {
                 Some((Intrinsic::UMax | Intrinsic::UMin | Intrinsic::SMax | Intrinsic::SMin, _)) => {
                     power(2) && power(1)

@@ -4,6 +4,12 @@ use inbounds_ir::{Flags, Intrinsic, Opcode, Value};
 
 use super::Query;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bound {
+    Lower,
+    Upper,
+}
+
 impl Query<'_> {
     /// Whether `low <= high` follows from their form.
     pub fn is_at_most(self, low: Value, high: Value, signed: bool) -> bool {
@@ -14,24 +20,25 @@ impl Query<'_> {
             return if signed { low.sle(&high) } else { low.ule(&high) };
         }
         let Some(inner) = self.deeper_by(3) else { return false };
-        self.any_bound(low, signed, true, |above| inner.is_at_most(above, high, signed))
-            || self.any_bound(high, signed, false, |below| inner.is_at_most(low, below, signed))
+        self.any_bound(low, signed, Bound::Upper, |above| inner.is_at_most(above, high, signed))
+            || self.any_bound(high, signed, Bound::Lower, |below| inner.is_at_most(low, below, signed))
             || inner.is_monotonic_pair(low, high, signed)
     }
 
-    /// Whether `test` holds for an operand of `value` that is at least `value` (if `upper`), or at most.
-    fn any_bound(self, value: Value, signed: bool, upper: bool, test: impl Fn(Value) -> bool) -> bool {
+    /// Whether `test` holds for an operand of `value` that is such a bound of it.
+    fn any_bound(self, value: Value, signed: bool, bound: Bound, test: impl Fn(Value) -> bool) -> bool {
+        use Bound::{Lower, Upper};
         let Some(inst) = value.as_inst() else { return false };
         let saturating =
             || self.as_intrinsic(value).and_then(|(intrinsic, args)| Some((intrinsic, args.try_into().ok()?)));
         if let Some((intrinsic, [a, b])) = self.as_extreme(value).or_else(saturating) {
-            return match (intrinsic, signed, upper) {
-                (Intrinsic::UMin, false, true) | (Intrinsic::SMin, true, true) => test(a) || test(b),
-                (Intrinsic::UMax | Intrinsic::UAddSat, false, false) | (Intrinsic::SMax, true, false) => {
+            return match (intrinsic, signed, bound) {
+                (Intrinsic::UMin, false, Upper) | (Intrinsic::SMin, true, Upper) => test(a) || test(b),
+                (Intrinsic::UMax | Intrinsic::UAddSat, false, Lower) | (Intrinsic::SMax, true, Lower) => {
                     test(a) || test(b)
                 }
                 (Intrinsic::UMin | Intrinsic::UMax | Intrinsic::SMin | Intrinsic::SMax, ..) => test(a) && test(b),
-                (Intrinsic::USubSat, false, true) => test(a),
+                (Intrinsic::USubSat, false, Upper) => test(a),
                 _ => false,
             };
         }
@@ -43,27 +50,30 @@ impl Query<'_> {
                 .and_then(|inner| inner.range(operand))
                 .is_some_and(|range| if non_negative { range.smin >= 0 } else { range.smax < 0 })
         };
-        match (operation.opcode, signed, upper) {
-            (Opcode::And, false, true) | (Opcode::URem, false, true) | (Opcode::Or, false, false) => test(a) || test(b),
-            (Opcode::LShr | Opcode::UDiv, false, true) => test(a),
-            (Opcode::Sub, false, true) | (Opcode::Shl, false, false) => has(Flags::NUW) && test(a),
-            (Opcode::Add, false, false) => has(Flags::NUW) && (test(a) || test(b)),
-            (Opcode::Mul, false, false) => {
+        match (operation.opcode, signed, bound) {
+            (Opcode::And, false, Upper) | (Opcode::URem, false, Upper) | (Opcode::Or, false, Lower) => {
+                test(a) || test(b)
+            }
+            (Opcode::LShr | Opcode::UDiv, false, Upper) => test(a),
+            (Opcode::Sub, false, Upper) | (Opcode::Shl, false, Lower) => has(Flags::NUW) && test(a),
+            (Opcode::Add, false, Lower) => has(Flags::NUW) && (test(a) || test(b)),
+            (Opcode::Mul, false, Lower) => {
                 has(Flags::NUW) && ((test(a) && self.is_non_zero(b)) || (test(b) && self.is_non_zero(a)))
             }
             (Opcode::Add, true, _) => {
-                has(Flags::NSW) && ((test(a) && has_sign(b, !upper)) || (test(b) && has_sign(a, !upper)))
+                has(Flags::NSW)
+                    && ((test(a) && has_sign(b, bound == Lower)) || (test(b) && has_sign(a, bound == Lower)))
             }
-            (Opcode::Sub, true, _) => has(Flags::NSW) && test(a) && has_sign(b, upper),
-            (Opcode::Or, true, false) => {
+            (Opcode::Sub, true, _) => has(Flags::NSW) && test(a) && has_sign(b, bound == Upper),
+            (Opcode::Or, true, Lower) => {
                 (test(a) && (has_sign(b, true) || has_sign(a, false)))
                     || (test(b) && (has_sign(a, true) || has_sign(b, false)))
             }
-            (Opcode::And, true, true) => {
+            (Opcode::And, true, Upper) => {
                 (test(a) && (has_sign(b, false) || has_sign(a, true)))
                     || (test(b) && (has_sign(a, false) || has_sign(b, true)))
             }
-            (Opcode::LShr | Opcode::AShr | Opcode::UDiv | Opcode::URem, true, true) => test(a) && has_sign(a, true),
+            (Opcode::LShr | Opcode::AShr | Opcode::UDiv | Opcode::URem, true, Upper) => test(a) && has_sign(a, true),
             _ => false,
         }
     }
@@ -151,8 +161,7 @@ impl Query<'_> {
             (Opcode::ZExt | Opcode::SExt, &[x], &[y]) => (self.ty(x) == self.ty(y)).then_some((x, y)),
             (Opcode::Add | Opcode::Xor, &[x, c], &[y, d]) => [(x, c, y, d), (x, c, d, y), (c, x, y, d), (c, x, d, y)]
                 .into_iter()
-                .find(|found| found.1 == found.3)
-                .map(|found| (found.0, found.2)),
+                .find_map(|(x, c, y, d)| (c == d).then_some((x, y))),
             (Opcode::Sub, &[x, c], &[y, d]) if x == y => Some((c, d)),
             (opcode, &[x, c], &[y, d]) if c == d => match opcode {
                 Opcode::Sub => true,

@@ -84,13 +84,13 @@ impl Evolution<'_> {
                 continue;
             }
             let (factor, rest) = self.split_factor(term);
-            match scaled.iter_mut().find(|entry| entry.1 == rest) {
-                Some(entry) => entry.0 = entry.0.wrapping_add(factor) & low_mask(width),
+            match scaled.iter_mut().find(|(_, other)| *other == rest) {
+                Some((total, _)) => *total = total.wrapping_add(factor) & low_mask(width),
                 None => scaled.push((factor, rest)),
             }
         }
         let mut terms = Operands::new();
-        for (factor, rest) in scaled.into_iter().filter(|entry| entry.0 != 0) {
+        for (factor, rest) in scaled.into_iter().filter(|&(factor, _)| factor != 0) {
             let factor_expr = self.constant(factor, width);
             terms.push(if factor == 1 { rest } else { self.mul(factor_expr, rest) });
         }
@@ -112,7 +112,9 @@ impl Evolution<'_> {
         for term in merged {
             let row = if self.recurs_in(term, of) { self.operands(term) } else { smallvec![term] };
             columns.resize(columns.len().max(row.len()), Operands::new());
-            columns.iter_mut().zip(row).for_each(|(column, operand)| column.push(operand));
+            for (column, operand) in columns.iter_mut().zip(row) {
+                column.push(operand);
+            }
         }
         let operands: Operands = columns.iter().map(|column| self.sum(column)).collect();
         rest.push(self.recurrence(&operands, of, Flags::empty()));

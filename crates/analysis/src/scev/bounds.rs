@@ -10,13 +10,13 @@ use crate::range::Range;
 impl Evolution<'_> {
     /// The values that an expression can have anywhere.
     pub fn range(&mut self, expr: Expr) -> Range {
-        if let Some(range) = self.ranges[expr.index()] {
+        if let Some(range) = self.ranges[expr] {
             return range;
         }
         let range = self.range_by(expr, &mut Self::range);
         // The range of a recurrence gets better once its loop is counted.
         if !self.has_part(expr, &|kind| matches!(kind, Kind::Recurrence(of, _) if !self.is_settled(of))) {
-            self.ranges[expr.index()] = Some(range);
+            self.ranges[expr] = Some(range);
         }
         range
     }
@@ -69,7 +69,7 @@ impl Evolution<'_> {
     }
 
     pub fn trailing_zeros(&self, expr: Expr) -> u32 {
-        if let Some(zeros) = self.zeros[expr.index()].get() {
+        if let Some(zeros) = self.zeros[expr].get() {
             return zeros;
         }
         let node = self.node(expr);
@@ -82,7 +82,7 @@ impl Evolution<'_> {
             Kind::Mul => parts.sum(),
             _ => parts.min().unwrap_or(0),
         };
-        self.zeros[expr.index()].set(Some(zeros.min(width)));
+        self.zeros[expr].set(Some(zeros.min(width)));
         zeros.min(width)
     }
 
@@ -120,10 +120,10 @@ impl Evolution<'_> {
 
     /// Whether the loop ends before signed steps can carry the recurrence out of the signed, or the unsigned, values.
     pub(super) fn stays_within(&mut self, affine: Affine, signed: bool) -> bool {
-        let Some(turns) = self.counts(affine.of).and_then(|counts| counts.constant_max) else { return false };
+        let Some(iterations) = self.counts(affine.of).and_then(|counts| counts.constant_max) else { return false };
         let start = self.range(affine.start);
         let step = self.range(affine.step);
-        swept(start, step, turns, signed).is_some()
+        swept(start, step, iterations, signed).is_some()
     }
 
     /// Whether a comparison of integers holds wherever both are defined.
@@ -170,8 +170,10 @@ impl Evolution<'_> {
         let left = self.node(a);
         let right = self.node(b);
         if let (Kind::Recurrence(x, _), Kind::Recurrence(y, _)) = (left.kind, right.kind) {
-            let is_parallel = x == y && left.operands[1..] == right.operands[1..];
-            return is_parallel.then(|| self.constant_gap(left.operands[0], right.operands[0]))?;
+            if x != y || left.operands[1..] != right.operands[1..] {
+                return None;
+            }
+            return self.constant_gap(left.operands[0], right.operands[0]);
         }
         let [(own, left), (other, right)] = [&a, &b].map(|expr| {
             let node = self.node(*expr);
@@ -182,10 +184,10 @@ impl Evolution<'_> {
     }
 }
 
-/// The values that up to `turns` signed steps reach, if they never wrap in the signed, or the unsigned, order.
-fn swept(start: Range, step: Range, turns: u128, signed: bool) -> Option<Range> {
-    let up = step.smax.max(0).unsigned_abs().checked_mul(turns)?;
-    let down = step.smin.min(0).unsigned_abs().checked_mul(turns)?;
+/// The values that up to `iterations` signed steps reach, if they never wrap in the signed, or the unsigned, order.
+fn swept(start: Range, step: Range, iterations: u128, signed: bool) -> Option<Range> {
+    let up = step.smax.max(0).unsigned_abs().checked_mul(iterations)?;
+    let down = step.smin.min(0).unsigned_abs().checked_mul(iterations)?;
     let full = Range::full(start.width);
     if signed {
         let least = start.smin.checked_sub_unsigned(down)?;
@@ -198,7 +200,7 @@ fn swept(start: Range, step: Range, turns: u128, signed: bool) -> Option<Range> 
     }
 }
 
-fn recurrence_range(start: Range, step: Range, flags: Flags, turns: Option<u128>) -> Range {
+fn recurrence_range(start: Range, step: Range, flags: Flags, iterations: Option<u128>) -> Range {
     let width = start.width;
     let mut range = Range::full(start.width);
     if flags.contains(Flags::NUW) {
@@ -208,5 +210,5 @@ fn recurrence_range(start: Range, step: Range, flags: Flags, turns: Option<u128>
         let least = if step.smin >= 0 { start.smin } else { range.smin };
         range = range.both(Range::signed(least, if step.smax <= 0 { start.smax } else { range.smax }, width));
     }
-    [false, true].into_iter().filter_map(|signed| swept(start, step, turns?, signed)).fold(range, Range::both)
+    [false, true].into_iter().filter_map(|signed| swept(start, step, iterations?, signed)).fold(range, Range::both)
 }

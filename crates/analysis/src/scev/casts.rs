@@ -1,4 +1,4 @@
-//! Changes of width, pointers as integers, and values after a number of turns.
+//! Changes of width, pointers as integers, and values after a number of iterations.
 
 use inbounds_ir::{Flags, Type};
 
@@ -67,8 +67,12 @@ impl Evolution<'_> {
             (Kind::Trunc, _) => {
                 let source = self.range(operands[0]);
                 let kept = source.trunc(self.width(expr));
-                if if signed { (kept.smin, kept.smax) == (source.smin, source.smax) } else { kept.umax == source.umax }
-                {
+                let loses_nothing = if signed {
+                    (kept.smin, kept.smax) == (source.smin, source.smax)
+                } else {
+                    kept.umax == source.umax
+                };
+                if loses_nothing {
                     return Some(self.resize(operands[0], width, signed));
                 }
             }
@@ -115,11 +119,11 @@ impl Evolution<'_> {
         }
     }
 
-    /// The value of a recurrence with these operands after `turns` back edges.
-    pub fn after_turns(&mut self, operands: &[Expr], turns: Expr) -> Option<Expr> {
+    /// The value of a recurrence with these operands after `iterations` back edges.
+    pub fn after_turns(&mut self, operands: &[Expr], iterations: Expr) -> Option<Expr> {
         let mut terms: Operands = smallvec::smallvec![operands[0]];
         for (degree, &operand) in operands.iter().enumerate().skip(1) {
-            let weight = self.binomial(turns, degree as u32, self.width(operand))?;
+            let weight = self.binomial(iterations, degree as u32, self.width(operand))?;
             terms.push(self.mul(operand, weight));
         }
         Some(self.sum(&terms))
@@ -129,19 +133,25 @@ impl Evolution<'_> {
     fn binomial(&mut self, n: Expr, k: u32, width: u32) -> Option<Expr> {
         let factorial = (1..=u128::from(k)).try_fold(1, u128::checked_mul)?;
         let twos = factorial.trailing_zeros();
-        let wide = Some(width + twos).filter(|&wide| wide <= KnownBits::MAX_WIDTH)?;
+        let wide = width + twos;
+        if wide > KnownBits::MAX_WIDTH {
+            return None;
+        }
         let n = self.resize(n, wide, false);
         let factors: Operands = (0..k).map(|less| self.plus(n, -i128::from(less))).collect();
         let falling = self.product(&factors);
         let divisor = self.constant(1 << twos, wide);
-        let halved =
-            Some(falling).filter(|&falling| self.is_small(falling)).map(|falling| self.quotient(falling, divisor))?;
+        if !self.is_small(falling) {
+            return None;
+        }
+        let halved = self.quotient(falling, divisor);
         let halved = self.resize(halved, width, false);
         let inverse = self.constant(odd_inverse(factorial >> twos) & low_mask(width), width);
         Some(self.mul(inverse, halved))
     }
 
-    /// The expression as a block of `scope` sees it: recurrences of counted loops that have ended have their last value.
+    /// The expression as a block of `scope` sees it: recurrences of counted loops that have ended have their last
+    /// value.
     pub fn seen_from(&mut self, expr: Expr, scope: Option<Loop>) -> Expr {
         let expr = self.rebuild(expr, |this, operand| this.seen_from(operand, scope));
         let Kind::Recurrence(of, _) = self.kind(expr) else { return expr };
@@ -149,9 +159,9 @@ impl Evolution<'_> {
             return expr;
         }
         let last = self.nested(|this| {
-            let turns = this.counts(of)?.exact?;
-            let turns = this.seen_from(turns, scope);
-            this.after_turns(&this.operands(expr), turns)
+            let iterations = this.counts(of)?.exact?;
+            let iterations = this.seen_from(iterations, scope);
+            this.after_turns(&this.operands(expr), iterations)
         });
         last.flatten().filter(|&last| self.is_small(last)).unwrap_or(expr)
     }

@@ -43,16 +43,16 @@ pub(super) enum State {
 impl Evolution<'_> {
     /// `None` only for a question that the analysis asks itself too early.
     pub fn counts(&mut self, of: Loop) -> Option<Rc<Counts>> {
-        match &self.counts[of.index()] {
+        match &self.counts[of] {
             State::Counted(counts) => Some(counts.clone()),
             State::Unasked if self.effort.is_quick() && self.open_counts > 0 => None,
             // Deep in another question, there would be too little depth left for a good answer.
             State::Unasked if self.open_phis == 0 && self.depth < super::DEPTH_LIMIT / 2 => self.nested(|this| {
-                this.counts[of.index()] = State::Underway;
+                this.counts[of] = State::Underway;
                 this.open_counts += 1;
                 let counts = Rc::new(this.count(of));
                 this.open_counts -= 1;
-                this.counts[of.index()] = State::Counted(counts.clone());
+                this.counts[of] = State::Counted(counts.clone());
                 counts
             }),
             _ => None,
@@ -61,7 +61,7 @@ impl Evolution<'_> {
 
     /// Whether to keep what has been found without waiting for a count.
     pub(super) fn is_settled(&self, of: Loop) -> bool {
-        match self.counts[of.index()] {
+        match self.counts[of] {
             State::Counted(_) => true,
             State::Underway => false,
             State::Unasked => self.effort.is_quick() && self.open_counts > 0,
@@ -71,7 +71,9 @@ impl Evolution<'_> {
     /// A number that the runs of the header are a multiple of: their number, if that is a small constant.
     pub fn trip_multiple(&mut self, of: Loop) -> u32 {
         let Some(exact) = self.counts(of).and_then(|counts| counts.exact) else { return 1 };
-        if let Some(trips) = self.as_constant(exact).and_then(|turns| u32::try_from(turns).ok()?.checked_add(1)) {
+        if let Some(trips) =
+            self.as_constant(exact).and_then(|iterations| u32::try_from(iterations).ok()?.checked_add(1))
+        {
             return trips;
         }
         let trips = self.plus(exact, 1);
@@ -85,21 +87,22 @@ impl Evolution<'_> {
         let loops = self.loops;
         let mut exiting: Vec<Block> = loops.exiting_blocks(f, of).collect();
         exiting.sort_by_key(|&block| dom.rpo_index(block));
-        let Some(last_common) =
-            loops.latches(f, of).reduce(|a, b| dom.common_dominator(a, b)).filter(|_| !exiting.is_empty())
-        else {
+        if exiting.is_empty() {
+            return Counts::default();
+        }
+        let Some(last_common) = loops.latches(f, of).reduce(|a, b| dom.common_dominator(a, b)) else {
             return Counts::default();
         };
-        let is_promising = |block| !self.effort.is_quick() || loops.tests_counter(f, of, block);
-        let promising: Vec<bool> = exiting.iter().take(EXIT_LIMIT).map(|&block| is_promising(block)).collect();
-        if !promising.contains(&true) {
+        let is_worth_counting = |block| !self.effort.is_quick() || loops.tests_counter(f, of, block);
+        let worth_counting: Vec<bool> =
+            exiting.iter().take(EXIT_LIMIT).map(|&block| is_worth_counting(block)).collect();
+        if !worth_counting.contains(&true) {
             return Counts::default();
         }
         // An exit whose branch never takes it does not count.
         let is_live = |block| {
-            f.cond_branch(block).is_none_or(|(condition, if_true, if_false)| {
-                condition.as_bool().is_none_or(|holds| !loops.contains(of, if holds { if_true } else { if_false }))
-            })
+            let Some(branch) = f.branch(block) else { return true };
+            branch.condition.as_bool().is_none_or(|holds| !loops.contains(of, branch.target(holds)))
         };
         let insts = || loops.blocks(of).iter().flat_map(|&block| f.insts(block));
         let must_end = self.function_has(AttrKind::WillReturn)
@@ -107,7 +110,7 @@ impl Evolution<'_> {
                 && !insts().any(|inst| {
                     may_write(self.m, f, inst) && !(f.opcode(inst) == Opcode::Store && f.operation(inst).is_simple())
                 }));
-        // A turn that never ends is another way to avoid the exit.
+        // An iteration that never ends is another way to avoid the exit.
         let closes_inner_cycle = |&block: &Block| {
             f.successors(block).any(|next| {
                 next != loops.header(of) && loops.contains(of, next) && dom.rpo_index(next) <= dom.rpo_index(block)
@@ -121,10 +124,14 @@ impl Evolution<'_> {
         let mut counts = Counts::default();
         let mut total = None;
         for (index, block) in exiting.into_iter().enumerate() {
-            let runs_once_a_turn =
-                promising.get(index) == Some(&true) && loops.of(block) == Some(of) && dom.dominates(block, last_common);
-            let mut limit =
-                if runs_once_a_turn && is_live(block) { self.limit_of_block(block, setting) } else { Limit::default() };
+            let runs_once_an_iteration = worth_counting.get(index) == Some(&true)
+                && loops.of(block) == Some(of)
+                && dom.dominates(block, last_common);
+            let mut limit = if runs_once_an_iteration && is_live(block) {
+                self.limit_of_block(block, setting)
+            } else {
+                Limit::default()
+            };
             limit.exact = limit.exact.filter(|&exact| self.is_small(exact) && self.is_invariant(exact, of));
             limit.max = limit.max.or(limit.exact).filter(|&max| self.is_small(max) && self.is_invariant(max, of));
             for bound in [limit.exact, limit.max].into_iter().flatten() {
@@ -148,9 +155,9 @@ impl Evolution<'_> {
     /// Whether going round for ever without any effect is undefined behaviour.
     pub fn must_progress(&self, of: Loop) -> bool {
         let f = self.f;
-        let promises =
+        let is_marked =
             |latch| promises_progress(self.m, f, f.terminator(latch)) && !self.loops.closes_inner_loop(f, of, latch);
-        self.function_has(AttrKind::MustProgress) || self.loops.latches(f, of).all(promises)
+        self.function_has(AttrKind::MustProgress) || self.loops.latches(f, of).all(is_marked)
     }
 
     /// Whether neither the loop nor one inside it can go round for ever without an effect.
@@ -164,16 +171,22 @@ impl Evolution<'_> {
         let f = self.f;
         let loops = self.loops;
         let leaves = |target| !loops.contains(setting.of, target);
-        if let Some((condition, if_true, _)) = f.cond_branch(block) {
-            return self.limit_of_condition(condition, leaves(if_true), setting, &mut CONDITION_BUDGET.clone());
+        if let Some(branch) = f.branch(block) {
+            return self.limit_of_condition(
+                branch.condition,
+                leaves(branch.if_true),
+                setting,
+                &mut CONDITION_BUDGET.clone(),
+            );
         }
         let switch = f.terminator(block);
-        if f.opcode(switch) != Opcode::Switch || leaves(f.block_operand(switch, 1)) {
+        if f.opcode(switch) != Opcode::Switch || leaves(f.default_target(switch)) {
             return Limit::default();
         }
-        let case = crate::loops::only(f.cases(switch).filter(|case| leaves(case.1)).map(|case| case.0));
-        let limit = case
-            .and_then(|case| self.limit_of_values(inbounds_ir::IntPredicate::Ne, f.operand(switch, 0), case, setting));
+        let case = crate::loops::only(f.cases(switch).filter(|&(_, target)| leaves(target)).map(|(case, _)| case));
+        let limit = case.and_then(|case| {
+            self.limit_of_values(inbounds_ir::IntPredicate::Ne, f.tested_value(switch), case, setting)
+        });
         limit.unwrap_or_default()
     }
 
@@ -203,16 +216,17 @@ impl Evolution<'_> {
                     self.first_of(a, b, is_select)
                 } else {
                     // Both sides must agree to leave, and neither does before its own count. But the second side of a
-                    // `select` may have been poison on earlier turns, which its count rules out.
-                    Limit { exact: a.exact.filter(|_| !is_select && a.exact == b.exact), max: None }
+                    // `select` may have been poison in earlier iterations, which its count rules out.
+                    let agree = !is_select && a.exact == b.exact;
+                    Limit { exact: if agree { a.exact } else { None }, max: None }
                 }
             }
             None => self.limit_of_test(condition, exit_if, setting).unwrap_or_default(),
         };
         if limit.exact.is_none()
-            && let Some(turns) = self.simulate(condition, exit_if, setting.of)
+            && let Some(iterations) = self.simulate(condition, exit_if, setting.of)
         {
-            limit = Limit::exactly(self.constant(turns.into(), 32));
+            limit = Limit::exactly(self.constant(iterations.into(), 32));
         }
         limit
     }

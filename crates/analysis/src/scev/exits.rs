@@ -1,6 +1,7 @@
-//! How many turns pass until one comparison ends a loop.
+//! How many iterations pass until one comparison ends a loop.
 //!
-//! A comparison that is branched on is not poison, so the flags of its recurrences hold on every turn that tests it.
+//! A comparison that is branched on is not poison, so the flags of its recurrences hold in every iteration that tests
+//! it.
 
 use inbounds_ir::{AttrKind, Flags, Int, IntPredicate, Opcode, Value};
 
@@ -23,8 +24,8 @@ pub(super) struct Limit {
 }
 
 impl Limit {
-    pub fn exactly(turns: Expr) -> Limit {
-        Limit { exact: Some(turns), max: None }
+    pub fn exactly(iterations: Expr) -> Limit {
+        Limit { exact: Some(iterations), max: None }
     }
 }
 
@@ -71,7 +72,7 @@ impl Evolution<'_> {
         // A checked addition or subtraction of a constant overflows beyond a fixed bound.
         let [pair, _] = self.f.matching(condition, Opcode::ExtractValue).filter(|parts| !parts[1].is_zero())?;
         let (intrinsic, args) = q.as_intrinsic(pair)?;
-        let (opcode, flag) = checked_operation(intrinsic).filter(|found| found.0 != Opcode::Mul)?;
+        let (opcode, flag) = checked_operation(intrinsic).filter(|&(opcode, _)| opcode != Opcode::Mul)?;
         let amount = q.int(args[1])?;
         let signed = flag == Flags::NSW;
         let width = amount.width();
@@ -100,13 +101,13 @@ impl Evolution<'_> {
         }
     }
 
-    /// The expression of a value that is not poison from the first turn on, so that a recurrence keeps its flags when
-    /// an invariant is added.
+    /// The expression of a value that is not poison from the first iteration on, so that a recurrence keeps its flags
+    /// when an invariant is added.
     fn tested(&mut self, value: Value, of: Loop) -> Option<Expr> {
         let mut expr = self.of(value)?;
         let inst =
             value.as_inst().filter(|&inst| matches!(self.f.opcode(inst), Opcode::Add | Opcode::Sub | Opcode::Gep));
-        if let Some((inst, new)) = inst.zip(self.as_affine(expr)).filter(|found| found.1.of == of)
+        if let Some((inst, new)) = inst.zip(self.as_affine(expr)).filter(|(_, new)| new.of == of)
             && let Some(old) = self.of(self.f.operand(inst, 0)).and_then(|base| self.as_affine(base))
             && (old.of, old.step) == (of, new.step)
         {
@@ -179,8 +180,10 @@ impl Evolution<'_> {
             let differs = self.extreme(Kind::UMin, &[one, affine.start]);
             return (self.guarded_range(affine.step, guards).umin > 0).then(|| Limit::exactly(self.sub(one, differs)));
         }
-        affine.flags =
-            self.as_affine(left).filter(|_| self.is_invariant(right, of)).map_or(Flags::empty(), |own| own.flags);
+        affine.flags = match self.as_affine(left) {
+            Some(own) if self.is_invariant(right, of) => own.flags,
+            _ => Flags::empty(),
+        };
         self.until_zero(affine, setting)
     }
 
@@ -202,11 +205,11 @@ impl Evolution<'_> {
         let right = self.resize(right, narrow.width, false);
         let limit =
             self.limit_of_comparison(if signed { stays } else { stays.to_unsigned() }, inner, right, setting)?;
-        let mut widen = |turns| self.resize(turns, width.max(self.width(turns)), false);
+        let mut widen = |iterations| self.resize(iterations, width.max(self.width(iterations)), false);
         Some(Limit { exact: limit.exact.map(&mut widen), max: limit.max.map(widen) })
     }
 
-    /// The first turn on which a recurrence is zero. Its flags are those of a recurrence with the same step.
+    /// The first iteration in which a recurrence is zero. Its flags are those of a recurrence with the same step.
     fn until_zero(&mut self, affine: Affine, setting: Setting) -> Option<Limit> {
         let Affine { start, step, flags, .. } = affine;
         let width = self.width(start);
@@ -226,12 +229,13 @@ impl Evolution<'_> {
         let twos = stride.trailing_zeros();
         let is_reached =
             twos == 0 || self.guarded_zeros(distance, setting.guards) >= twos || setting.is_taken_in_the_end();
-        is_reached.then(|| {
-            let inverse = self.constant(odd_inverse(stride >> twos) & low_mask(width - twos), width);
-            let scaled = self.mul(inverse, distance);
-            let power = self.constant(1 << twos, width);
-            Limit::exactly(self.quotient(scaled, power))
-        })
+        if !is_reached {
+            return None;
+        }
+        let inverse = self.constant(odd_inverse(stride >> twos) & low_mask(width - twos), width);
+        let scaled = self.mul(inverse, distance);
+        let power = self.constant(1 << twos, width);
+        Some(Limit::exactly(self.quotient(scaled, power)))
     }
 
     /// For two signed recurrences that move towards each other, and go on while one is strictly less.
@@ -257,15 +261,18 @@ impl Evolution<'_> {
         let constant = |expr| Some(Int::from_u128(width, self.as_constant(expr)?));
         let mut state = self.operands(recurrence).into_iter().map(constant).collect::<Option<Vec<_>>>()?;
         let bound = constant(bound)?;
-        let turns = (0..=low_mask(width).min(STEP_LIMIT)).find(|_| {
-            let has_ended = !stays.evaluate(&state[0], &bound);
-            (1..state.len()).for_each(|at| state[at - 1] = state[at - 1].add(&state[at]));
-            has_ended
-        })?;
-        Some(Limit::exactly(self.constant(turns, width)))
+        for iterations in 0..=low_mask(width).min(STEP_LIMIT) {
+            if !stays.evaluate(&state[0], &bound) {
+                return Some(Limit::exactly(self.constant(iterations, width)));
+            }
+            for at in 1..state.len() {
+                state[at - 1] = state[at - 1].add(&state[at]);
+            }
+        }
+        None
     }
 
-    /// The first turn on which a recurrence no longer `stays` on its side of `bound`.
+    /// The first iteration in which a recurrence no longer `stays` on its side of `bound`.
     fn until_past(&mut self, affine: Affine, stays: IntPredicate, mut bound: Expr, setting: Setting) -> Option<Limit> {
         use std::cmp::Ordering::{Equal, Less};
         let guards = setting.guards;
@@ -284,7 +291,7 @@ impl Evolution<'_> {
         let mut strides = self.guarded_range(stride, guards);
         let is_forward = if has_flag && !signed { strides.umin > 0 } else { strides.smin > 0 };
         if !is_forward {
-            // With a stride of zero or less, the loop ends on its first turn or never. The least stride is its own
+            // With a stride of zero or less, the loop ends in its first iteration or never. The least stride is its own
             // negation, so it has no direction.
             if !(has_flag && is_taken && (is_upward || !strides.contains(1 << (width - 1)))) {
                 return None;
@@ -296,12 +303,13 @@ impl Evolution<'_> {
         let (mut nearest, mut furthest) = progress(self.guarded_range(bound, guards), signed, is_upward);
         if stays.holds_for(Equal) {
             if furthest == top && !(is_taken || (is_fixed && has_flag && is_forward && setting.is_only_way_out)) {
-                return (has_flag && is_forward && 2 * width <= KnownBits::MAX_WIDTH).then(|| {
-                    let [start, step, bound] =
-                        [affine.start, affine.step, bound].map(|part| self.resize(part, 2 * width, signed));
-                    let flags = if signed { Flags::NSW } else { Flags::NUW };
-                    self.until_past(Affine { start, step, flags, ..affine }, stays, bound, setting)
-                })?;
+                if !has_flag || !is_forward || 2 * width > KnownBits::MAX_WIDTH {
+                    return None;
+                }
+                let [start, step, bound] =
+                    [affine.start, affine.step, bound].map(|part| self.resize(part, 2 * width, signed));
+                let flags = if signed { Flags::NSW } else { Flags::NUW };
+                return self.until_past(Affine { start, step, flags, ..affine }, stays, bound, setting);
             }
             bound = self.plus(bound, if is_upward { 1 } else { -1 });
             nearest = nearest.min(top - 1) + 1;
@@ -343,7 +351,7 @@ impl Evolution<'_> {
             Kind::Constant(bits) => bits.is_power_of_two(),
             Kind::VScale => self.m.function_attrs(self.m.function_info(self.f.id()).attrs).has(AttrKind::VScaleRange),
             Kind::Mul | Kind::ZExt => self.node(expr).operands.iter().all(|&part| self.is_power_of_two(part)),
-            Kind::Unknown(value) => self.query().is_power_of_two(value, true),
+            Kind::Unknown(value) => self.query().is_power_of_two_or_zero(value),
             _ => false,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use inbounds_ir::{Flags, Type, Value};
+use inbounds_ir::{Flags, Handle, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Evolution, QUICK_SIZE_LIMIT, SIZE_LIMIT};
@@ -13,8 +13,9 @@ use crate::loops::Loop;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Expr(u32);
 
-impl Expr {
-    pub(super) fn index(self) -> usize {
+impl Handle for Expr {
+    #[inline]
+    fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -31,8 +32,8 @@ pub enum Kind {
     Add,
     Mul,
     UDiv,
-    /// Starts at its first operand, and on each turn of the loop adds the recurrence of the other operands. Only one
-    /// with two operands has flags, which are `NUW` and `NSW`.
+    /// Starts at its first operand, and in each iteration of the loop adds the recurrence of the other operands. Only
+    /// one with two operands has flags, which are `NUW` and `NSW`.
     Recurrence(Loop, Flags),
     UMax,
     SMax,
@@ -75,7 +76,7 @@ pub struct Node {
     pub operands: Operands,
 }
 
-/// A recurrence with a step that is the same on every turn.
+/// A recurrence with a step that is the same in every iteration.
 #[derive(Clone, Copy)]
 pub(super) struct Affine {
     pub start: Expr,
@@ -88,17 +89,16 @@ impl Evolution<'_> {
     pub(super) fn intern(&mut self, kind: Kind, ty: Type, operands: &[Expr]) -> Expr {
         let node = Node { kind, ty, operands: operands.into() };
         *self.interned.entry(node).or_insert_with_key(|node| {
-            self.sizes
-                .push(operands.iter().fold(1, |size: u32, operand| size.saturating_add(self.sizes[operand.index()])));
+            self.sizes.push(operands.iter().fold(1, |size: u32, operand| size.saturating_add(self.sizes[*operand])));
             self.ranges.push(None);
             self.zeros.push(None.into());
             self.nodes.push(node.clone());
-            Expr(self.nodes.len() as u32 - 1)
+            Expr(self.nodes.values().len() as u32 - 1)
         })
     }
 
     pub fn node(&self, expr: Expr) -> &Node {
-        &self.nodes[expr.index()]
+        &self.nodes[expr]
     }
 
     pub fn kind(&self, expr: Expr) -> Kind {
@@ -110,11 +110,11 @@ impl Evolution<'_> {
     }
 
     pub(super) fn is_small(&self, expr: Expr) -> bool {
-        self.sizes[expr.index()] <= SIZE_LIMIT
+        self.sizes[expr] <= SIZE_LIMIT
     }
 
     pub(super) fn fits_value(&self, expr: Expr) -> bool {
-        self.sizes[expr.index()] <= if self.effort.is_quick() { QUICK_SIZE_LIMIT } else { SIZE_LIMIT }
+        self.sizes[expr] <= if self.effort.is_quick() { QUICK_SIZE_LIMIT } else { SIZE_LIMIT }
     }
 
     /// For a pointer, the width of its offsets.
@@ -168,7 +168,7 @@ impl Evolution<'_> {
             (x, y) => x.rank().cmp(&y.rank()),
         };
         by_kind.then(left.operands.len().cmp(&right.operands.len())).then_with(|| {
-            let differing = left.operands.iter().zip(&right.operands).find(|pair| pair.0 != pair.1);
+            let differing = left.operands.iter().zip(&right.operands).find(|(x, y)| x != y);
             differing.map_or_else(|| self.width(a).cmp(&self.width(b)), |(&x, &y)| self.order(x, y))
         })
     }

@@ -31,7 +31,9 @@ impl Evolution<'_> {
     }
 
     pub(super) fn guards(&mut self, of: Loop) -> Rc<Guards> {
-        if let Some((_, guards)) = self.last_guards.as_ref().filter(|last| last.0 == of) {
+        if let Some((last, guards)) = &self.last_guards
+            && *last == of
+        {
             return guards.clone();
         }
         let guards = Rc::new(self.find_guards(of));
@@ -82,12 +84,14 @@ impl Evolution<'_> {
     fn origins_of_tests(&self, of: Loop) -> Vec<Value> {
         let f = self.f;
         let header = self.loops.header(of);
-        let tests = self.loops.exiting_blocks(f, of).filter_map(|block| f.as_icmp(f.cond_branch(block)?.0));
-        let mut origins: Vec<Value> =
-            tests.take(CONDITION_LIMIT).flat_map(|test| [test.1, test.2].map(|side| self.origin(side))).collect();
+        let tests = self.loops.exiting_blocks(f, of).filter_map(|block| f.as_icmp(f.branch(block)?.condition));
+        let mut origins: Vec<Value> = tests
+            .take(CONDITION_LIMIT)
+            .flat_map(|(_, left, right)| [left, right].map(|side| self.origin(side)))
+            .collect();
         for index in 0..origins.len() {
             if let Some(phi) = f.defined_by(origins[index], Opcode::Phi).filter(|&phi| f.block_of(phi) == header) {
-                origins.extend(f.incoming(phi).take(2).map(|edge| self.origin(edge.0)));
+                origins.extend(f.incoming(phi).take(2).map(|(value, _)| self.origin(value)));
             }
         }
         origins.retain(|origin| origin.is_local());
@@ -100,12 +104,15 @@ impl Evolution<'_> {
         let mut conditions = Vec::new();
         for block in std::iter::successors(Some(header), |&block| dom.parent(block)).take(BLOCK_LIMIT) {
             let has_enough = self.effort.is_quick() && conditions.len() >= QUICK_CONDITION_LIMIT;
-            let Some(parent) = dom.parent(block).filter(|_| !has_enough) else { break };
-            if let Some((condition, if_true, if_false)) = f.cond_branch(parent)
-                && (if_true == block) != (if_false == block)
+            if has_enough {
+                break;
+            }
+            let Some(parent) = dom.parent(block) else { break };
+            if let Some(branch) = f.branch(parent)
+                && (branch.if_true == block) != (branch.if_false == block)
                 && dom.edge_dominates(f, parent, block, block)
             {
-                conditions.push((condition, if_true == block));
+                conditions.push((branch.condition, branch.if_true == block));
             }
             let insts = f.insts_above(f.terminator(parent)).take(if self.effort.is_quick() {
                 INST_LIMIT / 8
@@ -120,8 +127,8 @@ impl Evolution<'_> {
 
     /// Records the range of an expression, and what follows for its parts.
     fn narrow(&mut self, expr: Expr, range: Range, guards: &mut Guards) {
-        match guards.ranges.iter_mut().find(|entry| entry.0 == expr) {
-            Some(entry) => entry.1 = entry.1.both(range),
+        match guards.ranges.iter_mut().find(|(guarded, _)| *guarded == expr) {
+            Some((_, known)) => *known = known.both(range),
             None if self.as_constant(expr).is_some() => return,
             None => guards.ranges.push((expr, range)),
         }
@@ -141,13 +148,15 @@ impl Evolution<'_> {
                     Kind::SMin => Range::signed(range.smin, full.smax, range.width),
                     _ => return,
                 };
-                parts.iter().for_each(|&part| self.narrow(part, limit, guards));
+                for &part in parts {
+                    self.narrow(part, limit, guards);
+                }
             }
         }
     }
 
     fn is_guarded(&self, expr: Expr, guards: &Guards) -> bool {
-        guards.ranges.iter().any(|entry| entry.0 == expr)
+        guards.ranges.iter().any(|(guarded, _)| *guarded == expr)
             || self.node(expr).operands.iter().any(|&operand| self.is_guarded(operand, guards))
     }
 
@@ -157,7 +166,7 @@ impl Evolution<'_> {
         } else {
             self.range_by(expr, &mut |this, operand| this.guarded_range(operand, guards))
         };
-        guards.ranges.iter().find(|entry| entry.0 == expr).map_or(range, |entry| range.both(entry.1))
+        guards.ranges.iter().find(|(guarded, _)| *guarded == expr).map_or(range, |&(_, known)| range.both(known))
     }
 
     /// Whether a comparison of invariant integers holds when the loop is entered.
@@ -190,9 +199,11 @@ impl Evolution<'_> {
 
     /// The trailing zeros of an invariant, with those that a test of its low bits has shown.
     pub(super) fn guarded_zeros(&mut self, expr: Expr, guards: &Guards) -> u32 {
-        let tested = guards.ranges.iter().filter(|entry| entry.1.umax == 0 && self.kind(entry.0) == Kind::Trunc);
-        let tested =
-            tested.filter(|entry| self.node(entry.0).operands[0] == expr).map(|entry| self.width(entry.0)).max();
+        let zero_bits = |&(low, range): &(Expr, Range)| {
+            let is_low_part = self.kind(low) == Kind::Trunc && self.node(low).operands[0] == expr;
+            (is_low_part && range.umax == 0).then(|| self.width(low))
+        };
+        let tested = guards.ranges.iter().filter_map(zero_bits).max();
         let parts = self.operands(expr).into_iter();
         let by_parts = match self.kind(expr) {
             Kind::Mul => parts.map(|part| self.guarded_zeros(part, guards)).sum(),

@@ -1,4 +1,4 @@
-//! Scalar evolution: integers and pointers as closed forms over the turns of loops.
+//! Scalar evolution: integers and pointers as closed forms over the iterations of loops.
 //!
 //! The expression of a value equals that value unless it is poison. The flags of a recurrence are read in the same
 //! way: where it would wrap, the value that it stands for is poison. So `{0,+,1}<nsw>` and `{0,+,1}` are different
@@ -18,10 +18,10 @@ mod values;
 
 pub use counts::{Counts, ExitCount};
 pub use expr::{Expr, Kind, Node};
-use inbounds_ir::{DomTree, Function, Module, Value};
+use inbounds_ir::{DomTree, Function, HandleMap, Module, Value};
 use rustc_hash::FxHashMap;
 
-use crate::loops::Loops;
+use crate::loops::{Loop, Loops};
 use crate::range::Range;
 use crate::{Effort, Query};
 
@@ -36,18 +36,18 @@ pub struct Evolution<'a> {
     f: &'a Function,
     dom: &'a DomTree,
     loops: &'a Loops,
-    nodes: Vec<Node>,
+    nodes: HandleMap<Expr, Node>,
     interned: FxHashMap<Node, Expr>,
-    sizes: Vec<u32>,
-    ranges: Vec<Option<Range>>,
+    sizes: HandleMap<Expr, u32>,
+    ranges: HandleMap<Expr, Option<Range>>,
     values: FxHashMap<Value, Expr>,
     /// How many phis stand for themselves while their step is found, and the values analysed meanwhile.
     open_phis: u32,
     provisional: Vec<Value>,
-    counts: Vec<counts::State>,
-    last_guards: Option<(crate::loops::Loop, std::rc::Rc<guards::Guards>)>,
+    counts: HandleMap<Loop, counts::State>,
+    last_guards: Option<(Loop, std::rc::Rc<guards::Guards>)>,
     /// The trailing zeros of each expression, once they are known.
-    zeros: Vec<std::cell::Cell<Option<u32>>>,
+    zeros: HandleMap<Expr, std::cell::Cell<Option<u32>>>,
     effort: Effort,
     /// How many loops are being counted.
     open_counts: u32,
@@ -61,16 +61,16 @@ impl<'a> Evolution<'a> {
             f,
             dom,
             loops,
-            nodes: Vec::new(),
+            nodes: HandleMap::default(),
             interned: FxHashMap::default(),
-            sizes: Vec::new(),
-            ranges: Vec::new(),
+            sizes: HandleMap::default(),
+            ranges: HandleMap::default(),
             values: FxHashMap::default(),
             open_phis: 0,
             provisional: Vec::new(),
-            counts: vec![counts::State::Unasked; loops.count()],
+            counts: HandleMap::filled(loops.count(), counts::State::Unasked),
             last_guards: None,
-            zeros: Vec::new(),
+            zeros: HandleMap::default(),
             effort: Effort::Thorough,
             open_counts: 0,
             depth: 0,
@@ -89,11 +89,12 @@ impl<'a> Evolution<'a> {
 
     /// `None` once the depth is used up.
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        (self.depth < DEPTH_LIMIT).then(|| {
-            self.depth += 1;
-            let result = work(self);
-            self.depth -= 1;
-            result
-        })
+        if self.depth >= DEPTH_LIMIT {
+            return None;
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        Some(result)
     }
 }

@@ -7,24 +7,24 @@ use super::Evolution;
 use crate::fold;
 use crate::loops::{Loop, only};
 
-const TURN_LIMIT: u32 = 128;
+const ITERATION_LIMIT: u32 = 128;
 /// How many instructions the condition may depend on.
 const SLICE_LIMIT: usize = 32;
 
 impl Evolution<'_> {
-    /// The first turn on which `condition` is `exit_if`.
+    /// The first iteration in which `condition` is `exit_if`.
     pub(super) fn simulate(&self, condition: Value, exit_if: bool, of: Loop) -> Option<u32> {
         let f = self.f;
         let slice = self.slice(condition, of)?;
         let mut state = vec![Value::NONE; slice.len()];
         let read =
             |state: &[Value], value: Value| slice.iter().position(|&inst| value == inst).map_or(value, |at| state[at]);
-        for turn in 0..TURN_LIMIT {
+        for iteration in 0..ITERATION_LIMIT {
             let previous = state.clone();
             for (at, &inst) in slice.iter().enumerate() {
                 state[at] = if f.opcode(inst) == Opcode::Phi {
-                    let edges = f.incoming(inst).filter(|edge| self.loops.contains(of, edge.1) == (turn > 0));
-                    read(&previous, only(edges.map(|edge| edge.0))?)
+                    let edges = f.incoming(inst).filter(|&(_, from)| self.loops.contains(of, from) == (iteration > 0));
+                    read(&previous, only(edges.map(|(value, _)| value))?)
                 } else {
                     let operands: SmallVec<[Value; 4]> =
                         f.operands(inst).iter().map(|&operand| read(&state, operand)).collect();
@@ -35,7 +35,7 @@ impl Evolution<'_> {
                 }
             }
             if read(&state, condition).as_bool()? == exit_if {
-                return Some(turn);
+                return Some(iteration);
             }
         }
         None
@@ -50,7 +50,10 @@ impl Evolution<'_> {
             if value.is_constant() && !value.is_undef_or_poison() {
                 continue;
             }
-            let inst = value.as_inst().filter(|_| self.loops.defines(f, of, value))?;
+            if !self.loops.defines(f, of, value) {
+                return None;
+            }
+            let inst = value.as_inst()?;
             if slice.contains(&inst) {
                 continue;
             }

@@ -16,7 +16,7 @@ impl Evolution<'_> {
             return Some(expr);
         }
         let ty = self.f.type_of(self.m, value);
-        let width = ty.int_width().or_else(|| ty.is_ptr().then(|| self.m.index_width(ty)))?;
+        let width = if ty.is_ptr() { self.m.index_width(ty) } else { ty.int_width()? };
         if width > KnownBits::MAX_WIDTH {
             return None;
         }
@@ -66,7 +66,8 @@ impl Evolution<'_> {
             Opcode::Select => self.choice(first, operands[1], operands[2]),
             Opcode::ExtractValue if operands[1].is_zero() => {
                 let (intrinsic, args) = self.query().as_intrinsic(first)?;
-                self.binary(checked_operation(intrinsic)?.0, Flags::empty(), args[0], args[1])
+                let (opcode, _) = checked_operation(intrinsic)?;
+                self.binary(opcode, Flags::empty(), args[0], args[1])
             }
             opcode if opcode.is_int_binary() => self.binary(opcode, operation.flags, first, operands[1]),
             _ => None,
@@ -79,7 +80,10 @@ impl Evolution<'_> {
         let whole = self.resize(narrow, width, signed);
         let flag = if signed { Flags::NSW } else { Flags::NUW };
         let by_parts = self.nested(|this| {
-            let inst = value.as_inst().filter(|_| matches!(this.kind(whole), Kind::ZExt | Kind::SExt))?;
+            if !matches!(this.kind(whole), Kind::ZExt | Kind::SExt) {
+                return None;
+            }
+            let inst = value.as_inst()?;
             let operation = this.f.operation(inst);
             if !matches!(operation.opcode, Opcode::Add | Opcode::Sub) || !operation.flags.contains(flag) {
                 return None;
@@ -97,7 +101,8 @@ impl Evolution<'_> {
     fn symbolic_address(&mut self, pointer: Value, width: u32) -> Option<Expr> {
         let m = self.m;
         let gep = crate::pointer::Gep::of(self.m, self.f, pointer)?;
-        let (mut terms, mut ty): (Operands, _) = (smallvec::smallvec![self.of(gep.base)?], gep.source);
+        let mut terms: Operands = smallvec::smallvec![self.of(gep.base)?];
+        let mut ty = gep.source;
         for (position, &index) in gep.indices.iter().enumerate() {
             let (count, measure) = if position > 0 && ty.is_struct() {
                 let owner = ty;
@@ -105,7 +110,12 @@ impl Evolution<'_> {
                 ty = m.member_type(ty, field)?;
                 (self.constant(1, width), inbounds_ir::Measure::Offset(owner, field as u32))
             } else {
-                ty = if position > 0 { m.member_type(ty, 0).filter(|_| ty.is_array())? } else { ty };
+                if position > 0 {
+                    if !ty.is_array() {
+                        return None;
+                    }
+                    ty = m.member_type(ty, 0)?;
+                }
                 let own = self.of(index)?;
                 (self.resize(own, width, true), inbounds_ir::Measure::Size(ty))
             };
@@ -262,7 +272,8 @@ impl Evolution<'_> {
         let call = self.f.as_call(self.m, inst)?;
         let Some(intrinsic) = call.intrinsic else {
             let returned = call.returned_argument()?;
-            return (self.f.type_of(self.m, returned) == self.f.result_type(inst)).then(|| self.of(returned))?;
+            let is_same_type = self.f.type_of(self.m, returned) == self.f.result_type(inst);
+            return if is_same_type { self.of(returned) } else { None };
         };
         let kind = match intrinsic {
             Intrinsic::VScale => return Some(self.intern(Kind::VScale, Type::int(width), &[])),
@@ -331,24 +342,27 @@ impl Evolution<'_> {
         let f = self.f;
         let dom = self.dom;
         let block = self.f.block_of(phi);
-        let incoming = f.incoming(phi).filter(|edge| dom.is_reachable(edge.1));
-        if let Some(same) = only(incoming.clone().map(|edge| edge.0).filter(|&value| value != phi)) {
-            return dom.is_available_in(f, same, block).then(|| self.of(same))?;
+        let incoming = f.incoming(phi).filter(|&(_, from)| dom.is_reachable(from));
+        if let Some(same) = only(incoming.clone().map(|(value, _)| value).filter(|&value| value != phi)) {
+            return if dom.is_available_in(f, same, block) { self.of(same) } else { None };
         }
         if let Some(of) = self.loops.of(block).filter(|&of| self.loops.header(of) == block) {
             let along = |is_back| {
-                incoming.clone().filter(move |edge| dom.dominates(block, edge.1) == is_back).map(|edge| edge.0)
+                incoming.clone().filter(move |&(_, from)| dom.dominates(block, from) == is_back).map(|(value, _)| value)
             };
             return self.header_phi(phi, of, only(along(false))?, only(along(true))?);
         }
-        let parent = dom.parent(block).filter(|_| f.operands(phi).len() == 4)?;
-        let (condition, if_true, if_false) = f.cond_branch(parent).filter(|branch| branch.1 != branch.2)?;
+        if f.incoming(phi).len() != 2 {
+            return None;
+        }
+        let parent = dom.parent(block)?;
+        let branch = f.branch(parent).filter(|branch| branch.if_true != branch.if_false)?;
         let arm = |target| {
             let follows =
                 |from| if target == block { from == parent } else { dom.edge_dominates(f, parent, target, from) };
-            incoming.clone().find(|edge| follows(edge.1)).map(|edge| edge.0)
+            incoming.clone().find(|&(_, from)| follows(from)).map(|(value, _)| value)
         };
-        self.choice(condition, arm(if_true)?, arm(if_false)?)
+        self.choice(branch.condition, arm(branch.if_true)?, arm(branch.if_false)?)
     }
 
     fn header_phi(&mut self, phi: Inst, of: Loop, start: Value, next: Value) -> Option<Expr> {
@@ -372,19 +386,25 @@ impl Evolution<'_> {
             }
         }
         let following = following?;
-        // A phi that lags one turn behind a recurrence.
+        // A phi that lags one iteration behind a recurrence.
         if let Some(ahead) = self.as_affine(following).filter(|ahead| ahead.of == of) {
             return (self.add(start, ahead.step) == ahead.start)
                 .then(|| self.recurrence(&[start, ahead.step], of, Flags::empty()));
         }
-        let mut terms = Some(self.operands(following)).filter(|_| self.kind(following) == Kind::Add)?;
+        if self.kind(following) != Kind::Add {
+            return None;
+        }
+        let mut terms = self.operands(following);
         terms.remove(terms.iter().position(|&term| term == own)?);
         let step = self.sum(&terms);
         if self.is_invariant(step, of) {
             let flags = self.step_flags(next, phi.into(), step);
             return Some(self.recurrence(&[start, step], of, flags));
         }
-        let mut operands = Some(self.operands(step)).filter(|_| self.recurs_in(step, of))?;
+        if !self.recurs_in(step, of) {
+            return None;
+        }
+        let mut operands = self.operands(step);
         operands.insert(0, start);
         Some(self.recurrence(&operands, of, Flags::empty()))
     }

@@ -16,13 +16,13 @@ impl LinearSum {
     /// Looks this many instructions deep.
     const DEPTH: u32 = 2;
 
-    /// `a + b` or `a - b`.
-    pub fn of(q: Query<'_>, a: Value, b: Value, subtract: bool) -> Option<LinearSum> {
+    /// `a + b` or `a - b`, as `opcode` says.
+    pub fn of(q: Query<'_>, opcode: Opcode, a: Value, b: Value) -> Option<LinearSum> {
         let width = q.m.scalar_type(q.ty(a)).int_width().filter(|&width| width <= 128)?;
         let mut sum = LinearSum { constant: Int::zero(width), terms: SmallVec::new() };
         sum.add(q, a, Int::one(width), Self::DEPTH);
-        sum.add(q, b, Int::from_i64(width, if subtract { -1 } else { 1 }), Self::DEPTH);
-        sum.terms.retain(|term| !term.1.is_zero());
+        sum.add(q, b, Int::from_i64(width, if opcode == Opcode::Sub { -1 } else { 1 }), Self::DEPTH);
+        sum.terms.retain(|(_, factor)| !factor.is_zero());
         Some(sum)
     }
 
@@ -31,7 +31,8 @@ impl LinearSum {
             self.constant = self.constant.add(&constant.mul(&factor));
             return;
         }
-        if let Some(inst) = value.as_inst().filter(|_| depth > 0)
+        if depth > 0
+            && let Some(inst) = value.as_inst()
             && let &[a, b] = q.f.operands(inst)
         {
             match q.f.opcode(inst) {
@@ -53,8 +54,8 @@ impl LinearSum {
                 _ => {}
             }
         }
-        match self.terms.iter_mut().find(|term| term.0 == value) {
-            Some(term) => term.1 = term.1.add(&factor),
+        match self.terms.iter_mut().find(|(term, _)| *term == value) {
+            Some((_, total)) => *total = total.add(&factor),
             None => self.terms.push((value, factor)),
         }
     }
@@ -68,9 +69,10 @@ impl Query<'_> {
         let is_bool = self.m.scalar_type(ty) == Type::I1;
         match opcode {
             Opcode::And | Opcode::Or | Opcode::Xor => self.simplify_logic(opcode, a, b, ty),
-            Opcode::Add | Opcode::Sub => self
-                .simplify_sum(operation, a, b)
-                .or_else(|| is_bool.then(|| self.simplify_logic(Opcode::Xor, a, b, ty))?),
+            Opcode::Add | Opcode::Sub if is_bool => {
+                self.simplify_sum(operation, a, b).or_else(|| self.simplify_logic(Opcode::Xor, a, b, ty))
+            }
+            Opcode::Add | Opcode::Sub => self.simplify_sum(operation, a, b),
             Opcode::Mul if is_bool && operation.flags.contains(Flags::NSW) => Some(self.m.zero(ty)),
             Opcode::Mul if is_bool => self.simplify_logic(Opcode::And, a, b, ty),
             Opcode::Mul => self.simplify_product(a, b, ty),
@@ -108,7 +110,7 @@ impl Query<'_> {
         {
             return Some(x);
         }
-        let sum = LinearSum::of(self, a, b, subtract)?;
+        let sum = LinearSum::of(self, operation.opcode, a, b)?;
         match &sum.terms[..] {
             [] => Some(self.m.int_like(ty, sum.constant)),
             [(value, factor)] if factor.is_one() && sum.constant.is_zero() => Some(*value),
@@ -287,7 +289,8 @@ impl Query<'_> {
     }
 
     fn is_multiple(self, a: Value, b: Value, signed: bool) -> bool {
-        if signed && LinearSum::of(self, a, b, false).is_some_and(|sum| sum.terms.is_empty() && sum.constant.is_zero())
+        if signed
+            && LinearSum::of(self, Opcode::Add, a, b).is_some_and(|sum| sum.terms.is_empty() && sum.constant.is_zero())
         {
             return true;
         }

@@ -11,20 +11,19 @@ impl Query<'_> {
         let intrinsic = self.m.global(operands[0].as_global()?).as_function()?.intrinsic?;
         let args = &operands[1..=operation.arg_count()];
         let ty = operation.ty;
-        let inner_arg =
-            |wanted: Intrinsic| self.as_intrinsic(args[0]).filter(|inner| inner.0 == wanted).map(|inner| inner.1[0]);
+        let inner_arg = |wanted: Intrinsic| self.first_argument(args[0], wanted);
         let direct = match (intrinsic, args) {
             (Bswap | BitReverse | VectorReverse, _) => return inner_arg(intrinsic),
             (Abs, &[x, _]) => (inner_arg(Abs).is_some() || self.is_non_negative(x)).then_some(x),
             (SMax | SMin | UMax | UMin, &[a, b]) => self.simplify_extreme(intrinsic, a, b, ty),
             (UAddSat | SAddSat | USubSat | SSubSat, &[a, b]) => self.simplify_saturating(intrinsic, a, b, ty),
-            (Ctpop, &[x]) if self.is_power_of_two(x, false) => Some(self.m.int(ty, 1)),
+            (Ctpop, &[x]) if self.is_power_of_two(x) => Some(self.m.int(ty, 1)),
             (Ctpop, &[x]) => self.known_bits(x).is_some_and(|bits| bits.unsigned_max() <= 1).then_some(x),
             (Ctlz | Cttz, _) => None,
             (Fshl | Fshr, &[high, low, amount]) => {
-                let whole_turns =
+                let is_full_rotation =
                     self.int(amount).and_then(|amount| Some(amount.to_u128()? % u128::from(amount.width()) == 0));
-                if amount.is_undef() || whole_turns == Some(true) {
+                if amount.is_undef() || is_full_rotation == Some(true) {
                     return Some(if intrinsic == Fshl { high } else { low });
                 }
                 let is_uniform = |value| self.is_zero(value) || self.is_all_ones(value);
@@ -37,10 +36,13 @@ impl Query<'_> {
                     self.decide_comparison(if intrinsic == SCmp { predicate.to_signed() } else { predicate }, a, b)
                         == Some(true)
                 };
-                return [(Eq, 0), (Ult, -1), (Ugt, 1)].into_iter().find(holds).map(|found| self.m.int(ty, found.1));
+                return [(Eq, 0), (Ult, -1), (Ugt, 1)]
+                    .into_iter()
+                    .find(holds)
+                    .map(|(_, result)| self.m.int(ty, result));
             }
-            (_, &[a, b]) if checked_operation(intrinsic).is_some() => {
-                let is_zero = match checked_operation(intrinsic)?.0 {
+            (_, &[a, b]) if let Some((opcode, _)) = checked_operation(intrinsic) => {
+                let is_zero = match opcode {
                     inbounds_ir::Opcode::Sub => a == b || a.is_undef() || b.is_undef(),
                     inbounds_ir::Opcode::Mul => {
                         [a, b].into_iter().any(|factor| self.is_zero(factor) || factor.is_undef())
@@ -61,6 +63,12 @@ impl Query<'_> {
         })
     }
 
+    /// `x`, if `value` is `wanted(x, ...)`.
+    pub(super) fn first_argument(self, value: Value, wanted: Intrinsic) -> Option<Value> {
+        let (intrinsic, args) = self.as_intrinsic(value)?;
+        (intrinsic == wanted).then(|| args[0])
+    }
+
     fn simplify_extreme(self, intrinsic: Intrinsic, a: Value, b: Value, ty: Type) -> Option<Value> {
         let wins = min_max_predicate(intrinsic)?;
         if a.is_undef() || b.is_undef() {
@@ -77,7 +85,7 @@ impl Query<'_> {
         [(a, b), (b, a)]
             .into_iter()
             .find(|&(kept, other)| self.decide_comparison(wins, other, kept) == Some(false))
-            .map(|pair| pair.0)
+            .map(|(kept, _)| kept)
     }
 
     fn simplify_saturating(self, intrinsic: Intrinsic, a: Value, b: Value, ty: Type) -> Option<Value> {

@@ -13,13 +13,16 @@ impl Query<'_> {
             return Some(value);
         }
         let inner = value.as_inst().filter(|&inst| self.f.opcode(inst).is_cast())?;
-        let source = Some(self.f.operand(inner, 0)).filter(|&source| self.ty(source) == ty)?;
+        let source = self.f.operand(inner, 0);
+        if self.ty(source) != ty {
+            return None;
+        }
         let is_integral = |pointer| {
             self.m.scalar_type(pointer).address_space().is_some_and(|space| !self.m.layout.is_non_integral(space))
         };
         let keeps_bits = || self.width(source).zip(self.width(value)).is_some_and(|(outer, middle)| outer <= middle);
         let inner_flags = self.f.operation(inner).flags;
-        match (self.f.opcode(inner), operation.opcode) {
+        let cancels = match (self.f.opcode(inner), operation.opcode) {
             (Opcode::ZExt | Opcode::SExt, Opcode::Trunc) | (Opcode::FpExt, Opcode::FpTrunc) => true,
             (Opcode::BitCast, Opcode::BitCast) => middle != inbounds_ir::Type::X86_AMX,
             (Opcode::Trunc, Opcode::ZExt) => inner_flags.contains(Flags::NUW),
@@ -27,8 +30,8 @@ impl Query<'_> {
             (Opcode::PtrToInt, Opcode::IntToPtr) => is_integral(ty) && keeps_bits(),
             (Opcode::IntToPtr, Opcode::PtrToInt) => is_integral(middle) && keeps_bits(),
             _ => false,
-        }
-        .then_some(source)
+        };
+        cancels.then_some(source)
     }
 
     pub(super) fn simplify_gep(self, operation: &Operation, operands: &[Value]) -> Option<Value> {
@@ -53,7 +56,10 @@ impl Query<'_> {
         }
         if let Some(steps) = self.m.as_i64(index) {
             // A step back to where the base came from.
-            let inner = Gep::of(self.m, self.f, gep.base).filter(|_| steps < 0 && ty.is_ptr())?;
+            if steps >= 0 || !ty.is_ptr() {
+                return None;
+            }
+            let inner = Gep::of(self.m, self.f, gep.base)?;
             let back = Decomposed::until(self.m, self.f, gep.base, |pointer| pointer == inner.base);
             return (back.base == inner.base
                 && back.terms.is_empty()

@@ -34,7 +34,10 @@ impl Query<'_> {
             _ => (a, -1),
         };
         let outcome = |value| predicate.evaluate(&inbounds_ir::Int::from_i64(bound.width(), value), &bound);
-        match (self.ty(source) == ty).then(|| (outcome(when_true), outcome(0)))? {
+        if self.ty(source) != ty {
+            return None;
+        }
+        match (outcome(when_true), outcome(0)) {
             (true, false) => Some(source),
             (false, true) => self.as_not(source),
             (always, _) => Some(self.bool_like(ty, always)),
@@ -86,7 +89,7 @@ impl Query<'_> {
             return self.known_bits(a)?.compare(predicate, self.known_bits(b)?);
         }
         if predicate.is_equality() {
-            let difference = LinearSum::of(self, a, b, true).filter(|sum| sum.terms.is_empty());
+            let difference = LinearSum::of(self, Opcode::Sub, a, b).filter(|sum| sum.terms.is_empty());
             let by_bits =
                 || self.known_bits(b).filter(|bits| !bits.is_unknown())?.compare(predicate, self.known_bits(a)?);
             return difference.map(|sum| sum.constant.is_zero() == (predicate == Eq)).or_else(by_bits).or_else(|| {

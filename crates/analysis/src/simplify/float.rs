@@ -4,7 +4,7 @@ use inbounds_ir::{AttrKind, Flags, Float, FloatPredicate, Intrinsic, Opcode, Ope
 
 use crate::float_classes::{Classes, Flush};
 use crate::query::excluded_by;
-use crate::{Query, fold};
+use crate::{Query, Refinement, fold};
 
 impl Query<'_> {
     fn float_like(self, ty: Type, value: Float) -> Value {
@@ -93,9 +93,7 @@ impl Query<'_> {
             {
                 Some(self.m.zero(ty))
             }
-            Opcode::FAdd => {
-                undone(a, Opcode::FSub, b).or_else(|| undone(b, Opcode::FSub, a)).filter(|_| reassoc && nsz)
-            }
+            Opcode::FAdd if reassoc && nsz => undone(a, Opcode::FSub, b).or_else(|| undone(b, Opcode::FSub, a)),
             Opcode::FSub if nnan && a == b => Some(self.m.zero(ty)),
             Opcode::FSub if nnan && left.is_some_and(Float::is_infinite) => Some(a),
             Opcode::FSub if left.is_some_and(|left| left.is_zero() && (left.is_negative() || nsz)) => {
@@ -103,23 +101,24 @@ impl Query<'_> {
                     self.f.matching(b, Opcode::FSub).filter(|&[from, _]| nsz && self.is_zero(from)).map(|[_, x]| x)
                 })
             }
-            Opcode::FSub => {
+            Opcode::FSub if reassoc && nsz => {
                 let from_itself = || self.f.matching(b, Opcode::FSub).filter(|&[from, _]| from == a).map(|[_, x]| x);
-                undone(a, Opcode::FAdd, b).or_else(from_itself).filter(|_| reassoc && nsz)
+                undone(a, Opcode::FAdd, b).or_else(from_itself)
             }
             Opcode::FMul | Opcode::FDiv if right == Some(one) => Some(a),
             Opcode::FMul if right.is_some_and(Float::is_zero) => {
                 let classes = if nnan { classes() - Classes::INF } else { classes() };
-                match classes {
-                    _ if classes.intersects(Classes::NAN | Classes::INF) => None,
-                    _ if nsz || Classes::POSITIVE.contains(classes) => Some(self.float_like(ty, right?)),
-                    _ => Classes::NEGATIVE.contains(classes).then(|| Some(self.float_like(ty, right?.neg())))?,
+                if classes.intersects(Classes::NAN | Classes::INF) {
+                    None
+                } else if nsz || Classes::POSITIVE.contains(classes) {
+                    Some(self.float_like(ty, right?))
+                } else if Classes::NEGATIVE.contains(classes) {
+                    Some(self.float_like(ty, right?.neg()))
+                } else {
+                    None
                 }
             }
-            Opcode::FMul => self
-                .as_intrinsic(a)
-                .filter(|root| root.0 == Intrinsic::Sqrt && a == b && reassoc && nnan && nsz)
-                .map(|root| root.1[0]),
+            Opcode::FMul if a == b && reassoc && nnan && nsz => self.first_argument(a, Intrinsic::Sqrt),
             Opcode::FDiv if nnan && nsz && left.is_some_and(Float::is_zero) => Some(self.float_like(ty, zero)),
             Opcode::FDiv if nnan && (a == b || are_opposite()) => {
                 Some(self.float_like(ty, if a == b { one } else { one.neg() }))
@@ -127,8 +126,9 @@ impl Query<'_> {
             Opcode::FDiv if nnan && flags.contains(Flags::NINF) && right.is_some_and(Float::is_zero) => {
                 Some(self.m.poison(ty))
             }
-            Opcode::FDiv => undone(a, Opcode::FMul, b).filter(|_| nnan && reassoc),
-            _ => left.filter(|left| nnan && left.is_zero()).map(|zero| self.float_like(ty, zero)),
+            Opcode::FDiv if nnan && reassoc => undone(a, Opcode::FMul, b),
+            Opcode::FRem if nnan && left.is_some_and(Float::is_zero) => Some(self.float_like(ty, left?)),
+            _ => None,
         }
     }
 
@@ -172,17 +172,14 @@ impl Query<'_> {
         let outcomes = if (x, y) == (a, b) || (x, y) == (b, a) {
             (if x == a { known } else { known.swapped() }) as u8
         } else {
-            let subject = |value: Value| {
-                self.as_intrinsic(value).filter(|found| found.0 == Intrinsic::FAbs).map_or(value, |found| found.1[0])
-            };
+            let subject = |value: Value| self.first_argument(value, Intrinsic::FAbs).unwrap_or(value);
             if ![x, y].into_iter().any(|told| told.is_local() && [a, b].map(subject).contains(&subject(told))) {
                 return None;
             }
             let classes = |value: Value| {
                 let inner = self
-                    .as_intrinsic(value)
-                    .filter(|found| found.0 == Intrinsic::FAbs)
-                    .map(|found| self.classes_if(condition, holds, found.1[0]).magnitudes());
+                    .first_argument(value, Intrinsic::FAbs)
+                    .map(|signed| self.classes_if(condition, holds, signed).magnitudes());
                 let classes = self.float_classes(value)
                     & self.classes_if(condition, holds, value)
                     & inner.unwrap_or(Classes::all());
@@ -216,8 +213,10 @@ impl Query<'_> {
             .as_float(self.m.splat_lane(b))
             .is_some_and(|constant| !constant.is_zero() && !constant.is_denormal() && constant.kind().bits() <= 64);
         let swaps_sides = [when_equal, otherwise] == [a, b] || [when_equal, otherwise] == [b, a];
-        let agrees =
-            || self.deeper_by(2).and_then(|inner| inner.substituted(when_equal, a, b, true)) == Some(otherwise);
+        let agrees = || {
+            self.deeper_by(2).and_then(|inner| inner.substituted(when_equal, a, b, Refinement::Allowed))
+                == Some(otherwise)
+        };
         (if swaps_sides { is_exact || flags.contains(Flags::NSZ) } else { is_exact && agrees() }).then_some(otherwise)
     }
 
@@ -239,18 +238,18 @@ impl Query<'_> {
         let is_converted_int =
             x.as_inst().is_some_and(|inst| matches!(self.f.opcode(inst), Opcode::SiToFp | Opcode::UiToFp));
         match (intrinsic, args) {
-            _ if rounds(intrinsic) => (is_converted_int || inner.is_some_and(|inner| rounds(inner.0))).then_some(x),
-            (FAbs, _) => (inner.is_some_and(|inner| inner.0 == FAbs)
+            _ if rounds(intrinsic) => (is_converted_int || inner.is_some_and(|(inner, _)| rounds(inner))).then_some(x),
+            (FAbs, _) => (inner.is_some_and(|(inner, _)| inner == FAbs)
                 || Classes::POSITIVE.contains(self.float_classes(x) - excluded_by(flags)))
             .then_some(x),
-            (Canonicalize, _) if inner.is_some_and(|inner| inner.0 == Canonicalize) => Some(x),
+            (Canonicalize, _) if inner.is_some_and(|(inner, _)| inner == Canonicalize) => Some(x),
             (Canonicalize, _) => self.flushed_result(
                 ty,
                 self.flushed_operand(x)
                     .filter(|x| !x.is_nan() && (x.is_zero() || x.kind() != inbounds_ir::FloatKind::X87))?,
             ),
-            (Exp | Exp2 | Log | Log2, _) => {
-                let (inverse, args) = inner.filter(|_| flags.contains(Flags::REASSOC))?;
+            (Exp | Exp2 | Log | Log2, _) if flags.contains(Flags::REASSOC) => {
+                let (inverse, args) = inner?;
                 matches!((intrinsic, inverse), (Exp, Log) | (Log, Exp) | (Exp2, Log2) | (Log2, Exp2)).then(|| args[0])
             }
             (CopySign, &[_, sign])
@@ -302,10 +301,12 @@ impl Query<'_> {
         let below = FloatPredicate::Olt as u8;
         let (wins, loses) = if is_max { (above, below) } else { (below, above) };
         let is_never_nan = !classes.intersects(Classes::NAN);
-        match constant {
-            _ if constant.is_zero() || constant.is_denormal() => None,
-            _ if outcomes & wins == 0 && (is_never_nan || !keeps_nan) => Some(other),
-            _ => (outcomes & loses == 0 && (is_never_nan || keeps_nan)).then_some(value),
+        if constant.is_zero() || constant.is_denormal() {
+            return None;
         }
+        if outcomes & wins == 0 && (is_never_nan || !keeps_nan) {
+            return Some(other);
+        }
+        (outcomes & loses == 0 && (is_never_nan || keeps_nan)).then_some(value)
     }
 }

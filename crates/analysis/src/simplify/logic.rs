@@ -3,7 +3,7 @@
 use inbounds_ir::{Opcode, Type, Value};
 
 use super::arithmetic::LinearSum;
-use crate::Query;
+use crate::{Query, Refinement};
 
 impl Query<'_> {
     /// Any constant is `b`.
@@ -28,7 +28,9 @@ impl Query<'_> {
             if let Some(found) = self.logic_of_extended(opcode, a, b, ty) {
                 return Some(found);
             }
-            if LinearSum::of(self, a, b, false).is_some_and(|sum| sum.terms.is_empty() && sum.constant.is_all_ones()) {
+            if LinearSum::of(self, Opcode::Add, a, b)
+                .is_some_and(|sum| sum.terms.is_empty() && sum.constant.is_all_ones())
+            {
                 return Some(filled(opcode != Opcode::And));
             }
             if opcode == Opcode::And
@@ -37,17 +39,21 @@ impl Query<'_> {
                 return Some(found);
             }
         }
-        if opcode == Opcode::Xor { None } else { self.by_known_bits(opcode == Opcode::And, a, b, ty) }
+        if opcode == Opcode::Xor { None } else { self.by_known_bits(opcode, a, b, ty) }
     }
 
     /// A constant that results from two booleans which are cast alike.
     fn logic_of_extended(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
-        let cast = Some(self.f.opcode(a.as_inst()?))
-            .filter(|cast| matches!(cast, Opcode::ZExt | Opcode::SExt | Opcode::BitCast))?;
+        let cast = self.f.opcode(a.as_inst()?);
+        if !matches!(cast, Opcode::ZExt | Opcode::SExt | Opcode::BitCast) {
+            return None;
+        }
         let [x] = self.f.matching(a, cast)?;
         let [y] = self.f.matching(b, cast)?;
-        let source =
-            Some(self.ty(x)).filter(|&source| source == self.ty(y) && self.m.scalar_type(source) == Type::I1)?;
+        let source = self.ty(x);
+        if source != self.ty(y) || self.m.scalar_type(source) != Type::I1 {
+            return None;
+        }
         let result = self.simplify_bool_logic(opcode, x, y, source).filter(|result| result.is_constant())?;
         crate::fold::operation(self.m, &inbounds_ir::Operation::new(cast, ty), &[result])
     }
@@ -71,14 +77,14 @@ impl Query<'_> {
                 [(a, b), (b, a)]
                     .into_iter()
                     .find(|&(first, second)| self.truth_when_equal(first, !is_and, second) == Some(!is_and))
-                    .map(|pair| pair.1)
+                    .map(|(_, second)| second)
             })
     }
 
     /// What `goal` is when `condition` has the value `holds`, if that makes two values equal.
     pub(super) fn truth_when_equal(self, condition: Value, holds: bool, goal: Value) -> Option<bool> {
         let fact = self.as_fact(condition, holds).filter(|fact| fact.predicate == inbounds_ir::IntPredicate::Eq)?;
-        self.m.splat_lane(self.deeper_by(2)?.substituted(goal, fact.left, fact.right, true)?).as_bool()
+        self.m.splat_lane(self.deeper_by(2)?.substituted(goal, fact.left, fact.right, Refinement::Allowed)?).as_bool()
     }
 
     /// `x & -x` and `x & (x - 1)`, where `x` has at most one bit set.
@@ -91,10 +97,12 @@ impl Query<'_> {
                 .filter(|&[other, amount]| other == x && self.is_all_ones(amount))
                 .map(|_| self.m.zero(ty))?
         };
-        self.is_power_of_two(x, true).then_some(result)
+        self.is_power_of_two_or_zero(x).then_some(result)
     }
 
-    fn by_known_bits(self, is_and: bool, a: Value, b: Value, ty: Type) -> Option<Value> {
+    fn by_known_bits(self, opcode: Opcode, a: Value, b: Value, ty: Type) -> Option<Value> {
+        let is_and = opcode == Opcode::And;
+
         // An `or` is an `and` of the inverted bits.
         let view = |value| self.known_bits(value).map(|bits| if is_and { bits } else { bits.not() });
         let right = view(b).filter(|bits| !bits.is_unknown())?;
@@ -109,7 +117,10 @@ impl Query<'_> {
             return Some(b);
         }
         // A mask that picks one side of an `or`.
-        let [x, y] = self.f.matching(a, Opcode::Or).filter(|_| is_and)?;
+        if !is_and {
+            return None;
+        }
+        let [x, y] = self.f.matching(a, Opcode::Or)?;
         let x_bits = self.known_bits(x)?;
         let y_bits = self.known_bits(y)?;
         [(x, x_bits, y_bits), (y, y_bits, x_bits)].into_iter().find_map(|(kept, kept_bits, dropped)| {

@@ -14,6 +14,7 @@ mod truth_table;
 
 use inbounds_ir::{Inst, Opcode, Operation, Value};
 
+pub use self::select::Refinement;
 use crate::{Query, fold};
 
 /// Operations are tried on each value of phis up to this size.
@@ -86,17 +87,15 @@ impl Query<'_> {
                 }
                 (Opcode::Select, &[condition, if_true, if_false]) => {
                     let arm = |value, holds| {
-                        let goal = |predicate| crate::Fact { predicate, left: value, right: other };
                         with(inner, value).or_else(|| {
-                            let predicate = (operation.opcode == Opcode::ICmp && self.ty(condition) == operation.ty)
-                                .then(|| operation.predicate())?;
-                            let goal = goal(if side == 0 { predicate } else { predicate.swapped() });
-                            Some(
-                                self.bool_like(
-                                    operation.ty,
-                                    inner.fact_implies(self.as_fact(condition, holds)?, goal)?,
-                                ),
-                            )
+                            if operation.opcode != Opcode::ICmp || self.ty(condition) != operation.ty {
+                                return None;
+                            }
+                            let predicate =
+                                if side == 0 { operation.predicate() } else { operation.predicate().swapped() };
+                            let goal = crate::Fact { predicate, left: value, right: other };
+                            let outcome = inner.fact_implies(self.as_fact(condition, holds)?, goal)?;
+                            Some(self.bool_like(operation.ty, outcome))
                         })
                     };
                     let first = arm(if_true, true)?;
@@ -110,7 +109,7 @@ impl Query<'_> {
                     if self.f.incoming(inst).len() <= THREADED_PHI_LIMIT && self.is_available_above(other, inst) =>
                 {
                     let mut results =
-                        self.f.incoming(inst).filter(|incoming| incoming.0 != inst).map(|(value, predecessor)| {
+                        self.f.incoming(inst).filter(|&(value, _)| value != inst).map(|(value, predecessor)| {
                             with(inner.at(self.f.last_inst(predecessor)?), value)
                                 .filter(|&result| result.is_constant() || result == other)
                         });

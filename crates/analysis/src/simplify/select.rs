@@ -6,6 +6,14 @@ use smallvec::SmallVec;
 use crate::intrinsics::min_max_predicate;
 use crate::{Fact, Query, fold};
 
+/// Whether a result may be more defined than the value that it stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refinement {
+    Allowed,
+    /// The result is poison wherever the value is.
+    Forbidden,
+}
+
 impl Query<'_> {
     pub(super) fn simplify_select(self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
         let ty = self.ty(if_true);
@@ -13,8 +21,11 @@ impl Query<'_> {
         if condition.is_undef_or_poison() {
             return if condition.is_poison() { Some(self.m.poison(ty)) } else { choose(!if_false.is_constant()) };
         }
-        if let Some(holds) =
-            self.lane(condition).as_bool().or_else(|| self.is_top().then(|| self.known_truth(condition))?)
+        if let Some(holds) = self.lane(condition).as_bool() {
+            return choose(holds);
+        }
+        if self.is_top()
+            && let Some(holds) = self.known_truth(condition)
         {
             return choose(holds);
         }
@@ -43,7 +54,7 @@ impl Query<'_> {
                             || dropped.is_poison()
                             || (dropped.is_undef() && fold::is_well_defined(self.m, kept))
                     })
-                    .map(|pair| pair.0)
+                    .map(|(kept, _)| kept)
             })
             .or_else(|| self.select_on_comparison(condition, if_true, if_false));
         }
@@ -136,15 +147,22 @@ impl Query<'_> {
             {
                 return None;
             }
-            let exact = inner.substituted(otherwise, from, to, false).unwrap_or(otherwise);
-            (exact == when_equal || Some(exact) == inner.substituted(when_equal, from, to, true)).then_some(otherwise)
+            let exact = inner.substituted(otherwise, from, to, Refinement::Forbidden).unwrap_or(otherwise);
+            (exact == when_equal || Some(exact) == inner.substituted(when_equal, from, to, Refinement::Allowed))
+                .then_some(otherwise)
         })
     }
 
     /// A `select` that repeats what a minimum or a maximum in one arm already does.
     fn select_of_extreme(self, fact: Fact, if_true: Value, if_false: Value) -> Option<Value> {
         let (intrinsic, &[a, b]) = self.as_intrinsic(if_false)? else { return None };
-        let other = if if_true == a { b } else { Some(a).filter(|_| if_true == b)? };
+        let other = if if_true == a {
+            b
+        } else if if_true == b {
+            a
+        } else {
+            return None;
+        };
         let loses = Fact { predicate: min_max_predicate(intrinsic)?, left: other, right: if_true };
         let tests_both = [fact.left, fact.right].contains(&other) || other.is_constant();
         if !tests_both || !adds_no_poison(self, if_false) {
@@ -157,8 +175,8 @@ impl Query<'_> {
             .then_some(if_true)
     }
 
-    /// What `value` simplifies to once `from` is replaced by `to`. Unless `may_refine`, the result is no less poison.
-    pub fn substituted(self, value: Value, from: Value, to: Value, may_refine: bool) -> Option<Value> {
+    /// What `value` simplifies to once `from` is replaced by `to`.
+    pub fn substituted(self, value: Value, from: Value, to: Value, refinement: Refinement) -> Option<Value> {
         if value == from {
             return Some(to);
         }
@@ -171,11 +189,11 @@ impl Query<'_> {
         }
         let old = self.f.operands(inst);
         let new: SmallVec<[Value; 4]> =
-            old.iter().map(|&operand| inner.substituted(operand, from, to, may_refine).unwrap_or(operand)).collect();
+            old.iter().map(|&operand| inner.substituted(operand, from, to, refinement).unwrap_or(operand)).collect();
         if *new == *old || new.iter().any(|operand| operand.is_undef()) {
             return None;
         }
-        if may_refine {
+        if refinement == Refinement::Allowed {
             return inner.anywhere().simplify(operation, &new);
         }
         if operation.opcode == Opcode::Call
@@ -189,7 +207,7 @@ impl Query<'_> {
             let is_exact = operation.flags.is_empty()
                 || (!operation.flags.intersects(Flags::FAST)
                     && !matches!(operation.opcode, Opcode::ICmp | Opcode::Gep));
-            return fold::operation(self.m, operation, &new).filter(|_| is_exact);
+            return if is_exact { fold::operation(self.m, operation, &new) } else { None };
         }
         let &[a, b] = &new[..] else { return None };
         let strict = |operand: Value| self.m.as_splat_int(operand);
@@ -223,7 +241,7 @@ impl Query<'_> {
 
 fn adds_no_poison(q: Query<'_>, value: Value) -> bool {
     value.as_inst().is_some_and(|inst| {
-        !q.can_create_poison(inst, true)
+        !q.can_create_poison(inst)
             && q.f.operands(inst).iter().all(|&operand| operand.is_local() || fold::is_well_defined(q.m, operand))
     })
 }

@@ -67,7 +67,10 @@ impl Query<'_> {
             };
             let &[rest, member, ref place @ ..] = self.f.operands(inst) else { return None };
             match path.strip_prefix(place) {
-                Some(inside) => (aggregate, path) = (member, inside),
+                Some(inside) => {
+                    aggregate = member;
+                    path = inside;
+                }
                 None if place.starts_with(path) => return None,
                 None => aggregate = rest,
             }
@@ -137,12 +140,12 @@ impl Query<'_> {
             return Some(self.m.aggregate(ty, &members));
         }
         // A vector whose lanes have the same origins.
-        let candidates =
-            [first, second].into_iter().chain(origins.iter().find(|origin| origin.1.is_some()).map(|origin| origin.0));
+        let first_origin = origins.iter().find_map(|&(source, lane)| lane.is_some().then_some(source));
+        let candidates = [first, second].into_iter().chain(first_origin);
         candidates.filter(|&candidate| self.ty(candidate) == ty).find(|&candidate| {
             (0..)
                 .zip(&origins)
-                .all(|(lane, origin)| origin.0.is_poison() || *origin == self.trace_lane(candidate, lane))
+                .all(|(lane, &(source, from))| source.is_poison() || (source, from) == self.trace_lane(candidate, lane))
         })
     }
 }

@@ -55,18 +55,21 @@ impl Tables<'_> {
 
     fn table(&mut self, value: Value, depth: u32) -> Option<Table> {
         let q = self.q;
-        if let Some(found) = self.nodes.iter().find(|node| node.0 == value) {
-            return Some(found.1);
+        if let Some(&(_, table)) = self.nodes.iter().find(|&&(node, _)| node == value) {
+            return Some(table);
         }
         let exact = |value| q.m.as_splat_int(value);
         if let Some(uniform) = exact(value).filter(|int| int.is_zero() || int.is_all_ones()) {
             return Some(Table { ones: if uniform.is_zero() { 0 } else { ALL }, poison: 0 });
         }
-        let inverse = self.nodes.iter().find(|node| exact(value).zip(exact(node.0)).is_some_and(|(a, b)| a == b.not()));
-        let table = match value.as_inst().filter(|_| depth > 0 && is_logic(q, value)) {
-            Some(inst) => self.apply(q.f.opcode(inst), q.f.operands(inst), depth - 1)?,
-            None if inverse.is_some() => Table { ones: ALL & !inverse?.1.ones, poison: 0 },
-            None => {
+        let inverse =
+            self.nodes.iter().find(|&&(node, _)| exact(value).zip(exact(node)).is_some_and(|(a, b)| a == b.not()));
+        let table = match value.as_inst() {
+            Some(inst) if depth > 0 && is_logic(q, value) => {
+                self.apply(q.f.opcode(inst), q.f.operands(inst), depth - 1)?
+            }
+            _ if let Some((_, inverse)) = inverse => Table { ones: ALL & !inverse.ones, poison: 0 },
+            _ => {
                 self.leaves += 1;
                 let leaf = *LEAVES.get(self.leaves - 1)?;
                 if exact(value).is_some() { Table { poison: 0, ..leaf } } else { leaf }
@@ -97,7 +100,7 @@ impl Query<'_> {
             let uniform = [0, ALL].into_iter().find(|&ones| refines(Table { ones, poison: 0 }));
             uniform
                 .map(|ones| self.m.int(ty, -i64::from(ones != 0)))
-                .or_else(|| tables.nodes.iter().find(|node| refines(node.1)).map(|node| node.0))
+                .or_else(|| tables.nodes.iter().find_map(|&(node, table)| refines(table).then_some(node)))
         })
     }
 }

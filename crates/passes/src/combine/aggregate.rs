@@ -1,4 +1,8 @@
 //! `extractvalue` and `insertvalue`, and the pairs that `with.overflow` intrinsics return.
+//!
+//! ```text
+//! extractvalue (sadd.with.overflow x, y), 0    =>    add x, y    ; if nothing else uses the pair
+//! ```
 
 use inbounds_analysis::intrinsics::checked_operation;
 use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
@@ -16,12 +20,17 @@ impl Combiner<'_> {
         let (made, inputs) = self.parts(source);
         match made.opcode {
             Opcode::InsertValue => {
-                let shared = operands[1..].iter().zip(&inputs[2..]).take_while(|(a, b)| a == b).count();
-                if shared == inputs.len() - 2 && shared < operands.len() - 1 {
+                let &[rest, member, ref inserted @ ..] = &inputs[..] else { return None };
+                let extracted = &operands[1..];
+                let shared = extracted.iter().zip(inserted).take_while(|(a, b)| a == b).count();
+                if shared == extracted.len() {
+                    return None;
+                }
+                if shared == inserted.len() {
                     operands.drain(1..=shared);
-                    operands[0] = inputs[1];
+                    operands[0] = member;
                 } else {
-                    operands[0] = (shared < inputs.len() - 2 && shared < operands.len() - 1).then_some(inputs[0])?;
+                    operands[0] = rest;
                 }
                 Some(self.build(operation, &operands))
             }
@@ -37,7 +46,7 @@ impl Combiner<'_> {
             Opcode::Load if made.is_simple() && operands.len() == 2 && self.f.has_one_use(source) => {
                 let offset = self.m.member_offset(made.ty, self.m.as_u64(operands[1])?)?;
                 Some(self.above(source, |c| {
-                    let pointer = c.step_bytes(inputs[0], offset as i64, Flags::INBOUNDS);
+                    let pointer = c.step_bytes(c.f.address(source), offset as i64, Flags::INBOUNDS);
                     c.insert(Operation::load(operation.ty, made.align().at_offset(offset)), &[pointer]).into()
                 }))
             }
@@ -74,7 +83,10 @@ impl Combiner<'_> {
                 .f
                 .matching(member, Opcode::ExtractValue)
                 .filter(|&[_, from]| from == index && !seen.contains(&index))?;
-            (*whole.get_or_insert(source) == source).then(|| seen.push(index))?;
+            if *whole.get_or_insert(source) != source {
+                return None;
+            }
+            seen.push(index);
             link = rest;
         }
         whole.filter(|&whole| self.ty(whole) == self.ty(inst))
@@ -89,11 +101,12 @@ impl Combiner<'_> {
         }
         let is_neutral =
             self.int(b).is_some_and(|b| if opcode == Opcode::Mul { b.is_one() && b.width() > 1 } else { b.is_zero() });
-        (is_neutral || self.no_wrap(opcode, a, b).contains(flag)).then(|| {
-            let result = self.flagged(opcode, flag, a, b);
-            let ty = self.ty(inst);
-            let pair = self.m.aggregate(ty, &[self.m.poison(self.ty(a)), self.m.zero(self.bool_type(self.ty(a)))]);
-            self.build(Operation::new(Opcode::InsertValue, ty), &[pair, result, self.m.int(Type::I32, 0)])
-        })
+        if !is_neutral && !self.no_wrap(opcode, a, b).contains(flag) {
+            return None;
+        }
+        let result = self.flagged(opcode, flag, a, b);
+        let ty = self.ty(inst);
+        let pair = self.m.aggregate(ty, &[self.m.poison(self.ty(a)), self.m.zero(self.bool_type(self.ty(a)))]);
+        Some(self.build(Operation::new(Opcode::InsertValue, ty), &[pair, result, self.m.int(Type::I32, 0)]))
     }
 }

@@ -1,4 +1,9 @@
 //! Stack slots and heap blocks that nothing reads.
+//!
+//! ```text
+//! %p = alloca i32               =>    (nothing)
+//! store i32 1, ptr %p
+//! ```
 
 use inbounds_analysis::allocation::{AllocatorCall, Role};
 use inbounds_analysis::effects::{MemoryTransfer, is_lifetime_marker};
@@ -43,8 +48,8 @@ impl Combiner<'_> {
         self.erase_unread(inst, Some(family))
     }
 
-    /// Erases an object with all its users, if those only write it, compare it with null, or are calls of the allocators
-    /// of its `family`.
+    /// Erases an object with all its users, if those only write it, compare it with null, or are calls of the
+    /// allocators of its `family`.
     fn erase_unread(&mut self, object: Inst, family: Option<Sym>) -> Option<Value> {
         let mut pointers = vec![object];
         let mut ends = Vec::new();
@@ -84,7 +89,10 @@ impl Combiner<'_> {
                     }
                     _ => false,
                 };
-                is_harmless.then(|| ends.push(user))?;
+                if !is_harmless {
+                    return None;
+                }
+                ends.push(user);
             }
         }
         for user in ends {

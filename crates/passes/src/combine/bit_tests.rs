@@ -1,4 +1,8 @@
 //! Single bits of one value, joined by `or` or by `and`: one masked comparison tests them all.
+//!
+//! ```text
+//! (x | x >> 2 | x >> 5) & 1    =>    zext ((x & 0b100101) != 0)
+//! ```
 
 use inbounds_ir::{Inst, IntPredicate, Opcode, Value};
 
@@ -9,44 +13,48 @@ const DEPTH_LIMIT: u32 = 10;
 /// Fewer bits than this are as cheap to test one by one.
 const MIN_BITS: u32 = 3;
 
+/// Some bits of one value.
+#[derive(Default)]
+struct Bits {
+    source: Option<Value>,
+    mask: u128,
+}
+
 impl Combiner<'_> {
-    /// Adds to `found` the bits that bit `index` of `value` is joined from. They must all be of one source.
-    fn gather_bits(
-        &self,
-        value: Value,
-        index: u32,
-        joint: Opcode,
-        depth: u32,
-        found: &mut (Value, u128),
-    ) -> Option<()> {
-        if index >= self.int_width(value)?.min(128) {
-            return None;
+    /// Adds to `found` the bits that bit `index` of `value` is joined from. Whether all are of one source.
+    fn gather_bits(&self, value: Value, index: u32, joint: Opcode, depth: u32, found: &mut Bits) -> bool {
+        if self.int_width(value).is_none_or(|width| index >= width.min(128)) {
+            return false;
         }
-        let parts = value.as_inst().filter(|_| depth > 0).map(|inst| (self.f.opcode(inst), self.f.operands(inst)));
-        let constant = |value: Value| self.int(value).and_then(|int| int.to_u128());
-        let mut descend = |value, index| self.gather_bits(value, index, joint, depth - 1, found);
-        match parts {
-            Some((Opcode::And, &[x, mask])) if constant(mask).is_some_and(|mask| mask >> index & 1 == 1) => {
-                descend(x, index)
+        if depth > 0
+            && let Some(inst) = value.as_inst()
+        {
+            let constant = |value: Value| self.int(value).and_then(|int| int.to_u128());
+            let mut descend = |value, index| self.gather_bits(value, index, joint, depth - 1, found);
+            match (self.f.opcode(inst), self.f.operands(inst)) {
+                (Opcode::And, &[x, mask]) if constant(mask).is_some_and(|mask| mask >> index & 1 == 1) => {
+                    return descend(x, index);
+                }
+                (opcode, &[a, b]) if opcode == joint && self.f.has_one_use(value) => {
+                    return descend(a, index) && descend(b, index);
+                }
+                (Opcode::LShr, &[x, amount]) if let Some(amount @ 0..128) = constant(amount) => {
+                    return descend(x, index + amount as u32);
+                }
+                (Opcode::ZExt | Opcode::Trunc, &[x]) => return descend(x, index),
+                _ => {}
             }
-            Some((opcode, &[a, b])) if opcode == joint && self.f.has_one_use(value) => {
-                descend(a, index).and_then(|()| descend(b, index))
-            }
-            Some((Opcode::LShr, &[x, amount])) if let Some(amount @ 0..128) = constant(amount) => {
-                descend(x, index + amount as u32)
-            }
-            Some((Opcode::ZExt | Opcode::Trunc, &[x])) => descend(x, index),
-            _ => (found.0.is_none() || found.0 == value).then(|| *found = (value, found.1 | 1 << index)),
         }
+        found.mask |= 1 << index;
+        *found.source.get_or_insert(value) == value
     }
 
     pub(super) fn test_bits_at_once(&mut self, inst: Inst) -> Option<Value> {
         // The bits may be joined first, and the lowest picked out afterwards.
-        let picked = self
-            .f
-            .matching::<2>(inst.into(), Opcode::And)
-            .filter(|parts| self.int(parts[1]).is_some_and(|mask| mask.is_one()));
-        let top = picked.map_or(Some(inst), |parts| self.sole(parts[0]))?;
+        let top = match self.f.matching(inst.into(), Opcode::And) {
+            Some([joined, mask]) if self.int(mask).is_some_and(|mask| mask.is_one()) => self.sole(joined)?,
+            _ => inst,
+        };
         let joint = self.f.opcode(top);
         let operands = self.f.operands(top);
         let is_nested =
@@ -59,9 +67,12 @@ impl Combiner<'_> {
         {
             return None;
         }
-        let mut found = (Value::NONE, 0);
-        operands.iter().try_for_each(|&operand| self.gather_bits(operand, 0, joint, DEPTH_LIMIT, &mut found))?;
-        let (source, mask) = found;
+        let mut found = Bits::default();
+        if !operands.iter().all(|&operand| self.gather_bits(operand, 0, joint, DEPTH_LIMIT, &mut found)) {
+            return None;
+        }
+        let source = found.source?;
+        let mask = found.mask;
         if mask.count_ones() < MIN_BITS || self.q().known_bits(inst.into())?.unsigned_max() > 1 {
             return None;
         }

@@ -1,4 +1,8 @@
 //! The conditions of branches and switches. No edge is added or removed.
+//!
+//! ```text
+//! br (not c), %a, %b    =>    br c, %b, %a
+//! ```
 
 use inbounds_analysis::effects::always_continues;
 use inbounds_ir::{Inst, Int, Opcode, Value};
@@ -11,7 +15,9 @@ impl Combiner<'_> {
         let [condition, if_true, if_false] = self.f.matching(inst.into(), Opcode::CondBr)?;
         if if_true == if_false && !condition.is_constant() {
             return Some(self.set_operand(inst, 0, Value::FALSE));
-        } else if let Some(holds) = (!self.f.has_one_use(condition)).then(|| self.q().known_truth(condition)).flatten()
+        }
+        if !self.f.has_one_use(condition)
+            && let Some(holds) = self.q().known_truth(condition)
         {
             return Some(self.set_operand(inst, 0, Value::bool(holds)));
         }
@@ -23,7 +29,7 @@ impl Combiner<'_> {
     /// A switch on an invertible operation tests the operand instead.
     pub(super) fn switch(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
-        let tested = self.f.operand(inst, 0).as_inst()?;
+        let tested = self.f.tested_value(inst).as_inst()?;
         let opcode = self.f.opcode(tested);
         let operands = self.f.operands(tested);
         let (subject, constant) = match (opcode, operands) {
@@ -35,9 +41,11 @@ impl Combiner<'_> {
             Add => Some(case.sub(&constant)),
             Xor => Some(case.xor(&constant)),
             Sub => Some(constant.sub(&case)),
-            _ => Some(case.trunc(constant.width())).filter(|short| {
-                case == if opcode == ZExt { short.zext(case.width()) } else { short.sext(case.width()) }
-            }),
+            _ => {
+                let short = case.trunc(constant.width());
+                let extended = if opcode == ZExt { short.zext(case.width()) } else { short.sext(case.width()) };
+                (extended == case).then_some(short)
+            }
         };
         let cases: Vec<Int> = self.f.cases(inst).map(|(case, _)| undo(self.m.as_int(case)?)).collect::<Option<_>>()?;
         for (index, case) in cases.into_iter().enumerate() {

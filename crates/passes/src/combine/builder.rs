@@ -15,7 +15,7 @@ const DYING_LIMIT: usize = 24;
 /// A change to a value with more users than this is seen by the first of them only.
 const REVISIT_LIMIT: usize = 64;
 
-/// Only constants are folded here, since each new instruction is visited in its turn.
+/// Only constants are folded here, since each new instruction is visited later.
 impl<'a> Build<'a> for Combiner<'a> {
     #[inline]
     fn module(&self) -> &'a Module {
@@ -83,6 +83,15 @@ impl Combiner<'_> {
                 })
     }
 
+    /// The opcode and the sides of an `and` or an `or` of booleans, which may be written as a `select`.
+    pub(super) fn as_and_or(&self, value: Value) -> Option<(Opcode, [Value; 2])> {
+        let q = self.q();
+        match q.as_logic(value, true) {
+            Some(sides) => Some((Opcode::And, sides)),
+            None => Some((Opcode::Or, q.as_logic(value, false)?)),
+        }
+    }
+
     /// The operation and the operands of an instruction, detached from the function.
     #[inline]
     pub(super) fn parts(&self, inst: Inst) -> (Operation, Values) {
@@ -99,7 +108,9 @@ impl Combiner<'_> {
     pub(super) fn dying(&self, root: Inst, kept: &[Value]) -> usize {
         let mut dead: SmallVec<[Inst; DYING_LIMIT]> = smallvec::smallvec![root];
         let mut next = 0;
-        while let Some(&user) = dead.get(next).filter(|_| dead.len() < DYING_LIMIT) {
+        while dead.len() < DYING_LIMIT
+            && let Some(&user) = dead.get(next)
+        {
             next += 1;
             for operand in self.f.operands(user).iter().filter(|operand| !kept.contains(operand)) {
                 if let Some(inst) = operand.as_inst().filter(|inst| !dead.contains(inst))
@@ -138,7 +149,9 @@ impl Combiner<'_> {
     }
 
     pub(super) fn revisit_users(&mut self, inst: Inst) {
-        self.f.users(inst).take(REVISIT_LIMIT).for_each(|user| self.work.push(user));
+        for user in self.f.users(inst).take(REVISIT_LIMIT) {
+            self.work.push(user);
+        }
     }
 
     /// A value that lost a use may be dead, or now have the one use that some transform waits for.
@@ -174,7 +187,9 @@ impl Combiner<'_> {
 
     /// The instruction stays if it has effects.
     pub(super) fn replace(&mut self, inst: Inst, value: Value) {
-        self.f.users(inst).for_each(|user| self.work.push(user));
+        for user in self.f.users(inst) {
+            self.work.push(user);
+        }
         self.f.replace_uses(inst, value);
         if is_removable(self.m, self.f, inst) {
             self.erase(inst);

@@ -1,4 +1,9 @@
 //! Calls: intrinsics, and the way to the library functions.
+//!
+//! ```text
+//! assume (a & b)    =>    assume a
+//!                         assume b
+//! ```
 
 use inbounds_analysis::effects::is_hint;
 use inbounds_analysis::intrinsics::{checked_operation, min_max_predicate};
@@ -56,10 +61,15 @@ impl Combiner<'_> {
         {
             return None;
         }
-        let hints = self.f.insts_above(end).take(HINT_LIMIT).take_while(|&above| is_hint(self.m, self.f, above));
-        let start = { hints }
-            .find(|&above| self.f.call_args(above) == self.f.call_args(end))
-            .filter(|&above| self.f.intrinsic(self.m, above) == Some(Intrinsic::LifetimeStart))?;
+        let start = self
+            .f
+            .insts_above(end)
+            .take(HINT_LIMIT)
+            .take_while(|&above| is_hint(self.m, self.f, above))
+            .find(|&above| self.f.call_args(above) == self.f.call_args(end))?;
+        if self.f.intrinsic(self.m, start) != Some(Intrinsic::LifetimeStart) {
+            return None;
+        }
         self.erase(start);
         Some(self.erase(end))
     }
@@ -82,13 +92,15 @@ impl Combiner<'_> {
 
     /// `max(~a, ~b)` is `~min(a, b)`.
     fn extreme_of_complements(&mut self, inst: Inst, intrinsic: Intrinsic) -> Option<Value> {
-        let (opposite, &[a, b]) = (opposite_extreme(intrinsic)?, self.f.call_args(inst)) else { return None };
+        let opposite = opposite_extreme(intrinsic)?;
+        let &[a, b] = self.f.call_args(inst) else { return None };
         let frees_not = [a, b].iter().any(|&side| self.q().as_not(side).is_some() && self.f.has_one_use(side));
-        (frees_not && self.inversion_gain(a).is_some() && self.inversion_gain(b).is_some()).then(|| {
-            let args = [self.invert(a), self.invert(b)];
-            let extreme = self.intrinsic(opposite, Flags::empty(), self.ty(inst), &args);
-            self.not(extreme)
-        })
+        if !frees_not || self.inversion_gain(a).is_none() || self.inversion_gain(b).is_none() {
+            return None;
+        }
+        let args = [self.invert(a), self.invert(b)];
+        let extreme = self.intrinsic(opposite, Flags::empty(), self.ty(inst), &args);
+        Some(self.not(extreme))
     }
 
     /// Saturation that cannot happen, and extremes whose winner is known.

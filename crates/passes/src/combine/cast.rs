@@ -1,4 +1,8 @@
 //! Casts: computing a whole expression in another width, and casts of pointers and bit patterns.
+//!
+//! ```text
+//! trunc (add (zext i8 x to i32), 1) to i8    =>    add i8 x, 1
+//! ```
 
 use inbounds_analysis::known_bits::low_mask;
 use inbounds_analysis::pointer::Decomposed;
@@ -54,17 +58,20 @@ impl Combiner<'_> {
     }
 
     fn address_of_gep(&mut self, pointer: Value, ty: Type) -> Option<Value> {
-        self.sole(pointer).filter(|&gep| self.f.opcode(gep) == Opcode::Gep && ty.is_int())?;
+        if !ty.is_int() || self.f.opcode(self.sole(pointer)?) != Opcode::Gep {
+            return None;
+        }
         let parts = Decomposed::until(self.m, self.f, pointer, |step| step != pointer && !self.f.has_one_use(step));
-        let start = self
-            .f
-            .matching(parts.base, Opcode::IntToPtr)
-            .map(|[int]| int)
-            .or(parts.base.is_zero().then(|| self.m.zero(ty)))?;
-        (self.ty(start) == ty && Some(parts.width) == ty.int_width() && parts.terms.len() <= 1).then(|| {
-            let offset = self.build_offset(&parts, Flags::empty());
-            self.binary(Opcode::Add, start, offset)
-        })
+        let start = match self.f.matching(parts.base, Opcode::IntToPtr) {
+            Some([int]) => int,
+            None if parts.base.is_zero() => self.m.zero(ty),
+            None => return None,
+        };
+        if self.ty(start) != ty || Some(parts.width) != ty.int_width() || parts.terms.len() > 1 {
+            return None;
+        }
+        let offset = self.build_offset(&parts, Flags::empty());
+        Some(self.binary(Opcode::Add, start, offset))
     }
 
     fn bitcast(&mut self, source: Value, ty: Type) -> Option<Value> {
@@ -89,7 +96,9 @@ impl Combiner<'_> {
             Select if self.ty(operands[0]) == Type::I1 && ty.is_vector() == operation.ty.is_vector() => 1,
             _ => return None,
         };
-        self.sole(source).filter(|_| operands[first..].iter().any(|&operand| is_undone(operand)))?;
+        if !self.f.has_one_use(inner) || !operands[first..].iter().any(|&operand| is_undone(operand)) {
+            return None;
+        }
         let [a, b] = [first, first + 1].map(|index| self.cast(BitCast, operands[index], ty));
         Some(if first == 1 { self.select_like(inner, a, b) } else { self.binary(operation.opcode, a, b) })
     }

@@ -1,4 +1,8 @@
 //! Integer and pointer comparisons.
+//!
+//! ```text
+//! icmp ult (lshr x, 4), 3    =>    icmp ult x, 48
+//! ```
 
 use inbounds_analysis::intrinsics::min_max_predicate;
 use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Value};
@@ -18,7 +22,6 @@ impl Combiner<'_> {
     }
 
     pub(super) fn icmp(&mut self, inst: Inst) -> Option<Value> {
-        use IntPredicate::*;
         let (predicate, a, b) = self.f.as_icmp(inst.into())?;
         let specific = if self.int_width(a).is_none() {
             self.compare_pointers(predicate, a, b)
@@ -31,9 +34,7 @@ impl Combiner<'_> {
                 .or_else(|| self.compare_converted_bits(predicate, a, b))
                 .or_else(|| self.compare_as_logic(inst))
         };
-        specific
-            .or_else(|| self.invert_for_users(inst, matches!(predicate, Ne | Ule | Uge | Sle | Sge)))
-            .or_else(|| self.drop_sign(inst))
+        specific.or_else(|| self.invert_for_users(inst)).or_else(|| self.drop_sign(inst))
     }
 
     fn compare_with_constant(&mut self, inst: Inst) -> Option<Value> {
@@ -45,7 +46,7 @@ impl Combiner<'_> {
         }
         let given = self.outcomes(inst.into())?;
         let mut outcomes = given.clone();
-        let mut best = None;
+        let mut best: Option<(Value, Test)> = None;
         for steps in 1..=MAX_STEPS {
             let Some(inner) = self.preimage(&outcomes) else { break };
             let is_shared = !self.f.has_one_use(outcomes.subject);
@@ -64,9 +65,10 @@ impl Combiner<'_> {
                 || (test.cost() == 1 && !extends_life)
                 || (test.cost() == 2 && !is_range_check && dying() >= 2)
             {
-                best = best
-                    .filter(|kept: &(Value, Test)| kept.1.cost() < test.cost() && dying() <= steps)
-                    .or(Some((outcomes.subject, test)));
+                let keeps_best = best.is_some_and(|(_, kept)| kept.cost() < test.cost() && dying() <= steps);
+                if !keeps_best {
+                    best = Some((outcomes.subject, test));
+                }
             }
         }
         if best.is_none() && !predicate.is_equality() {
@@ -110,11 +112,12 @@ impl Combiner<'_> {
     }
 
     fn compare_complements(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
-        (self.inversion_gain(b)? + self.inversion_gain(a)? > 0).then(|| {
-            let a = self.invert(a);
-            let b = self.invert(b);
-            self.compare(predicate.swapped(), a, b)
-        })
+        if self.inversion_gain(b)? + self.inversion_gain(a)? == 0 {
+            return None;
+        }
+        let a = self.invert(a);
+        let b = self.invert(b);
+        Some(self.compare(predicate.swapped(), a, b))
     }
 
     /// Values of one sign compare alike as signed and as unsigned.
@@ -123,13 +126,11 @@ impl Combiner<'_> {
         let predicate = operation.predicate();
         let q = self.q();
         let is_open = !predicate.is_equality() && (predicate.is_signed() || operation.flags.is_empty());
-        (is_open
-            && self.int_width(operands[0]).is_some()
-            && q.is_non_negative(operands[1])
-            && q.is_non_negative(operands[0]))
-        .then(|| {
-            self.f.set_operation(inst, operation.with_predicate(predicate.to_unsigned()).with_flags(Flags::SAMESIGN));
-            inst.into()
-        })
+        let have_same_sign = || q.is_non_negative(operands[1]) && q.is_non_negative(operands[0]);
+        if !is_open || self.int_width(operands[0]).is_none() || !have_same_sign() {
+            return None;
+        }
+        self.f.set_operation(inst, operation.with_predicate(predicate.to_unsigned()).with_flags(Flags::SAMESIGN));
+        Some(inst.into())
     }
 }

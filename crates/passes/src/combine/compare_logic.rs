@@ -1,4 +1,8 @@
 //! Two conditions joined by `and`, `or` or `xor`, which one test can replace.
+//!
+//! ```text
+//! (x > 3) & (x < 10)    =>    (x - 4) <u 6
+//! ```
 
 use inbounds_analysis::known_bits::low_mask;
 use inbounds_ir::{FloatPredicate, Inst, IntPredicate, Opcode, Operation, Value};
@@ -46,15 +50,10 @@ pub fn join<T: std::ops::BitAnd<Output = T> + std::ops::BitOr<Output = T> + std:
 
 impl Combiner<'_> {
     fn as_junction(&self, value: Value) -> Option<(Opcode, [Value; 2])> {
-        let q = self.q();
-        (q.as_logic(value, true).map(|sides| (Opcode::And, sides)))
-            .or_else(|| q.as_logic(value, false).map(|sides| (Opcode::Or, sides)))
-            .or_else(|| {
-                self.f
-                    .matching(value, Opcode::Xor)
-                    .filter(|_| self.int_width(value) == Some(1))
-                    .map(|sides| (Opcode::Xor, sides))
-            })
+        match self.f.matching(value, Opcode::Xor) {
+            Some(sides) => (self.int_width(value) == Some(1)).then_some((Opcode::Xor, sides)),
+            None => self.as_and_or(value),
+        }
     }
 
     pub(super) fn join_conditions(&mut self, inst: Inst) -> Option<Value> {
@@ -64,21 +63,15 @@ impl Combiner<'_> {
         }
         // One side may be a junction of the same kind, with a part that the other side joins.
         for (nested, other) in [(a, b), (b, a)] {
-            let Some((_, parts)) =
-                self.as_junction(nested).filter(|found| found.0 == opcode && self.f.has_one_use(nested))
-            else {
+            let Some((inner, parts)) = self.as_junction(nested) else { continue };
+            if inner != opcode || !self.f.has_one_use(nested) {
                 continue;
-            };
-            let is_lazy = |value| self.f.defined_by(value, Opcode::Select).is_some();
-            let is_lazy = is_lazy(nested) || is_lazy(inst.into());
+            }
+            let is_nested_lazy = self.f.defined_by(nested, Opcode::Select).is_some();
+            let is_lazy = is_nested_lazy || self.f.opcode(inst) == Opcode::Select;
             for side in 0..2 {
                 // With a `select`, a condition must not come to be looked at before one that guarded it.
-                if is_lazy
-                    && (nested == b
-                        || self.f.opcode(inst) == Opcode::Select
-                            && self.f.defined_by(nested, Opcode::Select).is_none()
-                            && side == 0)
-                {
+                if is_lazy && (nested == b || (!is_nested_lazy && side == 0)) {
                     continue;
                 }
                 if let Some(joined) = self.join_pair(opcode, parts[side], other, inst) {
@@ -108,7 +101,8 @@ impl Combiner<'_> {
         let b = b.as_inst()?;
         let first = *self.f.operation(a);
         let mut second = *self.f.operation(b);
-        let (&[x, y], others) = (self.f.operands(a), self.f.operands(b)) else { return None };
+        let &[x, y] = self.f.operands(a) else { return None };
+        let others = self.f.operands(b);
         if others == [y, x] {
             second = second.swapped();
         } else if others != [x, y] {
@@ -142,7 +136,10 @@ impl Combiner<'_> {
     }
 
     fn join_ranges(&mut self, opcode: Opcode, a: Value, b: Value, root: Inst) -> Option<Value> {
-        self.f.as_icmp(a).and(self.f.as_icmp(b)).filter(|&(_, _, bound)| bound.is_constant())?;
+        let (_, _, bound) = self.f.as_icmp(b)?;
+        if self.f.as_icmp(a).is_none() || !bound.is_constant() {
+            return None;
+        }
         let left = self.outcome_chain(a);
         let right = self.outcome_chain(b);
         let (a, b) =
@@ -193,7 +190,7 @@ impl Combiner<'_> {
             && let Some(kept) = self.int(kept)
         {
             subject = inner;
-            mask = mask & kept.to_u128()?;
+            mask &= kept.to_u128()?;
         }
         if let Some([wide]) =
             self.f.matching(subject, Opcode::Trunc).filter(|&[wide]| self.int_width(wide) <= Some(128))
@@ -226,10 +223,11 @@ impl Combiner<'_> {
             (false, false) if !conflicts && a.mask & !b.mask == 0 => (a.mask, a.bits, false),
             _ => return None,
         };
-        (self.dying(root, &[a.subject]) >= 2).then(|| {
-            let masked = self.with_bits(Opcode::And, a.subject, mask);
-            let predicate = if is_equal != is_or { IntPredicate::Eq } else { IntPredicate::Ne };
-            self.compare(predicate, masked, self.bits(self.ty(masked), bits))
-        })
+        if self.dying(root, &[a.subject]) < 2 {
+            return None;
+        }
+        let masked = self.with_bits(Opcode::And, a.subject, mask);
+        let predicate = if is_equal != is_or { IntPredicate::Eq } else { IntPredicate::Ne };
+        Some(self.compare(predicate, masked, self.bits(self.ty(masked), bits)))
     }
 }

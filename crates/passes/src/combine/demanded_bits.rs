@@ -1,4 +1,8 @@
 //! Simplifies a value when only some of its bits matter.
+//!
+//! ```text
+//! (x | 0x100) & 0xff    =>    x & 0xff
+//! ```
 
 use inbounds_analysis::known_bits::{KnownBits, low_mask};
 use inbounds_ir::{Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Value};
@@ -11,13 +15,14 @@ const MAX_DEPTH: u32 = 5;
 impl Combiner<'_> {
     pub(super) fn demand_operands(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
-        let (opcode, &[first, ..]) = (self.f.opcode(inst), self.f.operands(inst)) else { return None };
+        let opcode = self.f.opcode(inst);
+        let first = *self.f.operands(inst).first()?;
         if !matches!(opcode, And | Or | Xor | Shl | LShr | AShr | Trunc | ICmp) {
             return None;
         }
         let width = self.int_width(first).filter(|&width| width > 1 && width <= KnownBits::MAX_WIDTH)?;
         if opcode == ICmp {
-            let bound = self.int(self.f.operand(inst, 1)).filter(|_| first.as_inst().is_some())?;
+            let bound = self.int(self.f.operand(inst, 1))?;
             let ignored = match self.f.operation(inst).predicate() {
                 IntPredicate::Slt if bound.is_zero() => width - 1,
                 IntPredicate::Sgt if bound.is_all_ones() => width - 1,
@@ -25,7 +30,10 @@ impl Combiner<'_> {
                 IntPredicate::Ugt => bound.trailing_ones(),
                 _ => 0,
             };
-            let value = (ignored > 0).then(|| self.demand(first, low_mask(width) & !low_mask(ignored), 1))??;
+            if ignored == 0 {
+                return None;
+            }
+            let value = self.demand(first, low_mask(width) & !low_mask(ignored), 1)?;
             return Some(self.set_operand(inst, 0, value));
         }
         self.demand_inst(inst, low_mask(self.int_width(inst)?), 0)
@@ -33,7 +41,10 @@ impl Combiner<'_> {
 
     /// A simpler value that has the same bits under `mask`.
     fn demand(&mut self, value: Value, mask: u128, depth: u32) -> Option<Value> {
-        let inst = value.as_inst().filter(|_| depth <= MAX_DEPTH)?;
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        let inst = value.as_inst()?;
         let width = self.int_width(value).filter(|&width| width <= KnownBits::MAX_WIDTH)?;
         let opcode = self.f.opcode(inst);
         if mask == low_mask(width) || !(opcode.is_pure() || opcode == Opcode::Call) {
@@ -77,7 +88,7 @@ impl Combiner<'_> {
                     return Some(b);
                 }
                 masks = [mask & !absorbing(right), mask & !absorbing(left), 0];
-                if let Some(bits) = constant.filter(|_| is_private) {
+                if is_private && let Some(bits) = constant {
                     let shrunk = if opcode == Xor && bits & mask == mask { all } else { bits & masks[1] };
                     if shrunk != bits {
                         return Some(self.with_bits(opcode, a, shrunk));
@@ -134,9 +145,12 @@ impl Combiner<'_> {
             Call => return self.demand_call(inst, mask, width),
             _ => return None,
         }
+        if !is_private {
+            return None;
+        }
         let first = usize::from(opcode == Select);
         let last = if opcode.is_shift() { 1 } else { operands.len() };
-        (first..last).filter(|_| is_private).find_map(|index| {
+        (first..last).find_map(|index| {
             let mut changed = operands.clone();
             changed[index] = self.demand(operands[index], masks[index], depth + 1)?;
             Some(match opcode {

@@ -1,4 +1,8 @@
-//! Adds the flags that ranges and known bits justify, and turns signed operations on non-negative values unsigned.
+//! Adds the flags that ranges and known bits justify, and makes signed operations on non-negative values unsigned.
+//!
+//! ```text
+//! add (x & 15), 1    =>    add nuw nsw (x & 15), 1
+//! ```
 
 use inbounds_ir::{Flags, Inst, Opcode, Operation, Value};
 
@@ -59,9 +63,10 @@ impl Combiner<'_> {
             }
             _ => return None,
         };
-        (!flags.contains(found)).then(|| {
-            self.f.set_flags(inst, flags | found);
-            inst.into()
-        })
+        if flags.contains(found) {
+            return None;
+        }
+        self.f.set_flags(inst, flags | found);
+        Some(inst.into())
     }
 }

@@ -1,4 +1,10 @@
 //! Conversions between integers and floats that lose nothing, and arithmetic that is the same in a narrower format.
+//!
+//! ```text
+//! fptosi (sitofp i16 x to float) to i32    =>    sext i16 x to i32
+//! ```
+
+use std::cmp::Ordering;
 
 use inbounds_ir::{Flags, Float, FloatKind, FloatPredicate, Inst, Int, IntPredicate, Opcode, Operation, Type, Value};
 
@@ -15,10 +21,9 @@ impl Combiner<'_> {
 
     /// The integer, and whether it is signed, if `value` is its conversion.
     fn as_converted_int(&self, value: Value) -> Option<(Value, bool)> {
-        self.f
-            .matching(value, Opcode::SiToFp)
-            .map(|[int]| (int, true))
-            .or(self.f.matching(value, Opcode::UiToFp).map(|[int]| (int, false)))
+        let inst = value.as_inst()?;
+        let opcode = self.f.opcode(inst);
+        matches!(opcode, Opcode::SiToFp | Opcode::UiToFp).then(|| (self.f.operand(inst, 0), opcode == Opcode::SiToFp))
     }
 
     /// The same, if the conversion is exact.
@@ -65,7 +70,10 @@ impl Combiner<'_> {
         let [value, bound] = self.f.matching(inst.into(), Opcode::FCmp)?;
         let (int, is_signed) = self.as_converted_int(value)?;
         let bound = self.m.as_float(self.q().lane(bound))?;
-        let kind = self.float_kind(value).filter(|_| !bound.is_nan())?;
+        if bound.is_nan() {
+            return None;
+        }
+        let kind = self.float_kind(value)?;
         let width = self.int_width(int).filter(|&width| width <= 64)?;
         let (least, end): (i128, i128) =
             if is_signed { (-1 << (width - 1), 1 << (width - 1)) } else { (0, 1 << width) };
@@ -82,26 +90,26 @@ impl Combiner<'_> {
         };
         let equal = first_where(FloatPredicate::Oge);
         let greater = first_where(FloatPredicate::Ogt);
-        let orders = predicate as u8 & 7;
-        let (start, stop) = match if orders & 4 != 0 { orders ^ 7 } else { orders } {
-            1 => (equal, greater),
-            2 => (greater, end),
-            3 => (equal, end),
-            _ => (end, end),
+        // A predicate that holds for less is handled as the inverse of one that does not.
+        let is_inverted = predicate.holds_for(Some(Ordering::Less));
+        let holds = |order| predicate.holds_for(Some(order)) != is_inverted;
+        let (start, stop) = match (holds(Ordering::Equal), holds(Ordering::Greater)) {
+            (true, false) => (equal, greater),
+            (false, true) => (greater, end),
+            (true, true) => (equal, end),
+            (false, false) => (end, end),
         };
-        let test = if is_signed { IntPredicate::Sge } else { IntPredicate::Uge };
+
         let test = match stop - start {
             count if count == 0 || count == end - least => {
-                return Some(self.bits(ty, ((count != 0) != (orders & 4 != 0)).into()));
+                return Some(self.bits(ty, ((count != 0) != is_inverted).into()));
             }
             1 => IntPredicate::Eq,
-            _ => (stop == end).then_some(test)?,
+            _ if stop != end => return None,
+            _ if is_signed => IntPredicate::Sge,
+            _ => IntPredicate::Uge,
         };
-        Some(self.compare(
-            if orders & 4 != 0 { test.inverse() } else { test },
-            int,
-            self.bits(self.ty(int), start as u128),
-        ))
+        Some(self.compare(if is_inverted { test.inverse() } else { test }, int, self.bits(self.ty(int), start as u128)))
     }
 
     /// The bits of a converted integer tell whether that is zero or negative.
@@ -113,9 +121,9 @@ impl Combiner<'_> {
         let is_lanewise = self.bool_type(self.ty(int)) == self.bool_type(self.ty(a))
             && self.float_kind(float).is_some()
             && self.int_width(int)? > 1;
-        (is_lanewise
-            && (matches!((predicate, bound), (Eq | Ne, 0))
-                || is_signed && matches!((predicate, bound), (Slt, 0 | 1) | (Sgt, 0 | -1))))
-        .then(|| self.compare(predicate, int, self.m.int(self.ty(int), bound)))
+        let tests_zero = matches!((predicate, bound), (Eq | Ne, 0));
+        let tests_sign = is_signed && matches!((predicate, bound), (Slt, 0 | 1) | (Sgt, 0 | -1));
+        (is_lanewise && (tests_zero || tests_sign))
+            .then(|| self.compare(predicate, int, self.m.int(self.ty(int), bound)))
     }
 }

@@ -1,4 +1,8 @@
 //! Tests of a float's class, written as `llvm.is.fpclass` or as comparisons, and joined as sets.
+//!
+//! ```text
+//! (x == +inf) | (x == -inf)    =>    is.fpclass x, inf
+//! ```
 
 use std::cmp::Ordering;
 
@@ -47,10 +51,10 @@ impl Combiner<'_> {
     fn as_class_test(&self, condition: Value) -> Option<(Value, u16)> {
         let (mut subject, mut classes) = match self.q().as_intrinsic(condition) {
             Some((Intrinsic::IsFpClass, &[subject, classes])) => (subject, self.m.as_u64(classes)? as u16 & ALL),
+            _ if !self.has_plain_floats => return None,
             _ => {
-                let inst = self.f.defined_by(condition, Opcode::FCmp).filter(|_| self.has_plain_floats)?;
-                let bound = self.m.as_float(self.q().lane(self.f.operand(inst, 1)))?;
-                (self.f.operand(inst, 0), classes_of(self.f.operation(inst).float_predicate(), bound)?)
+                let (predicate, subject, bound) = self.q().as_fcmp(condition)?;
+                (subject, classes_of(predicate, self.q().float(bound)?)?)
             }
         };
         for _ in 0..2 {
@@ -67,7 +71,10 @@ impl Combiner<'_> {
 
     /// The comparison with zero or an infinity that tests for exactly these classes.
     fn comparison_for(&self, subject: Value, classes: u16) -> Option<(FloatPredicate, Float)> {
-        let kind = self.m.scalar_type(self.ty(subject)).float_kind().filter(|_| self.has_plain_floats)?;
+        if !self.has_plain_floats {
+            return None;
+        }
+        let kind = self.m.scalar_type(self.ty(subject)).float_kind()?;
         let bounds = [Float::zero(kind), Float::infinity(kind), Float::infinity(kind).neg()];
         let mut all =
             bounds.into_iter().flat_map(|bound| FloatPredicate::ALL.iter().map(move |&predicate| (predicate, bound)));
@@ -96,7 +103,10 @@ impl Combiner<'_> {
     }
 
     pub(super) fn class_call(&mut self, inst: Inst) -> Option<Value> {
-        let (subject, classes) = self.as_class_test(inst.into()).filter(|_| !self.is_strict())?;
+        let (subject, classes) = self.as_class_test(inst.into())?;
+        if self.is_strict() {
+            return None;
+        }
         let is_simpler = subject != self.f.call_args(inst)[0]
             || classes == 0
             || classes == ALL
@@ -105,11 +115,18 @@ impl Combiner<'_> {
     }
 
     pub(super) fn join_classes(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
-        let (subject, left) = self.as_class_test(a).filter(|_| !self.is_strict())?;
+        let (subject, left) = self.as_class_test(a)?;
+        if self.is_strict() {
+            return None;
+        }
         let right = if self.q().is_all_ones(b) && self.sole(a).is_some_and(|call| self.f.opcode(call) == Opcode::Call) {
             ALL
         } else {
-            self.as_class_test(b).filter(|test| test.0 == subject && self.f.has_one_use(a) && self.f.has_one_use(b))?.1
+            let (other, right) = self.as_class_test(b)?;
+            if other != subject || !self.f.has_one_use(a) || !self.f.has_one_use(b) {
+                return None;
+            }
+            right
         };
         Some(self.build_class_test(subject, super::compare_logic::join(opcode, left, right)))
     }

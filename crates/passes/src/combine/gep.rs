@@ -1,4 +1,8 @@
 //! `getelementptr`: its canonical form, chains and phis of it, and pointers compared or subtracted by their offsets.
+//!
+//! ```text
+//! getelementptr i32, (getelementptr i8, p, 4), 2    =>    getelementptr i8, p, 12
+//! ```
 
 use inbounds_analysis::pointer::{Decomposed, Gep, GepStep, null_is_valid, wrap};
 use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Type, Value};
@@ -11,18 +15,25 @@ use crate::edit::Build;
 const CHAIN_LIMIT: usize = 8;
 const PHI_LIMIT: usize = 16;
 
+/// A pointer as an offset from a base, with the flags that the arithmetic of that offset has.
+struct Offset {
+    parts: Decomposed,
+    flags: Flags,
+}
+
 impl Combiner<'_> {
     pub(super) fn gep(&mut self, inst: Inst) -> Option<Value> {
         if !self.ty(inst).is_ptr() {
             return None;
         }
         if self.m.keeps_typed_pointers() || self.m.layout.is_unknown {
-            return (self.widen_indices(inst))
+            return self
+                .widen_indices(inst)
                 .or_else(|| self.gep_of_phi(inst))
                 .or_else(|| self.merge_structured_steps(inst))
                 .or_else(|| self.infer_gep_flags(inst));
         }
-        (self.widen_indices(inst))
+        self.widen_indices(inst)
             .or_else(|| self.merge_constant_steps(inst))
             .or_else(|| self.gep_of_phi(inst))
             .or_else(|| self.split_indices(inst))
@@ -30,7 +41,8 @@ impl Combiner<'_> {
             .or_else(|| self.split_off_constant(inst))
             .or_else(|| self.infer_gep_flags(inst))
             .or_else(|| {
-                self.f.operands(inst)[1..].iter().any(|index| index.is_local()).then(|| self.fold_into_select(inst))?
+                let is_variable = Gep::of(self.m, self.f, inst.into())?.indices.iter().any(|index| index.is_local());
+                if is_variable { self.fold_into_select(inst) } else { None }
             })
     }
 
@@ -87,9 +99,8 @@ impl Combiner<'_> {
             let moved = self.build(operation.with_flags(Flags::empty()), &operands);
             return Some(self.step_bytes(moved, wrap(first.wrapping_add(offset), width), Flags::empty()));
         }
-        (gep.source != Type::I8)
-            .then_some((gep.base, gep.flags))
-            .map(|(base, flags)| self.step_bytes(base, offset, flags))
+        let Gep { source, base, flags, .. } = gep;
+        (source != Type::I8).then(|| self.step_bytes(base, offset, flags))
     }
 
     /// Each `getelementptr` has one index that is not zero, and no zeros in front.
@@ -148,12 +159,14 @@ impl Combiner<'_> {
         let sum = self.sole(narrow.unwrap_or(index)).filter(|&sum| self.f.opcode(sum) == Opcode::Add)?;
         let variable = self.f.operand(sum, 0);
         let constant = self.m.as_i64(self.f.operand(sum, 1))?;
-        if !(narrow.is_none() || self.f.operation(sum).flags.contains(Flags::NSW)) {
+        if narrow.is_some() && !self.f.operation(sum).flags.contains(Flags::NSW) {
             return None;
         }
         let offset = constant.wrapping_mul(self.m.alloc_size(operation.element_type())? as i64);
-        let width = Some(self.m.index_width(operation.ty))
-            .filter(|&width| width <= 64 && self.ty(index) == Type::int(width))?;
+        let width = self.m.index_width(operation.ty);
+        if width > 64 || self.ty(index) != Type::int(width) {
+            return None;
+        }
         let variable = self.resize_with(Opcode::SExt, variable, self.ty(index));
         let moved = self.build(operation.with_flags(Flags::empty()), &[base, variable]);
         Some(self.step_bytes(moved, wrap(offset, width), Flags::empty()))
@@ -162,17 +175,18 @@ impl Combiner<'_> {
     fn infer_gep_flags(&mut self, inst: Inst) -> Option<Value> {
         let flags = self.f.operation(inst).flags;
         let is_forward = || self.f.operands(inst)[1..].iter().all(|&index| self.q().is_non_negative(index));
-        (flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW) && is_forward()).then(|| {
-            self.f.set_flags(inst, flags | Flags::NUW);
-            inst.into()
-        })
+        if !flags.contains(Flags::NUSW) || flags.contains(Flags::NUW) || !is_forward() {
+            return None;
+        }
+        self.f.set_flags(inst, flags | Flags::NUW);
+        Some(inst.into())
     }
 
     /// A step from a phi of steps that differ in one operand starts from a step on a phi of that operand.
     fn gep_of_phi(&mut self, inst: Inst) -> Option<Value> {
         let phi = self
             .f
-            .defined_by(self.f.operand(inst, 0), Opcode::Phi)
+            .defined_by(Gep::of(self.m, self.f, inst.into())?.base, Opcode::Phi)
             .filter(|&phi| self.f.has_one_use(phi) && self.f.incoming(phi).len() <= PHI_LIMIT)?;
         let block = self.f.block_of(phi);
         let first = self.f.defined_by(*self.f.operands(phi).first()?, Opcode::Gep)?;
@@ -180,10 +194,10 @@ impl Combiner<'_> {
         let mut differing = None;
         for (value, from) in self.f.incoming(phi) {
             // Through a back edge, the step would stay and the loop would carry one more value.
-            let other = self
-                .f
-                .defined_by(value, Opcode::Gep)
-                .filter(|_| self.dom.is_reachable(from) && !self.dom.dominates(block, from))?;
+            let other = self.f.defined_by(value, Opcode::Gep)?;
+            if !self.dom.is_reachable(from) || self.dom.dominates(block, from) {
+                return None;
+            }
             let others = self.f.operands(other);
             if self.f.operation(other).with_flags(operation.flags) != operation || others.len() != operands.len() {
                 return None;
@@ -231,14 +245,17 @@ impl Combiner<'_> {
         }
     }
 
-    /// Both pointers as offsets from the nearest one that they share, with the flags that the offsets' arithmetic has.
-    fn offsets_from_common_base(&self, a: Value, b: Value) -> Option<[(Decomposed, Flags); 2]> {
+    /// Both pointers as offsets from the nearest one that they share.
+    fn offsets_from_common_base(&self, a: Value, b: Value) -> Option<[Offset; 2]> {
+        if !self.ty(a).is_ptr() || a == b {
+            return None;
+        }
         let chain = |start| {
             std::iter::successors(Some(start), |&pointer| Some(Gep::of(self.m, self.f, pointer)?.base))
                 .take(CHAIN_LIMIT)
         };
         let above_a: SmallVec<[Value; CHAIN_LIMIT]> = chain(a).collect();
-        let base = chain(b).find(|pointer| above_a.contains(pointer)).filter(|_| self.ty(a).is_ptr() && a != b)?;
+        let base = chain(b).find(|pointer| above_a.contains(pointer))?;
         let sides = [a, b].map(|pointer| {
             let parts = Decomposed::until(self.m, self.f, pointer, |step| step == base);
             let steps = chain(pointer).take_while(|&step| step != base);
@@ -247,32 +264,35 @@ impl Combiner<'_> {
                 .filter_map(|step| Gep::of(self.m, self.f, step))
                 .map(|gep| gep.indices.iter().filter(|index| index.is_local()).count())
                 .sum();
-            // Terms that were merged, or constants that were gathered, no longer follow the order that the flags speak of.
+            // Terms that were merged, or constants that were gathered, no longer follow the order that the flags speak
+            // of.
             let is_in_order =
                 variables == parts.terms.len() && (parts.terms.is_empty() || steps.count() == 1 && parts.offset == 0);
             let mut flags = Flags::empty();
             flags.set(Flags::NSW, is_in_order && parts.flags.contains(Flags::NUSW));
             flags.set(Flags::NUW, is_in_order && parts.flags.contains(Flags::NUW));
-            (parts, flags)
+            Offset { parts, flags }
         });
-        sides.iter().all(|side| side.0.base == base).then_some(sides)
+        sides.iter().all(|side| side.parts.base == base).then_some(sides)
     }
 
     /// Whether computing the offsets does not repeat much arithmetic of steps that stay.
-    fn are_offsets_cheap(&self, sides: &[(Decomposed, Flags); 2], pointers: [Value; 2]) -> bool {
-        sides.iter().zip(pointers).all(|((parts, _), pointer)| {
+    fn are_offsets_cheap(&self, sides: &[Offset; 2], pointers: [Value; 2]) -> bool {
+        sides.iter().zip(pointers).all(|(Offset { parts, .. }, pointer)| {
             let size = parts.terms.len() + usize::from(parts.offset != 0);
             size <= 1 || (size <= 3 && self.sole(pointer).is_some())
         })
     }
 
     pub(super) fn compare_pointers(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
-        if predicate.is_equality() && b.is_zero() && !null_is_valid(self.m, self.f, self.m.scalar_type(self.ty(a))) {
-            let gep = Gep::of(self.m, self.f, a)
-                .filter(|gep| gep.flags.contains(Flags::INBOUNDS) && self.ty(gep.base) == self.ty(a));
-            if let Some(base) = gep.map(|gep| gep.base) {
-                return Some(self.compare(predicate, base, b));
-            }
+        if predicate.is_equality()
+            && b.is_zero()
+            && !null_is_valid(self.m, self.f, self.m.scalar_type(self.ty(a)))
+            && let Some(Gep { base, flags, .. }) = Gep::of(self.m, self.f, a)
+            && flags.contains(Flags::INBOUNDS)
+            && self.ty(base) == self.ty(a)
+        {
+            return Some(self.compare(predicate, base, b));
         }
         if let Some([int]) =
             self.f.matching(a, Opcode::IntToPtr).filter(|&[int]| self.q().width(int) == self.q().width(a))
@@ -285,22 +305,26 @@ impl Combiner<'_> {
         {
             return Some(self.compare(predicate, int, other));
         }
-        if let (Some(left), Some(right)) = (self.f.defined_by(a, Opcode::Gep), self.f.defined_by(b, Opcode::Gep))
-            && predicate.is_equality()
-            && self.f.operation(left).element_type() == self.f.operation(right).element_type()
-            && self.f.operands(left)[1..] == self.f.operands(right)[1..]
-            && [left, right].iter().all(|&gep| self.ty(self.f.operand(gep, 0)) == self.ty(a))
+        if predicate.is_equality()
+            && a.is_local()
+            && b.is_local()
+            && let Some(left) = Gep::of(self.m, self.f, a)
+            && let Some(right) = Gep::of(self.m, self.f, b)
+            && left.source == right.source
+            && left.indices == right.indices
+            && self.ty(left.base) == self.ty(a)
+            && self.ty(right.base) == self.ty(a)
         {
-            return Some(self.compare(predicate, self.f.operand(left, 0), self.f.operand(right, 0)));
+            return Some(self.compare(predicate, left.base, right.base));
         }
         let sides = self.offsets_from_common_base(a, b).filter(|sides| self.are_offsets_cheap(sides, [a, b]))?;
-        let shared = sides[0].0.flags & sides[1].0.flags;
-        let predicate = match predicate {
-            _ if predicate.is_signed() => return None,
-            _ if predicate.is_equality() || shared.contains(Flags::NUW) => predicate,
-            _ => shared.contains(Flags::INBOUNDS).then_some(predicate.to_signed())?,
-        };
-        let [left, right] = sides.map(|(parts, flags)| self.build_offset(&parts, flags));
+        let shared = sides[0].parts.flags & sides[1].parts.flags;
+        let keeps_order = predicate.is_equality() || shared.contains(Flags::NUW);
+        if predicate.is_signed() || !(keeps_order || shared.contains(Flags::INBOUNDS)) {
+            return None;
+        }
+        let predicate = if keeps_order { predicate } else { predicate.to_signed() };
+        let [left, right] = sides.map(|side| self.build_offset(&side.parts, side.flags));
         Some(self.compare(predicate, left, right))
     }
 
@@ -311,7 +335,7 @@ impl Combiner<'_> {
 
     pub(super) fn compare_addresses(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
         let left = self.as_address(a)?;
-        let right = self.as_address(b).or(b.is_zero().then(|| self.m.zero(self.ty(left))))?;
+        let right = if b.is_zero() { self.m.zero(self.ty(left)) } else { self.as_address(b)? };
         (self.ty(left) == self.ty(right)).then(|| self.compare(predicate, left, right))
     }
 
@@ -319,11 +343,11 @@ impl Combiner<'_> {
         let [a, b] = self.f.matching(inst.into(), Opcode::Sub)?;
         let a = self.as_address(a)?;
         let b = self.as_address(b)?;
-        let sides = self
-            .offsets_from_common_base(a, b)
-            .filter(|sides| self.are_offsets_cheap(sides, [a, b]) && Some(sides[0].0.width) == self.int_width(inst))?;
-        let is_inbounds = sides.iter().all(|side| side.0.flags.contains(Flags::INBOUNDS));
-        let [left, right] = sides.map(|(parts, flags)| self.build_offset(&parts, flags));
+        let sides = self.offsets_from_common_base(a, b).filter(|sides| {
+            self.are_offsets_cheap(sides, [a, b]) && Some(sides[0].parts.width) == self.int_width(inst)
+        })?;
+        let is_inbounds = sides.iter().all(|side| side.parts.flags.contains(Flags::INBOUNDS));
+        let [left, right] = sides.map(|side| self.build_offset(&side.parts, side.flags));
         Some(self.flagged(Opcode::Sub, if is_inbounds { Flags::NSW } else { Flags::empty() }, left, right))
     }
 }

@@ -1,4 +1,8 @@
 //! Pushes a complement or a negation into the expression under it, where that costs nothing.
+//!
+//! ```text
+//! not (icmp slt x, y)    =>    icmp sge x, y
+//! ```
 
 use inbounds_ir::{Flags, Inst, Intrinsic, Opcode, Operation, Value};
 use smallvec::SmallVec;
@@ -12,7 +16,13 @@ const USER_LIMIT: usize = 8;
 
 pub fn opposite_extreme(intrinsic: Intrinsic) -> Option<Intrinsic> {
     use Intrinsic::*;
-    [(SMin, SMax), (SMax, SMin), (UMin, UMax), (UMax, UMin)].iter().find(|pair| pair.0 == intrinsic).map(|pair| pair.1)
+    match intrinsic {
+        SMin => Some(SMax),
+        SMax => Some(SMin),
+        UMin => Some(UMax),
+        UMax => Some(UMin),
+        _ => None,
+    }
 }
 
 pub fn inverse_comparison(operation: Operation) -> Operation {
@@ -36,9 +46,12 @@ impl Combiner<'_> {
         if self.is_immediate(value) {
             return Some(0);
         }
-        let inst = self.sole(value).filter(|_| depth < MAX_DEPTH)?;
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        let inst = self.sole(value)?;
         let gain = |value| self.gain(value, depth + 1);
-        if let Some([a, b]) = self.q().as_logic(value, true).or(self.q().as_logic(value, false)) {
+        if let Some((_, [a, b])) = self.as_and_or(value) {
             return Some(gain(a)? + gain(b)?);
         }
         match (self.f.opcode(inst), self.f.operands(inst)) {
@@ -63,16 +76,19 @@ impl Combiner<'_> {
         if let Some(plain) = self.q().as_not(value) {
             return plain;
         }
-        let Some(inst) = value.as_inst().filter(|_| depth < MAX_DEPTH) else { return self.not(value) };
+        let inst = match value.as_inst() {
+            Some(inst) if depth < MAX_DEPTH => inst,
+            _ => return self.not(value),
+        };
         let (operation, operands) = self.parts(inst);
         let depth = depth + 1;
         let both = |c: &mut Self, a, b| (c.invert_within(a, depth), c.invert_within(b, depth));
-        for is_and in [true, false] {
-            if let Some([a, b]) = self.q().as_logic(value, is_and).filter(|_| operation.opcode == Select) {
-                let (a, b) = both(self, a, b);
-                let settled = self.m.int(operation.ty, -i64::from(is_and));
-                return if is_and { self.select(a, settled, b) } else { self.select(a, b, settled) };
-            }
+        if operation.opcode == Select
+            && let Some((opcode, [a, b])) = self.as_and_or(value)
+        {
+            let (a, b) = both(self, a, b);
+            let settled = self.m.int(operation.ty, -i64::from(opcode == And));
+            return if opcode == And { self.select(a, settled, b) } else { self.select(a, b, settled) };
         }
         match (operation.opcode, &operands[..]) {
             (ICmp | FCmp, _) => self.build(inverse_comparison(operation), &operands),
@@ -118,7 +134,7 @@ impl Combiner<'_> {
             (Opcode::Call, &[_, a, b]) if self.f.intrinsic(self.m, inner).and_then(opposite_extreme).is_some() => {
                 (a, b)
             }
-            _ => self.q().as_logic(plain, true).or(self.q().as_logic(plain, false)).map(|[a, b]| (a, b))?,
+            _ => self.as_and_or(plain).map(|(_, [a, b])| (a, b))?,
         };
         let first = has_gain(a);
         let second = has_gain(b);
@@ -128,8 +144,10 @@ impl Combiner<'_> {
         ((first && is_plain(b)) || (second && is_plain(a))).then(|| self.invert_within(plain, MAX_DEPTH - 1))
     }
 
-    /// Replaces a comparison by its inverse, if each user can make up for that and `is_wanted` or some user is a `not`.
-    pub(super) fn invert_for_users(&mut self, inst: Inst, is_wanted: bool) -> Option<Value> {
+    /// Replaces a comparison by its inverse, if each user can make up for that, and the inverse is the canonical one or
+    /// some user is a `not`.
+    pub(super) fn invert_for_users(&mut self, inst: Inst) -> Option<Value> {
+        use inbounds_ir::IntPredicate::*;
         let mut users: SmallVec<[Inst; USER_LIMIT]> = SmallVec::new();
         for entry in self.f.uses(inst) {
             let user = entry.user;
@@ -143,7 +161,8 @@ impl Combiner<'_> {
             }
             users.push(user);
         }
-        if !is_wanted && !users.iter().any(|&user| self.f.opcode(user) == Opcode::Xor) {
+        let is_inverse_canonical = matches!(self.f.operation(inst).predicate(), Ne | Ule | Uge | Sle | Sge);
+        if !is_inverse_canonical && !users.iter().any(|&user| self.f.opcode(user) == Opcode::Xor) {
             return None;
         }
         let (operation, operands) = self.parts(inst);
@@ -165,7 +184,10 @@ impl Combiner<'_> {
         if self.is_immediate(value) || self.q().as_neg(value).is_some() {
             return true;
         }
-        let Some(inst) = self.sole(value).filter(|_| depth < MAX_DEPTH) else { return false };
+        if depth >= MAX_DEPTH {
+            return false;
+        }
+        let Some(inst) = self.sole(value) else { return false };
         let inner = |value| self.is_negatable(value, depth + 1);
         match (self.f.opcode(inst), self.f.operands(inst)) {
             (Sub, _) => true,
@@ -199,10 +221,12 @@ impl Combiner<'_> {
             }
             Xor => return self.with_bits(Add, self.q().as_not(value).unwrap_or(value), 1),
             ZExt | SExt | LShr | AShr => {
-                opcode = [(ZExt, SExt), (SExt, ZExt), (LShr, AShr)]
-                    .iter()
-                    .find(|pair| pair.0 == opcode)
-                    .map_or(LShr, |pair| pair.1);
+                opcode = match opcode {
+                    ZExt => SExt,
+                    SExt => ZExt,
+                    LShr => AShr,
+                    _ => LShr,
+                };
                 0..0
             }
             Mul | SDiv if self.is_negatable(operands[1], depth) => 1..2,

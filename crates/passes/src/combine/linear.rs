@@ -1,4 +1,8 @@
 //! Sums of multiples: collects equal terms and constants, and rebuilds the sum if that takes fewer instructions.
+//!
+//! ```text
+//! (x * 3 + y) - (y - x)    =>    x * 4
+//! ```
 
 use inbounds_ir::{Flags, Inst, Int, Opcode, Value};
 use smallvec::SmallVec;
@@ -8,6 +12,13 @@ use super::builder::Values;
 use crate::edit::Build;
 
 const MAX_DEPTH: u32 = 4;
+
+/// Which instructions of a sum are taken apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    All,
+    Unshared,
+}
 
 struct Sum {
     terms: SmallVec<[(Value, Int); 6]>,
@@ -25,13 +36,14 @@ impl Sum {
 }
 
 impl Combiner<'_> {
-    fn collect(&self, sum: &mut Sum, value: Value, scale: Int, depth: u32, opens_shared: bool) {
+    fn collect(&self, sum: &mut Sum, value: Value, scale: Int, depth: u32, opening: Opening) {
         use Opcode::*;
         if let Some(constant) = self.int(value) {
             sum.constant = sum.constant.add(&constant.mul(&scale));
             return;
         }
-        if let Some(inst) = value.as_inst().filter(|&inst| depth == 0 || opens_shared || self.f.has_one_use(inst))
+        if let Some(inst) =
+            value.as_inst().filter(|&inst| depth == 0 || opening == Opening::All || self.f.has_one_use(inst))
             && let &[a, b] = self.f.operands(inst)
             && depth < MAX_DEPTH
         {
@@ -49,12 +61,15 @@ impl Combiner<'_> {
             };
             if let Some((left, right)) = scales {
                 sum.opened += 1;
-                self.collect(sum, a, left, depth + 1, opens_shared);
-                return right.into_iter().for_each(|right| self.collect(sum, b, right, depth + 1, opens_shared));
+                self.collect(sum, a, left, depth + 1, opening);
+                if let Some(right) = right {
+                    self.collect(sum, b, right, depth + 1, opening);
+                }
+                return;
             }
         }
-        match sum.terms.iter_mut().find(|term| term.0 == value) {
-            Some(term) => term.1 = term.1.add(&scale),
+        match sum.terms.iter_mut().find(|(term, _)| *term == value) {
+            Some((_, total)) => *total = total.add(&scale),
             None => sum.terms.push((value, scale)),
         }
     }
@@ -65,11 +80,11 @@ impl Combiner<'_> {
         if !self.f.operands(inst).iter().any(is_operator) {
             return None;
         }
-        let sum = [true, false].into_iter().find_map(|opens_shared| {
+        let sum = [Opening::All, Opening::Unshared].into_iter().find_map(|opening| {
             let mut sum = Sum { terms: SmallVec::new(), constant: Int::zero(width), opened: 0 };
-            self.collect(&mut sum, inst.into(), Int::one(width), 0, opens_shared);
-            sum.terms.retain(|term| !term.1.is_zero());
-            let kept: Values = sum.terms.iter().map(|term| term.0).collect();
+            self.collect(&mut sum, inst.into(), Int::one(width), 0, opening);
+            sum.terms.retain(|(_, scale)| !scale.is_zero());
+            let kept: Values = sum.terms.iter().map(|&(value, _)| value).collect();
             let cost = sum.cost();
             (cost < sum.opened && (cost <= 1 || cost < self.dying(inst, &kept))).then_some(sum)
         })?;
@@ -78,7 +93,7 @@ impl Combiner<'_> {
 
     fn build_sum(&mut self, inst: Inst, mut sum: Sum) -> Value {
         let ty = self.ty(inst);
-        sum.terms.sort_by_key(|term| term.1.is_all_ones());
+        sum.terms.sort_by_key(|(_, scale)| scale.is_all_ones());
         let mut constant = Some(self.m.int_like(ty, sum.constant));
         let mut total = None;
         for (value, scale) in sum.terms {

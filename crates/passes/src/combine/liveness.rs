@@ -1,4 +1,8 @@
 //! Dead instructions and blocks. The pass empties a dead block but leaves the edges alone.
+//!
+//! ```text
+//! br i1 true, %a, %b    ; if no other edge leads to %b, its instructions go, and phis take poison from it
+//! ```
 
 use inbounds_analysis::effects::is_dead;
 use inbounds_ir::{Block, Inst, Opcode, Type};
@@ -13,7 +17,9 @@ impl Combiner<'_> {
         let dom = self.dom;
         if self.f.blocks().count() != dom.reverse_postorder().len() {
             let unreachable: Vec<Block> = self.f.blocks().filter(|&block| !dom.is_reachable(block)).collect();
-            unreachable.into_iter().for_each(|block| self.empty_block(block));
+            for block in unreachable {
+                self.empty_block(block);
+            }
         }
         for &block in dom.reverse_postorder().iter().rev() {
             let mut next = self.f.last_inst(block);
@@ -29,7 +35,10 @@ impl Combiner<'_> {
     /// The only successor that a branch on a constant can reach, or none at all for a branch on `undef`.
     fn settled_target(&self, block: Block) -> Option<Option<Block>> {
         let last = self.f.terminator(block);
-        let tested = matches!(self.f.opcode(last), Opcode::CondBr | Opcode::Switch).then(|| self.f.operand(last, 0))?;
+        if !matches!(self.f.opcode(last), Opcode::CondBr | Opcode::Switch) {
+            return None;
+        }
+        let tested = self.f.tested_value(last);
         if tested.is_undef_or_poison() {
             return Some(None);
         }
@@ -40,12 +49,13 @@ impl Combiner<'_> {
     pub(super) fn enter_block(&mut self, block: Block) -> bool {
         let dom = self.dom;
         let is_live = block == self.f.entry()
-            || self.is_live_block[block.index()]
+            || self.live_blocks.contains(block)
             || self.f.predecessors(block).any(|from| {
                 dom.is_reachable(from) && dom.rpo_index(from) > dom.rpo_index(block) && !dom.dominates(block, from)
             });
-        self.is_live_block[block.index()] = is_live;
-        if !is_live {
+        if is_live {
+            self.live_blocks.insert(block);
+        } else {
             self.empty_block(block);
         }
         is_live
@@ -54,7 +64,7 @@ impl Combiner<'_> {
     pub(super) fn leave_block(&mut self, block: Block) {
         let settled = self.settled_target(block);
         for successor in self.f.successors(block).filter(|&to| settled.is_none_or(|kept| kept == Some(to))) {
-            self.is_live_block[successor.index()] = true;
+            self.live_blocks.insert(successor);
         }
         if let Some(kept) = settled {
             self.poison_edges(block, kept);

@@ -1,4 +1,9 @@
 //! Loads, stores, fences and small block transfers, each with a look at its nearest neighbours only.
+//!
+//! ```text
+//! store i32 %x, ptr %p
+//! %y = load i32, ptr %p    ; %y becomes %x
+//! ```
 
 use inbounds_analysis::alias::{is_constant_memory, is_identified_object};
 use inbounds_analysis::effects::{
@@ -6,7 +11,7 @@ use inbounds_analysis::effects::{
 };
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::{null_is_valid, strip_constant_offset, underlying_object};
-use inbounds_ir::{Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Store, Sym, Type, Value};
 
 use super::Combiner;
 use crate::edit::Build;
@@ -19,11 +24,11 @@ impl Combiner<'_> {
     /// Whether `size` bytes at `pointer` plainly lie apart from what a store writes.
     fn misses(&self, store: Inst, pointer: Value, size: u64) -> bool {
         let [(a, a_start), (b, b_start)] =
-            [self.f.operand(store, 1), pointer].map(|pointer| strip_constant_offset(self.m, self.f, pointer));
+            [self.f.address(store), pointer].map(|pointer| strip_constant_offset(self.m, self.f, pointer));
         if a == b {
             let a_start = i128::from(a_start);
             let b_start = i128::from(b_start);
-            let written = self.m.store_size(self.ty(self.f.operand(store, 0)));
+            let written = self.m.store_size(self.f.accessed_type(self.m, store));
             return written.is_some_and(|written| {
                 a_start + i128::from(written) <= b_start || b_start + i128::from(size) <= a_start
             }) && (a_start - b_start).abs() < 1 << 14;
@@ -46,9 +51,7 @@ impl Combiner<'_> {
             let operation = self.f.operation(inst);
             match operation.opcode {
                 Opcode::Load | Opcode::Store if !is_unordered(operation) => return None,
-                Opcode::Load | Opcode::Store
-                    if self.f.operands(inst).last().is_some_and(|&other| self.is_same_address(other, pointer)) =>
-                {
+                Opcode::Load | Opcode::Store if self.is_same_address(self.f.address(inst), pointer) => {
                     return Some(inst);
                 }
                 Opcode::Store if self.misses(inst, pointer, size) => {}
@@ -73,7 +76,7 @@ impl Combiner<'_> {
     }
 
     /// Of the metadata of an access, that which does not depend on its type.
-    fn copy_access_notes(&mut self, from: Inst, to: Inst) {
+    fn copy_access_metadata(&mut self, from: Inst, to: Inst) {
         let is_kept = |kind| {
             matches!(
                 kind,
@@ -94,15 +97,17 @@ impl Combiner<'_> {
 
     pub(super) fn visit_load(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
-        let pointer = self.f.operand(inst, 0);
+        if !is_unordered(&operation) {
+            return None;
+        }
+        let pointer = self.f.address(inst);
         let ty = operation.ty;
-        let size = self.m.store_size(operation.ty).filter(|_| is_unordered(&operation))?;
+        let size = self.m.store_size(operation.ty)?;
         if let Some(earlier) = self
             .last_access(inst, pointer, size)
             .filter(|&earlier| self.f.operation(earlier).ordering() >= operation.ordering())
         {
-            let value =
-                if self.f.opcode(earlier) == Opcode::Store { self.f.operand(earlier, 0) } else { earlier.into() };
+            let value = self.f.accessed_value(earlier);
             // A vector with one poison lane would become poison as a whole.
             if self.ty(value) == ty
                 || (self.has_same_bits(self.ty(value), ty)
@@ -114,11 +119,9 @@ impl Combiner<'_> {
                 let value = self.cast(Opcode::BitCast, value, ty);
                 return Some(self.replace_and_erase(inst, value));
             }
-            if let Some(part) = self
-                .is_immediate(value)
-                .then(|| fold::load_at(self.m, value, 0, ty))
-                .flatten()
-                .filter(|_| self.m.store_size(self.ty(value)) >= Some(size))
+            if self.is_immediate(value)
+                && self.m.store_size(self.ty(value)) >= Some(size)
+                && let Some(part) = fold::load_at(self.m, value, 0, ty)
             {
                 return Some(self.replace_and_erase(inst, part));
             }
@@ -127,8 +130,10 @@ impl Combiner<'_> {
             return None;
         }
         if let Some([condition, a, b]) = self.f.matching(pointer, Opcode::Select) {
-            if let Some(valid) = [(a, b), (b, a)].iter().find(|arms| self.is_invalid_address(arms.0)) {
-                return Some(self.set_operand(inst, 0, valid.1));
+            for (arm, other) in [(a, b), (b, a)] {
+                if self.is_invalid_address(arm) {
+                    return Some(self.set_operand(inst, 0, other));
+                }
             }
             if [a, b].iter().all(|&arm| {
                 can_speculate_load(self.m, self.f, arm, size, operation.align())
@@ -144,7 +149,7 @@ impl Combiner<'_> {
             .map(|entry| entry.user)
             .filter(|&user| self.f.opcode(user) == Opcode::BitCast && self.has_same_bits(ty, self.ty(user)))?;
         let load = self.insert(operation.with_type(self.ty(cast)), &[pointer]);
-        self.copy_access_notes(inst, load);
+        self.copy_access_metadata(inst, load);
         self.f.take_name(load, cast);
         self.replace(cast, load.into());
         Some(self.erase(inst))
@@ -152,8 +157,11 @@ impl Combiner<'_> {
 
     pub(super) fn visit_store(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
-        let [value, pointer] = self.f.matching(inst.into(), Opcode::Store)?;
-        let size = self.m.store_size(self.ty(value)).filter(|_| operation.is_simple())?;
+        if !operation.is_simple() {
+            return None;
+        }
+        let Store { value, pointer, .. } = self.f.as_store(inst)?;
+        let size = self.m.store_size(self.ty(value))?;
         if self.is_invalid_address(pointer) {
             return (!value.is_poison()).then(|| self.set_operand(inst, 0, self.m.poison(self.ty(value))));
         }
@@ -184,11 +192,12 @@ impl Combiner<'_> {
         };
         let is_covered = self.f.opcode(earlier) == Opcode::Store
             && self.f.operation(earlier).is_simple()
-            && self.m.store_size(self.ty(self.f.operand(earlier, 0))).is_some_and(|old| old <= size);
-        (is_covered && is_unseen()).then(|| {
-            self.erase(earlier);
-            inst.into()
-        })
+            && self.m.store_size(self.f.accessed_type(self.m, earlier)).is_some_and(|old| old <= size);
+        if !is_covered || !is_unseen() {
+            return None;
+        }
+        self.erase(earlier);
+        Some(inst.into())
     }
 
     /// A fence next to one that is at least as strong adds nothing.
@@ -223,9 +232,9 @@ impl Combiner<'_> {
         let value = if transfer.is_set() {
             self.m.const_int(Int::new(8 * size as u32, self.m.as_u64(source)? * (u64::MAX / 255)))
         } else {
-            self.insert(Operation::load(ty, from), &[source]).into()
+            self.load(ty, source, from).into()
         };
-        let store = self.insert(Operation::store(to), &[value, destination]);
+        let store = self.store(value, destination, to);
         let assignment = self.f.attachment(self.m, inst, Sym::DI_ASSIGN_ID);
         self.f.set_attachment(self.m, store, Sym::DI_ASSIGN_ID, assignment);
         Some(self.erase(inst))

@@ -1,5 +1,18 @@
 //! `instcombine`: rewrites small groups of instructions into fewer, or into their canonical form.
 //!
+//! ```text
+//! %a = add i32 %x, 1
+//! %b = add i32 %a, 2            =>    %c = icmp eq i32 %x, 7
+//! %c = icmp eq i32 %b, 10
+//! ```
+//!
+//! Each rewrite is sound by itself: the new value refines the old one, so it is the same wherever that is neither
+//! poison nor undef. A flag stays only where it still holds, and a value that may be undef gains no use. No edge of
+//! the control-flow graph changes.
+//!
+//! The blocks are visited in reverse postorder, and the users of whatever changes are visited again. The one-line rules
+//! of `crates/passes/rules` are tried first; the files here have what needs a search or a cost.
+//!
 //! A transform returns the value that replaces the instruction, or the instruction itself once it has changed or erased
 //! that. An instruction is only changed in place if its value stays the same, so debug records stay true.
 
@@ -33,7 +46,7 @@ mod vector;
 mod worklist;
 
 use inbounds_analysis::effects::{is_dead, is_speculatable, memory_access};
-use inbounds_ir::{DomTree, Flags, Function, Inst, Module, Opcode, Value};
+use inbounds_ir::{Block, DomTree, Flags, Function, HandleSet, Inst, Module, Opcode, Value};
 
 use self::worklist::Worklist;
 use crate::context::PassContext;
@@ -51,7 +64,7 @@ struct Combiner<'a> {
     /// New instructions go above this one, and questions are asked here.
     at: Inst,
     work: Worklist,
-    is_live_block: Vec<bool>,
+    live_blocks: HandleSet<Block>,
     /// Whether denormal numbers are kept and the rounding mode is the default.
     has_plain_floats: bool,
     /// Whether equal instructions are merged too.
@@ -92,9 +105,9 @@ fn run_once(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
     let dom = cx.dom(f);
     let at = f.terminator(f.entry());
     let work = Worklist::new(f);
-    let is_live_block = vec![false; f.block_capacity()];
+    let live_blocks = f.block_set();
     let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
-    let mut combiner = Combiner { m, f, dom: &dom, at, work, is_live_block, has_plain_floats, reuses: options.reuses };
+    let mut combiner = Combiner { m, f, dom: &dom, at, work, live_blocks, has_plain_floats, reuses: options.reuses };
     combiner.erase_dead_code();
     if options.only_changed {
         combiner.work.skip_settled(m, combiner.f);
@@ -124,7 +137,7 @@ impl Combiner<'_> {
     fn drain(&mut self) -> usize {
         let mut count = 0;
         while let Some(inst) = self.work.pop() {
-            if !self.f.is_live(inst) || !self.is_live_block[self.f.block_of(inst).index()] {
+            if !self.f.is_live(inst) || !self.live_blocks.contains(self.f.block_of(inst)) {
                 continue;
             }
             if is_dead(self.m, self.f, inst) {
@@ -155,7 +168,9 @@ impl Combiner<'_> {
 
     fn visit(&mut self, inst: Inst) -> Option<Value> {
         use Opcode::*;
-        if let Some(twin) = self.reuses.then(|| self.earlier_twin(inst)).flatten() {
+        if self.reuses
+            && let Some(twin) = self.earlier_twin(inst)
+        {
             merge_promises(self.m, self.f, twin, inst);
             return Some(twin.into());
         }
@@ -192,8 +207,11 @@ impl Combiner<'_> {
             || (self.f.intrinsic(self.m, inst).is_some()
                 && is_speculatable(self.m, f, inst)
                 && memory_access(self.m, f, inst).is_empty());
+        if !is_plain {
+            return None;
+        }
         // The last operand tends to have fewer users than the first, which may be a base pointer.
-        let shared = f.operands(inst).iter().rev().find(|operand| operand.is_local()).filter(|_| is_plain)?;
+        let shared = f.operands(inst).iter().rev().find(|operand| operand.is_local())?;
         let is_twin = |&other: &Inst| {
             other != inst
                 && f.operation(other).with_flags(Flags::empty()) == operation
@@ -257,7 +275,7 @@ impl Combiner<'_> {
             .or_else(|| self.join_conditions(inst))
             .or_else(|| self.test_bits_at_once(inst))
             .or_else(|| self.minimize_logic(inst))
-            .or_else(|| (self.f.opcode(inst) == Opcode::Or).then(|| self.reversal(inst))?)
+            .or_else(|| if self.f.opcode(inst) == Opcode::Or { self.reversal(inst) } else { None })
     }
 
     /// Constants go to the right.

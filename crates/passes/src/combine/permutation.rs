@@ -1,4 +1,8 @@
 //! Shifts and masks that together reverse the bytes or the bits of a value.
+//!
+//! ```text
+//! (x << 8) | (x >>u 8)    =>    bswap i16 x
+//! ```
 
 use inbounds_ir::{Flags, Inst, Intrinsic, Opcode, Type, Value};
 
@@ -28,7 +32,7 @@ impl Combiner<'_> {
                 .map(|(a, b)| (a.is_none() || b.is_none() || a == b).then_some(a.or(b)))
                 .collect(),
             Some((And, &[a, b], _)) if let Some(mask) = self.int(b) => {
-                Some((0..).zip(of(a)?).map(|(bit, from)| from.filter(|_| mask.get_bit(bit))).collect())
+                Some((0..).zip(of(a)?).map(|(bit, from)| if mask.get_bit(bit) { from } else { None }).collect())
             }
             Some((Shl, &[a, b], _)) if let Some(by) = amount(b) => Some(window(of(a)?, -(by as isize))),
             Some((LShr, &[a, b], _)) if let Some(by) = amount(b) => Some(window(of(a)?, by as isize)),
@@ -63,18 +67,21 @@ impl Combiner<'_> {
         };
         let intrinsic = if width % 16 == 0 && follows(&|bit| width - 8 - bit / 8 * 8 + bit % 8) {
             Intrinsic::Bswap
+        } else if width > 2 && follows(&|bit| width - 1 - bit) {
+            Intrinsic::BitReverse
         } else {
-            (width > 2 && follows(&|bit| width - 1 - bit)).then_some(Intrinsic::BitReverse)?
+            return None;
         };
         let narrow = self.m.with_scalar_type(ty, Type::int(width as u32));
         let has_holes = origins[..width].contains(&None);
         let cost = 1 + usize::from(has_holes) + usize::from(narrow != ty) + usize::from(narrow != self.ty(source));
-        (cost <= self.dying(inst, &[source])).then(|| {
-            let input = self.resize_with(Opcode::ZExt, source, narrow);
-            let reversed = self.intrinsic(intrinsic, Flags::empty(), narrow, &[input]);
-            let mask = origins.iter().rev().fold(0, |mask, from| mask << 1 | u128::from(from.is_some()));
-            let masked = if has_holes { self.with_bits(Opcode::And, reversed, mask) } else { reversed };
-            self.resize_with(Opcode::ZExt, masked, ty)
-        })
+        if cost > self.dying(inst, &[source]) {
+            return None;
+        }
+        let input = self.resize_with(Opcode::ZExt, source, narrow);
+        let reversed = self.intrinsic(intrinsic, Flags::empty(), narrow, &[input]);
+        let mask = origins.iter().rev().fold(0, |mask, from| mask << 1 | u128::from(from.is_some()));
+        let masked = if has_holes { self.with_bits(Opcode::And, reversed, mask) } else { reversed };
+        Some(self.resize(masked, ty))
     }
 }

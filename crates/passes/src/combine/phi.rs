@@ -1,7 +1,11 @@
 //! Phis, and operations that move through them.
+//!
+//! ```text
+//! phi [add x, 1], [add y, 1]    =>    add (phi [x], [y]), 1
+//! ```
 
 use inbounds_analysis::effects::{is_speculatable, may_write};
-use inbounds_ir::{Block, Inst, Opcode, Operation, Type, Value};
+use inbounds_ir::{Block, Branch, Inst, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -39,16 +43,18 @@ impl Combiner<'_> {
                 {
                     return None;
                 }
-                web.extend((!web.contains(&user)).then_some(user));
+                if !web.contains(&user) {
+                    web.push(user);
+                }
             }
         }
         // Debug records must not learn of the poison, so the uses are cut one by one.
-        web.into_iter().for_each(|member| {
+        for member in web {
             while let Some(entry) = { self.f.uses(member).next() } {
                 self.f.set_use(entry, self.m.poison(self.ty(member)));
             }
             self.erase(member);
-        });
+        }
         Some(phi.into())
     }
 
@@ -105,8 +111,14 @@ impl Combiner<'_> {
     /// A phi of constants that repeats the condition of the branch above it.
     fn phi_of_condition(&mut self, phi: Inst) -> Option<Value> {
         let block = self.f.block_of(phi);
-        let head = self.dom.parent(block).filter(|_| self.ty(phi) == Type::I1)?;
-        let (condition, if_true, if_false) = self.f.cond_branch(head).filter(|branch| branch.1 != branch.2)?;
+        if self.ty(phi) != Type::I1 {
+            return None;
+        }
+        let head = self.dom.parent(block)?;
+        let Branch { condition, if_true, if_false } = self.f.branch(head)?;
+        if if_true == if_false {
+            return None;
+        }
         let repeats = |arms: [Block; 2]| {
             self.f.incoming(phi).all(|(value, from)| {
                 value.as_bool().is_some_and(|truth| self.is_edge_under(head, arms[usize::from(truth)], from, block))
@@ -115,12 +127,15 @@ impl Combiner<'_> {
         if repeats([if_false, if_true]) {
             return Some(condition);
         }
-        let at = self.f.insertion_point(block).filter(|_| repeats([if_true, if_false]))?;
+        if !repeats([if_true, if_false]) {
+            return None;
+        }
+        let at = self.f.insertion_point(block)?;
         Some(self.above(at, |c| c.not(condition)))
     }
 
     fn can_sink_load(&self, load: Inst, from: Block) -> bool {
-        let pointer = inbounds_analysis::pointer::underlying_object(self.m, self.f, self.f.operand(load, 0));
+        let pointer = inbounds_analysis::pointer::underlying_object(self.m, self.f, self.f.address(load));
         let mut below = self.f.insts_below(load);
         // Loads of stack slots stay, so that the slots can still be promoted.
         self.f.operation(load).is_simple()
@@ -174,7 +189,7 @@ impl Combiner<'_> {
             }
         }
         let at = self.f.insertion_point(block)?;
-        // A shared operand that this block defines would be one turn of a loop ahead.
+        // A shared operand that this block defines would be one iteration of a loop ahead.
         let is_shared_here = |(index, operand): (usize, &Value)| {
             Some(index) != differing
                 && operand.as_inst().is_some_and(|inst| {
@@ -228,12 +243,14 @@ impl Combiner<'_> {
             let there: Values =
                 operands.iter().map(|&operand| self.on_edge(operand, from, block)).collect::<Option<_>>()?;
             let last = self.f.terminator(from);
-            let is_promising = value.is_constant()
+            let may_simplify = value.is_constant()
                 || there.iter().zip(&operands).any(|(new, old)| new != old && new.is_constant())
                 || matches!(operation.opcode, Opcode::ICmp | Opcode::ExtractValue);
-            let simplified = (is_promising && self.dom.is_reachable(from))
-                .then(|| self.q().at(last).simplify(&operation, &there))
-                .flatten();
+            let simplified = if may_simplify && self.dom.is_reachable(from) {
+                self.q().at(last).simplify(&operation, &there)
+            } else {
+                None
+            };
             if simplified.is_none() {
                 let can_move = self.f.opcode(last) == Opcode::Br
                     && self.dom.is_reachable(from)

@@ -1,4 +1,8 @@
 //! For which values of an integer a condition holds, followed back through monotone operations with constants.
+//!
+//! ```text
+//! (x >>u 4) == 2    holds for x in 32..=47, so it is    (x - 32) <u 16
+//! ```
 
 use inbounds_analysis::interval::Interval;
 use inbounds_analysis::intrinsics::min_max_predicate;
@@ -11,54 +15,77 @@ use crate::edit::Build;
 /// Arithmetic is done in `i128`, which leaves room for sums of these.
 const MAX_WIDTH: u32 = 64;
 
-/// Sorted ranges of unsigned values, which include both ends and do not touch.
+/// The values from `first` to `last`, both included.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+struct Span {
+    first: i128,
+    last: i128,
+}
+
+impl Span {
+    fn len(self) -> i128 {
+        self.last - self.first + 1
+    }
+}
+
+/// Sorted spans of unsigned values, which do not touch.
 #[derive(Clone, Default, PartialEq, Debug)]
-pub struct Set(SmallVec<[(i128, i128); 3]>);
+pub struct Set {
+    spans: SmallVec<[Span; 3]>,
+}
 
 impl Set {
     /// Adds `first..=last`, taken modulo `size`.
     fn add(&mut self, first: i128, last: i128, size: i128) {
+        if first > last {
+            return;
+        }
         let start = first & (size - 1);
         let end = start + (last - first).min(size - 1);
-        if first <= last {
-            self.0.push((start, end.min(size - 1)));
-            self.0.extend((end >= size).then_some((0, end - size)));
-            self.merge();
+        self.spans.push(Span { first: start, last: end.min(size - 1) });
+        if end >= size {
+            self.spans.push(Span { first: 0, last: end - size });
         }
+        self.merge();
     }
 
     fn merge(&mut self) {
-        self.0.sort_unstable();
-        self.0.dedup_by(|next, kept| {
-            let touches = next.0 <= kept.1 + 1;
-            kept.1 = if touches { kept.1.max(next.1) } else { kept.1 };
+        self.spans.sort_unstable();
+        self.spans.dedup_by(|next, kept| {
+            let touches = next.first <= kept.last + 1;
+            if touches {
+                kept.last = kept.last.max(next.last);
+            }
             touches
         });
     }
 
     pub fn union(&self, other: &Set) -> Set {
-        let mut all = Set(self.0.iter().chain(&other.0).copied().collect());
+        let mut all = Set { spans: self.spans.iter().chain(&other.spans).copied().collect() };
         all.merge();
         all
     }
 
     pub fn intersection(&self, other: &Set) -> Set {
-        let pairs = self.0.iter().flat_map(|a| other.0.iter().map(|b| (a.0.max(b.0), a.1.min(b.1))));
-        Set(pairs.filter(|(first, last)| first <= last).collect())
+        let common = |a: &Span, b: &Span| Span { first: a.first.max(b.first), last: a.last.min(b.last) };
+        let pairs = self.spans.iter().flat_map(|a| other.spans.iter().map(|b| common(a, b)));
+        Set { spans: pairs.filter(|span| span.first <= span.last).collect() }
     }
 
-    fn hull(&self) -> Option<(i128, i128)> {
-        Some((self.0.first()?.0, self.0.last()?.1))
+    fn hull(&self) -> Option<Span> {
+        Some(Span { first: self.spans.first()?.first, last: self.spans.last()?.last })
     }
 
     fn shifted(&self, by: i128, size: i128) -> Set {
         let mut moved = Set::default();
-        self.0.iter().for_each(|(first, last)| moved.add(first + by, last + by, size));
+        for span in &self.spans {
+            moved.add(span.first + by, span.last + by, size);
+        }
         moved
     }
 
-    fn avoids(&self, (first, last): (i128, i128)) -> bool {
-        self.0.iter().all(|range| range.1 < first || range.0 > last)
+    fn avoids(&self, other: Span) -> bool {
+        self.spans.iter().all(|span| span.last < other.first || span.first > other.last)
     }
 }
 
@@ -101,42 +128,43 @@ impl Outcomes {
         use IntPredicate::*;
         let size = 1_i128 << self.width;
         let (Some(holds), Some(fails)) = (self.holds.hull(), self.fails.hull()) else {
-            return Some(Test::Always(!self.holds.0.is_empty()));
+            return Some(Test::Always(!self.holds.spans.is_empty()));
         };
         let ordered = |is_signed: bool| {
             let bias = if is_signed { size / 2 } else { 0 };
             let holds = self.holds.shifted(bias, size).hull()?;
             let fails = self.fails.shifted(bias, size).hull()?;
             let [less, greater] = if is_signed { [Slt, Sgt] } else { [Ult, Ugt] };
-            let below = (holds.1 < fails.0).then_some(Test::Compare(less, holds.1 + 1 - bias));
-            below.or((fails.1 < holds.0).then_some(Test::Compare(greater, fails.1 - bias)))
+            if holds.last < fails.first {
+                return Some(Test::Compare(less, holds.last + 1 - bias));
+            }
+            (fails.last < holds.first).then_some(Test::Compare(greater, fails.last - bias))
         };
+        let non_negative = [Span { first: 0, last: size / 2 - 1 }];
         let prefers_signed =
-            self.is_signed || self.fails.0[..] == [(0, size / 2 - 1)] || self.holds.0[..] == [(0, size / 2 - 1)];
-        let two_points = |set: &Set, predicate| match set.0[..] {
-            [(a, a_end), (b, b_end)] if a == a_end && b == b_end && (a ^ b).count_ones() == 1 => {
-                Some(Test::After(Opcode::And, !(a ^ b), predicate, a))
+            self.is_signed || self.fails.spans[..] == non_negative || self.holds.spans[..] == non_negative;
+        let two_points = |set: &Set, predicate| match set.spans[..] {
+            [a, b] if a.len() == 1 && b.len() == 1 && (a.first ^ b.first).count_ones() == 1 => {
+                Some(Test::After(Opcode::And, !(a.first ^ b.first), predicate, a.first))
             }
             _ => None,
         };
-        (holds.0 == holds.1)
-            .then_some(Test::Compare(Eq, holds.0))
-            .or((fails.0 == fails.1).then_some(Test::Compare(Ne, fails.0)))
-            .or_else(|| ordered(prefers_signed))
-            .or_else(|| ordered(!prefers_signed))
-            .or_else(|| {
-                self.fails.avoids(holds).then_some(Test::After(Opcode::Add, -holds.0, Ult, holds.1 - holds.0 + 1))
-            })
-            .or_else(|| {
-                self.holds.avoids(fails).then_some(Test::After(
-                    Opcode::Add,
-                    -fails.1 - 1,
-                    Ult,
-                    size - (fails.1 - fails.0 + 1),
-                ))
-            })
-            .or_else(|| two_points(&self.holds, Eq))
-            .or_else(|| two_points(&self.fails, Ne))
+        if holds.len() == 1 {
+            return Some(Test::Compare(Eq, holds.first));
+        }
+        if fails.len() == 1 {
+            return Some(Test::Compare(Ne, fails.first));
+        }
+        if let Some(test) = ordered(prefers_signed).or_else(|| ordered(!prefers_signed)) {
+            return Some(test);
+        }
+        if self.fails.avoids(holds) {
+            return Some(Test::After(Opcode::Add, -holds.first, Ult, holds.len()));
+        }
+        if self.holds.avoids(fails) {
+            return Some(Test::After(Opcode::Add, -fails.last - 1, Ult, size - fails.len()));
+        }
+        two_points(&self.holds, Eq).or_else(|| two_points(&self.fails, Ne))
     }
 
     /// Adds to `into` the outcomes of the inputs `first..=last`, on which `function` is monotone.
@@ -160,9 +188,9 @@ impl Outcomes {
         let size = 1_i128 << self.width;
         let input_size = 1_i128 << into.width;
         for (results, inputs) in [(&self.holds, &mut into.holds), (&self.fails, &mut into.fails)] {
-            for (range, shift) in results.0.iter().flat_map(|range| [-size, 0, size].map(|shift| (range, shift))) {
-                let start = reaching(range.0 + shift);
-                let end = reaching(range.1 + shift + 1) - 1;
+            for (span, shift) in results.spans.iter().flat_map(|span| [-size, 0, size].map(|shift| (span, shift))) {
+                let start = reaching(span.first + shift);
+                let end = reaching(span.last + shift + 1) - 1;
                 let (start, end) = if sign > 0 { (start, end) } else { (first + last - end, first + last - start) };
                 inputs.add(start, end, input_size);
             }
@@ -228,22 +256,25 @@ impl Combiner<'_> {
         let s = constant.to_i128()?;
         let size = 1_i128 << width;
         let result_size = 1_i128 << outer.width;
-        let unsigned = (0, size - 1);
-        let signed = (-size / 2, size / 2 - 1);
+        let umax = size - 1;
+        let smin = -size / 2;
+        let smax = size / 2 - 1;
+        let unsigned = (0, umax);
+        let signed = (smin, smax);
         let mut inner =
             Outcomes { subject, width, holds: Set::default(), fails: Set::default(), is_signed: outer.is_signed };
         let mut piece = |domain, function: &dyn Fn(i128) -> i128| outer.pull_back(&mut inner, domain, function);
         let uses_nsw = flags.contains(Flags::NSW) && (outer.is_signed || !flags.contains(Flags::NUW));
         let is_amount = u < width.into();
         match (opcode, is_reversed) {
-            (Add, false) if uses_nsw => piece((signed.0.max(signed.0 - s), signed.1.min(signed.1 - s)), &|x| x + s),
+            (Add, false) if uses_nsw => piece((smin.max(smin - s), smax.min(smax - s)), &|x| x + s),
             (Add, false) if flags.contains(Flags::NUW) => piece((0, size - 1 - u), &|x| x + u),
             (Add, false) => piece(unsigned, &|x| x + u),
             (Or, false) if flags.contains(Flags::DISJOINT) => piece((0, size - 1 - u), &|x| x + u),
-            (Sub, true) if uses_nsw => piece((signed.0.max(s - signed.1), signed.1.min(s - signed.0)), &|x| s - x),
+            (Sub, true) if uses_nsw => piece((smin.max(s - smax), smax.min(s - smin)), &|x| s - x),
             (Sub, true) => piece(if flags.contains(Flags::NUW) { (0, u) } else { unsigned }, &|x| u - x),
-            (Xor, false) if s == -1 || s == signed.1 => piece(unsigned, &|x| u - x),
-            (Xor, false) if s == signed.0 => piece(unsigned, &|x| x + u),
+            (Xor, false) if s == -1 || s == smax => piece(unsigned, &|x| u - x),
+            (Xor, false) if s == smin => piece(unsigned, &|x| x + u),
             (Mul | Shl, false) if !flags.is_empty() && u != 0 && (opcode == Mul || is_amount) => {
                 let factor = if opcode == Shl {
                     1 << u
@@ -252,11 +283,8 @@ impl Combiner<'_> {
                 } else {
                     u
                 };
-                let (low, high) =
-                    if uses_nsw { (signed.0 / factor, signed.1 / factor) } else { (0, unsigned.1 / factor) };
-                piece((low.min(high), low.max(high).min(if uses_nsw { signed.1 } else { unsigned.1 })), &|x| {
-                    x * factor
-                });
+                let (low, high) = if uses_nsw { (smin / factor, smax / factor) } else { (0, umax / factor) };
+                piece((low.min(high), low.max(high).min(if uses_nsw { smax } else { umax })), &|x| x * factor);
             }
             (UDiv, false) if u != 0 => piece(unsigned, &|x| x / u),
             (SDiv, false) if s != 0 && s != -1 => piece(signed, &|x| x / s),
@@ -267,19 +295,23 @@ impl Combiner<'_> {
             (UDiv, true) => piece((1, size - 1), &|x| u / x),
             (LShr, true) => piece((0, i128::from(width) - 1), &|x| u >> x),
             (AShr, true) => piece((0, i128::from(width) - 1), &|x| s >> x),
-            (Shl, true) => (0..width.into())
-                .for_each(|x| piece((x, x), &|_| (u as u128).wrapping_shl(x as u32) as i128 & (size - 1))),
+            (Shl, true) => {
+                for x in 0..width.into() {
+                    piece((x, x), &|_| (u as u128).wrapping_shl(x as u32) as i128 & umax);
+                }
+            }
             (ZExt, false) => piece(unsigned, &|x| x),
             (SExt, false) => piece(signed, &|x| x),
             (Trunc, false) if uses_nsw => piece((-result_size / 2, result_size / 2 - 1), &|x| x),
             (Trunc, false) if flags.contains(Flags::NUW) => piece((0, result_size - 1), &|x| x),
             (Call, false) => match self.f.intrinsic(self.m, inst)? {
-                Intrinsic::UAddSat => piece(unsigned, &|x| (x + u).min(unsigned.1)),
+                Intrinsic::UAddSat => piece(unsigned, &|x| (x + u).min(umax)),
                 Intrinsic::USubSat => piece(unsigned, &|x| (x - u).max(0)),
-                Intrinsic::SAddSat => piece(signed, &|x| (x + s).clamp(signed.0, signed.1)),
+                Intrinsic::SAddSat => piece(signed, &|x| (x + s).clamp(smin, smax)),
                 Intrinsic::Ctlz => piece((u, size - 1), &|x| i128::from(x.leading_zeros() + width) - 128),
                 Intrinsic::Abs => {
-                    [(signed.0 + u, -1), (0, signed.1)].into_iter().for_each(|half| piece(half, &i128::abs))
+                    piece((smin + u, -1), &i128::abs);
+                    piece((0, smax), &i128::abs);
                 }
                 intrinsic => {
                     let order = min_max_predicate(intrinsic)?;

@@ -1,4 +1,8 @@
 //! `select` and `freeze`, and operations that move into the arms of a `select`.
+//!
+//! ```text
+//! select c, (add x, 1), (add y, 1)    =>    add (select c, x, y), 1
+//! ```
 
 use inbounds_analysis::effects::is_speculatable;
 use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Type, Value};
@@ -8,11 +12,15 @@ use super::builder::Values;
 use crate::edit::Build;
 use crate::edit::branches::swap_arms;
 
+/// The most values of a phi that a `select` becomes.
+const PHI_LIMIT: usize = 8;
+
 impl Combiner<'_> {
     pub(super) fn visit_select(&mut self, inst: Inst) -> Option<Value> {
         let [condition, a, b] = self.f.matching(inst.into(), Opcode::Select)?;
-        let is_logic = self.q().as_logic(inst.into(), true).or(self.q().as_logic(inst.into(), false)).is_some();
-        if !is_logic && let Some(plain) = self.q().as_not(condition) {
+        if self.as_and_or(inst.into()).is_none()
+            && let Some(plain) = self.q().as_not(condition)
+        {
             self.set_operand(inst, 0, plain);
             swap_arms(self.m, self.f, inst);
             return Some(inst.into());
@@ -38,8 +46,7 @@ impl Combiner<'_> {
     /// A `select` of booleans becomes `and` or `or` if it shields nothing from poison.
     fn eager_logic(&mut self, inst: Inst) -> Option<Value> {
         let q = self.q();
-        let (opcode, [a, b]) = (q.as_logic(inst.into(), true).map(|sides| (Opcode::And, sides)))
-            .or(q.as_logic(inst.into(), false).map(|sides| (Opcode::Or, sides)))?;
+        let (opcode, [a, b]) = self.as_and_or(inst.into())?;
         (q.poison_implies(b, a) || q.is_not_poison(b)).then(|| self.binary(opcode, a, b))
     }
 
@@ -59,8 +66,8 @@ impl Combiner<'_> {
             && self.m.as_splat_int(fact.right).is_some()
             && (depth < 2 || self.int_width(value) != Some(1))
         {
-            return Some(fact.right)
-                .filter(|_| depth < 2 || self.f.opcode(self.at) != Opcode::Select || value.as_inst().is_some());
+            let is_worth_it = depth < 2 || self.f.opcode(self.at) != Opcode::Select || value.as_inst().is_some();
+            return is_worth_it.then_some(fact.right);
         }
         let inst = value.as_inst().filter(|&inst| depth > 0 && self.is_lanewise(inst))?;
         let (operation, mut operands) = self.parts(inst);
@@ -71,9 +78,10 @@ impl Combiner<'_> {
                 is_changed = true;
             }
         }
-        is_changed
-            .then(|| q.simplify(&operation, &operands))?
-            .filter(|&simpler| simpler != value && !simpler.is_undef())
+        if !is_changed {
+            return None;
+        }
+        q.simplify(&operation, &operands).filter(|&simpler| simpler != value && !simpler.is_undef())
     }
 
     /// A pure operation in which each lane of the result depends on the same lane of the operands alone.
@@ -125,18 +133,20 @@ impl Combiner<'_> {
 
     /// `x == C ? f(C) : f(x)` is `f(x)`, without the flags that would make `f(C)` poison.
     fn select_of_equal(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
-        let (predicate, x, constant) = self.f.as_icmp(condition).filter(|found| found.0.is_equality())?;
+        let (predicate, x, constant) = self.f.as_icmp(condition).filter(|(predicate, ..)| predicate.is_equality())?;
         let (special, general) = if predicate == IntPredicate::Eq { (a, b) } else { (b, a) };
         self.m.as_splat_int(constant)?;
         let mut visited = Vec::new();
         let folded = self.fold_with(general, x, constant, &mut visited)?;
-        (folded == special || (special == x && folded == constant)).then(|| {
-            for inst in visited {
-                self.f.set_flags(inst, Flags::empty());
-                self.work.push(inst);
-            }
-            general
-        })
+        let agrees = folded == special || (special == x && folded == constant);
+        if !agrees {
+            return None;
+        }
+        for inst in visited {
+            self.f.set_flags(inst, Flags::empty());
+            self.work.push(inst);
+        }
+        Some(general)
     }
 
     /// The constant that `value` is, flags aside, when `x` is `constant`.
@@ -183,20 +193,25 @@ impl Combiner<'_> {
             others.swap(start, start + 1);
         }
         let mut differing = (0..operands.len()).filter(|&index| operands[index] != others[index]);
-        let index = differing.next().filter(|&index| {
-            differing.next().is_none() && index >= start && self.ty(operands[index]) == self.ty(others[index])
-        })?;
-        let condition = self.f.operand(select, 0);
-        // A condition that is poison must not come to choose a divisor, or a dividend that overflows.
-        if (first.opcode.is_int_division()
-            && (index == 1 || matches!(first.opcode, Opcode::SDiv | Opcode::SRem))
-            && !self.q().is_not_poison(condition))
-            || (self.ty(condition).is_vector() && !self.ty(operands[index]).is_vector())
-            || (first.opcode == Opcode::Call
-                && (index > 1 && self.rule_op(a)?.takes_strict()
-                    || self.m.call_sig(first.sig()).attrs != inbounds_ir::AttrList::EMPTY))
-        {
+        let index = differing.next()?;
+        if differing.next().is_some() || index < start || self.ty(operands[index]) != self.ty(others[index]) {
             return None;
+        }
+        let condition = self.f.as_select(select)?.condition;
+        // A condition that is poison must not come to choose a divisor, or a dividend that overflows.
+        let may_trap =
+            first.opcode.is_int_division() && (index == 1 || matches!(first.opcode, Opcode::SDiv | Opcode::SRem));
+        if may_trap && !self.q().is_not_poison(condition) {
+            return None;
+        }
+        if self.ty(condition).is_vector() && !self.ty(operands[index]).is_vector() {
+            return None;
+        }
+        if first.opcode == Opcode::Call {
+            let is_immediate = index > 1 && self.rule_op(a)?.takes_strict();
+            if is_immediate || self.m.call_sig(first.sig()).attrs != inbounds_ir::AttrList::EMPTY {
+                return None;
+            }
         }
         operands[index] = self.select_like(select, operands[index], others[index]);
         Some(self.build(first.with_flags(first.flags & second.flags), &operands))
@@ -213,21 +228,23 @@ impl Combiner<'_> {
         let (if_set, if_clear) = if test.bits == 0 { (b, a) } else { (a, b) };
         let toggles = |value, base| {
             [Or, Xor].into_iter().find_map(|opcode| {
-                Some((
-                    opcode,
-                    self.int(self.f.matching(value, opcode).filter(|&[x, _]| x == base).map(|[_, bit]| bit)?)?,
-                ))
+                let [_, bit] = self.f.matching(value, opcode).filter(|&[x, _]| x == base)?;
+                Some((opcode, self.int(bit)?))
             })
         };
         let (opcode, bit, base, is_inverted) = match (self.int(if_set), self.int(if_clear)) {
             (Some(set), Some(clear)) => (Xor, set.xor(&clear), self.m.int_like(ty, clear), false),
-            _ => (toggles(if_set, if_clear).map(|(opcode, bit)| (opcode, bit, if_clear, false)))
-                .or(toggles(if_clear, if_set).map(|(opcode, bit)| (opcode, bit, if_set, true)))?,
+            _ if let Some((opcode, bit)) = toggles(if_set, if_clear) => (opcode, bit, if_clear, false),
+            _ if let Some((opcode, bit)) = toggles(if_clear, if_set) => (opcode, bit, if_set, true),
+            _ => return None,
         };
         let from = test.mask.trailing_zeros();
-        let to = bit.is_power_of_two().then(|| bit.trailing_zeros())?;
+        if !bit.is_power_of_two() {
+            return None;
+        }
+        let to = bit.trailing_zeros();
         let source_width = self.int_width(test.subject)?;
-        let existing = self.f.as_icmp(condition).map(|found| found.1).filter(|&masked| {
+        let existing = self.f.as_icmp(condition).map(|(_, left, _)| left).filter(|&masked| {
             self.f
                 .matching(masked, And)
                 .is_some_and(|[x, mask]| x == test.subject && mask == self.bits(self.ty(x), test.mask))
@@ -262,16 +279,23 @@ impl Combiner<'_> {
         let [condition, a, b] = self.f.matching(inst.into(), Opcode::Select)?;
         let block = self.f.block_of(inst);
         let head = self.dom.parent(block)?;
-        let (_, if_true, if_false) =
-            self.f.cond_branch(head).filter(|branch| branch.0 == condition && branch.1 != branch.2)?;
+        let branch = self.f.branch(head)?;
+        if branch.condition != condition || branch.if_true == branch.if_false {
+            return None;
+        }
         let mut operands = Values::new();
         for from in self.f.predecessors(block) {
-            let value = if self.is_edge_under(head, if_true, from, block) {
+            if operands.len() >= 2 * PHI_LIMIT {
+                return None;
+            }
+            let value = if self.is_edge_under(head, branch.if_true, from, block) {
                 a
+            } else if self.is_edge_under(head, branch.if_false, from, block) {
+                b
             } else {
-                self.is_edge_under(head, if_false, from, block).then_some(b)?
+                return None;
             };
-            let value = self.on_edge(value, from, block).filter(|_| operands.len() < 16)?;
+            let value = self.on_edge(value, from, block)?;
             operands.extend([value, from.into()]);
         }
         Some(self.f.insert_phi(block, self.ty(inst), &operands).into())
@@ -281,7 +305,7 @@ impl Combiner<'_> {
     pub(super) fn fold_into_select(&mut self, inst: Inst) -> Option<Value> {
         let select = self.f.operands(inst).iter().find_map(|&operand| self.f.defined_by(operand, Opcode::Select))?;
         let (operation, operands) = self.parts(inst);
-        let condition = self.f.operand(select, 0);
+        let condition = self.f.as_select(select)?.condition;
         let is_lanewise = self.is_lanewise(inst);
         if operation.opcode == Opcode::Select
             || operation.opcode == Opcode::Freeze
@@ -305,21 +329,21 @@ impl Combiner<'_> {
                 };
             let operands: Values = operands.iter().map(arm).collect();
             let by_condition = || {
+                if operation.opcode != Opcode::ICmp || self.ty(condition) != operation.ty {
+                    return None;
+                }
                 let goal =
                     inbounds_analysis::Fact { predicate: operation.predicate(), left: operands[0], right: operands[1] };
-                let known = self.q().as_fact(condition, holds).filter(|_| self.ty(condition) == operation.ty)?;
+                let known = self.q().as_fact(condition, holds)?;
                 Some(self.bits(operation.ty, self.q().fact_implies(known, goal)?.into()))
             };
-            let simplified = self
-                .q()
-                .simplify(&operation, &operands)
-                .or_else(|| (operation.opcode == Opcode::ICmp).then(by_condition)?);
+            let simplified = self.q().simplify(&operation, &operands).or_else(by_condition);
             (simplified.filter(|&value| value != inst), operands)
         });
         let has_variable = operands.iter().any(|&operand| !operand.is_constant() && operand != select);
-        let is_worth_it = match (arms[0].0, arms[1].0) {
-            (Some(_), Some(_)) => twins > 0 || has_variable || operation.opcode == Opcode::ICmp,
-            (Some(one), None) | (None, Some(one)) => {
+        let is_worth_it = match arms {
+            [(Some(_), _), (Some(_), _)] => twins > 0 || has_variable || operation.opcode == Opcode::ICmp,
+            [(Some(one), _), (None, _)] | [(None, _), (Some(one), _)] => {
                 twins > 0
                     && is_speculatable(self.m, self.f, inst)
                     && (twins > 1 || (one.is_constant() && (!has_variable || operation.opcode == Opcode::ICmp)))
@@ -332,11 +356,11 @@ impl Combiner<'_> {
             }
             _ => false,
         };
-        is_worth_it.then(|| {
-            let [a, b] =
-                arms.map(|(simplified, operands)| simplified.unwrap_or_else(|| self.build(operation, &operands)));
-            self.select_like(select, a, b)
-        })
+        if !is_worth_it {
+            return None;
+        }
+        let [a, b] = arms.map(|(simplified, operands)| simplified.unwrap_or_else(|| self.build(operation, &operands)));
+        Some(self.select_like(select, a, b))
     }
 
     /// Moves a `freeze` to the only operand that needs it.
@@ -348,10 +372,13 @@ impl Combiner<'_> {
         }
         let inner = self
             .sole(source)
-            .filter(|&inner| self.f.opcode(inner).is_pure() && !self.q().can_create_poison(inner, false))?;
+            .filter(|&inner| self.f.opcode(inner).is_pure() && !self.q().can_create_poison_without_flags(inner))?;
         let (operation, mut operands): (Operation, Values) = self.parts(inner);
         let mut doubtful = (0..operands.len()).filter(|&index| !self.q().is_well_defined(operands[index]));
-        let (first, None) = (doubtful.next(), doubtful.next()) else { return None };
+        let first = doubtful.next();
+        if doubtful.next().is_some() {
+            return None;
+        }
         if !self.is_lanewise(inner) && operation.opcode != Opcode::Gep {
             return None;
         }

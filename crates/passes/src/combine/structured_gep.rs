@@ -1,4 +1,8 @@
 //! Chains of `getelementptr` for consumers that need their structure: they become one, and never offsets in bytes.
+//!
+//! ```text
+//! getelementptr %T, (getelementptr [4 x %T], p, 0, i), 0, 1    =>    getelementptr [4 x %T], p, 0, i, 1
+//! ```
 
 use inbounds_analysis::pointer::Gep;
 use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
@@ -32,8 +36,10 @@ impl Combiner<'_> {
         if !first.is_zero() {
             // A narrower sum could wrap before it is extended.
             let is_element = container.is_none_or(Type::is_array) && self.ty(first) == self.ty(last);
-            let ty =
-                Some(self.ty(first)).filter(|ty| is_element && ty.int_width() >= Some(m.index_width(self.ty(inst))))?;
+            let ty = self.ty(first);
+            if !is_element || ty.int_width() < Some(m.index_width(self.ty(inst))) {
+                return None;
+            }
             joint = self.q().simplify(&Operation::new(Opcode::Add, ty), &[last, first])?;
         }
         let operands: Values = [&[inner.base], front, &[joint], rest].into_iter().flatten().copied().collect();

@@ -1,4 +1,8 @@
 //! Bitwise logic on up to three values: finds its truth table, and from that the shortest formula.
+//!
+//! ```text
+//! (x | y) & ~(x & y)    =>    x ^ y
+//! ```
 
 use std::sync::LazyLock;
 
@@ -32,7 +36,9 @@ fn apply(opcode: Opcode, a: u8, b: u8) -> u8 {
 static RECIPES: LazyLock<[Recipe; 256]> = LazyLock::new(|| {
     let mut recipes = [Recipe { cost: u8::MAX, opcode: Opcode::Xor, operands: [0; 2] }; 256];
     let mut levels = vec![vec![0xff, LEAF_TABLES[0], LEAF_TABLES[1], LEAF_TABLES[2]]];
-    levels[0].iter().chain(&[0]).for_each(|&table| recipes[usize::from(table)].cost = 0);
+    for &table in levels[0].iter().chain(&[0]) {
+        recipes[usize::from(table)].cost = 0;
+    }
     while recipes.iter().any(|recipe| recipe.cost == u8::MAX) {
         let cost = levels.len();
         let mut level = Vec::new();
@@ -67,7 +73,11 @@ fn count_uses(table: u8, uses: &mut [u8; 3]) {
     let recipe = RECIPES[usize::from(table)];
     match LEAF_TABLES.iter().position(|&leaf| leaf == table) {
         Some(leaf) => uses[leaf] += 1,
-        None if recipe.cost > 0 => recipe.operands.into_iter().for_each(|operand| count_uses(operand, uses)),
+        None if recipe.cost > 0 => {
+            for operand in recipe.operands {
+                count_uses(operand, uses);
+            }
+        }
         None => {}
     }
 }
@@ -77,7 +87,10 @@ impl Combiner<'_> {
         if let Some(int) = self.int(value).filter(|int| int.is_zero() || int.is_all_ones()) {
             return Some(if int.is_zero() { 0 } else { 0xff });
         }
-        if let Some(inst) = value.as_inst().filter(|_| depth > 0 && !formula.leaves.contains(&value)) {
+        if let Some(inst) = value.as_inst()
+            && depth > 0
+            && !formula.leaves.contains(&value)
+        {
             let mut operand = |value, is_strict| self.tabulate(formula, value, depth - 1, is_strict);
             let table = match (self.f.opcode(inst), self.f.operands(inst)) {
                 (opcode @ (Opcode::And | Opcode::Or | Opcode::Xor), &[a, b]) => {
@@ -91,7 +104,9 @@ impl Combiner<'_> {
             };
             if let Some(table) = table {
                 formula.opened += 1;
-                formula.inner.extend(is_strict.then_some((value, table)));
+                if is_strict {
+                    formula.inner.push((value, table));
+                }
                 return Some(table);
             }
         }
@@ -100,11 +115,12 @@ impl Combiner<'_> {
             return Some(!LEAF_TABLES[leaf]);
         }
         let leaf = formula.leaves.iter().position(|&leaf| leaf == value).unwrap_or(formula.leaves.len());
+        let table = *LEAF_TABLES.get(leaf)?;
         if leaf == formula.leaves.len() {
-            formula.leaves.extend((leaf < 3).then_some(value));
+            formula.leaves.push(value);
         }
         formula.strict |= u8::from(is_strict) << leaf;
-        LEAF_TABLES.get(leaf).copied()
+        Some(table)
     }
 
     fn are_inverse(&self, a: Value, b: Value) -> bool {
@@ -119,7 +135,10 @@ impl Combiner<'_> {
         if let Some(int) = self.int(value) {
             return Some(std::array::from_fn(|_| int.clone()));
         }
-        let inst = value.as_inst().filter(|_| depth > 0)?;
+        if depth == 0 {
+            return None;
+        }
+        let inst = value.as_inst()?;
         let operation = self.f.operation(inst);
         let width = self.int_width(value)?;
         let (condition, arms) = match (operation.opcode, self.f.operands(inst)) {
@@ -158,11 +177,11 @@ impl Combiner<'_> {
         for depth in (2..=MAX_DEPTH).rev() {
             let mut formula = Formula::default();
             let Some(table) = self.tabulate(&mut formula, inst.into(), depth, true) else { continue };
-            if formula.opened < 2
-                || std::mem::replace(&mut opened, formula.opened) == formula.opened && formula.opened < depth as usize
-            {
+            let is_unchanged = formula.opened == opened && formula.opened < depth as usize;
+            if formula.opened < 2 || is_unchanged {
                 return None;
             }
+            opened = formula.opened;
             formula.inner.pop();
             if let Some(value) = self.shorter_formula(inst, &formula, table) {
                 return Some(value);
@@ -182,7 +201,7 @@ impl Combiner<'_> {
                     (formula.strict >> leaf & 1 != 0 || q.is_not_poison(value)) && (uses == 1 || q.is_not_undef(value))
                 })
         };
-        if let Some(&(same, _)) = formula.inner.iter().find(|inner| inner.1 == table)
+        if let Some(&(same, _)) = formula.inner.iter().find(|&&(_, own)| own == table)
             && cost > 0
             && uses.iter().all(|&uses| uses <= 1)
             && formula.leaves.iter().all(|&leaf| q.is_not_undef(leaf))
@@ -190,7 +209,7 @@ impl Combiner<'_> {
             return Some(same);
         }
         let kept: SmallVec<[Value; 3]> =
-            formula.leaves.iter().zip(uses).filter(|leaf| leaf.1 > 0).map(|leaf| *leaf.0).collect();
+            formula.leaves.iter().zip(uses).filter_map(|(&leaf, uses)| (uses > 0).then_some(leaf)).collect();
         let is_shorter = cost < formula.opened && (cost <= 1 || cost < self.dying(inst, &kept));
         (is_shorter && (0..3).all(|leaf| is_usable(leaf, uses[leaf]))).then(|| self.build_table(inst, formula, table))
     }

@@ -1,9 +1,8 @@
 //! What is left to visit, and the budgets that end the pass even if transforms undo each other.
 
-use crate::edit::Build;
 use std::ops::Range;
 
-use inbounds_ir::{AttrKind, Function, Inst, Module, Opcode, Value};
+use inbounds_ir::{AttrKind, Function, HandleMap, Inst, Module, Opcode, Value};
 
 /// How long a chain of instructions, each made while visiting the last, may get.
 const MAX_GENERATION: u8 = 24;
@@ -21,14 +20,14 @@ struct Entry {
 
 pub struct Worklist {
     stack: Vec<Inst>,
-    entries: Vec<Entry>,
+    entries: HandleMap<Inst, Entry>,
     visits_left: usize,
     pub refused: usize,
 }
 
 impl Worklist {
     pub fn new(f: &Function) -> Worklist {
-        let entries = vec![Entry { is_pending: true, generation: 0, visits: 0 }; f.inst_capacity()];
+        let entries = f.inst_map(Entry { is_pending: true, generation: 0, visits: 0 });
         Worklist { stack: Vec::new(), entries, visits_left: VISITS_PER_INST * (f.inst_count() + 16), refused: 0 }
     }
 
@@ -39,19 +38,19 @@ impl Worklist {
             // A slot or a heap block can go once its readers have.
             let is_block = || f.as_call(m, inst).is_some_and(|call| call.result_has(AttrKind::NoAlias));
             let is_object = f.result_type(inst).is_ptr() && (f.opcode(inst) == Opcode::Alloca || is_block());
-            self.entries[inst.index()].is_pending = is_object || f.operands(inst).iter().any(is_new);
+            self.entries[inst].is_pending = is_object || f.operands(inst).iter().any(is_new);
         }
     }
 
     pub fn start(&mut self, inst: Inst) {
-        if self.entries[inst.index()].is_pending {
+        if self.entries[inst].is_pending {
             self.stack.push(inst);
         }
     }
 
     /// An instruction that the current visit made is left to [`Worklist::adopt`].
     pub fn push(&mut self, inst: Inst) {
-        if let Some(entry) = self.entries.get_mut(inst.index())
+        if let Some(entry) = self.entries.get_mut(inst)
             && !std::mem::replace(&mut entry.is_pending, true)
         {
             self.stack.push(inst);
@@ -59,11 +58,13 @@ impl Worklist {
     }
 
     pub fn pop(&mut self) -> Option<Inst> {
-        self.stack.pop().inspect(|inst| self.entries[inst.index()].is_pending = false)
+        let inst = self.stack.pop()?;
+        self.entries[inst].is_pending = false;
+        Some(inst)
     }
 
     pub fn may_visit(&mut self, inst: Inst) -> bool {
-        let entry = &mut self.entries[inst.index()];
+        let entry = &mut self.entries[inst];
         let allowed = entry.visits < MAX_VISITS && entry.generation < MAX_GENERATION && self.visits_left > 0;
         entry.visits += u8::from(allowed);
         self.visits_left -= usize::from(allowed);
@@ -74,8 +75,8 @@ impl Worklist {
     /// Schedules the instructions that a visit of `parent` made, the first of them first.
     pub fn adopt(&mut self, parent: Inst, made: Range<usize>) {
         if !made.is_empty() {
-            let generation = self.entries[parent.index()].generation + 1;
-            self.entries.resize(made.end, Entry { is_pending: true, generation, visits: 0 });
+            let generation = self.entries[parent].generation + 1;
+            self.entries.grow(made.end, Entry { is_pending: true, generation, visits: 0 });
             self.stack.extend(made.rev().map(Inst::from_index));
         }
     }

@@ -1,10 +1,12 @@
 //! Matches a pattern against an instruction. Unlike the optimizer's matcher, it expects no canonical form.
 
+use std::ops::Deref;
+
 use inbounds_analysis::Query;
 use inbounds_ir::{Function, Inst, Module, Opcode, Operation, Value};
-use inbounds_rules::{Kind, Leaf, MAX_NODES, Node, Op, Pattern, Predicate, STRICT};
+use inbounds_rules::{Bindings, Kind, Leaf, Matcher, Node, Op, Parts, Pattern, STRICT};
 
-pub struct Matcher<'a> {
+pub struct PatternMatcher<'a> {
     pub pattern: &'a Pattern,
     pub m: &'a Module,
     pub f: &'a Function,
@@ -12,74 +14,28 @@ pub struct Matcher<'a> {
     pub is_reachable: bool,
 }
 
-#[derive(Clone, Copy)]
-pub struct Bindings {
-    pub values: [Option<Value>; MAX_NODES],
-    predicates: [Option<u8>; 2],
-}
-
-impl Bindings {
-    pub fn predicate(&self, node: &Node, opcode: Opcode) -> u8 {
-        node.predicate.resolve(opcode, self.predicates.map(Option::unwrap_or_default))
+impl Matcher for PatternMatcher<'_> {
+    fn function(&self) -> &Function {
+        self.f
     }
 
-    fn take_predicate(&mut self, node: &Node, seen: Operation) -> bool {
-        let number = match seen.opcode {
-            Opcode::ICmp => seen.predicate() as u8,
-            Opcode::FCmp => seen.float_predicate() as u8,
-            _ => return true,
-        };
-        if let Predicate::Bound { slot, allowed, .. } = node.predicate
-            && self.predicates[usize::from(slot)].is_none()
-        {
-            self.predicates[usize::from(slot)] = Some(number);
-            return allowed >> number & 1 != 0;
-        }
-        matches!(node.predicate, Predicate::Absent) || self.predicate(node, seen.opcode) == number
-    }
-}
-
-impl Matcher<'_> {
-    pub fn matches(&self, inst: Inst) -> bool {
-        let root = self.pattern.source;
-        let unbound = || Bindings { values: [None; MAX_NODES], predicates: [None; 2] };
-        matches!(self.pattern.node(root).kind, Kind::Apply(op) if self.parts(op, inst).is_some())
-            && self.solve(&[(root, inst.into())], unbound())
+    fn node(&self, index: u8) -> &Node {
+        self.pattern.node(index)
     }
 
-    /// Whether each node can stand for its value, from the last pair to the first.
-    fn solve(&self, goals: &[(u8, Value)], mut bindings: Bindings) -> bool {
-        let Some((&(index, value), rest)) = goals.split_last() else { return self.accepts(&bindings) };
-        if let Some(known) = bindings.values[usize::from(index)].replace(value) {
-            return known == value && self.solve(rest, bindings);
-        }
-        let node = self.pattern.node(index);
-        let (Kind::Apply(op), Some(inst)) = (node.kind, value.as_inst()) else {
-            return self.fits_leaf(index, value) && self.solve(rest, bindings);
+    fn parts<'a>(&'a self, node: &'a Node, op: Op, inst: Inst) -> Option<Parts<'a, impl Deref<Target = [Value]>>> {
+        let (operation, operands) = self.as_op(op, inst)?;
+        let nodes = match node.operands() {
+            [nodes @ .., last] if self.pattern.leaf(*last) == Some(&Leaf::Rest) => nodes,
+            nodes if nodes.len() == operands.len() => nodes,
+            _ => return None,
         };
-        let Some((operation, mut operands)) = self.parts(op, inst) else { return false };
-        let is_open = node.operands().last().is_some_and(|&last| self.pattern.leaf(last) == Some(&Leaf::Rest));
-        let wanted = &node.operands()[..usize::from(node.arity) - usize::from(is_open)];
-        if !operation.flags.contains(node.flags)
-            || (node.one_use && !self.f.has_one_use(inst))
-            || if is_open { operands.len() < wanted.len() } else { operands.len() != wanted.len() }
-        {
-            return false;
+        if operands.len() < nodes.len() {
+            return None;
         }
-        let attempt = |operation, operands: &[Value]| {
-            let mut bindings = bindings;
-            let more = wanted.iter().copied().zip(operands.iter().copied()).rev();
-            bindings.take_predicate(node, operation)
-                && self.solve(&rest.iter().copied().chain(more).collect::<Vec<_>>(), bindings)
-        };
-        if attempt(operation, &operands) {
-            return true;
-        }
-        let commutes = op.commutes() || (op == Op::Inst(Opcode::Phi) && operands.len() == 2);
-        commutes && (operands[0] != operands[1] || operation != operation.swapped()) && {
-            operands.swap(0, 1);
-            attempt(operation.swapped(), &operands)
-        }
+        let is_commutative = op.commutes() || (op == Op::Inst(Opcode::Phi) && operands.len() == 2);
+        let commutes = is_commutative && (operands[0] != operands[1] || operation != operation.swapped());
+        Some(Parts { operation, operands, nodes, commutes })
     }
 
     /// A constant that is computed, or depends on a type, is compared once all else is bound.
@@ -99,6 +55,24 @@ impl Matcher<'_> {
             _ => node.kind == Kind::Variable,
         }
     }
+}
+
+impl PatternMatcher<'_> {
+    pub fn matches(&self, inst: Inst) -> bool {
+        let root = self.pattern.source;
+        if !matches!(self.pattern.node(root).kind, Kind::Apply(op) if self.as_op(op, inst).is_some()) {
+            return false;
+        }
+        let mut bindings = Bindings::default();
+        loop {
+            if bindings.attempt(self, root, inst) && self.accepts(&bindings) {
+                return true;
+            }
+            if !bindings.next_order() {
+                return false;
+            }
+        }
+    }
 
     /// A number, a null pointer or a vector of such.
     fn is_plain_constant(&self, value: Value) -> bool {
@@ -115,8 +89,9 @@ impl Matcher<'_> {
     }
 
     /// The operation and the operands as a pattern lists them, if the instruction is of this kind.
-    fn parts(&self, op: Op, inst: Inst) -> Option<(Operation, Vec<Value>)> {
-        let (f, mut operation) = (self.f, *self.f.operation(inst));
+    fn as_op(&self, op: Op, inst: Inst) -> Option<(Operation, Vec<Value>)> {
+        let f = self.f;
+        let mut operation = *f.operation(inst);
         let operands = match op {
             Op::Inst(wanted)
                 if operation.opcode.is_call_like() && [Opcode::Call, operation.opcode].contains(&wanted) =>
@@ -124,7 +99,7 @@ impl Matcher<'_> {
                 &f.operands(inst)[..=operation.arg_count()]
             }
             Op::Inst(wanted) if wanted.name() != operation.opcode.name() => return None,
-            Op::Inst(Opcode::Phi) => return Some((operation, f.incoming(inst).map(|entry| entry.0).collect())),
+            Op::Inst(Opcode::Phi) => return Some((operation, f.incoming(inst).map(|(value, _)| value).collect())),
             Op::Inst(_) => f.operands(inst),
             Op::Call(wanted) if f.intrinsic(self.m, inst) != Some(wanted) => return None,
             Op::Call(_) if op.takes_strict() => {

@@ -13,7 +13,7 @@ use inbounds_text::{Options, Places, Printer};
 use rustc_hash::FxHashMap;
 
 use crate::matches::{Line, line_around};
-use matcher::Matcher;
+use matcher::PatternMatcher;
 
 #[derive(Debug)]
 pub struct Pattern {
@@ -52,11 +52,14 @@ impl Pattern {
     pub(crate) fn lines(&self, name: &str, source: &[u8], most: usize) -> Result<Vec<Line>, Fault> {
         let m = inbounds_formats::read(source, &Options { name, ..Options::default() }, None, true)?;
         let places = OnceCell::new();
-        let (mut hits, mut numbers) = (Vec::new(), 0..);
+        let mut hits = Vec::new();
+        let mut numbers = 0_usize..;
         for &id in m.globals() {
-            let number =
-                m.name(id).is_empty().then(|| numbers.next()).flatten().map(|number: usize| number.to_string());
-            let Some(f) = m.body(id).filter(|_| hits.len() < most) else { continue };
+            if hits.len() >= most {
+                break;
+            }
+            let number = if m.name(id).is_empty() { numbers.next().map(|number| number.to_string()) } else { None };
+            let Some(f) = m.body(id) else { continue };
             let found = self.instructions(&m, f);
             if found.is_empty() {
                 continue;
@@ -64,11 +67,12 @@ impl Pattern {
             let name = number.as_ref().map_or(m.name(id), String::as_bytes);
             let places = places.get_or_init(|| (!inbounds_bitcode::is_bitcode(source)).then(|| Places::new(source)));
             let place = places.as_ref().and_then(|places| places.of(name));
-            let (offsets, mut printer) = (place.as_ref().map(|place| align(f, &place.1)).unwrap_or_default(), None);
+            let offsets = place.as_ref().map(|(_, written)| align(f, written)).unwrap_or_default();
+            let mut printer = None;
             for inst in found {
                 let offset = offsets.get(&inst).copied();
                 hits.push(Hit {
-                    offset: offset.or(place.as_ref().map(|place| place.0)),
+                    offset: offset.or(place.as_ref().map(|&(start, _)| start)),
                     printed: offset
                         .is_none()
                         .then(|| printer.get_or_insert_with(|| Printer::alone(&m, f)).instruction(inst)),
@@ -85,8 +89,11 @@ impl Pattern {
             let q = Query::new(m, f);
             // In code that cannot run, a value may be made of itself, and nothing is known about it.
             let is_reachable = dom.as_ref().is_some_and(|dom| dom.is_reachable(f.block_of(inst)));
-            let q = dom.as_ref().filter(|_| is_reachable).map_or(q, |dom| q.with_dom(dom).at(inst));
-            self.choices.iter().any(|pattern| Matcher { pattern, m, f, q, is_reachable }.matches(inst))
+            let q = match &dom {
+                Some(dom) if is_reachable => q.with_dom(dom).at(inst),
+                _ => q,
+            };
+            self.choices.iter().any(|pattern| PatternMatcher { pattern, m, f, q, is_reachable }.matches(inst))
         };
         f.all_insts().filter(|&inst| matches(inst)).collect()
     }
@@ -96,16 +103,18 @@ impl Pattern {
 fn align(f: &Function, written: &[(usize, Opcode)]) -> FxHashMap<Inst, usize> {
     let without = |skipped: Option<Opcode>| {
         let insts = f.all_insts().filter(move |&inst| Some(f.opcode(inst)) != skipped);
-        let starts = written.iter().filter(move |start| Some(start.1) != skipped);
-        let agree = insts.clone().map(|inst| f.opcode(inst).name()).eq(starts.clone().map(|start| start.1.name()));
-        agree.then(|| insts.zip(starts.map(|start| start.0)).collect())
+        let starts = written.iter().filter(move |&&(_, opcode)| Some(opcode) != skipped);
+        let agree = insts.clone().map(|inst| f.opcode(inst).name()).eq(starts.clone().map(|(_, opcode)| opcode.name()));
+        agree.then(|| insts.zip(starts.map(|&(offset, _)| offset)).collect())
     };
     without(None).or_else(|| without(Some(Opcode::Call))).unwrap_or_default()
 }
 
 fn lines_of_hits(text: &[u8], mut hits: Vec<Hit>) -> impl Iterator<Item = Line> {
     hits.sort_by_key(|hit| hit.offset);
-    let (mut number, mut counted, mut shown_end) = (1, 0, 0);
+    let mut number = 1;
+    let mut counted = 0;
+    let mut shown_end = 0;
     hits.into_iter().filter_map(move |Hit { offset, printed, function }| {
         if let Some(offset) = offset {
             number += memchr::memchr_iter(b'\n', &text[std::mem::replace(&mut counted, offset)..offset]).count();

@@ -1,4 +1,8 @@
 //! The functions of `math.h` that never set `errno`, and the powers that need no call.
+//!
+//! ```text
+//! pow(x, 2.0)    =>    fmul x, x    ; if the call does not write errno
+//! ```
 
 use inbounds_ir::{Float, Inst, Intrinsic, Opcode, Value};
 
@@ -35,7 +39,10 @@ impl Combiner<'_> {
     pub(in crate::combine) fn power(&mut self, inst: Inst, base: Value, exponent: Value) -> Option<Value> {
         let flags = self.f.operation(inst).flags;
         let ty = self.ty(inst);
-        let kind = self.m.scalar_type(ty).float_kind().filter(|_| self.has_plain_floats)?;
+        if !self.has_plain_floats {
+            return None;
+        }
+        let kind = self.m.scalar_type(ty).float_kind()?;
         let is = |value, wanted| self.m.as_float(self.m.splat_lane(value)) == Some(Float::from_f64(kind, wanted));
         let one = self.m.const_float(Float::one(kind));
         let one = if ty.is_vector() { self.m.splat(ty, one) } else { one };

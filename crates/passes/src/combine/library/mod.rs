@@ -1,4 +1,8 @@
 //! Calls of the C library.
+//!
+//! ```text
+//! isdigit(c)    =>    zext ((c - '0') <u 10)
+//! ```
 
 mod math;
 mod output;
@@ -58,7 +62,7 @@ impl<'a> Combiner<'a> {
     }
 
     fn constant_bytes(&self, pointer: Value) -> Option<&'a [u8]> {
-        constant_string(self.m, Some(pointer).filter(|pointer| pointer.is_constant())?)
+        constant_string(self.m, pointer)
     }
 
     fn copy_bytes(&mut self, intrinsic: Intrinsic, to: Value, from: Value, len: Value) {

@@ -1,6 +1,10 @@
 //! Formatted output with a format that needs no formatting.
+//!
+//! ```text
+//! printf("%s\n", s)    =>    puts(s)    ; if the result is not used
+//! ```
 
-use inbounds_ir::{Flags, Inst, Intrinsic, Operation, Type, Value};
+use inbounds_ir::{Align, Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use crate::combine::Combiner;
 use crate::edit::Build;
@@ -24,15 +28,17 @@ impl Combiner<'_> {
             }
             (b"sprintf", b"%s", &[to, _, from]) if self.ty(from) == Type::PTR => match self.text(from) {
                 Some(text) => Some(self.print_constant(to, from, text.len())),
+                None if is_used => None,
                 None => {
-                    (!is_used).then(|| self.call_library("strcpy", Type::PTR, &[to, from]))?.map(|_| self.m.poison(int))
+                    self.call_library("strcpy", Type::PTR, &[to, from])?;
+                    Some(self.m.poison(int))
                 }
             },
             (b"sprintf", b"%c", &[to, _, x]) if self.ty(x) == int => {
-                let byte = self.cast(inbounds_ir::Opcode::Trunc, x, Type::I8);
+                let byte = self.cast(Opcode::Trunc, x, Type::I8);
                 let end = self.step_bytes(to, 1, Flags::INBOUNDS);
-                self.insert(Operation::store(inbounds_ir::Align::ONE), &[byte, to]);
-                self.insert(Operation::store(inbounds_ir::Align::ONE), &[self.m.zero(Type::I8), end]);
+                self.store(byte, to, Align::ONE);
+                self.store(self.m.zero(Type::I8), end, Align::ONE);
                 Some(self.m.int(int, 1))
             }
             _ => None,

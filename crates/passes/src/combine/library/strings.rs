@@ -1,4 +1,8 @@
 //! The functions of `string.h`.
+//!
+//! ```text
+//! strcpy(to, "ab")    =>    memcpy(to, "ab", 3)
+//! ```
 
 use inbounds_ir::{Align, Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 
@@ -89,7 +93,8 @@ impl Combiner<'_> {
             (b"strncpy", &[to, from, len]) => {
                 match self.text(from)?.len() {
                     0 => self.copy_bytes(Intrinsic::MemSet, to, m.zero(Type::I8), len),
-                    known => (count(len)? <= known + 1).then(|| self.copy_bytes(Intrinsic::MemCpy, to, from, len))?,
+                    known if count(len)? <= known + 1 => self.copy_bytes(Intrinsic::MemCpy, to, from, len),
+                    _ => return None,
                 }
                 to
             }
@@ -115,7 +120,7 @@ impl Combiner<'_> {
     }
 
     fn first_byte(&mut self, pointer: Value, ty: Type) -> Value {
-        let byte = self.insert(Operation::load(Type::I8, Align::ONE), &[pointer]);
+        let byte = self.load(Type::I8, pointer, Align::ONE);
         self.cast(Opcode::ZExt, byte.into(), ty)
     }
 
@@ -127,7 +132,9 @@ impl Combiner<'_> {
     }
 
     fn compare_bytes(&mut self, inst: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
-        let (a, b, ty, is_text) = (args[0], args[1], self.ty(inst), name.starts_with(b"str"));
+        let &[a, b, ..] = args else { return None };
+        let ty = self.ty(inst);
+        let is_text = name.starts_with(b"str");
         let len = args.get(2).map_or(Some(u64::MAX), |&len| self.m.as_u64(len));
         if a == b || len == Some(0) {
             return Some(self.m.zero(ty));

@@ -15,7 +15,7 @@ impl Match {
     fn lane_count(&self, c: &Combiner, index: u8) -> u64 {
         let node = self.rule.node(index);
         if node.kind == Kind::Variable
-            && let Some(Constant::Aggregate(lanes)) = c.m.constant(self.value(index))
+            && let Some(Constant::Aggregate(lanes)) = c.m.constant(self.bindings.value(index))
         {
             return lanes.len() as u64;
         }
@@ -26,16 +26,19 @@ impl Match {
         (0..self.lane_count(c, guard)).all(|lane| self.evaluate(c, guard, lane).is_some_and(|holds| holds.is_one()))
     }
 
-    /// Binds the outermost constant nodes under `index`.
-    pub fn fold_constants(&mut self, c: &Combiner, index: u8) -> Option<()> {
+    /// Binds the outermost constant nodes under `index`. Whether all of them have a value.
+    pub fn fold_constants(&mut self, c: &Combiner, index: u8) -> bool {
         let node = self.rule.node(index);
         if !node.is_constant {
-            return node
-                .operands()
-                .iter()
-                .filter(|_| index > self.rule.source)
-                .try_for_each(|&operand| self.fold_constants(c, operand));
+            return index <= self.rule.source || node.operands().iter().all(|&operand| self.fold_constants(c, operand));
         }
+        let Some(value) = self.constant(c, index) else { return false };
+        self.bindings.bind(index, value);
+        true
+    }
+
+    fn constant(&self, c: &Combiner, index: u8) -> Option<Value> {
+        let node = self.rule.node(index);
         let ty = self.ty(node.ty);
         let lane = |lane| {
             let bits = self.evaluate(c, index, lane)?;
@@ -44,13 +47,11 @@ impl Match {
                 None => c.m.const_int(bits),
             })
         };
-        let value = match self.lane_count(c, index) {
-            1 if ty.is_vector() => c.m.splat(ty, lane(0)?),
-            1 => lane(0)?,
-            _ => fold::build(c.m, ty, lane)?,
-        };
-        self.bind(index, value);
-        Some(())
+        match self.lane_count(c, index) {
+            1 if ty.is_vector() => Some(c.m.splat(ty, lane(0)?)),
+            1 => lane(0),
+            _ => fold::build(c.m, ty, lane),
+        }
     }
 
     fn float(&self, c: &Combiner, index: u8, bits: &Int) -> Option<Float> {
@@ -69,7 +70,7 @@ impl Match {
         let count = |count: u32| Int::new(width, count.into());
         Some(match (node.kind, &args[..]) {
             (Kind::Variable, _) => {
-                let scalar = defined_lane(c, self.value(index), lane)?;
+                let scalar = defined_lane(c, self.bindings.value(index), lane)?;
                 c.m.as_int(scalar).or_else(|| Some(c.m.as_float(scalar)?.to_int_bits()))?
             }
             (Kind::Literal(Literal::Real(real)), _) => {
@@ -82,13 +83,12 @@ impl Match {
                 fold::int_binary(opcode, node.flags, a, b)?
             }
             (Kind::Apply(Op::Inst(Opcode::ICmp)), [a, b]) => Int::from_bool(
-                IntPredicate::ALL[usize::from(node.predicate.resolve(Opcode::ICmp, self.predicates))].evaluate(a, b),
+                IntPredicate::ALL[usize::from(self.bindings.predicate(node, Opcode::ICmp))].evaluate(a, b),
             ),
             (Kind::Apply(Op::Inst(Opcode::FCmp)), [a, b]) => {
                 let order = self.float(c, node.args[0], a)?.compare(self.float(c, node.args[1], b)?);
                 Int::from_bool(
-                    FloatPredicate::ALL[usize::from(node.predicate.resolve(Opcode::FCmp, self.predicates))]
-                        .holds_for(order),
+                    FloatPredicate::ALL[usize::from(self.bindings.predicate(node, Opcode::FCmp))].holds_for(order),
                 )
             }
             (Kind::Apply(Op::Inst(Opcode::ZExt | Opcode::Trunc)), [a]) => a.zext_or_trunc(width),

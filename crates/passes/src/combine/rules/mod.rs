@@ -1,4 +1,11 @@
 //! Applies the rules of `crates/passes/rules`.
+//!
+//! ```text
+//! add (-x), y => sub y, x
+//! ```
+//!
+//! The build compiles the rules into a table and a decision tree. The first rule is applied whose source matches, whose
+//! guards hold, and whose target takes no more instructions than die.
 
 mod constants;
 mod matcher;
@@ -23,7 +30,8 @@ impl Combiner<'_> {
             Opcode::Call => self.f.intrinsic(self.m, inst).map(Op::Call),
             Opcode::ExtractValue => {
                 let call = self.f.defined_by(self.f.operand(inst, 0), Opcode::Call)?;
-                self.f.intrinsic(self.m, call).filter(|_| !self.f.operand(inst, 1).is_zero()).map(Op::Overflow)
+                let intrinsic = self.f.intrinsic(self.m, call)?;
+                (!self.f.operand(inst, 1).is_zero()).then_some(Op::Overflow(intrinsic))
             }
             opcode => Some(Op::Inst(opcode)),
         }
@@ -75,7 +83,9 @@ impl Combiner<'_> {
         let mut seen = [Value::NONE; 12];
         let mut count = 3;
         let mut shown = 0;
-        seen.iter_mut().zip(first_three(inst, op)).for_each(|(slot, operand)| *slot = operand);
+        for (slot, operand) in seen.iter_mut().zip(first_three(inst, op)) {
+            *slot = operand;
+        }
         for operand in first_three(inst, op).filter_map(Value::as_inst) {
             let Some(op) = self.rule_op(operand) else { continue };
             for inner in first_three(operand, op) {
@@ -96,27 +106,34 @@ impl Combiner<'_> {
             if rule.node(guard).is_constant {
                 found.holds_in_all_lanes(self, guard)
             } else {
-                self.ask(found, guard) == Some(true)
+                self.is_provable(found, guard)
             }
         };
+        let frees_enough = |found: &Match| {
+            let kept: Values = (0..rule.source)
+                .filter(|node| rule.kept >> node & 1 != 0)
+                .map(|node| found.bindings.value(node))
+                .collect();
+            self.dying(root, &kept) >= rule.created.into()
+        };
         found.has_usable_types(self)
-            && (rule.created <= 1 || {
-                let kept: Values =
-                    (0..rule.source).filter(|node| rule.kept >> node & 1 != 0).map(|node| found.value(node)).collect();
-                self.dying(root, &kept) >= rule.created.into()
-            })
+            && (rule.created <= 1 || frees_enough(found))
             && rule.guards.iter().all(|&guard| holds(found, guard))
-            && found.fold_constants(self, rule.target).is_some()
+            && found.fold_constants(self, rule.target)
     }
 
-    fn ask(&self, found: &mut Match, guard: u8) -> Option<bool> {
+    /// Whether the analyses show that a guard about variables holds.
+    fn is_provable(&self, found: &mut Match, guard: u8) -> bool {
         let node = found.rule.node(guard);
         let q = self.q();
-        found.fold_constants(self, guard)?;
-        let [a, b] = [node.args[0], node.args[usize::from(node.arity > 1)]].map(|operand| found.value(operand));
-        Some(match node.kind {
-            Kind::Test(Test::PowerOfTwo) => q.is_power_of_two(a, false),
-            Kind::Test(Test::PowerOfTwoOrZero) => q.is_power_of_two(a, true),
+        if !found.fold_constants(self, guard) {
+            return false;
+        }
+        let [a, b] =
+            [node.args[0], node.args[usize::from(node.arity > 1)]].map(|operand| found.bindings.value(operand));
+        match node.kind {
+            Kind::Test(Test::PowerOfTwo) => q.is_power_of_two(a),
+            Kind::Test(Test::PowerOfTwoOrZero) => q.is_power_of_two_or_zero(a),
             Kind::Test(Test::Disjoint) => q.are_disjoint(a, b),
             Kind::Test(Test::NotPoison) => q.is_not_poison(a),
             Kind::Test(Test::NotUndef) => q.is_not_undef(a),
@@ -128,26 +145,29 @@ impl Combiner<'_> {
             Kind::Test(Test::Varies) => !a.is_constant(),
             Kind::Test(Test::Prefers) => self.prefers(self.ty(a), self.ty(b)),
             Kind::Apply(Op::Inst(Opcode::ICmp)) => {
-                let predicate = IntPredicate::ALL[usize::from(node.predicate.resolve(Opcode::ICmp, found.predicates))];
+                let predicate = IntPredicate::ALL[usize::from(found.bindings.predicate(node, Opcode::ICmp))];
                 match predicate {
                     IntPredicate::Sge if b.is_zero() => q.is_non_negative(a),
                     IntPredicate::Ne if b.is_zero() => q.is_non_zero(a),
                     _ => self.is_known(predicate, a, b) == Some(true),
                 }
             }
-            _ => return None,
-        })
+            _ => false,
+        }
     }
 
     fn instantiate(&mut self, found: &mut Match, index: u8) -> Value {
         let node = found.rule.node(index);
-        let (Kind::Apply(op), false) = (node.kind, found.is_bound(index)) else { return found.value(index) };
+        let op = match node.kind {
+            Kind::Apply(op) if !found.bindings.is_bound(index) => op,
+            _ => return found.bindings.value(index),
+        };
         let mut args: Values = node.operands().iter().map(|&operand| self.instantiate(found, operand)).collect();
         let ty = found.ty(node.ty);
-        let flags = node.flags | node.optional & found.optional;
+        let flags = node.flags | node.optional & found.bindings.optional;
         let value = match op {
             Op::Inst(opcode) => {
-                let number = usize::from(node.predicate.resolve(opcode, found.predicates));
+                let number = usize::from(found.bindings.predicate(node, opcode));
                 let widths = [found.rule.node(node.args[0]).ty, node.ty].map(|ty| found.width(self, ty));
                 let operation = Op::for_widths(opcode, widths[0], widths[1]).map(|actual| match actual {
                     Opcode::ICmp => Operation::icmp(IntPredicate::ALL[number], ty).with_flags(flags),
@@ -158,7 +178,9 @@ impl Combiner<'_> {
                 operation.map_or(args[0], |operation| self.build(operation, &args))
             }
             Op::Call(intrinsic) => {
-                args.extend(op.takes_strict().then_some(Value::bool(flags.contains(STRICT))));
+                if op.takes_strict() {
+                    args.push(Value::bool(flags.contains(STRICT)));
+                }
                 self.intrinsic(intrinsic, flags & Flags::FAST, ty, &args)
             }
             Op::Overflow(intrinsic) => {
@@ -166,7 +188,7 @@ impl Combiner<'_> {
                 self.build(Operation::new(Opcode::ExtractValue, ty), &[pair, self.m.int(Type::I32, 1)])
             }
         };
-        found.bind(index, value);
+        found.bindings.bind(index, value);
         value
     }
 }

@@ -1,4 +1,8 @@
 //! Simplifies a vector when only some of its lanes matter.
+//!
+//! ```text
+//! insertelement (insertelement v, x, 0), y, 0    =>    insertelement v, y, 0
+//! ```
 
 use inbounds_ir::{Opcode, Value};
 
@@ -9,12 +13,19 @@ use crate::edit::Build;
 impl Combiner<'_> {
     /// A simpler value that agrees in the `wanted` lanes. The others may become poison.
     pub(super) fn demand_lanes(&mut self, value: Value, wanted: u64, depth: u32) -> Option<Value> {
-        let count = self.lane_count(value).filter(|_| !value.is_poison())?;
-        let (wanted, is_wanted) = (wanted & u64::MAX >> (64 - count), |lane: u64| wanted >> lane & 1 != 0);
+        if value.is_poison() {
+            return None;
+        }
+        let count = self.lane_count(value)?;
+        let wanted = wanted & u64::MAX >> (64 - count);
+        let is_wanted = |lane: u64| wanted >> lane & 1 != 0;
         if wanted == 0 {
             return Some(self.m.poison(self.ty(value)));
         }
-        let inst = value.as_inst().filter(|_| depth <= 2 * MAX_DEPTH)?;
+        if depth > 2 * MAX_DEPTH {
+            return None;
+        }
+        let inst = value.as_inst()?;
         let (operation, mut operands) = self.parts(inst);
         let mut demands = [wanted; 5];
         match operation.opcode {
@@ -28,7 +39,8 @@ impl Combiner<'_> {
             Opcode::ShuffleVector => {
                 let (first, second, mask) = self.as_shuffle(value)?;
                 let inputs = self.lane_count(first)?;
-                let needed: Mask = (0..).zip(&mask).map(|(lane, from)| from.filter(|_| is_wanted(lane))).collect();
+                let needed: Mask =
+                    (0..).zip(&mask).map(|(lane, &from)| if is_wanted(lane) { from } else { None }).collect();
                 for (source, start) in [(first, 0), (second, inputs)] {
                     if inputs == count
                         && (0..).zip(&needed).all(|(lane, from)| from.is_none_or(|from| from == lane + start))

@@ -1,4 +1,8 @@
 //! Lanes: `extractelement`, `insertelement`, `shufflevector`, and the operations that they can move across.
+//!
+//! ```text
+//! extractelement (add v, <1, 2>), 1    =>    add (extractelement v, 1), 2
+//! ```
 
 mod demanded_lanes;
 mod shuffle;
@@ -131,12 +135,13 @@ impl Combiner<'_> {
         });
         let mask: Mask = traced.collect::<Option<_>>()?;
         let splats_already = self.f.defined_by(self.f.operand(inst, 0), Opcode::ShuffleVector).is_some();
-        (self.dying(inst, &[scalar]) > 2 || (splats_already && self.dying(inst, &[scalar]) == 2)).then(|| {
-            let poison = self.m.poison(ty);
-            let first =
-                self.build(Operation::new(Opcode::InsertElement, ty), &[poison, scalar, self.m.zero(Type::I64)]);
-            self.build_shuffle(first, poison, &mask)
-        })
+        let least_dying = if splats_already { 2 } else { 3 };
+        if self.dying(inst, &[scalar]) < least_dying {
+            return None;
+        }
+        let poison = self.m.poison(ty);
+        let first = self.build(Operation::new(Opcode::InsertElement, ty), &[poison, scalar, self.m.zero(Type::I64)]);
+        Some(self.build_shuffle(first, poison, &mask))
     }
 
     /// An operation on equal shuffles becomes a shuffle of the operation.
@@ -166,21 +171,29 @@ impl Combiner<'_> {
         // Shuffles move into a `select` with a constant arm, whose lanes are not poison where the mask is.
         let stays = self.f.opcode(inst) == Opcode::Select
             && (shuffles == 1 || mask.iter().any(|lane| lane.is_none_or(|lane| lane >= count)));
-        (!stays && self.dying(inst, &operands) >= 2 && (shuffles > 1 || count <= mask.len() as u64)).then(|| {
-            let ty = self.vector_of(inst.into(), count as usize);
-            let result = self.rebuild(inst, ty, &operands);
-            self.build_shuffle(result, self.m.poison(ty), &mask)
-        })
+        let widens = shuffles <= 1 && count > mask.len() as u64;
+        if stays || widens || self.dying(inst, &operands) < 2 {
+            return None;
+        }
+        let ty = self.vector_of(inst.into(), count as usize);
+        let result = self.rebuild(inst, ty, &operands);
+        Some(self.build_shuffle(result, self.m.poison(ty), &mask))
     }
 
     /// A constant of `count` lanes that `mask` turns into `value`.
     fn unshuffled_constant(&self, value: Value, mask: &Mask, count: u64) -> Option<Value> {
+        if !self.is_immediate(value) {
+            return None;
+        }
         let poison = self.m.poison(self.m.scalar_type(self.ty(value)));
-        let mut lanes = vec![poison; Some(count).filter(|_| self.is_immediate(value))? as usize];
+        let mut lanes = vec![poison; count as usize];
         for (lane, from) in (0..).zip(mask) {
             if let Some(slot) = from.and_then(|from| lanes.get_mut(from as usize)) {
                 let wanted = self.m.member(value, lane)?;
-                *slot = (*slot == poison || *slot == wanted).then_some(wanted)?;
+                if *slot != poison && *slot != wanted {
+                    return None;
+                }
+                *slot = wanted;
             }
         }
         Some(self.m.aggregate(self.vector_of(value, lanes.len()), &lanes))

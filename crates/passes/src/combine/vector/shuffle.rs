@@ -1,11 +1,14 @@
-//! `shufflevector`.
+//! `shufflevector`: merges it with what makes its operands, and drops the lanes that it does not take.
+//!
+//! ```text
+//! shufflevector (add v, <1, 2>), (add v, <3, 4>), <0, 3>    =>    add v, <1, 4>
+//! ```
 
 use inbounds_ir::{Flags, Inst, Opcode, Operation, Value};
 use smallvec::SmallVec;
 
 use super::Mask;
 use crate::combine::Combiner;
-use crate::combine::builder::Values;
 use crate::edit::Build;
 
 /// One side of a blend, as an operation with a constant.
@@ -64,8 +67,10 @@ impl Combiner<'_> {
             let count = self.lane_count(source).filter(|&count| from < count && source != inst)?;
             let position = sources.iter().position(|&known| known == source).unwrap_or(sources.len());
             if position == sources.len() {
-                (position < 2 && sources.iter().all(|&known| self.ty(known) == self.ty(source)))
-                    .then(|| sources.push(source))?;
+                if position == 2 || sources.iter().any(|&known| self.ty(known) != self.ty(source)) {
+                    return None;
+                }
+                sources.push(source);
             }
             mask.push(Some(position as u64 * count + from));
         }
@@ -89,13 +94,17 @@ impl Combiner<'_> {
         for lane in 0..self.lane_count(inst)? {
             match self.q().trace_lane(inst.into(), lane) {
                 (found, _) if found.is_poison() => {}
-                (vector, Some(from)) => (from == lane && *base.get_or_insert(vector) == vector).then_some(())?,
-                (scalar, None) => inserted.replace((scalar, lane)).is_none().then_some(())?,
+                (vector, Some(from)) if from == lane && base.is_none_or(|base| base == vector) => base = Some(vector),
+                (scalar, None) if inserted.is_none() => inserted = Some((scalar, lane)),
+                _ => return None,
             }
         }
         let (scalar, lane) = inserted?;
         let ty = self.ty(inst);
-        let base = Some(base.unwrap_or(self.m.poison(ty))).filter(|&base| self.ty(base) == ty && base != inst)?;
+        let base = base.unwrap_or(self.m.poison(ty));
+        if self.ty(base) != ty || base == inst {
+            return None;
+        }
         Some(self.build(
             Operation::new(Opcode::InsertElement, ty),
             &[base, scalar, self.m.int(inbounds_ir::Type::I64, lane as i64)],
@@ -148,8 +157,15 @@ impl Combiner<'_> {
         if !(0..).zip(mask).all(|(lane, from)| from.is_none_or(|from| from % count == lane)) {
             return None;
         }
-        let (a, b) = (self.as_side(first).and_then(|a| Some((a, self.restated(second, a)?))))
-            .or_else(|| self.as_side(second).and_then(|b| Some((self.restated(first, b)?, b))))?;
+        let like_first = || {
+            let a = self.as_side(first)?;
+            Some((a, self.restated(second, a)?))
+        };
+        let like_second = || {
+            let b = self.as_side(second)?;
+            Some((self.restated(first, b)?, b))
+        };
+        let (a, b) = like_first().or_else(like_second)?;
         if a.is_constant_first != b.is_constant_first
             || (a.variable != b.variable && self.dying(inst, &[a.variable, b.variable]) < 2)
         {
@@ -160,13 +176,16 @@ impl Combiner<'_> {
         let constant = self.build_shuffle(a.constant, b.constant, &full);
         let variable =
             if a.variable == b.variable { a.variable } else { self.build_shuffle(a.variable, b.variable, &full) };
-        let operands: Values = if a.is_constant_first { [constant, variable] } else { [variable, constant] }[..].into();
-        Some(self.flagged(a.opcode, a.flags & b.flags, operands[0], operands[1]))
+        let (left, right) = if a.is_constant_first { (constant, variable) } else { (variable, constant) };
+        Some(self.flagged(a.opcode, a.flags & b.flags, left, right))
     }
 
     /// A `select` on constant lanes is a shuffle.
     pub(in crate::combine) fn select_as_shuffle(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
-        let count = self.lane_count(condition).filter(|_| condition.is_constant())?;
+        if !condition.is_constant() {
+            return None;
+        }
+        let count = self.lane_count(condition)?;
         let pick = |lane| {
             self.m.member(condition, lane)?.as_bool().map(|is_first| Some(if is_first { lane } else { lane + count }))
         };
