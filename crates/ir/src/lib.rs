@@ -5,6 +5,7 @@
 //! differ between runs, so nothing may depend on their order.
 
 mod attribute;
+pub mod batches;
 mod constant;
 mod context;
 mod dialect;

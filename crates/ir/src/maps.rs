@@ -123,6 +123,10 @@ impl<K: Handle> HandleSet<K> {
         self.0.get(key) == Some(&true)
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.0.values().contains(&true)
+    }
+
     /// Whether the handle is new to the set.
     #[inline]
     pub fn insert(&mut self, key: K) -> bool {

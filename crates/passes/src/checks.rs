@@ -4,7 +4,7 @@ use inbounds_analysis::call_graph::references;
 use inbounds_ir::{AttrKind, GlobalId, Module};
 use inbounds_target::intrinsics::unimplemented_lowering;
 
-use crate::context::Log;
+use crate::log::Log;
 
 /// `verify`
 pub fn verify(m: &mut Module, log: &mut Log) {

@@ -5,69 +5,9 @@ use std::sync::Arc;
 use inbounds_ir::{AttrKind, DomTree, Function, FunctionInfo, Inst, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::manager::Callees;
-
-/// What passes have to tell the user.
-#[derive(Default)]
-pub struct Log {
-    /// The pass, what it counts, and the count.
-    pub counters: Vec<(&'static str, &'static str, u64)>,
-    /// Text for standard error. It appears in the module's order, whatever the threads do.
-    pub text: Vec<u8>,
-    pub drawings: Vec<crate::Drawing>,
-    /// `None` unless remarks are wanted.
-    pub remarks: Option<Vec<Remark>>,
-    pub pass: &'static str,
-    /// Why the pipeline cannot go on.
-    pub failure: Option<String>,
-}
-
-/// Something that a pass did, or could not do, at one place.
-pub struct Remark {
-    pub pass: &'static str,
-    pub is_success: bool,
-    /// The place in the source, or else the function, and the message.
-    pub text: String,
-}
-
-impl Log {
-    /// Adds to a figure of `-stats`.
-    pub fn count(&mut self, what: &'static str, amount: usize) {
-        if amount > 0 {
-            self.add(self.pass, what, amount as u64);
-        }
-    }
-
-    /// The sum of all figures, which grows with every change that is counted.
-    pub fn total(&self) -> u64 {
-        self.counters.iter().map(|entry| entry.2).sum()
-    }
-
-    pub fn remark(&mut self, m: &Module, f: &Function, inst: Inst, is_success: bool, message: std::fmt::Arguments) {
-        if let Some(remarks) = &mut self.remarks {
-            let place = f.location(inst).and_then(|location| crate::edit::debug_info::describe_location(m, location));
-            let place = place.unwrap_or_else(|| format!("@{}", String::from_utf8_lossy(m.name(f.id()))));
-            remarks.push(Remark { pass: self.pass, is_success, text: format!("{place}: {message}") });
-        }
-    }
-
-    fn add(&mut self, pass: &'static str, what: &'static str, amount: u64) {
-        match self.counters.iter_mut().find(|entry| entry.1 == what && entry.0 == pass) {
-            Some(entry) => entry.2 += amount,
-            None => self.counters.push((pass, what, amount)),
-        }
-    }
-
-    pub fn absorb(&mut self, other: Log) {
-        other.counters.into_iter().for_each(|(pass, what, amount)| self.add(pass, what, amount));
-        self.failure = self.failure.take().or(other.failure);
-        self.text.extend(other.text);
-        self.drawings.extend(other.drawings);
-        if let Some(remarks) = other.remarks {
-            self.remarks.get_or_insert_default().extend(remarks);
-        }
-    }
-}
+use crate::log::Log;
+use crate::loops::nest::Nest;
+use crate::manager::{Callees, Chain};
 
 /// What lasts from one pass over a function to the next.
 pub struct FunctionState {
@@ -76,7 +16,7 @@ pub struct FunctionState {
     pub log: Log,
     /// The longest chain of functions that were merged into this one only because they had one caller.
     pub merged_depth: u32,
-    pub chain: crate::ipo::inline::Chain,
+    pub chain: Chain,
     /// The calls that the inliner has looked at, and how many of their operands were known then.
     pub judged_calls: FxHashMap<Inst, usize>,
     /// The calls that it cannot consider, once a remark has said so.
@@ -87,7 +27,7 @@ pub struct FunctionState {
     pub is_numbered: bool,
     dom: Option<(u64, Arc<DomTree>)>,
     /// The loops, with the version of the control flow that they describe.
-    pub nest: Option<(u64, Option<crate::loops::nest::Nest>)>,
+    pub nest: Option<(u64, Option<Nest>)>,
 }
 
 impl FunctionState {

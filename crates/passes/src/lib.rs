@@ -5,6 +5,7 @@ mod combine;
 mod context;
 mod edit;
 mod ipo;
+mod log;
 mod loops;
 mod lower;
 mod manager;
@@ -14,7 +15,7 @@ mod print;
 mod scalar;
 mod vectorize;
 
-pub use context::Remark;
+pub use log::Remark;
 pub use manager::{Observer, Outcome, PassRun, run, running_pass, settle};
 pub use pipeline::{Pipeline, pass_list};
 pub use print::flow_graph::{Drawing, FlowBlock, FlowGraph};

@@ -3,7 +3,6 @@
 //! Both directions run on the current rayon pool, and give the same result on any number of threads.
 
 mod anchors;
-mod batches;
 mod diagnostic;
 mod keywords;
 mod lexer;

@@ -1,4 +1,4 @@
-//! Views that name the operands of loads, stores, branches and selects, so that no pass counts positions.
+//! Views that name the operands of loads, stores, branches, selects and calls, so that no pass counts positions.
 
 use super::Function;
 use crate::{Block, Inst, Module, Opcode, Type, Value};
@@ -73,8 +73,39 @@ impl Function {
     }
 
     #[inline]
+    pub fn set_tested_value(&mut self, terminator: Inst, value: impl Into<Value>) {
+        self.set_operand(terminator, 0, value);
+    }
+
+    /// Redirects an unconditional branch. The phis of both targets are left to the caller.
+    #[inline]
+    pub fn set_jump_target(&mut self, jump: Inst, target: Block) {
+        self.set_operand(jump, 0, target);
+    }
+
+    #[inline]
     pub fn default_target(&self, switch: Inst) -> Block {
         self.block_operand(switch, 1)
+    }
+
+    #[inline]
+    pub fn callee(&self, call: Inst) -> Value {
+        self.operand(call, 0)
+    }
+
+    #[inline]
+    pub fn set_callee(&mut self, call: Inst, callee: impl Into<Value>) {
+        self.set_operand(call, 0, callee);
+    }
+
+    #[inline]
+    pub fn call_arg(&self, call: Inst, index: usize) -> Value {
+        self.operand(call, 1 + index)
+    }
+
+    #[inline]
+    pub fn set_call_arg(&mut self, call: Inst, index: usize, value: impl Into<Value>) {
+        self.set_operand(call, 1 + index, value);
     }
 
     #[inline]
@@ -102,6 +133,11 @@ impl Function {
     #[inline]
     pub fn accessed_type(&self, module: &Module, access: Inst) -> Type {
         self.type_of(module, self.accessed_value(access))
+    }
+
+    #[inline]
+    pub fn stored_value(&self, store: Inst) -> Value {
+        self.operand(store, 0)
     }
 
     #[inline]

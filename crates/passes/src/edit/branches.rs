@@ -36,7 +36,7 @@ pub fn fold_terminator(m: &Module, f: &mut Function, block: Block, kept: Option<
     let was_a_choice = matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch);
     f.keep_only_successor(block, kept);
     let terminator = f.terminator(block);
-    // The edge that is left may close another loop than the one that the promise was about.
+    // The edge that is left may close another loop than the one that `mustprogress` was about.
     if was_a_choice {
         drop_progress(m, f, terminator);
     }
@@ -83,7 +83,7 @@ pub fn target_for(m: &Module, f: &Function, terminator: Inst, value: Value) -> O
     match f.opcode(terminator) {
         Opcode::CondBr => Some(f.block_operand(terminator, if value.as_bool()? { 1 } else { 2 })),
         Opcode::Switch if m.as_int(value).is_some() => {
-            Some(f.cases(terminator).find(|case| case.0 == value).map_or(f.block_operand(terminator, 1), |case| case.1))
+            Some(f.cases(terminator).find(|case| case.0 == value).map_or(f.default_target(terminator), |case| case.1))
         }
         _ => None,
     }

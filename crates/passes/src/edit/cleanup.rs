@@ -1,4 +1,4 @@
-//! Erasing what is no longer needed, and keeping only the promises that still hold.
+//! Erasing what is no longer needed, and keeping only the flags and metadata that still hold.
 
 use inbounds_analysis::effects::is_dead;
 use inbounds_ir::{AttrKind, AttrSet, CallSig, Function, Inst, Module, Sym, Value};

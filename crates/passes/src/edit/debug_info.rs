@@ -110,7 +110,8 @@ impl Declares {
     pub fn new(f: &Function) -> Declares {
         let mut declares = Declares::default();
         for (id, record) in f.insts_by_id().take_while(|_| f.has_debug_records()).flat_map(|inst| f.records(inst)) {
-            if let (RecordKind::Declare, &[address]) = (record.kind, &record.values[..])
+            if record.kind == RecordKind::Declare
+                && let &[address] = &record.values[..]
                 && let Some(alloca) = f.debug_stand_in(address).as_inst()
             {
                 declares.0.entry(alloca).or_default().push(id);
@@ -196,7 +197,10 @@ fn recomputation(m: &Module, f: &Function, inst: Inst) -> Option<(Value, SmallVe
         _ => smallvec::smallvec![op::CONSTU, amount.unsigned_abs(), op::MINUS],
     };
     let apply = |operator| Some(smallvec::smallvec![op::CONSTU, m.as_i64(operands[1])? as u64, operator]);
-    let source = *operands.first().filter(|_| operation.ty.is_int() || operation.ty.is_ptr())?;
+    let source = *operands.first()?;
+    if !operation.ty.is_int() && !operation.ty.is_ptr() {
+        return None;
+    }
     let steps = match operation.opcode {
         Opcode::Gep => add(Gep::new(operation, operands).constant_offset(m, m.index_width(operation.ty))?),
         Opcode::Add => add(m.as_i64(operands[1])?),
@@ -228,7 +232,10 @@ pub fn salvage(m: &Module, f: &mut Function) {
     }
     let erased = |f: &Function, value: Value| f.debug_stand_in(value).as_inst().filter(|&inst| !f.is_live(inst));
     let rewrite = |f: &Function, record: &DebugRecord| {
-        let (&[mut value], false) = (&record.values[..], record.is_list) else { return None };
+        if record.is_list {
+            return None;
+        }
+        let &[mut value] = &record.values[..] else { return None };
         erased(f, value)?;
         let mut expression = Expression::read(m, record.expression)?;
         // Without `DW_OP_stack_value`, steps compute where the variable is.

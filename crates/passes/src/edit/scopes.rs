@@ -14,7 +14,7 @@ fn members(m: &Module, list: Option<Md>) -> impl Iterator<Item = Md> + Clone {
 /// The scopes that an instruction declares.
 fn declared_by<'a>(m: &'a Module, f: &Function, inst: Inst) -> impl Iterator<Item = Md> + use<'a> {
     let is_declaration = f.intrinsic(m, inst) == Some(Intrinsic::NoAliasScopeDecl);
-    members(m, if is_declaration { f.operand(inst, 1).as_node() } else { None })
+    members(m, if is_declaration { f.call_arg(inst, 0).as_node() } else { None })
 }
 
 /// The scopes that accesses are in but nothing declares, in the order in which they are met.

@@ -1,7 +1,7 @@
 //! Building SSA form for one variable at a time. Only the phis that some use needs are created.
 
 use crate::edit::Build;
-use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Type, Value};
+use inbounds_ir::{Block, DomTree, Function, HandleMap, Inst, Module, Opcode, Type, Value};
 
 const NO_SITE: u32 = u32::MAX;
 
@@ -10,7 +10,7 @@ struct Site {
     block: Block,
     /// The last definition. The value of a store is read when it is needed, so it may be replaced in the meantime.
     last: Option<Inst>,
-    is_meeting: bool,
+    is_join: bool,
     phi: Option<Inst>,
 }
 
@@ -18,11 +18,11 @@ pub struct SsaBuilder<'a> {
     m: &'a Module,
     dom: &'a DomTree,
     /// The dominance frontiers, as linked lists: the first entry of each block, and each entry's block and successor.
-    frontier_heads: Vec<u32>,
+    frontier_heads: HandleMap<Block, u32>,
     frontier_entries: Vec<(Block, u32)>,
     ty: Type,
     sites: Vec<Site>,
-    site_of: Vec<u32>,
+    site_of: HandleMap<Block, u32>,
     /// From which place in the dominator tree's preorder on which site is the nearest dominating one.
     spans: Vec<(usize, u32)>,
     /// The phis of the current variable.
@@ -32,13 +32,15 @@ pub struct SsaBuilder<'a> {
 
 impl<'a> SsaBuilder<'a> {
     pub fn new(m: &'a Module, f: &Function, dom: &'a DomTree) -> SsaBuilder<'a> {
-        let mut heads = vec![NO_SITE; f.block_capacity()];
+        let mut heads = f.block_map(NO_SITE);
         let mut entries = Vec::<(Block, u32)>::new();
         for &block in dom.reverse_postorder().iter().filter(|&&block| !f.has_one_use(block)) {
             for predecessor in f.predecessors(block).filter(|&predecessor| dom.is_reachable(predecessor)) {
                 let mut runner = Some(predecessor);
-                while let Some(current) = runner.filter(|_| runner != dom.parent(block)) {
-                    let head = &mut heads[current.index()];
+                while runner != dom.parent(block)
+                    && let Some(current) = runner
+                {
+                    let head = &mut heads[current];
                     if entries.get(*head as usize).is_some_and(|entry| entry.0 == block) {
                         break;
                     }
@@ -54,7 +56,7 @@ impl<'a> SsaBuilder<'a> {
             frontier_entries: entries,
             ty: Type::VOID,
             sites: Vec::new(),
-            site_of: vec![NO_SITE; f.block_capacity()],
+            site_of: f.block_map(NO_SITE),
             spans: Vec::new(),
             phis: Vec::new(),
             filled: 0,
@@ -62,25 +64,25 @@ impl<'a> SsaBuilder<'a> {
     }
 
     fn site(&mut self, block: Block) -> &mut Site {
-        if self.site_of[block.index()] == NO_SITE {
-            self.site_of[block.index()] = self.sites.len() as u32;
-            self.sites.push(Site { block, last: None, is_meeting: false, phi: None });
+        if self.site_of[block] == NO_SITE {
+            self.site_of[block] = self.sites.len() as u32;
+            self.sites.push(Site { block, last: None, is_join: false, phi: None });
         }
-        &mut self.sites[self.site_of[block.index()] as usize]
+        &mut self.sites[self.site_of[block] as usize]
     }
 
     /// Starts a variable, defined by stores or phis in reachable blocks. Of several definitions in one block, the last counts.
     pub fn start(&mut self, ty: Type, definitions: impl Iterator<Item = (Block, Inst)>) {
-        self.sites.drain(..).for_each(|site| self.site_of[site.block.index()] = NO_SITE);
+        self.sites.drain(..).for_each(|site| self.site_of[site.block] = NO_SITE);
         self.phis.clear();
         self.ty = ty;
         self.filled = 0;
         definitions.for_each(|(block, definition)| self.site(block).last = Some(definition));
         let mut next = 0;
         while let Some(site) = self.sites.get(next) {
-            let mut entry = self.frontier_heads[site.block.index()];
+            let mut entry = self.frontier_heads[site.block];
             while let Some(&(block, following)) = self.frontier_entries.get(entry as usize) {
-                self.site(block).is_meeting = true;
+                self.site(block).is_join = true;
                 entry = following;
             }
             next += 1;
@@ -101,7 +103,7 @@ impl<'a> SsaBuilder<'a> {
                 self.spans.push((end, open.last().map_or(NO_SITE, |span| span.1)));
             }
             if let Some(block) = block {
-                self.site_of[block.index()] = index as u32;
+                self.site_of[block] = index as u32;
                 self.spans.push((start, index as u32));
                 open.push((start + dom.subtree(block).len(), index as u32));
             }
@@ -127,15 +129,15 @@ impl<'a> SsaBuilder<'a> {
         match self.sites.get(site as usize).map(|site| site.last) {
             None => self.m.undef(self.ty),
             Some(Some(phi)) if f.opcode(phi) == Opcode::Phi => phi.into(),
-            Some(Some(store)) => f.operand(store, 0),
+            Some(Some(store)) => f.stored_value(store),
             Some(None) => self.phi_of(f, site),
         }
     }
 
     /// For a reachable block.
     pub fn value_at_start(&mut self, f: &mut Function, block: Block) -> Value {
-        let site = self.site_of[block.index()];
-        if self.sites.get(site as usize).is_some_and(|site| site.is_meeting) {
+        let site = self.site_of[block];
+        if self.sites.get(site as usize).is_some_and(|site| site.is_join) {
             return self.phi_of(f, site);
         }
         match self.dom.parent(block) {

@@ -5,11 +5,11 @@ use inbounds_ir::{Field, GlobalId, Module, NodeKind, Sym, ThreadLocal, UnnamedAd
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::Log;
+use crate::log::Log;
 
 pub fn run(m: &mut Module, log: &mut Log) {
     // Only the uses that are operands of instructions are rewritten, so a constant with other uses has to stay.
-    let mut is_pinned = vec![false; m.global_capacity()];
+    let mut pinned = m.global_set();
     let mut seen = FxHashSet::default();
     let bodies = m.globals().par_iter().filter_map(|&id| m.body(id));
     let nested: Vec<Value> = bodies
@@ -19,7 +19,9 @@ pub fn run(m: &mut Module, log: &mut Log) {
         .collect();
     for constant in m.globals().iter().flat_map(|&id| m.global(id).operands()).chain(nested).chain(in_named_metadata(m))
     {
-        globals_in_constant(m, constant, &mut seen, &mut |id| is_pinned[id.index()] = true);
+        globals_in_constant(m, constant, &mut seen, &mut |id| {
+            pinned.insert(id);
+        });
     }
     let contents = |id: GlobalId| {
         let global = m.global(id);
@@ -36,38 +38,38 @@ pub fn run(m: &mut Module, log: &mut Log) {
         (is_plain && is_mergeable).then_some((m.definitive_initializer(id)?, global.address_space, variable.attrs))
     };
     let mut candidates: Vec<_> = m.globals().iter().filter_map(|&id| Some((id, contents(id)?))).collect();
-    candidates.sort_by_key(|candidate| !is_pinned[candidate.0.index()]);
+    candidates.sort_by_key(|candidate| !pinned.contains(candidate.0));
     let mut kept = FxHashMap::default();
     let mut merged = Vec::<(GlobalId, GlobalId)>::new();
     for (id, contents) in candidates {
         let first = *kept.entry(contents).or_insert(id);
-        merged.extend((first != id && !is_pinned[id.index()]).then_some((id, first)));
+        merged.extend((first != id && !pinned.contains(id)).then_some((id, first)));
     }
     if merged.is_empty() {
         return;
     }
-    let mut replacements = vec![Value::NONE; m.global_capacity()];
+    let mut replacements = m.global_map(Value::NONE);
     for &(id, first) in &merged {
         let align = |id| m.global(id).align.or_else(|| m.preferred_align(m.global(id).value_type));
         let align = align(id).max(align(first));
         let notes = m.global(id).metadata.clone();
         m.global_mut(first).align = align;
         m.global_mut(first).metadata.extend(notes);
-        replacements[id.index()] = first.into();
+        replacements[id] = first.into();
     }
     for id in m.definitions().collect::<Vec<_>>() {
         let Some(f) = m.body_mut(id) else { continue };
         for inst in f.insts_by_id().collect::<Vec<_>>() {
             for index in 0..f.operands(inst).len() {
                 if let Some(new) =
-                    f.operand(inst, index).as_global().map(|id| replacements[id.index()]).filter(|new| !new.is_none())
+                    f.operand(inst, index).as_global().map(|id| replacements[id]).filter(|new| !new.is_none())
                 {
                     f.set_operand(inst, index, new);
                 }
             }
         }
     }
-    m.retain_globals(|id| replacements[id.index()].is_none());
+    m.retain_globals(|id| replacements[id].is_none());
     log.count("constants merged", merged.len());
 }
 

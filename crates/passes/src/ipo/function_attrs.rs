@@ -91,15 +91,15 @@ pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList, is_o
 /// The `ret`s that a path reaches without passing a call which never returns.
 fn reachable_returns(m: &Module, f: &Function) -> Vec<Inst> {
     let never_returns = |inst| f.as_call(m, inst).is_some_and(|call| call.has(AttrKind::NoReturn));
-    let mut is_seen = vec![false; f.block_capacity()];
+    let mut seen = f.block_set();
     let mut pending = vec![f.entry()];
     let mut returns = Vec::new();
     while let Some(block) = pending.pop() {
         match f.insts(block).find(|&inst| never_returns(inst)) {
-            _ if std::mem::replace(&mut is_seen[block.index()], true) => {}
+            _ if !seen.insert(block) => {}
             Some(call) => pending.extend((f.opcode(call) == Opcode::Invoke).then(|| f.invoke_targets(call).1)),
             None if f.opcode(f.terminator(block)) == Opcode::Ret => returns.push(f.terminator(block)),
-            None => pending.extend(f.successors(block).filter(|next| !is_seen[next.index()])),
+            None => pending.extend(f.successors(block).filter(|&next| !seen.contains(next))),
         }
     }
     returns

@@ -5,7 +5,7 @@ use inbounds_ir::{Global, GlobalId, GlobalKind, Linkage, Module, Sym};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::Log;
+use crate::log::Log;
 
 /// Fewer functions than this are not worth waking other threads for.
 const BATCH: usize = 64;
@@ -27,10 +27,10 @@ fn remove_unreachable(m: &mut Module, log: &mut Log, may_go: fn(&Global) -> bool
     }
     let is_root = |&id: &GlobalId| !may_go(m.global(id));
     let mut reached: Vec<GlobalId> = m.globals().iter().copied().filter(is_root).collect();
-    let mut is_live = vec![false; m.global_capacity()];
+    let mut live = m.global_set();
     let mut seen = FxHashSet::default();
     while !reached.is_empty() {
-        reached.retain(|id| !std::mem::replace(&mut is_live[id.index()], true));
+        reached.retain(|&id| live.insert(id));
         let mut next: Vec<GlobalId> = reached
             .par_iter()
             .with_min_len(BATCH)
@@ -44,7 +44,7 @@ fn remove_unreachable(m: &mut Module, log: &mut Log, may_go: fn(&Global) -> bool
         reached = next;
     }
     let before = m.globals().len();
-    m.retain_globals(|id| is_live[id.index()]);
+    m.retain_globals(|id| live.contains(id));
     log.count("globals removed", before - m.globals().len());
 }
 

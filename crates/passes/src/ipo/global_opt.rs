@@ -5,10 +5,10 @@ use inbounds_analysis::call_graph::globals_in_constant;
 use inbounds_analysis::effects::{MemoryTransfer, is_unordered};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::underlying_object;
-use inbounds_ir::{Access, Function, GlobalId, GlobalKind, Inst, Module, Opcode, UnnamedAddr};
+use inbounds_ir::{Access, Function, GlobalId, GlobalKind, HandleMap, Inst, Module, Opcode, UnnamedAddr};
 use rayon::prelude::*;
 
-use crate::context::Log;
+use crate::log::Log;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -35,7 +35,7 @@ pub fn run(m: &mut Module, log: &mut Log) {
     }
     let usage = usage(m);
     for id in ids {
-        let usage = usage[id.index()];
+        let usage = usage[id];
         let is_reserved = m.name(id).starts_with(b"llvm.");
         let global = m.global_mut(id);
         if is_reserved || !matches!(global.kind, GlobalKind::Variable(_) | GlobalKind::Function(_)) {
@@ -59,14 +59,14 @@ pub fn run(m: &mut Module, log: &mut Log) {
     }
 }
 
-fn usage(m: &Module) -> Vec<Usage> {
-    let mut usage = vec![Usage::empty(); m.global_capacity()];
+fn usage(m: &Module) -> HandleMap<GlobalId, Usage> {
+    let mut usage = m.global_map(Usage::empty());
     let in_bodies: Vec<_> =
         m.globals().par_iter().filter_map(|&id| m.body(id)).flat_map_iter(|f| body_usage(m, f)).collect();
-    in_bodies.into_iter().for_each(|(id, found)| usage[id.index()] |= found);
+    in_bodies.into_iter().for_each(|(id, found)| usage[id] |= found);
     let mut seen = Default::default();
     for operand in m.globals().iter().flat_map(|&id| m.global(id).operands()) {
-        globals_in_constant(m, operand, &mut seen, &mut |id| usage[id.index()] = Usage::all());
+        globals_in_constant(m, operand, &mut seen, &mut |id| usage[id] = Usage::all());
     }
     usage
 }
@@ -80,11 +80,14 @@ fn body_usage(m: &Module, f: &Function) -> Vec<(GlobalId, Usage)> {
                 expr.operands[1..].iter().all(|&index| m.as_int(index).is_some())
                     && expr.operands[0].as_global().is_some()
             });
-            match underlying_object(m, f, operand).as_global().filter(|_| is_plain) {
-                Some(id) => {
-                    found.extend(Some((id, operand_usage(m, f, inst, index))).filter(|entry| !entry.1.is_empty()))
+            match underlying_object(m, f, operand).as_global() {
+                Some(id) if is_plain => {
+                    let usage = operand_usage(m, f, inst, index);
+                    if !usage.is_empty() {
+                        found.push((id, usage));
+                    }
                 }
-                None => globals_in_constant(m, operand, &mut seen, &mut |id| found.push((id, Usage::all()))),
+                _ => globals_in_constant(m, operand, &mut seen, &mut |id| found.push((id, Usage::all()))),
             }
         }
     }

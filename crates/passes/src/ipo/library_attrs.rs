@@ -9,7 +9,7 @@
 use inbounds_ir::Module;
 use inbounds_target::library::LibraryFunction;
 
-use crate::context::Log;
+use crate::log::Log;
 
 pub fn run(m: &mut Module, log: &mut Log) {
     for id in m.globals().to_vec() {

@@ -2,7 +2,7 @@
 
 use inbounds_analysis::call_graph::{components, globals_in_constant};
 use inbounds_analysis::effects::always_continues;
-use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Value};
+use inbounds_ir::{AttrKind, Function, GlobalId, HandleMap, HandleSet, Inst, Module, Value};
 
 /// How many instructions from a function's start on are searched for accesses that are sure to happen.
 const PROLOGUE_LIMIT: usize = 256;
@@ -13,9 +13,9 @@ pub type Site = (GlobalId, Inst);
 pub struct Program {
     /// The strongly connected components of the defined functions, callees first.
     pub cycles: Vec<Vec<GlobalId>>,
-    callers: Vec<Vec<Site>>,
-    is_closed: Vec<bool>,
-    is_recursive: Vec<bool>,
+    callers: HandleMap<GlobalId, Vec<Site>>,
+    closed: HandleSet<GlobalId>,
+    recursive: HandleSet<GlobalId>,
 }
 
 /// Whether a pass across functions may change a function.
@@ -60,46 +60,49 @@ pub fn edit_body<T>(m: &mut Module, id: GlobalId, edit: impl FnOnce(&Module, &mu
 
 impl Program {
     pub fn new(m: &Module) -> Program {
-        let capacity = m.global_capacity();
-        let mut callers = vec![Vec::new(); capacity];
-        let mut callees = vec![Vec::new(); capacity];
-        let mut is_closed = vec![false; capacity];
+        let mut callers = m.global_map(Vec::new());
+        let mut callees = m.global_map(Vec::new());
+        let mut closed = m.global_set();
+        closed.extend(m.definitions().filter(|&id| m.global(id).linkage.is_local() && is_transparent(m, id)));
         let mut seen = Default::default();
-        m.definitions().for_each(|id| is_closed[id.index()] = m.global(id).linkage.is_local() && is_transparent(m, id));
-        let mut open = |constant| globals_in_constant(m, constant, &mut seen, &mut |id| is_closed[id.index()] = false);
+        let mut open = |constant| {
+            globals_in_constant(m, constant, &mut seen, &mut |id| {
+                closed.remove(id);
+            })
+        };
         m.globals().iter().flat_map(|&id| m.global(id).operands()).for_each(&mut open);
         for f in m.definitions().map(|id| body(m, id)) {
             for inst in f.insts_by_id() {
                 let target = f.as_call(m, inst).and_then(|call| call.target).filter(|&target| m.body(target).is_some());
                 if let Some(target) = target {
-                    callers[target.index()].push((f.id(), inst));
-                    callees[f.id().index()].push(target);
+                    callers[target].push((f.id(), inst));
+                    callees[f.id()].push(target);
                 }
                 let others = &f.operands(inst)[usize::from(target.is_some())..];
                 others.iter().copied().filter(|operand| operand.is_constant()).for_each(&mut open);
             }
         }
-        let cycles = components(capacity, m.definitions(), |id| &callees[id.index()]);
-        let mut is_recursive = vec![false; capacity];
+        let cycles = components(m.global_capacity(), m.definitions(), |id| &callees[id]);
+        let mut recursive = m.global_set();
         for cycle in &cycles {
-            cycle.iter().for_each(|id| is_recursive[id.index()] = cycle.len() > 1 || callees[id.index()].contains(id));
+            recursive.extend(cycle.iter().copied().filter(|&id| cycle.len() > 1 || callees[id].contains(&id)));
         }
-        Program { cycles, callers, is_closed, is_recursive }
+        Program { cycles, callers, closed, recursive }
     }
 
     /// The direct calls.
     pub fn callers(&self, id: GlobalId) -> &[Site] {
-        &self.callers[id.index()]
+        &self.callers[id]
     }
 
     /// Whether the direct calls are all that there can be.
     pub fn is_closed(&self, id: GlobalId) -> bool {
-        self.is_closed.get(id.index()) == Some(&true)
+        self.closed.contains(id)
     }
 
     /// Whether the function is on a cycle of direct calls.
     pub fn is_recursive(&self, id: GlobalId) -> bool {
-        self.is_recursive[id.index()]
+        self.recursive.contains(id)
     }
 
     /// Callees first.

@@ -7,10 +7,10 @@ use inbounds_ir::{
 };
 
 use super::program::{Program, body, edit_body, may_change, prologue};
-use crate::context::Log;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::cleanup::clear_tail_marks;
+use crate::log::Log;
 
 const FIELD_LIMIT: usize = 4;
 
@@ -157,7 +157,7 @@ fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields
         let field = |index| {
             let (offset, ty) =
                 if ty.is_aggregate() { (m.member_offset(ty, index)?, m.member_type(ty, index)?) } else { (0, ty) };
-            Some(Field { offset, ty, align: Align::ONE }).filter(|_| is_scalar(ty))
+            is_scalar(ty).then_some(Field { offset, ty, align: Align::ONE })
         };
         let fields: Vec<Field> = (0..count).map(field).collect::<Option<_>>()?;
         // The callee may read the padding too.
@@ -196,8 +196,9 @@ fn plan(m: &Module, program: &Program, id: GlobalId, index: usize, passes_fields
     let can_load = |&(caller, call): &(GlobalId, Inst)| {
         can_speculate_load(m, body(m, caller), body(m, caller).call_args(call)[index], end, Align::ONE)
     };
-    let is_promised = end == 0 || (end <= attrs.int(AttrKind::Dereferenceable).unwrap_or(0) && !is_sanitized(m, f));
-    (is_promised || program.callers(id).iter().all(can_load)).then_some(Change::Load(fields, loads))
+    let is_dereferenceable =
+        end == 0 || (end <= attrs.int(AttrKind::Dereferenceable).unwrap_or(0) && !is_sanitized(m, f));
+    (is_dereferenceable || program.callers(id).iter().all(can_load)).then_some(Change::Load(fields, loads))
 }
 
 /// Vectors are left out, since how they are passed depends on each function's target features.
@@ -211,15 +212,15 @@ fn loads_through(m: &Module, f: &Function, pointer: Value) -> Option<Vec<(Inst, 
     let mut pending = vec![(pointer, 0_u64)];
     while let Some((pointer, offset)) = pending.pop() {
         for user in f.users(pointer) {
-            match Gep::of(m, f, user.into()).filter(|_| f.result_type(user).is_ptr()) {
-                Some(gep) => pending.push((
+            match Gep::of(m, f, user.into()) {
+                Some(gep) if f.result_type(user).is_ptr() => pending.push((
                     user.into(),
                     offset
                         .checked_add_signed(gep.constant_offset(m, m.index_width(f.result_type(user)))?)
                         .filter(|&offset| offset < 1 << 15)?,
                 )),
-                None if f.opcode(user) == Opcode::Load && f.operation(user).is_simple() => loads.push((user, offset)),
-                None => return None,
+                _ if f.opcode(user) == Opcode::Load && f.operation(user).is_simple() => loads.push((user, offset)),
+                _ => return None,
             }
         }
     }

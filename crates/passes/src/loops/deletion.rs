@@ -83,6 +83,6 @@ fn delete(m: &Module, f: &mut Function, nest: &Nest, &Plan { shape, edge: (from,
         }
     }
     f.copy_incoming(exit, from, shape.preheader);
-    f.set_operand(jump, 0, exit);
+    f.set_jump_target(jump, exit);
     erase_unreachable_blocks(m, f, nest.loops.blocks(shape.of));
 }

@@ -1,4 +1,4 @@
-//! Faster loops that go ahead of a counted loop and do several of its turns at once. The original does what is left.
+//! Faster loops that go ahead of a counted loop and do several of its iterations at once. The original does what is left.
 //!
 //! ```text
 //! preheader -> checks -> stage -> stage -> remainder -> original loop -> exit
@@ -19,24 +19,25 @@ use crate::edit::cloner::Cloner;
 
 pub type Values = SmallVec<[Value; 4]>;
 
-/// How many turns are sure to run to their end.
+/// How many iterations are sure to run to their end.
 pub struct Trips {
     pub formula: Formula,
-    /// The exit, if those are all the turns. Otherwise the original loop has at least the start of one more to do.
+    /// The exit, if those are all the iterations. Otherwise the original loop has at least the start of one more to do.
     pub exit: Option<Block>,
     pub most: u128,
 }
 
 impl Trips {
     pub fn new(t: &mut Translator) -> Option<Trips> {
-        let turns = t.count()?;
+        let iterations = t.count()?;
         let exit = t.nest.exit_at_latch(t.f, t.shape).filter(|&exit| !is_crowded(t.f, exit));
-        // A sum that wraps to zero leaves all turns to the original loop.
-        let width = t.scev.width(turns).max(t.m.index_width(Type::PTR)).max(16);
-        let turns = t.scev.resize(turns, width, false);
-        let trips = t.scev.plus(turns, exit.is_some().into());
+        // A sum that wraps to zero leaves all iterations to the original loop.
+        let width = t.scev.width(iterations).max(t.m.index_width(Type::PTR)).max(16);
+        let iterations = t.scev.resize(iterations, width, false);
+        let trips = t.scev.plus(iterations, exit.is_some().into());
         let most = t.scev.counts(t.shape.of)?.constant_max?.saturating_add(exit.is_some().into());
-        Some(Trips { formula: t.formula(trips).filter(|_| width <= 64)?, exit, most })
+        let formula = t.formula(trips)?;
+        (width <= 64).then_some(Trips { formula, exit, most })
     }
 }
 
@@ -44,7 +45,7 @@ pub struct Detour<'a> {
     m: &'a Module,
     shape: Shape,
     pub phis: SmallVec<[Inst; 4]>,
-    /// What the phis would be after `done` turns.
+    /// What the phis would be after `done` iterations.
     pub state: Values,
     pub done: Value,
     pub trips: Value,
@@ -53,11 +54,11 @@ pub struct Detour<'a> {
     remainder: Block,
     resumed: SmallVec<[Inst; 4]>,
     exit: Option<Block>,
-    /// How many turns there are at least.
+    /// How many iterations there are at least.
     least: u64,
 }
 
-/// A new loop. Its blocks have their terminators, and `index` counts the turns of the original up to `end`.
+/// A new loop. Its blocks have their terminators, and `index` counts the iterations of the original up to `end`.
 #[derive(Clone, Copy)]
 pub struct Stage {
     pub before: Block,
@@ -86,7 +87,7 @@ fn close_exit(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, latch: Bl
 }
 
 impl<'a> Detour<'a> {
-    /// If `finishes`, the stages leave the loop when they have done all its turns.
+    /// If `finishes`, the stages leave the loop when they have done all its iterations.
     pub fn open(
         m: &'a Module,
         f: &mut Function,
@@ -96,10 +97,13 @@ impl<'a> Detour<'a> {
         finishes: bool,
     ) -> Detour<'a> {
         let Shape { header, preheader, latch, .. } = shape;
-        let exit = latch.filter(|_| finishes).and_then(|latch| close_exit(m, f, nest, shape, latch));
+        let exit = match latch {
+            Some(latch) if finishes => close_exit(m, f, nest, shape, latch),
+            _ => None,
+        };
         let remainder = f.add_block(Some(header));
         f.set_name(remainder.into(), b"remainder");
-        f.set_operand(f.terminator(preheader), 0, remainder);
+        f.set_jump_target(f.terminator(preheader), remainder);
         let jump = f.append_jump(remainder, header);
         f.set_location(jump, f.location(f.terminator(preheader)));
         let phis: SmallVec<[Inst; 4]> = f.phis(header).collect();
@@ -142,7 +146,7 @@ impl<'a> Detour<'a> {
         self.m.int(f.type_of(self.m, self.trips), number as i64)
     }
 
-    /// Leaves all turns to the original loop on a condition. For use ahead of the stages.
+    /// Leaves all iterations to the original loop on a condition. For use ahead of the stages.
     pub fn bypass_if(&mut self, f: &mut Function, condition: Value) {
         let next = self.add_block(f, "checked", self.remainder);
         self.branch(f, self.block, condition, self.remainder, next);
@@ -156,7 +160,7 @@ impl<'a> Detour<'a> {
         self.least = least;
     }
 
-    /// Starts a loop that does `width` turns at once. That is a power of two, and less than any earlier one.
+    /// Starts a loop that does `width` iterations at once. That is a power of two, and less than any earlier one.
     pub fn begin_stage(&mut self, f: &mut Function, width: u64, name: &str, properties: Md) -> Stage {
         let mask = self.number(f, width.wrapping_neg());
         let step = self.number(f, width);
@@ -189,7 +193,7 @@ impl<'a> Detour<'a> {
         f.insts_above(f.terminator(stage.body)).nth(1).expect("the step of the index")
     }
 
-    /// `last` has the values of the last turn that the stage does.
+    /// `last` has the values of the last iteration that the stage does.
     pub fn end_stage(&mut self, f: &mut Function, stage: Stage, last: &Cloner) {
         let latch = self.shape.latch.expect("one back edge");
         let next = self.block;

@@ -34,7 +34,7 @@ pub struct Translator<'a, 'b> {
     pub shape: Shape,
 }
 
-/// A recurrence of the loop at hand whose step is the same on every turn.
+/// A recurrence of the loop at hand whose step is the same on every iteration.
 #[derive(Clone, Copy)]
 pub struct Progression {
     pub start: Expr,
@@ -71,7 +71,7 @@ impl Translator<'_, '_> {
     pub fn formula(&mut self, expr: Expr) -> Option<Formula> {
         let expr = self.scev.seen_from(expr, Some(self.shape.of));
         let mut formula = self.scev.is_invariant(expr, self.shape.of).then(|| self.translate(expr))??;
-        // It may be a step times a number of turns. With no turn, a step that is poison has spoilt nothing.
+        // It may be a step times a number of iterations. With no iteration, a step that is poison has spoilt nothing.
         if formula.multiplies_variables() {
             self.freeze_values(&mut formula);
         }
@@ -130,8 +130,12 @@ impl Translator<'_, '_> {
             Kind::SMin => extreme(Intrinsic::SMin, false),
             Kind::SequentialUMin => extreme(Intrinsic::UMin, true),
             Kind::Recurrence(of, _) => {
-                let (loops, &[start, step]) = (&self.nest.loops, &node.operands[..]) else { return None };
-                let preheader = loops.preheader(self.f, of).filter(|_| loops.encloses(of, self.shape.of))?;
+                let &[start, step] = &node.operands[..] else { return None };
+                let loops = &self.nest.loops;
+                let preheader = loops.preheader(self.f, of)?;
+                if !loops.encloses(of, self.shape.of) {
+                    return None;
+                }
                 let header = Some(loops.header(of)).filter(|&header| !self.f.is_eh_pad(header))?;
                 Some(Formula::Counter {
                     header,

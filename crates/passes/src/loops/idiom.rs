@@ -1,4 +1,4 @@
-//! `loop-idiom`: turns stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
+//! `loop-idiom`: makes stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
 
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::scev::Expr;
@@ -39,8 +39,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
                 && f.operation(inst).is_simple()
                 && f.attachment(m, inst, Sym::NONTEMPORAL).is_none()
                 && nest.dom.dominates(f.block_of(inst), latch)
-                && (f.defined_by(f.operand(inst, 0), Opcode::Load).is_some()
-                    || nest.is_invariant(f, shape.of, f.operand(inst, 0)))
+                && (f.defined_by(f.stored_value(inst), Opcode::Load).is_some()
+                    || nest.is_invariant(f, shape.of, f.stored_value(inst)))
         };
         let mut stores = nest.insts(f, shape.of).filter(is_candidate).peekable();
         if nest.exit_at_latch(f, shape).is_some()
@@ -73,24 +73,25 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
     plans.iter().for_each(|(_, plan)| _ = erase_with_operands(m, f, plan.store));
 }
 
-/// The lowest address of an access that moves by `stride` on each turn.
-fn lowest_address(t: &mut Translator, access: Inst, stride: i64, turns: Expr) -> Option<Formula> {
+/// The lowest address of an access that moves by `stride` on each iteration.
+fn lowest_address(t: &mut Translator, access: Inst, stride: i64, iterations: Expr) -> Option<Formula> {
     let walk = t.progression(t.f.address(access)).filter(|walk| t.as_i64(walk.step) == Some(stride))?;
-    let lowest = if stride > 0 { walk.start } else { t.scev.after_turns(&[walk.start, walk.step], turns)? };
-    t.formula(lowest).filter(|_| t.scev.node(lowest).ty == Type::PTR)
+    let lowest = if stride > 0 { walk.start } else { t.scev.after_turns(&[walk.start, walk.step], iterations)? };
+    let formula = t.formula(lowest)?;
+    (t.scev.node(lowest).ty == Type::PTR).then_some(formula)
 }
 
 fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, store: Inst) -> Option<Plan> {
     let m = t.m;
     let f = t.f;
-    let value = t.f.operand(store, 0);
+    let value = t.f.stored_value(store);
     let ty = f.type_of(m, value);
     let is_plain =
         !ty.is_aggregate() && !ty.is_target() && m.scalar_type(ty).address_space().is_none_or(|space| space == 0);
     let size = m.store_size(ty).filter(|&size| is_plain && size > 0 && m.bit_size(ty) == Some(8 * size))?;
-    let load = f.defined_by(value, Opcode::Load).filter(|_| !t.nest.is_invariant(f, t.shape.of, value));
+    let load = f.defined_by(value, Opcode::Load).filter(|&load| !t.nest.is_invariant(f, t.shape.of, load.into()));
     let byte = if load.is_none() { Some(repeated_byte(m, f, value)?) } else { None };
-    // All stores move up past the accesses of earlier turns, which may have used the memory as another type.
+    // All stores move up past the accesses of earlier iterations, which may have used the memory as another type.
     let written = memory.extent(m, f, store).without_type(m);
     if memory.touches((m, f), aliases, &written, Access::READ_WRITE, |inst| inst == store) {
         return None;
@@ -103,16 +104,16 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
     }
     let step = t.progression(f.address(store))?.step;
     let stride = t.as_i64(step).filter(|stride| stride.unsigned_abs() == size)?;
-    let turns = t.count().filter(|&turns| t.scev.as_constant(turns) != Some(0))?;
+    let iterations = t.count().filter(|&iterations| t.scev.as_constant(iterations) != Some(0))?;
     let width = t.scev.width(step);
-    let turns = t.scev.resize(turns, width, false);
-    let trips = t.scev.plus(turns, 1);
+    let iterations = t.scev.resize(iterations, width, false);
+    let trips = t.scev.plus(iterations, 1);
     let size = t.scev.constant(size.into(), width);
     let len = t.scev.mul(trips, size);
     let source = match load {
-        Some(load) => Source::Memory(lowest_address(t, load, stride, turns)?, f.operation(load).align()),
+        Some(load) => Source::Memory(lowest_address(t, load, stride, iterations)?, f.operation(load).align()),
         None => Source::Byte(byte?),
     };
-    let plan = Plan { store, destination: lowest_address(t, store, stride, turns)?, source, len: t.formula(len)? };
+    let plan = Plan { store, destination: lowest_address(t, store, stride, iterations)?, source, len: t.formula(len)? };
     may_add_transfer(m, f, if load.is_some() { "memcpy" } else { "memset" }).then_some(plan)
 }

@@ -3,7 +3,7 @@
 use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::scev::{Expr, Kind};
-use inbounds_ir::{Flags, Function, Inst, IntPredicate, Module, Opcode, Value};
+use inbounds_ir::{Branch, Flags, Function, Inst, IntPredicate, Module, Opcode, Value};
 
 use super::deletion::{has_no_effect, last_value};
 use super::expand::{Expander, Formula, Translator};
@@ -69,8 +69,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
                     unused.push(test.into());
                 }
                 Edit::Stay(branch, condition) => {
-                    unused.push(f.operand(branch, 0));
-                    f.set_operand(branch, 0, Value::bool(condition));
+                    unused.push(f.tested_value(branch));
+                    f.set_tested_value(branch, Value::bool(condition));
                     affected.push(branch);
                 }
                 Edit::UseAfterLoop(inst, ref formula) => {
@@ -91,7 +91,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
         cx.count("counters widened", widened);
     }
     for branch in branches {
-        if let Some(target) = target_for(m, f, branch, f.operand(branch, 0)) {
+        if let Some(target) = target_for(m, f, branch, f.tested_value(branch)) {
             fold_terminator(m, f, f.block_of(branch), Some(target));
         }
     }
@@ -184,7 +184,7 @@ fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
     let of = t.shape.of;
     let Some(latch) = t.shape.latch else { return };
     let may_meet_bound =
-        f.cond_branch(latch).and_then(|branch| f.as_icmp(branch.0)).is_some_and(|(predicate, counter, bound)| {
+        f.branch(latch).and_then(|branch| f.as_icmp(branch.condition)).is_some_and(|(predicate, counter, bound)| {
             let is_unit_step = f.matching(counter, Opcode::Add).is_some_and(|[_, step]| t.m.as_i64(step) == Some(1));
             !predicate.is_equality() && (is_unit_step || !nest.effort.is_quick()) && nest.is_invariant(f, of, bound)
         });
@@ -198,10 +198,14 @@ fn simplify_exits(t: &mut Translator, edits: &mut Vec<Edit>) {
     }
     let Some(counts) = t.scev.counts(of) else { return };
     for (index, exit) in counts.exits.iter().enumerate() {
-        let Some(((condition, if_true, _), own)) = f.cond_branch(exit.exiting).zip(exit.exact) else { continue };
+        let Some(Branch { condition, if_true, .. }) = f.branch(exit.exiting) else { continue };
+        let Some(own) = exit.exact else { continue };
         let stays_if = nest.loops.contains(of, if_true);
         let is_preceded = counts.exits.iter().enumerate().any(|(other_index, other)| {
-            let Some(most) = other.symbolic_max.filter(|_| other_index != index) else { return false };
+            let Some(most) = other.symbolic_max else { return false };
+            if other_index == index {
+                return false;
+            }
             let width = t.scev.width(own).max(t.scev.width(most));
             let [most, own] = [most, own].map(|count| t.scev.resize(count, width, false));
             t.scev.holds_ahead_of(

@@ -1,7 +1,7 @@
 //! Loop-closed SSA form: outside its loop, a value is only used by phis of the loop's exit blocks.
 
 use inbounds_analysis::loops::{Loop, Loops};
-use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Type, Use, Value};
+use inbounds_ir::{Block, DomTree, Function, HandleMap, HandleSet, Inst, Module, Opcode, Type, Use, Value};
 use smallvec::SmallVec;
 
 use super::nest::Nest;
@@ -21,14 +21,16 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
 /// Closes some loops of a nest, each of which comes ahead of those inside it.
 pub(super) fn close_loops(m: &Module, f: &mut Function, nest: &Nest, chosen: impl Iterator<Item = Loop>) {
     let mut blocks = Vec::new();
-    let mut is_chosen = vec![false; nest.loops.count()];
+    let mut chosen_loops = HandleSet::with_capacity(nest.loops.count());
     for of in chosen {
-        if !is_chosen[of.index()] {
+        if !chosen_loops.contains(of) {
             blocks.extend(nest.loops.blocks(of));
-            nest.loops.nest(of).for_each(|inner| is_chosen[inner.index()] = true);
+            chosen_loops.extend(nest.loops.nest(of));
         }
     }
-    close(m, f, &nest.dom, &nest.loops, &blocks, |block| nest.loops.of(block).is_some_and(|of| is_chosen[of.index()]));
+    close(m, f, &nest.dom, &nest.loops, &blocks, |block| {
+        nest.loops.of(block).is_some_and(|of| chosen_loops.contains(of))
+    });
 }
 
 /// Closes the values of `blocks`, and the new phis in blocks that `is_wanted`. Returns the number of those.
@@ -41,17 +43,18 @@ pub(super) fn close(
     is_wanted: impl Fn(Block) -> bool,
 ) -> usize {
     let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| f.insts(block)).collect();
-    let mut exits = vec![None; loops.count()];
+    let mut exits = HandleMap::filled(loops.count(), None);
     let mut ssa = None;
     let mut added = 0;
     while let Some(inst) = pending.pop() {
-        let (ty, Some(of)) = (f.result_type(inst), loops.of(f.block_of(inst))) else { continue };
+        let Some(of) = loops.of(f.block_of(inst)) else { continue };
+        let ty = f.result_type(inst);
         let is_outside = |block: Block| !loops.contains(of, block) && dom.is_reachable(block);
         let outside: SmallVec<[Use; 4]> = f.uses(inst).filter(|&entry| is_outside(f.use_block(entry))).collect();
         if outside.is_empty() || ty == Type::TOKEN {
             continue;
         }
-        let exits = exits[of.index()].get_or_insert_with(|| loops.exit_blocks(f, of));
+        let exits = exits[of].get_or_insert_with(|| loops.exit_blocks(f, of));
         let mut closing = SmallVec::<[(Block, Inst); 4]>::new();
         for &exit in exits.iter() {
             // The result of an `invoke` may exist only on the edge to the exit.

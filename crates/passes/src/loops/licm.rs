@@ -6,6 +6,7 @@ use inbounds_analysis::effects::{always_continues, is_hint, is_removable, is_spe
 use inbounds_ir::{Access, Block, Function, Inst, Module, Opcode, Sym, Type};
 use inbounds_target::intrinsics::is_convergent;
 
+use super::first_iteration::FirstIteration;
 use super::memory::LoopMemory;
 use super::nest::{Nest, Shape};
 use super::promote::Promoter;
@@ -32,7 +33,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let mut sunk = 0;
     for &shape in nest.shapes.iter().rev() {
         hoisted += Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates }
-            .run(f, own_blocks(&nest, shape));
+            .run(f, nest.own_blocks(shape));
         sunk += sink(f, &nest, shape);
     }
     cx.count("instructions hoisted", hoisted);
@@ -45,47 +46,6 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
 /// For a header that is about to be copied, whose invariants would otherwise come to exist twice.
 pub(super) fn hoist_from_header(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, aliases: &mut AliasAnalysis) {
     Hoister { m, nest, shape, aliases, memory: None, speculates: true }.run(f, &[shape.header]);
-}
-
-/// The blocks of a loop that are in no loop inside it, in reverse postorder.
-fn own_blocks(nest: &Nest, shape: Shape) -> &[Block] {
-    let blocks = nest.loops.blocks(shape.of);
-    &blocks[..blocks.partition_point(|&block| nest.loops.of(block) == Some(shape.of))]
-}
-
-/// Knows which instructions are sure to run once their loop is entered.
-pub(super) struct FirstTurn {
-    last_common: Block,
-    /// The first instruction, in reverse postorder, that may leave the loop, end the turn or never end.
-    barrier: Inst,
-}
-
-impl FirstTurn {
-    pub fn new(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> FirstTurn {
-        let Nest { dom, loops, .. } = nest;
-        let goes_on = |from, to| loops.of(to) == Some(shape.of) && dom.rpo_index(to) > dom.rpo_index(from);
-        let barrier = own_blocks(nest, shape).iter().find_map(|&block| {
-            let leaves = || (!f.successors(block).all(|to| goes_on(block, to))).then(|| f.terminator(block));
-            f.insts(block).find(|&inst| !always_continues(m, f, inst)).or_else(leaves)
-        });
-        let latches = f.predecessors(shape.header).filter(|&from| loops.contains(shape.of, from));
-        let last_common = latches.reduce(|a, b| dom.common_dominator(a, b));
-        FirstTurn {
-            last_common: last_common.unwrap_or(shape.header),
-            barrier: barrier.unwrap_or(f.terminator(shape.header)),
-        }
-    }
-
-    pub fn runs(&self, f: &Function, nest: &Nest, inst: Inst) -> bool {
-        let block = f.block_of(inst);
-        let last = f.block_of(self.barrier);
-        let is_early = if block == last {
-            f.comes_before(inst, self.barrier)
-        } else {
-            nest.dom.rpo_index(block) < nest.dom.rpo_index(last)
-        };
-        is_early && nest.dom.dominates(block, self.last_common)
-    }
 }
 
 struct Hoister<'a> {
@@ -102,7 +62,7 @@ impl Hoister<'_> {
         let m = self.m;
         let nest = self.nest;
         let shape = self.shape;
-        let first_turn = FirstTurn::new(m, f, nest, shape);
+        let first_iteration = FirstIteration::new(m, f, nest, shape);
         let mut count = 0;
         for &block in blocks {
             let mut next = Some(f.first_non_phi(block));
@@ -111,11 +71,11 @@ impl Hoister<'_> {
                 let opcode = f.opcode(inst);
                 if !(opcode.is_pure() || matches!(opcode, Opcode::Load | Opcode::Call))
                     || !f.operands(inst).iter().all(|&operand| nest.is_invariant(f, shape.of, operand))
-                    || inst == first_turn.barrier
+                    || inst == first_iteration.barrier
                 {
                     continue;
                 }
-                let is_certain = first_turn.runs(f, nest, inst);
+                let is_certain = first_iteration.runs(f, nest, inst);
                 if !(is_certain || (self.speculates && is_speculatable(m, f, inst))) || !self.keeps_its_result(f, inst)
                 {
                     continue;
@@ -126,7 +86,7 @@ impl Hoister<'_> {
                 }
                 f.move_before(inst, f.terminator(shape.preheader));
                 if is_certain {
-                    let location = f.location(inst).filter(|_| opcode == Opcode::Call);
+                    let location = if opcode == Opcode::Call { f.location(inst) } else { None };
                     f.set_location(inst, location.map(|location| without_line(m, location)));
                 } else {
                     drop_conditional_promises(m, f, inst);
@@ -137,7 +97,7 @@ impl Hoister<'_> {
         count
     }
 
-    /// For an instruction with invariant operands: whether it has no effect, and the same result on every turn.
+    /// For an instruction with invariant operands: whether it has no effect, and the same result on every iteration.
     fn keeps_its_result(&mut self, f: &Function, inst: Inst) -> bool {
         let m = self.m;
         if f.opcode(inst).is_pure() {
@@ -165,11 +125,14 @@ impl Hoister<'_> {
 fn sink(f: &mut Function, nest: &Nest, shape: Shape) -> usize {
     let loops = &nest.loops;
     let mut count = 0;
-    for &block in own_blocks(nest, shape).iter().rev() {
+    for &block in nest.own_blocks(shape).iter().rev() {
         let mut previous = f.last_inst(block);
         while let Some(inst) = previous {
             previous = f.previous_inst(inst);
-            let Some(user) = f.users(inst).next().filter(|_| f.opcode(inst).is_pure()) else { continue };
+            let Some(user) = f.users(inst).next() else { continue };
+            if !f.opcode(inst).is_pure() {
+                continue;
+            }
             let target = f.block_of(user);
             if !loops.contains(shape.of, target)
                 && nest.dom.is_reachable(target)

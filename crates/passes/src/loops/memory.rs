@@ -1,4 +1,4 @@
-//! What the instructions of a loop do to memory, over all its turns.
+//! What the instructions of a loop do to memory, over all its iterations.
 
 use std::cell::OnceCell;
 
@@ -19,7 +19,7 @@ const SOURCE_LIMIT: usize = 8;
 pub struct LoopMemory {
     pub readers: Vec<Inst>,
     pub writers: Vec<Inst>,
-    /// The alias scopes that begin anew on each turn, and so say nothing about different turns.
+    /// The alias scopes that begin anew on each iteration, and so say nothing about different iterations.
     own_scopes: Vec<Field>,
     /// For the writers and then the readers that are plain accesses: the location, and the extent of a walking pointer.
     places: Vec<OnceCell<(Location, Option<Location>)>>,
@@ -60,9 +60,9 @@ impl LoopMemory {
             LoopMemory { readers: Vec::new(), writers: Vec::new(), own_scopes: Vec::new(), places: Vec::new() };
         for inst in nest.insts(f, of).filter(|&inst| !f.opcode(inst).is_pure()) {
             match (f.intrinsic(m, inst), memory_access(m, f, inst)) {
-                (Some(Intrinsic::NoAliasScopeDecl), _) => {
-                    memory.own_scopes.extend(f.operand(inst, 1).as_node().iter().flat_map(|&list| &m.node(list).fields))
-                }
+                (Some(Intrinsic::NoAliasScopeDecl), _) => memory
+                    .own_scopes
+                    .extend(f.call_arg(inst, 0).as_node().iter().flat_map(|&list| &m.node(list).fields)),
                 (Some(Intrinsic::Assume), _) => {}
                 (_, access) if access.contains(Access::WRITE) => memory.writers.push(inst),
                 (_, access) if !access.is_empty() => memory.readers.push(inst),
@@ -75,7 +75,7 @@ impl LoopMemory {
         memory
     }
 
-    /// The metadata of an access, less the scopes that hold for one turn only.
+    /// The metadata of an access, less the scopes that hold for one iteration only.
     pub fn lasting_tags(&self, m: &Module, tags: Attachments) -> Attachments {
         if self.own_scopes.is_empty() {
             return tags;
@@ -93,7 +93,7 @@ impl LoopMemory {
         Location { tags: self.lasting_tags(m, location.tags), ..location }
     }
 
-    /// All bytes that a load or a store may touch in any turn.
+    /// All bytes that a load or a store may touch in any iteration.
     pub fn extent(&self, m: &Module, f: &Function, access: Inst) -> Location {
         let object = source_of(m, f, underlying_object(m, f, f.address(access)));
         Location::new(m, f, object, None, self.lasting_tags(m, f.attachments(access)))

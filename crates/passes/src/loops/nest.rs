@@ -10,12 +10,9 @@ use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Use, Value};
 use smallvec::SmallVec;
 
 use super::simplify::redirect;
-use crate::context::PassContext;
 use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::scopes;
 
-/// A loop with more levels inside it is left alone, so that no pass visits a block more often than this.
-const HEIGHT_LIMIT: u32 = 8;
 const CROWD_LIMIT: usize = 128;
 
 #[derive(Clone)]
@@ -39,63 +36,11 @@ pub struct Shape {
 
 pub type Edges = SmallVec<[Use; 4]>;
 
-/// Every cycle has an edge that goes up in the order of the blocks.
-fn has_upward_edge(f: &Function) -> bool {
-    let mut is_above = SmallVec::<[bool; 128]>::from_elem(false, f.block_capacity());
-    f.blocks().any(|block| {
-        is_above[block.index()] = true;
-        f.successors(block).any(|to| is_above[to.index()])
-    })
-}
-
 impl Nest {
-    /// Erases unreachable blocks, gives the loops preheaders, and is kept until blocks or edges change. `None` if there is no loop.
-    pub fn of(f: &mut Function, cx: &mut PassContext) -> Option<Nest> {
-        if cx.state.nest.as_ref().is_none_or(|cached| cached.0 != f.cfg_version()) {
-            let nest = has_upward_edge(f).then(|| Nest::new(f, cx)).filter(|nest| !nest.shapes.is_empty());
-            cx.state.nest = Some((f.cfg_version(), nest));
-        }
-        cx.state.nest.as_ref()?.1.clone()
-    }
-
-    /// The same, for a pass that asks for counts.
-    pub fn with_effort(f: &mut Function, cx: &mut PassContext, effort: Effort) -> Option<Nest> {
-        Some(Nest { effort, ..Nest::of(f, cx)? })
-    }
-
-    fn new(f: &mut Function, cx: &mut PassContext) -> Nest {
-        let mut dom = cx.dom(f);
-        // They could jump into the middle of a loop.
-        let unreachable: Vec<Block> = f.blocks().filter(|&block| !dom.is_reachable(block)).collect();
-        erase_unreachable_blocks(cx.m, f, &unreachable);
-        let mut loops = Loops::new(f, &dom);
-        let version = f.cfg_version();
-        for of in loops.all() {
-            let header = loops.header(of);
-            let entering: Edges = f.uses(header).filter(|edge| !loops.contains(of, f.block_of(edge.user))).collect();
-            if !matches!(entering[..], [only] if f.opcode(only.user) == Opcode::Br) {
-                redirect(cx.m, f, header, &entering, ".preheader");
-            }
-        }
-        if f.cfg_version() != version {
-            dom = cx.dom(f);
-            loops = Loops::new(f, &dom);
-        }
-        let mut heights = vec![1; loops.count()];
-        for of in loops.all().rev() {
-            if let Some(parent) = loops.parent(of) {
-                heights[parent.index()] = heights[parent.index()].max(heights[of.index()] + 1);
-            }
-        }
-        let shape = |of: Loop| {
-            let header = loops.header(of);
-            let height = heights[of.index()];
-            let preheader = loops.preheader(f, of).filter(|_| height <= HEIGHT_LIMIT)?;
-            let latch = loops.latch(f, of).filter(|_| f.uses(header).nth(2).is_none());
-            Some(Shape { of, header, preheader, latch, is_innermost: height == 1 })
-        };
-        let shapes = loops.all().filter_map(shape).collect();
-        Nest { dom, loops: Arc::new(loops), shapes, effort: Effort::Thorough }
+    /// The blocks of a loop that are in no loop inside it, in reverse postorder.
+    pub fn own_blocks(&self, shape: Shape) -> &[Block] {
+        let blocks = self.loops.blocks(shape.of);
+        &blocks[..blocks.partition_point(|&block| self.loops.of(block) == Some(shape.of))]
     }
 
     pub fn evolution<'a>(&'a self, m: &'a Module, f: &'a Function) -> Evolution<'a> {
@@ -129,7 +74,7 @@ impl Nest {
     pub fn exit_at_latch(&self, f: &Function, shape: Shape) -> Option<Block> {
         let mut edges = self.exit_edges(f, shape.of);
         let (from, to) = edges.next()?;
-        (Some(from) == shape.latch && f.cond_branch(from).is_some() && edges.next().is_none()).then_some(to)
+        (Some(from) == shape.latch && f.branch(from).is_some() && edges.next().is_none()).then_some(to)
     }
 
     /// Whether an instruction outside the loop, a phi included, uses `inst`.
@@ -147,12 +92,12 @@ impl Nest {
         self.loops.blocks(of).iter().all(|&from| f.successors(from).all(|to| is_regular(from, to)))
     }
 
-    /// Whether a turn of an innermost loop ends only by its branches.
+    /// Whether an iteration of an innermost loop ends only by its branches.
     pub fn runs_through(&self, m: &Module, f: &Function, of: Loop) -> bool {
         self.insts(f, of).all(|inst| always_continues(m, f, inst)) && self.is_reducible(f, of)
     }
 
-    /// The instruction that adds a fixed amount to a phi of the header for the next turn, and that amount.
+    /// The instruction that adds a fixed amount to a phi of the header for the next iteration, and that amount.
     pub fn step_of(&self, f: &Function, shape: Shape, phi: Inst) -> Option<(Inst, Value)> {
         let next = f.incoming_value(phi, shape.latch?).as_inst()?;
         let step = match (f.opcode(next), f.operands(next)) {

@@ -5,12 +5,13 @@
 
 use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::{always_continues, can_speculate_load};
+use inbounds_analysis::loops::Loop;
 use inbounds_analysis::pointer::underlying_object;
-use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, Inst, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, HandleMap, Inst, Module, Opcode, Sym, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::licm::FirstTurn;
+use super::first_iteration::FirstIteration;
 use super::memory::{LoopMemory, is_plain_access};
 use super::nest::{Edges, Nest, Shape, is_crowded};
 use super::simplify::redirect;
@@ -31,7 +32,7 @@ pub struct Promoter<'a> {
     slots: Vec<Inst>,
     first_new: usize,
     /// By loop: whether it stores to an invariant address, and is sure to end.
-    ends: Vec<bool>,
+    ends: HandleMap<Loop, bool>,
 }
 
 /// The alias metadata for the load ahead of the loop, and for the stores behind it.
@@ -44,11 +45,11 @@ struct Tags {
 impl<'a> Promoter<'a> {
     pub fn new(m: &'a Module, f: &Function, nest: &'a Nest, aliases: AliasAnalysis) -> Promoter<'a> {
         let mut scev = nest.evolution(m, f);
-        let mut ends = vec![false; nest.loops.count()];
+        let mut ends = HandleMap::filled(nest.loops.count(), false);
         for shape in nest.shapes.iter() {
             let is_candidate =
                 |inst| f.opcode(inst) == Opcode::Store && nest.is_invariant(f, shape.of, f.address(inst));
-            ends[shape.of.index()] = nest.insts(f, shape.of).any(is_candidate)
+            ends[shape.of] = nest.insts(f, shape.of).any(is_candidate)
                 && scev.cannot_spin(shape.of)
                 && nest.is_reducible(f, shape.of);
         }
@@ -90,11 +91,11 @@ impl<'a> Promoter<'a> {
             return;
         }
         let memory = LoopMemory::new(m, f, nest, shape.of);
-        let first_turn = FirstTurn::new(m, f, nest, shape);
+        let first_iteration = FirstIteration::new(m, f, nest, shape);
         for address in addresses {
             let is_own = |&inst: &Inst| is_plain_access(f, inst) && f.address(inst) == address;
             let accesses: Vec<Inst> = memory.writers.iter().chain(&memory.readers).copied().filter(is_own).collect();
-            if let Some(tags) = self.check(f, shape, &memory, &first_turn, &accesses) {
+            if let Some(tags) = self.check(f, shape, &memory, &first_iteration, &accesses) {
                 self.promote(f, shape, &accesses, tags);
             }
         }
@@ -106,7 +107,7 @@ impl<'a> Promoter<'a> {
         f: &Function,
         shape: Shape,
         memory: &LoopMemory,
-        first_turn: &FirstTurn,
+        first_iteration: &FirstIteration,
         accesses: &[Inst],
     ) -> Option<Tags> {
         let m = self.m;
@@ -125,17 +126,17 @@ impl<'a> Promoter<'a> {
         let base = location.pointer.base;
         let is_store = |inst: &Inst| f.opcode(*inst) == Opcode::Store;
         let stores = || accesses.iter().copied().filter(is_store);
-        let certain = || accesses.iter().copied().filter(|&inst| first_turn.runs(f, nest, inst));
+        let certain = || accesses.iter().copied().filter(|&inst| first_iteration.runs(f, nest, inst));
         let is_accessed = certain().next().is_some();
         if !is_accessed && !can_speculate_load(m, f, address, location.size?, align) {
             return None;
         }
         // Others may be watching, so a loop that can go on for ever must make its stores.
-        if !self.ends[shape.of.index()] && !self.aliases.is_private(m, f, base) {
+        if !self.ends[shape.of] && !self.aliases.is_private(m, f, base) {
             return None;
         }
         let is_stored = stores().any(|store| {
-            first_turn.runs(f, nest, store)
+            first_iteration.runs(f, nest, store)
                 || nest.exit_edges(f, shape.of).all(|(from, _)| nest.dom.dominates(f.block_of(store), from))
         });
         let first_load = certain()

@@ -3,7 +3,7 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::loops::promises_progress;
-use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
+use inbounds_ir::{AttrKind, Block, Branch, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
@@ -52,21 +52,21 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
             plans.push((shape, body));
         }
     }
-    let mut is_rotated = vec![false; f.block_capacity()];
+    let mut rotated = f.block_set();
     for &(shape, body) in &plans {
-        is_rotated[shape.header.index()] = true;
+        rotated.insert(shape.header);
         note_bounded_steps(m, f, &nest, shape, body);
     }
     let headers: Vec<Block> = plans.iter().map(|plan| plan.0.header).collect();
     scopes::forget(m, f, scopes::declared_in(m, f, &headers));
-    close(m, f, &nest.dom, &nest.loops, &headers, |block| is_rotated[block.index()]);
+    close(m, f, &nest.dom, &nest.loops, &headers, |block| rotated.contains(block));
     plans.iter().rev().for_each(|&(shape, body)| rotate(m, f, &nest, shape, body));
     cx.count("loops rotated", plans.len());
 }
 
 /// The block after the header, if the loop is tested at its top.
 fn new_header(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<Block> {
-    let (_, if_true, if_false) = f.cond_branch(shape.header)?;
+    let Branch { if_true, if_false, .. } = f.branch(shape.header)?;
     let body = match [if_true, if_false].map(|target| nest.loops.contains(shape.of, target)) {
         [true, false] => if_true,
         [false, true] => if_false,
@@ -83,7 +83,7 @@ fn new_header(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<Blo
 
 /// A counter that has just passed `i < n` can grow by one. That is plain to see only before the rotation.
 fn note_bounded_steps(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) {
-    let Some((condition, if_true, _)) = f.cond_branch(shape.header) else { return };
+    let Some(Branch { condition, if_true, .. }) = f.branch(shape.header) else { return };
     let Some((predicate, left, right)) = f.as_icmp(condition) else { return };
     let (counter, flag) = match if if_true == body { predicate } else { predicate.inverse() } {
         IntPredicate::Ult => (left, Flags::NUW),
@@ -179,7 +179,7 @@ fn move_properties(m: &Module, f: &mut Function, header: Block) {
 fn simplify_guard(m: &Module, f: &mut Function, guard: Block, preheader: Block) {
     let branch = f.terminator(guard);
     f.set_attachment(m, branch, Sym::LOOP, None);
-    let condition = f.operand(branch, 0);
+    let condition = f.tested_value(branch);
     let test = f.defined_by(condition, Opcode::ICmp).filter(|&test| f.block_of(test) == guard);
     let known = test.and_then(|test| Query::new(m, f).shallow().simplify_inst(test)).unwrap_or(condition);
     if target_for(m, f, branch, known) == Some(preheader) {

@@ -1,7 +1,7 @@
 //! Gives each loop a preheader, one back edge, and exit blocks that only the loop leads to.
 
 use inbounds_analysis::loops::Loops;
-use inbounds_ir::{Block, Function, Inst, Module, Opcode, Sym, Use, Value};
+use inbounds_ir::{Block, Function, HandleMap, Inst, Module, Opcode, Sym, Use, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -16,11 +16,12 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let mut stand_ins = FxHashMap::<Block, Option<Block>>::default();
     let mut added = 0;
     let exits: Vec<_> = loops.all().map(|of| loops.exit_blocks(f, of)).collect();
+    let exits = HandleMap::from(exits);
     for of in loops.all().rev() {
         let is_inside = |stand_ins: &FxHashMap<Block, Option<Block>>, block| {
             stand_ins.get(&block).copied().unwrap_or(Some(block)).is_some_and(|old| loops.contains(of, old))
         };
-        for &exit in &exits[of.index()] {
+        for &exit in &exits[of] {
             let (inside, outside) = edges_into(f, exit, |from| is_inside(&stand_ins, from));
             if !inside.is_empty()
                 && !outside.is_empty()

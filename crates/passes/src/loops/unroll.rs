@@ -1,4 +1,4 @@
-//! `loop-unroll-full` and `loop-unroll`: lay the turns of innermost loops side by side.
+//! `loop-unroll-full` and `loop-unroll`: lay the iterations of innermost loops side by side.
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
@@ -147,7 +147,7 @@ fn constant_insts(f: &Function, nest: &Nest, shape: Shape) -> FxHashSet<Value> {
     known
 }
 
-/// About how many turns there are, if an exit compares a counter with a bound at a constant distance from its start.
+/// About how many iterations there are, if an exit compares a counter with a bound at a constant distance from its start.
 fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<u64> {
     let split = |value: Value| match f.matching(value, Opcode::Add) {
         Some([base, offset]) if let Some(offset) = m.as_i64(offset) => (base, offset),
@@ -155,7 +155,7 @@ fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Optio
         _ => strip_constant_offset(m, f, value),
     };
     let estimate = |block| {
-        let (_, counter, bound) = f.as_icmp(f.cond_branch(block)?.0)?;
+        let (_, counter, bound) = f.as_icmp(f.branch(block)?.condition)?;
         let phi = f.defined_by(split(counter).0, Opcode::Phi).filter(|&phi| f.block_of(phi) == shape.header)?;
         let [start, next, end] =
             [f.incoming_value(phi, shape.preheader), f.incoming_value(phi, shape.latch?), bound].map(split);
@@ -171,14 +171,14 @@ fn plan_fully(t: &mut Translator, options: &Options, size_limit: usize) -> Optio
     let shape = t.shape;
     let request = Request::of(Hints::of(m, f, shape.latch?), options)?;
     let trip_limit = u64::from(options.trip_limit);
-    let is_promising =
+    let may_pay_off =
         || estimated_trips(m, f, nest, shape).is_some_and(|trips| trips <= trip_limit.min(size_limit.max(2) as u64));
-    if nest.effort.is_quick() && !request.is_forced && !is_promising() {
+    if nest.effort.is_quick() && !request.is_forced && !may_pay_off() {
         return None;
     }
     let counts = t.scev.counts(shape.of)?;
     let known = counts.exits.iter().filter_map(|exit| Some((exit.exiting, t.scev.as_constant(exit.exact?)?)));
-    let exits: SmallVec<[(Block, u128); 2]> = known.filter(|exit| f.cond_branch(exit.0).is_some()).collect();
+    let exits: SmallVec<[(Block, u128); 2]> = known.filter(|exit| f.branch(exit.0).is_some()).collect();
     let trips = u64::from(u16::try_from(exits.iter().map(|exit| exit.1).min()?).ok()?) + 1;
     let constants = constant_insts(f, nest, shape);
     let insts = nest.insts(f, shape.of);
@@ -209,12 +209,12 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
     let mut laid = Vec::new();
     let mut first = f.add_block(Some(shape.header));
     f.set_operand(f.terminator(shape.preheader), 0, first);
-    for turn in 0..trips {
+    for iteration in 0..trips {
         let next = f.add_block(Some(shape.header));
-        copies.enter(f, shape.header, if turn == 0 { shape.preheader } else { latch });
+        copies.enter(f, shape.header, if iteration == 0 { shape.preheader } else { latch });
         copy_iteration(m, f, &mut copies, blocks, Iteration { first, next }, Folding::Simplify);
-        for &(block, turns) in exits {
-            let leaves = turns == turn.into();
+        for &(block, iterations) in exits {
+            let leaves = iterations == iteration.into();
             let index = f.successors(block).position(|to| nest.loops.contains(shape.of, to) != leaves);
             decided.extend(index.map(|index| (copies.block(block), index)));
         }
@@ -239,7 +239,7 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
     }
 }
 
-/// Only for loops of one block, where the branch is a large part of a turn.
+/// Only for loops of one block, where the branch is a large part of an iteration.
 fn unroll_partly(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
@@ -297,8 +297,8 @@ fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, tr
         f.insts(header).filter(|&inst| f.opcode(inst) != Opcode::Phi && inst != f.terminator(header)).collect();
     let test = f.operand(f.terminator(header), 0);
     let mut tests = Vec::new();
-    for turn in 0..factor {
-        if turn > 0 {
+    for iteration in 0..factor {
+        if iteration > 0 {
             copies.enter(f, header, header);
         }
         work.iter().for_each(|&inst| copy_inst(m, f, &mut copies, inst, position, Folding::Constants));

@@ -2,7 +2,7 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_hint, is_removable};
-use inbounds_ir::{Block, Function, Inst, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Branch, Function, Inst, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
@@ -41,18 +41,21 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
 }
 
 fn invariant_condition(f: &Function, nest: &Nest, shape: Shape, block: Block) -> Option<Value> {
-    let (condition, if_true, if_false) = f.cond_branch(block)?;
+    let Branch { condition, if_true, if_false } = f.branch(block)?;
     (condition.is_local() && if_true != if_false && nest.is_invariant(f, shape.of, condition)).then_some(condition)
 }
 
-/// The blocks with invariant exits that the first turn reaches before it has had any effect, each with its successor
+/// The blocks with invariant exits that the first iteration reaches before it has had any effect, each with its successor
 /// in the loop.
 fn leading_exits(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> SmallVec<[(Block, Block); 2]> {
     let mut found = SmallVec::new();
     let mut block = shape.header;
     loop {
         let mut inside = f.successors(block).filter(|&to| nest.loops.contains(shape.of, to));
-        let Some(next) = inside.next().filter(|_| inside.next().is_none()) else { break };
+        let Some(next) = inside.next() else { break };
+        if inside.next().is_some() {
+            break;
+        }
         let is_exit = invariant_condition(f, nest, shape, block).is_some();
         let is_inert = |inst| {
             inst == f.terminator(block)
@@ -157,8 +160,10 @@ fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition:
     };
     f.rewrite(jump, Operation::void(Opcode::CondBr), &[tested, first.into(), header.into()]);
     for (block, holds) in blocks.iter().flat_map(|&block| [(copies.block(block), true), (block, false)]) {
-        if let Some((_, if_true, if_false)) = f.cond_branch(block).filter(|branch| branch.0 == condition) {
-            fold_terminator(m, f, block, Some(if holds { if_true } else { if_false }));
+        if let Some(branch) = f.branch(block)
+            && branch.condition == condition
+        {
+            fold_terminator(m, f, block, Some(branch.target(holds)));
         }
     }
 }

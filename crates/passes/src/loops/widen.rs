@@ -1,4 +1,4 @@
-//! Widening counters that are extended on every turn, as `int` indices are on a 64-bit machine.
+//! Widening counters that are extended on every iteration, as `int` indices are on a 64-bit machine.
 //!
 //! An operation with `nsw` commutes with `sext`, and one with `nuw` with `zext`.
 

@@ -19,8 +19,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let hints: Vec<Inst> = f.insts_by_id().filter(is_hint).collect();
     cx.count("hints lowered", hints.len());
     for hint in hints {
-        let value = f.operand(hint, 1);
-        let expected = f.operand(hint, 2);
+        let value = f.call_arg(hint, 0);
+        let expected = f.call_arg(hint, 1);
         let probability = f
             .call_args(hint)
             .get(2)

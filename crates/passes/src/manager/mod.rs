@@ -7,15 +7,16 @@ mod task;
 use std::time::{Duration, Instant};
 
 use inbounds_analysis::call_graph::references;
-use inbounds_ir::{GlobalId, Module};
+use inbounds_ir::{GlobalId, Module, batches};
 use rayon::prelude::*;
 pub use running::running_pass;
-pub use schedule::Callees;
+pub use schedule::{Callees, Chain};
 
+use self::schedule::Finished;
 use self::task::Task;
 pub use self::task::settle;
-use crate::context::Log;
-use crate::ipo::inline::{Chain, Summary};
+use crate::ipo::inline::Summary;
+use crate::log::Log;
 use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};
 
 /// One run of one pass, on a function or on the whole module.
@@ -196,7 +197,7 @@ impl Manager<'_, '_> {
             // Threads take the largest function that is left, so that none starts a long job last.
             let mut queue: Vec<_> = done.iter_mut().collect();
             queue.sort_by_key(|entry| std::cmp::Reverse(entry.0.body.inst_count()));
-            let batches = batches(&mut queue, |entry| entry.0.body.inst_count());
+            let batches = cache_sized_batches(&mut queue, |entry| entry.0.body.inst_count());
             if batches.len() > 1 {
                 batches.into_iter().par_bridge().for_each(work)
             } else {
@@ -250,30 +251,12 @@ impl Manager<'_, '_> {
 
 /// Splits functions into runs that fit into the data cache together. Each pass does a whole run before the next one
 /// starts, because on a small function most of a pass's time goes into fetching the pass's own code.
-fn batches<T>(mut functions: &mut [T], inst_count: impl Fn(&T) -> usize) -> Vec<&mut [T]> {
-    const MOST_INSTS: usize = 2000;
+fn cache_sized_batches<T>(mut functions: &mut [T], inst_count: impl Fn(&T) -> usize) -> Vec<&mut [T]> {
+    const BATCH_INSTS: usize = 2000;
     /// What a function takes besides its instructions, counted as instructions.
     const OVERHEAD: usize = 16;
-    let size = |function: &T| inst_count(function) + OVERHEAD;
-    let limit = MOST_INSTS.min(functions.iter().map(size).sum::<usize>() / (2 * rayon::current_num_threads() - 1));
-    let mut batches = Vec::new();
-    while !functions.is_empty() {
-        let sums = functions.iter().scan(0, |sum, function| {
-            *sum += size(function);
-            Some(*sum)
-        });
-        let count = sums.take_while(|&sum| sum <= limit).count().max(1);
-        batches.extend(functions.split_off_mut(..count));
-    }
-    batches
-}
-
-/// What a bottom-up walk keeps of a function.
-struct Finished {
-    id: GlobalId,
-    /// The globals that it now refers to.
-    references: Vec<GlobalId>,
-    /// `None` if it cannot be inlined.
-    summary: Option<Summary>,
-    chain: Chain,
+    let sizes: Vec<usize> = functions.iter().map(|function| inst_count(function) + OVERHEAD).collect();
+    let share = sizes.iter().sum::<usize>() / (2 * rayon::current_num_threads() - 1);
+    let ranges = batches::by_weight(sizes.into_iter(), share.min(BATCH_INSTS));
+    ranges.into_iter().filter_map(|range| functions.split_off_mut(..range.len())).collect()
 }

@@ -4,11 +4,29 @@
 //! only the levels below it, so the result is the same on any number of threads.
 
 use inbounds_analysis::call_graph::{components, globals_in_constant, references};
-use inbounds_ir::{AttrKind, Function, GlobalId, Module};
+use inbounds_ir::{AttrKind, Function, GlobalId, HandleMap, Module};
 use rayon::prelude::*;
 
-use super::Finished;
-use crate::ipo::inline::{Chain, Summary};
+use crate::ipo::inline::Summary;
+
+/// What mandatory inlining has made of a function.
+#[derive(Clone, Copy, Default)]
+pub struct Chain {
+    /// The longest row of functions that were inlined into each other, and then into this one.
+    pub length: u32,
+    /// Whether it has left a mandatory call for its own caller to inline.
+    pub is_cut: bool,
+}
+
+/// What a bottom-up walk keeps of a function.
+pub(super) struct Finished {
+    pub id: GlobalId,
+    /// The globals that it now refers to.
+    pub references: Vec<GlobalId>,
+    /// `None` if it cannot be inlined.
+    pub summary: Option<Summary>,
+    pub chain: Chain,
+}
 
 #[derive(Default)]
 struct Entry {
@@ -23,7 +41,7 @@ struct Entry {
 
 /// What is known of the other functions during a walk.
 pub struct Callees {
-    entries: Vec<Entry>,
+    entries: HandleMap<GlobalId, Entry>,
     erased: Vec<GlobalId>,
     /// The functions that have left a mandatory call to their callers, from the bottom up.
     postponers: Vec<GlobalId>,
@@ -32,17 +50,17 @@ pub struct Callees {
 
 fn direct_callees(m: &Module, f: &Function) -> Vec<GlobalId> {
     let calls = f.insts_by_id().filter(|&inst| f.opcode(inst).is_call_like());
-    calls.filter_map(|call| f.operand(call, 0).as_global()).filter(|&id| m.body(id).is_some()).collect()
+    calls.filter_map(|call| f.callee(call).as_global()).filter(|&id| m.body(id).is_some()).collect()
 }
 
 /// Numbers the `alwaysinline` functions so that each comes after those that it calls.
-fn rank_mandatory(m: &Module, called: &[Vec<GlobalId>]) -> Vec<Option<usize>> {
+fn rank_mandatory(m: &Module, called: &HandleMap<GlobalId, Vec<GlobalId>>) -> HandleMap<GlobalId, Option<usize>> {
     let is_mandatory = |&id: &GlobalId| m.attr_digest(m.function_info(id).attrs).function_has(AttrKind::AlwaysInline);
-    let edges = |id: GlobalId| if is_mandatory(&id) { &called[id.index()][..] } else { &[] };
-    let order = components(called.len(), m.definitions().filter(is_mandatory), edges);
-    let mut ranks = vec![None; called.len()];
+    let edges = |id: GlobalId| if is_mandatory(&id) { &called[id][..] } else { &[] };
+    let order = components(m.global_capacity(), m.definitions().filter(is_mandatory), edges);
+    let mut ranks = m.global_map(None);
     for (rank, id) in order.into_iter().flatten().filter(is_mandatory).enumerate() {
-        ranks[id.index()] = Some(rank);
+        ranks[id] = Some(rank);
     }
     ranks
 }
@@ -55,32 +73,33 @@ impl Callees {
             m.body(GlobalId::from_index(index)).map(|f| (references(m, f), direct_callees(m, f))).unwrap_or_default()
         };
         let (referenced, called): (Vec<_>, Vec<_>) = (0..capacity).into_par_iter().map(scan).unzip();
+        let called = HandleMap::from(called);
+        let entries: Vec<Entry> =
+            referenced.into_iter().map(|references| Entry { references, ..Entry::default() }).collect();
+        let mut entries = HandleMap::from(entries);
         // A function whose address is passed may be called once that is inlined, so it comes first where it can.
-        let roots = components(capacity, m.definitions(), |id| &referenced[id.index()]).into_iter().flatten();
-        let cycles = components(capacity, roots.filter(|&id| m.body(id).is_some()), |id| &called[id.index()]);
-
+        let roots = components(capacity, m.definitions(), |id| &entries[id].references).into_iter().flatten();
+        let cycles = components(capacity, roots.filter(|&id| m.body(id).is_some()), |id| &called[id]);
         let mandatory_rank = rank_mandatory(m, &called);
 
-        let mut entries: Vec<Entry> =
-            referenced.into_iter().map(|references| Entry { references, ..Entry::default() }).collect();
         let mut levels = Vec::<Vec<GlobalId>>::new();
-        let mut level_of = vec![None; capacity];
+        let mut level_of = m.global_map(None);
         for mut cycle in cycles {
             // Within a cycle, the functions that must be inlined go first, and then the small go into the large.
-            cycle.sort_by_key(|&id| match mandatory_rank[id.index()] {
+            cycle.sort_by_key(|&id| match mandatory_rank[id] {
                 Some(rank) => (0, rank),
                 None => (1, m.body(id).map_or(0, Function::inst_count)),
             });
             for &id in &cycle {
-                let entry = &mut entries[id.index()];
-                entry.is_recursive = cycle.len() > 1 || called[id.index()].contains(&id);
+                let entry = &mut entries[id];
+                entry.is_recursive = cycle.len() > 1 || called[id].contains(&id);
                 let level = entry
                     .references
                     .iter()
-                    .filter_map(|other| level_of[other.index()])
+                    .filter_map(|&other| level_of[other])
                     .max()
                     .map_or(0, |below: usize| below + 1);
-                level_of[id.index()] = Some(level);
+                level_of[id] = Some(level);
                 levels.resize_with(levels.len().max(level + 1), Vec::new);
                 levels[level].push(id);
             }
@@ -100,17 +119,14 @@ impl Callees {
         for &id in m.globals() {
             let global = m.global(id);
             let is_alone = global.comdat.is_none_or(|comdat| comdat_sizes[&comdat.name] == 1);
-            self.entries[id.index()].is_disposable =
-                m.body(id).is_some() && global.linkage.is_discardable() && is_alone;
-            for index in 0..self.entries[id.index()].references.len() {
-                let other = self.entries[id.index()].references[index];
-                self.entries[other.index()].reference_count += 1;
+            self.entries[id].is_disposable = m.body(id).is_some() && global.linkage.is_discardable() && is_alone;
+            for index in 0..self.entries[id].references.len() {
+                let other = self.entries[id].references[index];
+                self.entries[other].reference_count += 1;
             }
             // Other globals' references are never given up, so one is as good as several.
             global.operands().for_each(|operand| {
-                globals_in_constant(m, operand, &mut seen, &mut |other| {
-                    self.entries[other.index()].reference_count += 1
-                })
+                globals_in_constant(m, operand, &mut seen, &mut |other| self.entries[other].reference_count += 1)
             });
         }
     }
@@ -118,24 +134,24 @@ impl Callees {
     /// `Some` for a function that is finished and can be inlined.
     #[inline]
     pub fn summary(&self, id: GlobalId) -> Option<&Summary> {
-        self.entries.get(id.index())?.summary.as_ref()
+        self.entries.get(id)?.summary.as_ref()
     }
 
     /// As it was when the current level began.
     pub fn reference_count(&self, id: GlobalId) -> u32 {
-        self.entries[id.index()].reference_count
+        self.entries[id].reference_count
     }
 
     pub fn is_recursive(&self, id: GlobalId) -> bool {
-        self.entries[id.index()].is_recursive
+        self.entries[id].is_recursive
     }
 
     pub fn is_disposable(&self, id: GlobalId) -> bool {
-        self.entries[id.index()].is_disposable
+        self.entries[id].is_disposable
     }
 
     pub fn chain(&self, id: GlobalId) -> Chain {
-        self.entries[id.index()].chain
+        self.entries[id].chain
     }
 
     /// Whether no caller is left to take over a mandatory call.
@@ -153,17 +169,17 @@ impl Callees {
     pub(super) fn finish_level(&mut self, m: &mut Module, finished: Vec<Finished>) {
         let mut released = Vec::new();
         for Finished { id, mut references, summary, chain } in finished {
-            references.retain(|other| other.index() < self.entries.len());
-            references.iter().for_each(|other| self.entries[other.index()].reference_count += 1);
-            released.extend(std::mem::replace(&mut self.entries[id.index()].references, references));
-            self.entries[id.index()].summary = summary;
-            self.entries[id.index()].chain = chain;
+            references.retain(|&other| self.entries.get(other).is_some());
+            references.iter().for_each(|&other| self.entries[other].reference_count += 1);
+            released.extend(std::mem::replace(&mut self.entries[id].references, references));
+            self.entries[id].summary = summary;
+            self.entries[id].chain = chain;
             if chain.is_cut {
                 self.postponers.push(id);
             }
         }
         while let Some(id) = released.pop() {
-            let entry = &mut self.entries[id.index()];
+            let entry = &mut self.entries[id];
             entry.reference_count -= 1;
             if entry.reference_count == 0 && entry.is_disposable {
                 entry.summary = None;

@@ -20,13 +20,13 @@ pub enum Content {
     Accessed(Inst, u64),
     /// What this `memset` wrote.
     Filled(Inst),
-    /// It depends on the edge into the meeting with this index.
+    /// It depends on the edge into the join with this index.
     Met(usize),
     Unknown,
 }
 
 /// A block where paths meet, and what each of them brings.
-pub struct Meeting {
+pub struct Join {
     pub block: Block,
     location: Location,
     pub edges: SmallVec<[(Block, Content); 2]>,
@@ -37,8 +37,8 @@ pub struct Search<'a> {
     pub m: &'a Module,
     pub dom: &'a DomTree,
     pub memory: MemorySsa,
-    pub meetings: Vec<Meeting>,
-    /// How many accesses and edges, and how many meetings or edges into one, a search may look at.
+    pub joins: Vec<Join>,
+    /// How many accesses and edges, and how many joins or edges into one, a search may look at.
     limits: (usize, usize),
     steps: usize,
     ty: Type,
@@ -50,12 +50,12 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(m: &'a Module, dom: &'a DomTree, memory: MemorySsa, limits: (usize, usize)) -> Search<'a> {
-        let meetings = Vec::new();
+        let joins = Vec::new();
         Search {
             m,
             dom,
             memory,
-            meetings,
+            joins,
             limits,
             steps: 0,
             ty: Type::VOID,
@@ -65,11 +65,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// What a load is about to read, or a store to overwrite. Meetings are found nearest first, and at most one edge into
+    /// What a load is about to read, or a store to overwrite. Joins are found nearest first, and at most one edge into
     /// the nearest is unknown.
     pub fn run(&mut self, f: &Function, access: Inst, location: Location) -> Content {
         let m = self.m;
-        self.meetings.clear();
+        self.joins.clear();
         self.steps = self.limits.0;
         self.ty = f.type_of(m, f.accessed_value(access));
         self.store = f.defined_by(access.into(), Opcode::Store);
@@ -78,11 +78,11 @@ impl<'a> Search<'a> {
             && (is_constant_memory(m, f, location.pointer.base)
                 || f.attachment(m, access, Sym::INVARIANT_LOAD).is_some());
         let content = self.walk(f, self.memory.before(access), location);
-        // The edge into the nearest meeting through which each other one was found, and the one edge that has failed.
+        // The edge into the nearest join through which each other one was found, and the one edge that has failed.
         let mut origins = SmallVec::<[usize; 16]>::from_elem(0, 1);
         let mut failed = None;
         let mut next = 0;
-        while let Some(block) = self.meetings.get(next).map(|meeting| meeting.block) {
+        while let Some(block) = self.joins.get(next).map(|join| join.block) {
             for (edge, above) in f.predecessors(block).enumerate() {
                 let origin = if next == 0 { edge } else { origins[next] };
                 let content = if failed == Some(origin) {
@@ -90,11 +90,11 @@ impl<'a> Search<'a> {
                 } else if above.index() < self.dom.block_capacity() && !self.dom.is_reachable(above) {
                     Content::Constant(m.poison(self.ty))
                 } else {
-                    let location = self.translate(f, &self.meetings[next].location, block, above);
+                    let location = self.translate(f, &self.joins[next].location, block, above);
                     location.map_or(Content::Unknown, |location| self.walk(f, self.memory.at_end(above), location))
                 };
-                self.meetings[next].edges.push((above, content));
-                origins.resize(self.meetings.len(), origin);
+                self.joins[next].edges.push((above, content));
+                origins.resize(self.joins.len(), origin);
                 if content == Content::Unknown && *failed.get_or_insert(origin) != origin {
                     return Content::Unknown;
                 }
@@ -109,9 +109,8 @@ impl<'a> Search<'a> {
         let base = location.pointer.base;
         if base.is_constant()
             && location.pointer.terms.is_empty()
-            && let Some(id) = base.as_global().filter(|_| is_constant_memory(m, f, base))
-            && let Some(value) =
-                m.definitive_initializer(id).and_then(|all| fold::load_at(m, all, location.pointer.offset, self.ty))
+            && let Some(all) = constant_contents(m, f, base)
+            && let Some(value) = fold::load_at(m, all, location.pointer.offset, self.ty)
         {
             return Content::Constant(value);
         }
@@ -144,23 +143,26 @@ impl<'a> Search<'a> {
     fn meet(&mut self, f: &Function, block: Block, mut location: Location) -> Content {
         let m = self.m;
         let edges = f.predecessors(block).take(self.limits.1 + 1).count();
-        let Some(steps) = self.steps.checked_sub(edges).filter(|_| edges <= self.limits.1) else {
+        let Some(steps) = self.steps.checked_sub(edges) else {
             return Content::Unknown;
         };
+        if edges > self.limits.1 {
+            return Content::Unknown;
+        }
         self.steps = steps;
         if location.has_scopes(m) && f.predecessors(block).any(|above| self.is_back_edge(above, block)) {
             location.drop_scopes(m);
         }
-        if let Some(index) = self.meetings.iter().position(|meeting| meeting.block == block) {
-            let known = &self.meetings[index].location;
+        if let Some(index) = self.joins.iter().position(|join| join.block == block) {
+            let known = &self.joins[index].location;
             let is_same = distance(m, f, &known.pointer, &location.pointer) == Some(0)
                 && (known.tags == location.tags || !known.has_scopes(m));
             return if is_same { Content::Met(index) } else { Content::Unknown };
-        } else if self.meetings.len() == self.limits.1 {
+        } else if self.joins.len() == self.limits.1 {
             return Content::Unknown;
         }
-        self.meetings.push(Meeting { block, location, edges: SmallVec::new() });
-        Content::Met(self.meetings.len() - 1)
+        self.joins.push(Join { block, location, edges: SmallVec::new() });
+        Content::Met(self.joins.len() - 1)
     }
 
     pub fn is_available_in(&self, f: &Function, value: Value, block: Block) -> bool {
@@ -224,7 +226,10 @@ impl<'a> Search<'a> {
             let loses_parts = f.opcode(inst) == Opcode::Load
                 && f.attachment(m, inst, Sym::NOUNDEF).is_none()
                 && m.store_size(m.scalar_type(whole)) > m.store_size(m.scalar_type(ty));
-            let lane = m.store_size(m.scalar_type(whole)).filter(|_| is_plain(m, m.scalar_type(whole)))?;
+            let lane = m.store_size(m.scalar_type(whole))?;
+            if !is_plain(m, m.scalar_type(whole)) {
+                return None;
+            }
             let fits =
                 !whole.is_vector() || (offset % lane == 0 && wanted.size? % lane == 0) || own.size == wanted.size;
             return (is_plain(m, whole) && is_plain(m, ty) && fits && !loses_parts)
@@ -245,7 +250,7 @@ impl<'a> Search<'a> {
         let offset = inside(&Decomposed::new(m, f, transfer.destination), m.as_u64(transfer.len)?)?;
         if !transfer.is_set() {
             let (object, start) = strip_constant_offset(m, f, transfer.source);
-            let all = m.definitive_initializer(object.as_global().filter(|_| is_constant_memory(m, f, object))?)?;
+            let all = constant_contents(m, f, object)?;
             return fold::load_at(m, all, start.checked_add_unsigned(offset)?, ty).map(Content::Constant);
         } else if transfer.source.is_zero() && !ty.is_target() {
             return Some(Content::Constant(m.zero(ty)));
@@ -253,7 +258,7 @@ impl<'a> Search<'a> {
         is_plain(m, ty).then_some(Content::Filled(inst))
     }
 
-    /// Whether every path into the meetings brings `wanted`.
+    /// Whether every path into the joins brings `wanted`.
     pub fn is_always(&self, f: &Function, content: Content, wanted: Value) -> bool {
         let agrees = |content: Content| match content {
             Content::Constant(constant) => constant == wanted,
@@ -261,10 +266,9 @@ impl<'a> Search<'a> {
             Content::Met(_) => true,
             Content::Filled(_) | Content::Unknown => false,
         };
-        // Round a cycle, `wanted` may be the value of an earlier turn.
-        let is_stable = |meeting: &Meeting| self.is_available_in(f, wanted, meeting.block);
-        agrees(content)
-            && self.meetings.iter().all(|meeting| is_stable(meeting) && meeting.edges.iter().all(|edge| agrees(edge.1)))
+        // Round a cycle, `wanted` may be the value of an earlier iteration.
+        let is_stable = |join: &Join| self.is_available_in(f, wanted, join.block);
+        agrees(content) && self.joins.iter().all(|join| is_stable(join) && join.edges.iter().all(|edge| agrees(edge.1)))
     }
 }
 
@@ -277,4 +281,13 @@ pub fn part_of(builder: &mut Builder, whole: Value, offset: u64, ty: Type) -> Va
 pub fn filling(builder: &mut Builder, set: Inst, ty: Type) -> Value {
     let byte = builder.f.call_args(set)[1];
     repeat_byte(builder, byte, ty)
+}
+
+/// The initializer of a global that never changes.
+pub fn constant_contents(m: &Module, f: &Function, object: Value) -> Option<Value> {
+    let id = object.as_global()?;
+    if !is_constant_memory(m, f, object) {
+        return None;
+    }
+    m.definitive_initializer(id)
 }

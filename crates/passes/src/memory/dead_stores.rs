@@ -27,7 +27,7 @@ use crate::pipeline::EffortOptions;
 /// How many instructions are looked at below a write.
 const STEPS: usize = 1000;
 const QUICK_STEPS: usize = 160;
-/// How many accesses, and how many meetings of paths, are looked at above a write.
+/// How many accesses, and how many joins, are looked at above a write.
 const SEARCH_LIMITS: (usize, usize) = (64, 12);
 /// A block transfer is trimmed in steps that keep up to this alignment.
 const TRIM_ALIGN: u64 = 16;
@@ -160,7 +160,7 @@ fn initialized_by(m: &Module, f: &Function, inst: Inst, location: &Location, lif
     let promise = |index: usize| call.param_attrs(index).into_iter().find_map(|set| set.get(AttrKind::Initializes));
     let index = (0..call.args.len()).find(|&index| promise(index).is_some())?;
     let Attr::Ranges(ranges) = promise(index)? else { return None };
-    // The promise is about one pointer, so the callee must have no other way to the object.
+    // The attribute is about one pointer, so the callee must have no other way to the object.
     let is_only_pointer =
         (0..call.args.len()).all(|other| other == index || !m.scalar_type(f.type_of(m, call.args[other])).is_ptr());
     let is_hidden = lifespan.is_private || !call.memory().with(MemoryKind::Argument, Access::empty()).reads();
@@ -259,7 +259,7 @@ impl Eliminator<'_> {
                 let Some(visit) = visits.get(next) else { return !repeated.iter().any(|block| passed.contains(block)) };
                 current = visit.clone();
                 next = next + 1;
-                // In another turn of a loop, equal values mean equal addresses and lengths only if they are from outside.
+                // In another iteration of a loop, equal values mean equal addresses and lengths only if they are from outside.
                 let is_outside = |part| dom.is_available_in(f, part, current.0);
                 if dom.dominates(current.0, home) && !location.parts().chain(write.len).all(is_outside) {
                     return false;
@@ -332,7 +332,9 @@ impl Eliminator<'_> {
         let covers_object = other.location.size.is_some() && other.location.size == object_size(m, f, base);
         if covers_object || (start == Some(0) && write.len.is_some() && write.len == other.len) {
             return Fate::Dead;
-        } else if let Some((start, size)) = start.zip(other.location.size).filter(|_| location.size.is_some()) {
+        } else if location.size.is_some()
+            && let Some((start, size)) = start.zip(other.location.size)
+        {
             subtract(bytes, start.max(0) as u64..size.saturating_add_signed(start));
         }
         if bytes.is_empty() { Fate::Dead } else { Fate::Open }
@@ -343,7 +345,7 @@ impl Eliminator<'_> {
         let m = self.m;
         let memory = &mut self.search.memory;
         let part = m
-            .as_int(f.operand(store, 0))
+            .as_int(f.stored_value(store))
             .filter(|part| f.opcode(store) == Opcode::Store && part.width() % 8 == 0 && !write.is_atomic)?;
         let moved = Location { tags: Default::default(), ..write.location.clone() };
         let is_barrier =
@@ -353,14 +355,14 @@ impl Eliminator<'_> {
             .take(SEARCH_LIMITS.0)
             .find(is_barrier)
             .filter(|&wide| f.opcode(wide) == Opcode::Store && f.operation(wide).is_simple())?;
-        let whole = m.as_int(f.operand(wide, 0)).filter(|whole| whole.width() % 8 == 0 && !m.layout.is_unknown)?;
+        let whole = m.as_int(f.stored_value(wide)).filter(|whole| whole.width() % 8 == 0 && !m.layout.is_unknown)?;
         let offset = u32::try_from(distance(m, f, &memory.location(m, f, wide)?.pointer, &write.location.pointer)?)
             .ok()?
             .checked_mul(8)?;
         let above = whole.width().checked_sub(offset.checked_add(part.width())?)?;
         let place = |bits: Int| bits.zext_or_trunc(whole.width()).shl(if m.layout.big_endian { above } else { offset });
         let merged = whole.and(&place(Int::all_ones(part.width())).not()).or(&place(part));
-        f.set_operand(wide, 0, m.const_int(merged));
+        f.set_stored_value(wide, m.const_int(merged));
         super::copies::drop_alias_tags(m, f, wide);
         memory.refresh_location(m, f, wide);
         Some(())
@@ -371,9 +373,8 @@ impl Eliminator<'_> {
         // A store may change the type that the memory has, so its tag says nothing about the time before it.
         let location = || Location { tags: Default::default(), ..write.location.clone() };
         if f.opcode(inst) == Opcode::Store {
-            let value = f.operand(inst, 0);
-            let is_written_back =
-                f.defined_by(value, Opcode::Load).is_some_and(|load| f.operand(load, 0) == f.operand(inst, 1));
+            let value = f.stored_value(inst);
+            let is_written_back = f.as_load(value).is_some_and(|load| load.pointer == f.address(inst));
             if effort.is_quick() && !is_written_back {
                 return false;
             }
@@ -398,13 +399,14 @@ impl Eliminator<'_> {
         if write.location.pointer.base == earlier {
             return set.source.is_zero() && Allocation::of(m, f, earlier).is_some_and(|made| made.is_zeroed);
         }
-        MemoryTransfer::of(m, f, earlier).filter(|_| f.is_live(earlier)).is_some_and(|other| {
-            let start = distance(m, f, &Decomposed::new(m, f, other.destination), &write.location.pointer);
-            let end = start.and_then(|start| u64::try_from(start).ok()?.checked_add(write.location.size?));
-            let is_inside =
-                (start == Some(0) && other.len == set.len) || end.is_some_and(|end| Some(end) <= m.as_u64(other.len));
-            other.is_set() && !other.is_volatile && other.source == set.source && is_inside
-        })
+        f.is_live(earlier)
+            && MemoryTransfer::of(m, f, earlier).is_some_and(|other| {
+                let start = distance(m, f, &Decomposed::new(m, f, other.destination), &write.location.pointer);
+                let end = start.and_then(|start| u64::try_from(start).ok()?.checked_add(write.location.size?));
+                let is_inside = (start == Some(0) && other.len == set.len)
+                    || end.is_some_and(|end| Some(end) <= m.as_u64(other.len));
+                other.is_set() && !other.is_volatile && other.source == set.source && is_inside
+            })
     }
 }
 
@@ -430,7 +432,7 @@ fn trim(m: &Module, f: &mut Function, inst: Inst, needed: Range<u64>, size: u64)
     let destination = builder.offset_pointer(transfer.destination, start);
     let source = if transfer.is_set() { transfer.source } else { builder.offset_pointer(transfer.source, start) };
     let operands = [
-        f.operand(inst, 0),
+        f.stored_value(inst),
         destination,
         source,
         m.int(f.type_of(m, transfer.len), (end - start) as i64),

@@ -18,10 +18,10 @@ use crate::edit::Builder;
 use crate::edit::branches::split_edge;
 use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, may_add_poison, merge_promises, twin_phi};
 
-/// How many accesses, and how many meetings of paths, the search for one load looks at.
+/// How many accesses, and how many joins, the search for one load looks at.
 const LIMITS: (usize, usize) = (400, 48);
 const QUICK_LIMITS: (usize, usize) = (64, 8);
-/// How many instructions may stand between a meeting and a load that moves above it.
+/// How many instructions may stand between a join and a load that moves above it.
 const DISTANCE_LIMIT: usize = 64;
 /// How many instructions are copied to compute the address of a load that moves.
 const ADDRESS_DEPTH: u32 = 4;
@@ -127,22 +127,22 @@ impl Census {
 impl Eliminator<'_> {
     fn value_for(&mut self, f: &mut Function, load: Inst, content: Content) -> Option<Value> {
         let Content::Met(root) = content else { return self.build(f, load, content, load, &[]) };
-        // The nearest meeting counts as known, since its one unknown edge can be mended.
-        let mut is_known = vec![true; self.search.meetings.len()];
+        // The nearest join counts as known, since its one unknown edge can be mended.
+        let mut is_known = vec![true; self.search.joins.len()];
         let knows = |is_known: &[bool], content| match content {
             Content::Met(index) => is_known[index],
             _ => content != Content::Unknown,
         };
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            for (index, meeting) in self.search.meetings.iter().enumerate().skip(1).rev() {
-                if is_known[index] && !meeting.edges.iter().all(|edge| knows(&is_known, edge.1)) {
+            for (index, join) in self.search.joins.iter().enumerate().skip(1).rev() {
+                if is_known[index] && !join.edges.iter().all(|edge| knows(&is_known, edge.1)) {
                     is_known[index] = false;
                     has_changed = true;
                 }
             }
         }
-        let edges = &self.search.meetings[root].edges;
+        let edges = &self.search.joins[root].edges;
         let unknown: SmallVec<[usize; 2]> =
             (0..edges.len()).filter(|&index| !knows(&is_known, edges[index].1)).collect();
         match unknown[..] {
@@ -153,21 +153,21 @@ impl Eliminator<'_> {
         Some(self.build_phis(f, load))
     }
 
-    /// Builds a phi for each meeting that the nearest one depends on, and keeps those that make a difference.
+    /// Builds a phi for each join that the nearest one depends on, and keeps those that make a difference.
     fn build_phis(&mut self, f: &mut Function, load: Inst) -> Value {
         let m = self.search.m;
         let ty = f.result_type(load);
-        let mut phis: Vec<Option<Inst>> = vec![None; self.search.meetings.len()];
+        let mut phis: Vec<Option<Inst>> = vec![None; self.search.joins.len()];
         let mut order = vec![0];
-        phis[0] = Some(f.insert_phi(self.search.meetings[0].block, ty, &[]));
+        phis[0] = Some(f.insert_phi(self.search.joins[0].block, ty, &[]));
         let mut next = 0;
         while let Some(&index) = order.get(next) {
             next += 1;
-            for (above, content) in self.search.meetings[index].edges.clone() {
+            for (above, content) in self.search.joins[index].edges.clone() {
                 if let Content::Met(other) = content
                     && phis[other].is_none()
                 {
-                    phis[other] = Some(f.insert_phi(self.search.meetings[other].block, ty, &[]));
+                    phis[other] = Some(f.insert_phi(self.search.joins[other].block, ty, &[]));
                     order.push(other);
                 }
                 let phi = phis[index].expect("made when it was queued");
@@ -176,9 +176,9 @@ impl Eliminator<'_> {
                 f.add_incoming(phi, value.expect("a known content"), above);
             }
         }
-        let mut result = Value::from(phis[0].expect("the nearest meeting"));
+        let mut result = Value::from(phis[0].expect("the nearest join"));
         f.derive_name(result, load.into(), "");
-        f.set_location(phis[0].expect("the nearest meeting"), f.location(load));
+        f.set_location(phis[0].expect("the nearest join"), f.location(load));
         f.replace_uses(load, result);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
@@ -213,7 +213,8 @@ impl Eliminator<'_> {
         at: Inst,
         phis: &[Option<Inst>],
     ) -> Option<Value> {
-        let (m, ty): (_, Type) = (self.search.m, f.result_type(load));
+        let m = self.search.m;
+        let ty: Type = f.result_type(load);
         Some(match content {
             Content::Unknown => return None,
             Content::Constant(constant) => constant,
@@ -256,19 +257,19 @@ impl Eliminator<'_> {
             .is_some_and(|inst| inst == top && always_continues(self.search.m, f, inst))
     }
 
-    /// Puts a copy of the load on the one edge into the nearest meeting that needs it.
+    /// Puts a copy of the load on the one edge into the nearest join that needs it.
     fn load_on_edge(&mut self, f: &mut Function, load: Inst, edge: usize) -> Option<()> {
         let m = self.search.m;
-        let block = self.search.meetings[0].block;
-        let above = self.search.meetings[0].edges[edge].0;
+        let block = self.search.joins[0].block;
+        let above = self.search.joins[0].edges[edge].0;
         let needs_block = f.jump_target(above).is_none();
         let can_split = matches!(f.opcode(f.terminator(above)), Opcode::CondBr | Opcode::Switch)
             && !self.search.is_back_edge(above, block)
             && f.successors(above).filter(|&next| next == block).count() == 1;
         let is_anticipated = self.is_anticipated(f, load, block);
-        let runs_with_meeting = is_anticipated || (f.block_of(load) == block && is_speculatable(m, f, load));
-        let pointer = f.operand(load, 0);
-        if (needs_block && !can_split) || !runs_with_meeting || !self.can_compute(f, pointer, block, ADDRESS_DEPTH) {
+        let runs_with_join = is_anticipated || (f.block_of(load) == block && is_speculatable(m, f, load));
+        let pointer = f.address(load);
+        if (needs_block && !can_split) || !runs_with_join || !self.can_compute(f, pointer, block, ADDRESS_DEPTH) {
             return None;
         }
         let home = if needs_block { split_edge(f, above, block) } else { above };
@@ -277,20 +278,22 @@ impl Eliminator<'_> {
         let copy = f.insert(at, *f.operation(load), &[pointer]);
         f.derive_name(copy.into(), load.into(), ".pre");
         f.set_location(copy, f.location(load));
-        // A scope may begin below the meeting, and an access group belongs to one loop.
+        // A scope may begin below the join, and an access group belongs to one loop.
         let is_kept = |kind| !matches!(kind, Sym::ALIAS_SCOPE | Sym::NOALIAS | Sym::ACCESS_GROUP);
         f.set_attachments(copy, m.map_attachments(f.attachments(load), |kind, node| is_kept(kind).then_some(node)));
         if !is_anticipated {
             drop_conditional_promises(m, f, copy);
         }
         self.search.memory.add_read_at_end(m, f, copy, above);
-        self.search.meetings[0].edges[edge] = (home, Content::Accessed(copy, 0));
+        self.search.joins[0].edges[edge] = (home, Content::Accessed(copy, 0));
         self.moved += 1;
         Some(())
     }
 
     fn can_compute(&self, f: &Function, value: Value, block: Block, depth: u32) -> bool {
-        let Some(inst) = value.as_inst().filter(|_| !self.search.is_available_in(f, value, block)) else { return true };
+        let Some(inst) = value.as_inst().filter(|&inst| !self.search.is_available_in(f, inst.into(), block)) else {
+            return true;
+        };
         match f.opcode(inst) {
             Opcode::Phi => f.block_of(inst) == block,
             Opcode::Gep | Opcode::SExt | Opcode::ZExt | Opcode::Add => {
@@ -302,7 +305,7 @@ impl Eliminator<'_> {
 
     /// What `value` will be once `block` is entered from the terminator `at`.
     fn compute(&self, f: &mut Function, value: Value, block: Block, at: Inst) -> Value {
-        let Some(inst) = value.as_inst().filter(|_| !self.search.is_available_in(f, value, block)) else {
+        let Some(inst) = value.as_inst().filter(|&inst| !self.search.is_available_in(f, inst.into(), block)) else {
             return value;
         };
         if f.opcode(inst) == Opcode::Phi {

@@ -42,7 +42,7 @@ pub fn promoted_type(m: &Module, f: &Function, alloca: Inst) -> Option<Type> {
         let operation = f.operation(entry.user);
         let ty = match operation.opcode {
             Opcode::Load => operation.ty,
-            Opcode::Store if f.operand_index(entry) == 1 => f.type_of(m, f.operand(entry.user, 0)),
+            Opcode::Store if f.operand_index(entry) == 1 => f.accessed_type(m, entry.user),
             Opcode::Call if is_lifetime_marker(m, f, entry.user) => continue,
             _ => return None,
         };
@@ -50,7 +50,7 @@ pub fn promoted_type(m: &Module, f: &Function, alloca: Inst) -> Option<Type> {
             return None;
         }
     }
-    found.or(Some(Type::I8)).filter(|_| f.operation(alloca).marks().is_empty())
+    f.operation(alloca).marks().is_empty().then(|| found.unwrap_or(Type::I8))
 }
 
 pub struct Promoter<'a> {
@@ -88,7 +88,7 @@ impl<'a> Promoter<'a> {
         for store in in_order() {
             if f.is_live(store) {
                 for declare in &declares {
-                    value_record(m, f, declare, f.operand(store, 0)).map(|record| f.push_record(store, record));
+                    value_record(m, f, declare, f.stored_value(store)).map(|record| f.push_record(store, record));
                 }
                 f.erase(store);
             }
@@ -122,7 +122,7 @@ impl<'a> Promoter<'a> {
             }
             let value = match last_store {
                 Some((home, store)) if home == block || (stores.len() == 1 && dom.dominates(home, block)) => {
-                    f.operand(store, 0)
+                    f.stored_value(store)
                 }
                 _ if stores.is_empty() => m.undef(ty),
                 _ => {
@@ -135,7 +135,10 @@ impl<'a> Promoter<'a> {
             };
             f.replace_and_erase(inst, value);
         }
-        let Some(ssa) = self.ssa.as_mut().filter(|_| needs_phis) else { return };
+        let Some(ssa) = self.ssa.as_mut() else { return };
+        if !needs_phis {
+            return;
+        }
         ssa.finish(f);
         for &phi in &ssa.phis {
             f.derive_name(phi.into(), alloca.into(), ".0");

@@ -10,18 +10,9 @@ use std::fmt::Write;
 
 pub(crate) use options::{EffortOptions, PassOptions, Slot, options};
 use pass::PassInfo;
-pub(crate) use pass::{Action, Pass};
+pub(crate) use pass::{Action, Pass, Unit};
 use registry::PASSES;
 use syntax::Item;
-
-/// What a list of passes works on, from the largest to the smallest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unit {
-    Module,
-    CallGraph,
-    Function,
-    Loop,
-}
 
 /// One pass over the module, or passes that run back to back on each function.
 #[derive(Clone)]

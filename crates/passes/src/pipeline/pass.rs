@@ -4,13 +4,22 @@ use std::sync::Arc;
 
 use inbounds_ir::{Function, Module};
 
-use super::Unit;
 use super::options::{self, NoOptions, PassOptions};
-use crate::context::{Log, PassContext};
+use crate::context::PassContext;
+use crate::log::Log;
 
 type RunOnModule = dyn Fn(&mut Module, &mut Log) + Send + Sync;
 type RunOnFunction = dyn Fn(&mut Function, &mut PassContext) + Send + Sync;
 type Configure = dyn Fn(&[&str]) -> Result<(Action, Vec<String>), String> + Send + Sync;
+
+/// What a list of passes works on, from the largest to the smallest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unit {
+    Module,
+    CallGraph,
+    Function,
+    Loop,
+}
 
 #[derive(Clone)]
 pub enum Action {

@@ -47,7 +47,7 @@ pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
     function("loop-simplify", loops::simplify::run, "Give loops a preheader, one back edge and exits of their own"),
     function_with("loop-unroll", loops::unroll::run, "Unroll loops, fully or with a remainder"),
     function_with("loop-unroll-full", loops::unroll::fully, "Unroll small loops with a constant count").anywhere(),
-    function_with("loop-vectorize", vectorize::run, "Run several turns of a counted loop in the lanes of vectors"),
+    function_with("loop-vectorize", vectorize::run, "Run several iterations of a counted loop in the lanes of vectors"),
     function("lower-constant-intrinsics", lower::constant_intrinsics::run, "Answer llvm.is.constant and llvm.objectsize"),
     function("lower-expect", lower::expect::run, "Turn llvm.expect into branch weights"),
     function("mem2reg", memory::mem2reg::run, "Promote scalar stack slots to values"),

@@ -67,8 +67,11 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
 
 /// Whether a block's branch tests `value` directly, which it could not do to poison.
 fn branches_on(f: &Function, block: Block, value: Value) -> bool {
-    let tested = f.operands(f.terminator(block)).first().copied().filter(|_| f.successors(block).nth(1).is_some());
-    tested.is_some_and(|tested| tested == value || f.as_icmp(tested).is_some_and(|test| test.1 == value))
+    if f.successors(block).nth(1).is_none() {
+        return false;
+    }
+    let tested = f.tested_value(f.terminator(block));
+    tested == value || f.as_icmp(tested).is_some_and(|(_, left, _)| left == value)
 }
 
 impl Propagator<'_> {
@@ -86,20 +89,20 @@ impl Propagator<'_> {
     fn operand_range(&self, f: &Function, inst: Inst, index: usize) -> Option<Range> {
         let value = f.operand(inst, index);
         let range = self.range(f, value, inst)?;
-        let at_use =
-            f.single_use(inst).filter(|_| !self.is_quick && is_speculatable(self.m, f, inst)).and_then(|entry| {
-                let user = entry.user;
-                let arm = f.operand_index(entry);
-                match f.opcode(user) {
-                    Opcode::Phi if f.use_block(entry) == f.block_of(inst) => {
-                        self.paths(f).range_on_edge(value, f.block_of(inst), f.block_of(user))
-                    }
-                    Opcode::Select if arm > 0 && Query::new(self.m, f).is_not_undef(value) => {
-                        self.paths(f).range_in_arm(value, user, arm == 1)
-                    }
-                    _ => None,
+        let only_use = if !self.is_quick && is_speculatable(self.m, f, inst) { f.single_use(inst) } else { None };
+        let at_use = only_use.and_then(|entry| {
+            let user = entry.user;
+            let arm = f.operand_index(entry);
+            match f.opcode(user) {
+                Opcode::Phi if f.use_block(entry) == f.block_of(inst) => {
+                    self.paths(f).range_on_edge(value, f.block_of(inst), f.block_of(user))
                 }
-            });
+                Opcode::Select if arm > 0 && Query::new(self.m, f).is_not_undef(value) => {
+                    self.paths(f).range_in_arm(value, user, arm == 1)
+                }
+                _ => None,
+            }
+        });
         Some(at_use.map_or(range, |at_use| range.both(at_use)))
     }
 
@@ -205,9 +208,8 @@ impl Propagator<'_> {
             };
             let twin = settled.iter().find(|entry| entry.0 == above).map(|entry| entry.1);
             let constant = || {
-                on_edge(f, value, above)
-                    .and_then(|range| self.constant(ty, range))
-                    .filter(|_| !self.is_quick || ty == Type::I1)
+                let constant = self.constant(ty, on_edge(f, value, above)?)?;
+                (!self.is_quick || ty == Type::I1).then_some(constant)
             };
             let new = twin.or_else(constant).or_else(arm).unwrap_or(value);
             settled.push((above, new));
@@ -326,7 +328,7 @@ impl Propagator<'_> {
     fn possible_cases(&self, f: &Function, block: Block) -> Option<(Vec<bool>, bool)> {
         let switch = Some(f.terminator(block))
             .filter(|&last| f.opcode(last) == Opcode::Switch && f.cases(last).len() <= ENTRY_LIMIT)?;
-        let left = f.operand(switch, 0);
+        let left = f.tested_value(switch);
         let decide = |(right, _)| self.paths(f).decide_at(Fact { predicate: IntPredicate::Eq, left, right }, switch);
         let outcomes: Vec<Option<bool>> = f.cases(switch).map(decide).collect();
         let certain = outcomes.iter().position(|&outcome| outcome == Some(true));

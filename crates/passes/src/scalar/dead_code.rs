@@ -18,16 +18,15 @@ pub fn unneeded(f: &mut Function, cx: &mut PassContext) {
     let is_marker = |f: &Function, inst| f.opcode(inst) == Opcode::Call && is_lifetime_marker(m, f, inst);
     let mut pending: Vec<Inst> =
         f.insts_by_id().filter(|&inst| !is_removable(m, f, inst) && !is_marker(f, inst)).collect();
-    let mut is_needed = vec![false; f.inst_capacity()];
-    pending.iter().for_each(|inst| is_needed[inst.index()] = true);
+    let mut needed = f.inst_set();
+    needed.extend(pending.iter().copied());
     while let Some(inst) = pending.pop() {
         let operands = f.operands(inst).iter().filter_map(|operand| operand.as_inst());
-        pending.extend(operands.filter(|operand| !std::mem::replace(&mut is_needed[operand.index()], true)));
+        pending.extend(operands.filter(|&operand| needed.insert(operand)));
     }
     let marks_needed_slot =
-        |inst| is_marker(f, inst) && f.operand(inst, 1).as_inst().is_some_and(|slot| is_needed[slot.index()]);
-    let dead: Vec<Inst> =
-        f.insts_by_id().filter(|&inst| !is_needed[inst.index()] && !marks_needed_slot(inst)).collect();
+        |inst| is_marker(f, inst) && f.call_arg(inst, 0).as_inst().is_some_and(|slot| needed.contains(slot));
+    let dead: Vec<Inst> = f.insts_by_id().filter(|&inst| !needed.contains(inst) && !marks_needed_slot(inst)).collect();
     cx.count("instructions erased", dead.len());
     dead.into_iter().for_each(|inst| f.erase(inst));
 }

@@ -1,7 +1,7 @@
 //! Replaces instructions by constants and by values that already exist.
 
 use inbounds_analysis::Query;
-use inbounds_ir::{Function, Inst};
+use inbounds_ir::{Function, HandleSet, Inst};
 
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_if_dead;
@@ -11,16 +11,16 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let dom = cx.dom(f);
     let mut pending: Vec<Inst> = dom.reverse_postorder().iter().flat_map(|&block| f.insts(block)).collect();
     pending.reverse();
-    let mut is_pending = vec![true; f.inst_capacity()];
+    let mut queued = HandleSet::full(f.inst_capacity());
     let mut count = 0;
     while let Some(inst) = pending.pop() {
-        is_pending[inst.index()] = false;
+        queued.remove(inst);
         if f.is_live(inst)
             && f.is_used(inst)
             && let Some(value) = Query::new(m, f).with_dom(&dom).simplify_inst(inst)
         {
             // Unreachable users count as pending for good.
-            pending.extend(f.users(inst).filter(|user| !std::mem::replace(&mut is_pending[user.index()], true)));
+            pending.extend(f.users(inst).filter(|&user| queued.insert(user)));
             f.replace_uses(inst, value);
             count += 1;
         }

@@ -66,8 +66,9 @@ impl Reassociator<'_> {
                 let highest = || f.operands(inst).iter().map(|&operand| self.rank(f, operand)).max().unwrap_or(0);
                 let rank = if f.opcode(inst).is_pure() { highest() + 1 } else { fixed_rank };
                 self.ranks[f.arg_count() + inst.index()] = rank;
-                if let Some(operator) =
-                    chain_operator(f.operation(inst)).filter(|_| f.is_used(inst) && !is_inner_link(f, inst))
+                if let Some(operator) = chain_operator(f.operation(inst))
+                    && f.is_used(inst)
+                    && !is_inner_link(f, inst)
                     && let Some(value) = self.reorder(f, inst, operator)
                 {
                     self.ranks.resize(f.value_capacity(), rank);

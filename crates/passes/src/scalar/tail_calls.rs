@@ -133,7 +133,8 @@ impl Recursion {
                     result = inst.into();
                 }
                 _ if is_lifetime_marker(m, f, inst) => {}
-                _ => (uses_result == 0 && operation.opcode.is_pure() && is_speculatable(m, f, inst)).then_some(())?,
+                _ if uses_result == 0 && operation.opcode.is_pure() && is_speculatable(m, f, inst) => {}
+                _ => return None,
             }
         }
         None

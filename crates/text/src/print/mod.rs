@@ -16,10 +16,9 @@ mod writer;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use inbounds_ir::{Function, GlobalId, GlobalKind, Inst, Module, Release, Type, Value};
+use inbounds_ir::{Function, GlobalId, GlobalKind, Inst, Module, Release, Type, Value, batches};
 use rayon::prelude::*;
 
-use crate::batches::batches;
 use survey::Survey;
 use writer::Writer;
 
@@ -84,7 +83,7 @@ impl<'a> Pool<'a> {
         lines: impl Iterator<Item = usize>,
         write: impl Fn(&mut Writer<'a>, usize) + Sync,
     ) -> io::Result<()> {
-        let ranges = batches(lines, LINES_PER_BATCH);
+        let ranges = batches::by_weight(lines, LINES_PER_BATCH);
         if !ranges.is_empty() {
             self.writers[0].out.byte(b'\n');
         }

@@ -7,13 +7,12 @@ use std::sync::OnceLock;
 use foldhash::fast::RandomState;
 use inbounds_ir::{
     Attachments, Attr, AttrList, AttrSet, CallSigId, Constant, DebugRecord, Field, Function, Global, GlobalId,
-    GlobalKind, Md, Module, NodeKind, Opcode, RecordKind, Sym, Type, TypeKind, Value,
+    GlobalKind, Md, Module, NodeKind, Opcode, RecordKind, Sym, Type, TypeKind, Value, batches,
 };
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::local_names::LocalNames;
-use crate::batches;
 
 pub type Map<K, V> = HashMap<K, V, RandomState>;
 type Set<T> = HashSet<T, RandomState>;

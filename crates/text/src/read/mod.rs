@@ -24,14 +24,13 @@ mod terminators;
 mod types;
 
 use inbounds_dialect::Leftovers;
-use inbounds_ir::{Block, Dialect, Function, GlobalId, Module, Release, Sym};
+use inbounds_ir::{Block, Dialect, Function, GlobalId, Module, Release, Sym, batches};
 use rayon::prelude::*;
 
 pub use inbounds_dialect::reading::{MAX_NESTING, Options};
 pub use inbounds_dialect::strip_debug_info;
 pub use locate::{Places, locate};
 
-use crate::batches;
 use crate::diagnostic::{Diagnostic, Error, Result, excerpt, fail};
 use crate::lexer::{Lexer, Token};
 use outline::{Outline, Span};

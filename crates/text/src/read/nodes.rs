@@ -8,13 +8,12 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use inbounds_ir::metadata_schema::flags;
-use inbounds_ir::{Field, Md, Module, Node, NodeKind, Sym};
+use inbounds_ir::{Field, Md, Module, Node, NodeKind, Sym, batches};
 use rayon::prelude::*;
 
 use super::LEAST_BATCH;
 use super::outline::{Outline, Span};
 use super::reader::{Findings, Map, Reader, Scope, redefinition, undefined};
-use crate::batches;
 use crate::diagnostic::Result;
 use crate::lexer::{Lexer, Token};
 

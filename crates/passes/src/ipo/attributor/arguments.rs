@@ -12,8 +12,8 @@ use inbounds_ir::{
 use rayon::prelude::*;
 
 use super::Options;
-use crate::context::Log;
 use crate::ipo::program::{Program, body, edit_body, may_change, prologue};
+use crate::log::Log;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Facts {
@@ -32,10 +32,10 @@ impl Facts {
             facts.is_non_null = query.is_non_zero(value);
             facts.align = declared_align(m, f, base).at_offset(offset as u64);
             // `dereferenceable` also says that the pointer is not poison.
-            facts.bytes = u64::try_from(offset)
-                .ok()
-                .filter(|_| facts.is_defined)
-                .map_or(0, |offset| dereferenceable_bytes(m, f, base).saturating_sub(offset));
+            facts.bytes = match u64::try_from(offset) {
+                Ok(offset) if facts.is_defined => dereferenceable_bytes(m, f, base).saturating_sub(offset),
+                _ => 0,
+            };
         }
         facts
     }
@@ -105,7 +105,7 @@ pub fn from_own_code(m: &Module, f: &Function) -> AttrList {
         let operation = f.operation(inst);
         if matches!(operation.opcode, Opcode::Load | Opcode::Store) && !operation.is_volatile() {
             let is_store = operation.opcode == Opcode::Store;
-            let size = m.store_size(if is_store { f.type_of(m, f.operand(inst, 0)) } else { operation.ty });
+            let size = m.store_size(f.accessed_type(m, inst));
             size.into_iter()
                 .filter(|&size| size > 0)
                 .for_each(|size| note_access(f.operand(inst, usize::from(is_store)), size, operation.align()));

@@ -6,9 +6,9 @@ use inbounds_ir::{Attr, AttrKind, AttrList, DomTree, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
 use super::arguments;
-use crate::context::Log;
 use crate::ipo::function_attrs::{best_case, deduced};
 use crate::ipo::program::{Program, body, is_transparent};
+use crate::log::Log;
 
 /// How often, on average, a cycle's code may be looked at before the best case is given up.
 const VISITS: usize = 12;

@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::memory::{frees, holders};
 use super::points_to::{Origin, PointsTo};
 use super::targets::Targets;
-use crate::context::Log;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::remove_unwind_edge;
 use crate::edit::cleanup::clear_tail_marks;
 use crate::ipo::function_attrs::{may_reenter, may_synchronize};
 use crate::ipo::program::{Program, Site, body, edit_body, may_change};
+use crate::log::Log;
 
 const SIZE_LIMIT: u64 = 128;
 /// The most that one function's frame may grow in one round.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::points_to::{ACCESS_LIMIT, Origin, PointsTo};
 use super::targets::Targets;
-use crate::context::Log;
+use crate::log::Log;
 use crate::edit::cleanup::erase_with_operands;
 use crate::ipo::constants::is_shareable;
 use crate::ipo::program::{Program, Site, body, edit_body, may_change};
@@ -33,12 +33,8 @@ struct Touch {
 
 /// The pointer and the type of a plain load or store.
 fn accessed(m: &Module, f: &Function, inst: Inst) -> Option<(Value, Type)> {
-    match f.opcode(inst) {
-        Opcode::Load => Some((f.operand(inst, 0), f.result_type(inst))),
-        Opcode::Store => Some((f.operand(inst, 1), f.type_of(m, f.operand(inst, 0)))),
-        _ => None,
-    }
-    .filter(|_| is_unordered(f.operation(inst)))
+    let is_access = matches!(f.opcode(inst), Opcode::Load | Opcode::Store);
+    (is_access && is_unordered(f.operation(inst))).then(|| (f.address(inst), f.accessed_type(m, inst)))
 }
 
 /// For each object, its reads and its writes, each in the order of their offsets.
@@ -47,7 +43,7 @@ fn touches(m: &Module, points_to: &PointsTo) -> Vec<[Vec<Touch>; 2]> {
     for f in m.definitions().map(|id| body(m, id)) {
         for (inst, (pointer, ty)) in f.insts_by_id().filter_map(|inst| Some((inst, accessed(m, f, inst)?))) {
             let targets = points_to.targets(m, f, pointer);
-            let value = (f.opcode(inst) == Opcode::Store).then(|| f.operand(inst, 0));
+            let value = (f.opcode(inst) == Opcode::Store).then(|| f.stored_value(inst));
             let is_certain = targets.known.len() == 1 && !targets.unknown;
             for (object, offset, size) in
                 targets.known.iter().filter_map(|target| Some((target.0, target.1?, m.store_size(ty)?)))
@@ -168,17 +164,14 @@ impl Memory<'_> {
         common_constant(m, ty, values.into_iter())
     }
 
-    fn is_never_read(&mut self, f: &Function, pointer: Value, ty: Type) -> Option<()> {
-        let size = self.m.store_size(ty).filter(|&size| size <= ACCESS_LIMIT)?;
-        self.private_targets(f, pointer, Access::READ)?.known.into_iter().try_for_each(|(object, offset)| {
+    fn is_never_read(&mut self, f: &Function, pointer: Value, ty: Type) -> bool {
+        let Some(size) = self.m.store_size(ty).filter(|&size| size <= ACCESS_LIMIT) else { return false };
+        let Some(targets) = self.private_targets(f, pointer, Access::READ) else { return false };
+        !targets.known.into_iter().any(|(object, offset)| {
             let reads = &self.touches[object][0];
-            let is_read = offset.map_or(!reads.is_empty(), |offset| {
-                *self
-                    .is_read
-                    .entry((object, offset, size))
-                    .or_insert_with(|| overlapping(reads, offset, size).next().is_some())
-            });
-            (!is_read).then_some(())
+            let Some(offset) = offset else { return !reads.is_empty() };
+            let is_read = || overlapping(reads, offset, size).next().is_some();
+            *self.is_read.entry((object, offset, size)).or_insert_with(is_read)
         })
     }
 }
@@ -193,14 +186,12 @@ pub fn forward_and_erase(m: &mut Module, program: &Program, points_to: &PointsTo
     };
     let mut edits = Vec::new();
     for f in program.functions().filter(|&id| may_change(m, id)).map(|id| body(m, id)) {
-        let promises_stores = (0..f.arg_count())
+        let must_keep_stores = (0..f.arg_count())
             .any(|index| m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Initializes));
         let dom = LazyCell::new(|| DomTree::new(f));
         let edit = |inst: Inst| match (f.opcode(inst), accessed(m, f, inst)?) {
             (Opcode::Load, (pointer, ty)) => Some((inst, Some(memory.loaded_constant(f, &dom, inst, pointer, ty)?))),
-            (_, (pointer, ty)) => {
-                memory.is_never_read(f, pointer, ty).filter(|()| !promises_stores).map(|()| (inst, None))
-            }
+            (_, (pointer, ty)) => (memory.is_never_read(f, pointer, ty) && !must_keep_stores).then_some((inst, None)),
         };
         edits.push((f.id(), f.insts_by_id().filter_map(edit).collect::<Vec<_>>()));
     }

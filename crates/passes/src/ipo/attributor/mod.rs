@@ -10,12 +10,12 @@ mod memory;
 mod points_to;
 mod targets;
 
-use inbounds_ir::{AttrKind, Call, GlobalId, Module, Opcode};
+use inbounds_ir::{AttrKind, Call, GlobalId, HandleMap, Module, Opcode};
 
 use self::points_to::PointsTo;
 use super::program::{Program, body};
 use super::{constants, signatures};
-use crate::context::Log;
+use crate::log::Log;
 use crate::manager;
 use crate::pipeline::Pipeline;
 use crate::pipeline::options;
@@ -38,10 +38,8 @@ options! {
 }
 
 pub fn run(m: &mut Module, log: &mut Log, options: &Options) {
-    let mut cleaner = Cleaner {
-        pipeline: Pipeline::parse(CLEAN_UP).expect("a valid pipeline"),
-        left_as: vec![None; m.global_capacity()],
-    };
+    let mut cleaner =
+        Cleaner { pipeline: Pipeline::parse(CLEAN_UP).expect("a valid pipeline"), left_as: m.global_map(None) };
     super::global_dce::remove_internal_functions(m, log);
     cleaner.clean(m, log);
     let mut program = Program::new(m);
@@ -72,8 +70,8 @@ pub fn run(m: &mut Module, log: &mut Log, options: &Options) {
 
 struct Cleaner {
     pipeline: Pipeline,
-    /// Each function's version, and the number of its callees' promises, when it was last cleaned.
-    left_as: Vec<Option<(u64, u64)>>,
+    /// Each function's version, and the number of its callees' attributes, when it was last cleaned.
+    left_as: HandleMap<GlobalId, Option<(u64, u64)>>,
 }
 
 impl Cleaner {
@@ -98,9 +96,8 @@ impl Cleaner {
     }
 
     fn clean(&mut self, m: &mut Module, log: &mut Log) {
-        let stale: Vec<GlobalId> =
-            m.definitions().filter(|&id| self.left_as[id.index()] != Self::state(m, id)).collect();
+        let stale: Vec<GlobalId> = m.definitions().filter(|&id| self.left_as[id] != Self::state(m, id)).collect();
         log.absorb(manager::run_on(m, &self.pipeline, &stale));
-        stale.into_iter().for_each(|id| self.left_as[id.index()] = Self::state(m, id));
+        stale.into_iter().for_each(|id| self.left_as[id] = Self::state(m, id));
     }
 }

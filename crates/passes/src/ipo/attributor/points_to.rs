@@ -10,7 +10,8 @@ use inbounds_analysis::call_graph::globals_in_constant;
 use inbounds_analysis::effects::{MemoryTransfer, is_hint, is_unordered};
 use inbounds_analysis::pointer::Gep;
 use inbounds_ir::{
-    Access, AttrKind, Call, Captures, Function, GlobalId, Inst, MemoryKind, Module, Opcode, ThreadLocal, Type, Value,
+    Access, AttrKind, Call, Captures, Function, GlobalId, HandleMap, HandleSet, Inst, MemoryKind, Module, Opcode,
+    ThreadLocal, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -107,16 +108,19 @@ impl PointsTo {
 
     /// The cell that holds a whole pointer at this offset.
     pub fn pointer_cell(&self, m: &Module, object: usize, offset: i64) -> Option<usize> {
-        self.cell_index.get(&(object, offset / cell_size(m))).copied().filter(|_| offset % cell_size(m) == 0)
+        if offset % cell_size(m) != 0 {
+            return None;
+        }
+        self.cell_index.get(&(object, offset / cell_size(m))).copied()
     }
 
     fn variable_target(&self, m: &Module, constant: Value) -> Option<Targets> {
-        match Gep::of_constant(m, constant).filter(|_| m.constant_type(constant).is_ptr()) {
-            Some(gep) => Some(
+        match Gep::of_constant(m, constant) {
+            Some(gep) if m.constant_type(constant).is_ptr() => Some(
                 self.variable_target(m, gep.base)?
                     .moved(Some(gep.constant_offset(m, m.index_width(m.constant_type(constant)))?)),
             ),
-            None => Some(Targets::only(*self.variables.get(&constant.as_global()?)?)),
+            _ => Some(Targets::only(*self.variables.get(&constant.as_global()?)?)),
         }
     }
 }
@@ -125,26 +129,30 @@ impl PointsTo {
 struct Worklist {
     sites: VecDeque<Site>,
     /// For each function's instructions. One that the first sweep has not reached counts as listed.
-    is_listed: Vec<Vec<bool>>,
+    listed: HandleMap<GlobalId, HandleSet<Inst>>,
 }
 
 impl Worklist {
     fn new(m: &Module) -> Worklist {
-        let flags = |index| vec![true; m.body(GlobalId::from_index(index)).map_or(0, Function::inst_capacity)];
-        Worklist { sites: VecDeque::new(), is_listed: (0..m.global_capacity()).map(flags).collect() }
+        let mut listed = m.global_map(HandleSet::default());
+        for id in m.definitions() {
+            listed[id] = HandleSet::full(body(m, id).inst_capacity());
+        }
+        Worklist { sites: VecDeque::new(), listed }
     }
 
     fn open(&mut self, f: &Function, inst: Inst) {
-        self.is_listed[f.id().index()][inst.index()] = false;
+        self.listed[f.id()].remove(inst);
     }
 
     fn extend(&mut self, sites: impl Iterator<Item = Site>) {
-        self.sites
-            .extend(sites.filter(|(id, inst)| !std::mem::replace(&mut self.is_listed[id.index()][inst.index()], true)));
+        self.sites.extend(sites.filter(|&(id, inst)| self.listed[id].insert(inst)));
     }
 
     fn pop(&mut self) -> Option<Site> {
-        self.sites.pop_front().inspect(|(id, inst)| self.is_listed[id.index()][inst.index()] = false)
+        let (id, inst) = self.sites.pop_front()?;
+        self.listed[id].remove(inst);
+        Some((id, inst))
     }
 }
 
@@ -377,7 +385,7 @@ impl Solver<'_> {
     }
 
     fn visit_load(&mut self, f: &Function, load: Inst) -> Targets {
-        let places = self.targets(f, f.operand(load, 0));
+        let places = self.targets(f, f.address(load));
         let mut result = if places.unknown { UNKNOWN } else { Targets::default() };
         for &place in &places.known {
             match self.touch(place, f.result_type(load), Access::READ).map(|cell| &mut self.found.cells[cell]) {

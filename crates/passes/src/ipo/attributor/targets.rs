@@ -1,6 +1,6 @@
 //! The places that one pointer may point to, and a table of those for all values of a module.
 
-use inbounds_ir::{Function, Module, Value};
+use inbounds_ir::{Function, GlobalId, HandleMap, Module, Value};
 use smallvec::SmallVec;
 
 use crate::ipo::program::slot;
@@ -43,8 +43,8 @@ impl Targets {
                 lost.push(object);
             } else if !self.known.contains(&(object, offset)) && !self.known.contains(&(object, None)) {
                 changed = true;
-                let offset =
-                    offset.filter(|_| self.known.iter().filter(|target| target.0 == object).count() < OFFSET_LIMIT);
+                let offset_count = self.known.iter().filter(|target| target.0 == object).count();
+                let offset = if offset_count < OFFSET_LIMIT { offset } else { None };
                 self.known.retain(|target| offset.is_some() || target.0 != object);
                 self.known.push((object, offset));
                 if self.known.len() > TARGET_LIMIT {
@@ -65,7 +65,7 @@ impl Targets {
 /// Most pointers are simply unknown, and take no room beyond their index.
 pub struct TargetTable {
     /// Where each function's part of `indices` starts.
-    starts: Vec<usize>,
+    starts: HandleMap<GlobalId, usize>,
     indices: Vec<u32>,
     sets: Vec<Targets>,
 }
@@ -75,10 +75,10 @@ const UNKNOWN_INDEX: u32 = 1;
 
 impl TargetTable {
     pub fn new(m: &Module) -> TargetTable {
-        let mut starts = vec![0; m.global_capacity()];
+        let mut starts = m.global_map(0);
         let mut size = 0;
         for f in m.definitions().filter_map(|id| m.body(id)) {
-            starts[f.id().index()] = size;
+            starts[f.id()] = size;
             size += 1 + f.arg_count() + f.inst_capacity();
         }
         TargetTable { starts, indices: vec![EMPTY_INDEX; size], sets: vec![Targets::default(), UNKNOWN] }
@@ -86,7 +86,7 @@ impl TargetTable {
 
     /// [`Value::NONE`] stands for the function's result.
     fn place(&self, f: &Function, value: Value) -> usize {
-        self.starts[f.id().index()] + slot(f, value).unwrap_or(0)
+        self.starts[f.id()] + slot(f, value).unwrap_or(0)
     }
 
     pub fn get(&self, f: &Function, value: Value) -> &Targets {

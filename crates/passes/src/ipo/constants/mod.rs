@@ -11,9 +11,10 @@ use inbounds_ir::{
 pub use self::solver::is_shareable;
 use self::solver::{Frame, RESULT, Scope, Solver, State};
 use super::program::{Program, body, edit_body, is_transparent, may_change, slot};
-use crate::context::{Log, PassContext};
+use crate::context::PassContext;
 use crate::edit::branches::cut_off;
 use crate::edit::cleanup::erase_if_dead;
+use crate::log::Log;
 use crate::scalar::simplify_cfg::fold_constant_branches;
 
 /// `sccp`
@@ -41,7 +42,7 @@ pub fn propagate(m: &mut Module, program: &Program, log: &mut Log) {
     let (frames, ranges) = Solver::solve(m, Scope::Program(program));
     for id in program
         .functions()
-        .filter(|&id| may_change(m, id) && frames[id.index()].is_live[body(m, id).entry().index()])
+        .filter(|&id| may_change(m, id) && frames[id.index()].live.contains(body(m, id).entry()))
         .collect::<Vec<_>>()
     {
         let frame = &frames[id.index()];
@@ -84,7 +85,9 @@ fn reach_other_memory(m: &mut Module, program: &Program, id: GlobalId) {
     m.function_info_mut(id).attrs = widened(m, m.function_info(id).attrs);
     for &(caller, call) in program.callers(id) {
         edit_body(m, caller, |m, f| {
-            if let Some(sig) = f.as_call(m, call).map(|call| call.sig).filter(|_| f.is_live(call)) {
+            if f.is_live(call)
+                && let Some(sig) = f.as_call(m, call).map(|call| call.sig)
+            {
                 let sig = m.intern_call_sig(CallSig { attrs: widened(m, sig.attrs), ..sig.clone() });
                 f.set_operation(call, f.operation(call).with_sig(sig));
             }
@@ -110,15 +113,16 @@ fn rewrite(m: &Module, f: &mut Function, frame: &Frame, log: &mut Log) {
             Some(State::Constant(constant, _)) => Some(constant),
             _ => returned.filter(|&arg| f.type_of(m, arg) == f.type_of(m, value) && arg != value),
         };
-        if let Some(replacement) =
-            replacement.filter(|_| f.is_used(value) && call.is_none_or(|call| !f.is_must_tail(call)))
+        if let Some(replacement) = replacement
+            && f.is_used(value)
+            && call.is_none_or(|call| !f.is_must_tail(call))
         {
             f.replace_uses(value, replacement);
             erase_if_dead(m, f, value);
             log.count("values replaced", 1);
         }
     }
-    for block in f.blocks().filter(|block| !frame.is_live[block.index()]).collect::<Vec<_>>() {
+    for block in f.blocks().filter(|&block| !frame.live.contains(block)).collect::<Vec<_>>() {
         if let Some(first) = f.insertion_point(block).filter(|&first| f.opcode(first) != Opcode::Unreachable) {
             cut_off(m, f, first);
             log.count("dead blocks emptied", 1);

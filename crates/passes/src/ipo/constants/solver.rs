@@ -4,7 +4,7 @@ use inbounds_analysis::call_graph::globals_in_constant;
 use inbounds_analysis::paths::Paths;
 use inbounds_analysis::range::Range;
 use inbounds_analysis::{Fact, Query, fold};
-use inbounds_ir::{Block, DomTree, Function, GlobalId, Inst, Module, Opcode, ThreadLocal, Value};
+use inbounds_ir::{Block, DomTree, Function, GlobalId, HandleSet, Inst, Module, Opcode, ThreadLocal, Value};
 use rustc_hash::FxHashSet;
 
 use crate::edit::branches::target_for;
@@ -30,7 +30,7 @@ pub enum State {
 pub struct Frame {
     /// For the result, the arguments and the instructions.
     pub states: Vec<State>,
-    pub is_live: Vec<bool>,
+    pub live: HandleSet<Block>,
     live_edges: FxHashSet<(Block, Block)>,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Solver<'a> {
     pub fn solve(m: &'a Module, scope: Scope<'a>) -> (Vec<Frame>, Vec<Range>) {
         let frame = |f: &Function| Frame {
             states: vec![State::Unreached; 1 + f.value_capacity()],
-            is_live: vec![false; f.block_capacity()],
+            live: f.block_set(),
             live_edges: FxHashSet::default(),
         };
         let (frames, roots): (Vec<Frame>, Vec<&Function>) = match scope {
@@ -107,7 +107,9 @@ impl<'a> Solver<'a> {
         loop {
             if let Some((id, value)) = self.changed.pop() {
                 let f = scope.body(m, id);
-                if let Some(program) = scope.program().filter(|_| value.is_none()) {
+                if value.is_none()
+                    && let Some(program) = scope.program()
+                {
                     program.callers(id).iter().for_each(|&(caller, call)| self.revisit(scope.body(m, caller), call));
                 }
                 for entry in f.uses(value) {
@@ -131,7 +133,7 @@ impl<'a> Solver<'a> {
     }
 
     fn enter(&mut self, f: &Function, block: Block) {
-        if !std::mem::replace(&mut self.frames[self.scope.index(f.id())].is_live[block.index()], true) {
+        if self.frames[self.scope.index(f.id())].live.insert(block) {
             self.entered.push((f.id(), block));
         }
     }
@@ -204,7 +206,7 @@ impl<'a> Solver<'a> {
         let m = self.m;
         let block = f.block_of(inst);
         let opcode = f.opcode(inst);
-        if !self.frames[self.scope.index(f.id())].is_live[block.index()] || opcode == Opcode::Phi {
+        if !self.frames[self.scope.index(f.id())].live.contains(block) || opcode == Opcode::Phi {
             return;
         }
         if opcode.is_terminator() {
@@ -248,7 +250,9 @@ impl<'a> Solver<'a> {
         };
         let range = self.range(tested).or_else(|| Query::new(self.m, f).shallow().range(*f.operands(inst).first()?));
         match only_target {
-            None if let Some(range) = range.filter(|_| f.opcode(inst) == Opcode::Switch) => {
+            None if f.opcode(inst) == Opcode::Switch
+                && let Some(range) = range =>
+            {
                 let m = self.m;
                 let is_possible = |case: &(Value, Block)| {
                     m.as_int(case.0).and_then(|case| case.to_u128()).is_none_or(|case| range.contains(case))
@@ -256,7 +260,7 @@ impl<'a> Solver<'a> {
                 let possible =
                     f.cases(inst).filter(is_possible).inspect(|case| self.take_edge(f, block, case.1)).count();
                 if possible as u128 <= (range.umax - range.umin).min(range.smax.abs_diff(range.smin)) {
-                    self.take_edge(f, block, f.block_operand(inst, 1));
+                    self.take_edge(f, block, f.default_target(inst));
                 }
             }
             Some(target) => self.take_edge(f, block, target),
@@ -321,23 +325,23 @@ impl<'a> Solver<'a> {
         if let Some(state) = self.absorbed(operation, &states) {
             return state;
         }
-        let computed =
-            query.width(inst.into()).filter(|_| operation.ty.is_int()).and_then(|width| match operation.opcode {
-                opcode if opcode.is_int_binary() => Some(range(0)?.binary(opcode, operation.flags, range(1)?)),
-                Opcode::ZExt => Some(range(0)?.zext(width)),
-                Opcode::SExt => Some(range(0)?.sext(width)),
-                Opcode::Trunc => Some(range(0)?.trunc(width)),
-                Opcode::ICmp => Some(Range::exactly(range(0)?.compare(operation.predicate(), range(1)?)?.into(), 1)),
-                _ => match f.intrinsic(m, inst).and_then(inbounds_analysis::intrinsics::min_max_predicate) {
-                    Some(predicate) => {
-                        let a = range(1)?;
-                        let b = range(2)?;
-                        let wins = predicate.swapped().inverse();
-                        [a.assuming(wins, b), b.assuming(wins, a)].into_iter().flatten().reduce(Range::either)
-                    }
-                    None => query.range(inst.into()),
-                },
-            });
+        let width = if operation.ty.is_int() { query.width(inst.into()) } else { None };
+        let computed = width.and_then(|width| match operation.opcode {
+            opcode if opcode.is_int_binary() => Some(range(0)?.binary(opcode, operation.flags, range(1)?)),
+            Opcode::ZExt => Some(range(0)?.zext(width)),
+            Opcode::SExt => Some(range(0)?.sext(width)),
+            Opcode::Trunc => Some(range(0)?.trunc(width)),
+            Opcode::ICmp => Some(Range::exactly(range(0)?.compare(operation.predicate(), range(1)?)?.into(), 1)),
+            _ => match f.intrinsic(m, inst).and_then(inbounds_analysis::intrinsics::min_max_predicate) {
+                Some(predicate) => {
+                    let a = range(1)?;
+                    let b = range(2)?;
+                    let wins = predicate.swapped().inverse();
+                    [a.assuming(wins, b), b.assuming(wins, a)].into_iter().flatten().reduce(Range::either)
+                }
+                None => query.range(inst.into()),
+            },
+        });
         computed.map_or(State::Any, |range| self.within(range, 0))
     }
 }

@@ -4,6 +4,7 @@ use inbounds_ir::{Attr, AttrKind, AttrSet, AttrSetData, Function, FunctionInfo, 
 use smallvec::SmallVec;
 
 use super::Summary;
+use super::pair::{Demand, Pair};
 use super::registers::{self, Fit};
 
 /// Caller and callee must agree on these.
@@ -36,7 +37,7 @@ const SHARED_STRINGS: &[&[u8]] = &[
     b"use-soft-float",
 ];
 /// The caller keeps these only if the callee has them too.
-const FLOAT_PROMISES: &[&[u8]] = &[
+const FAST_MATH_STRINGS: &[&[u8]] = &[
     b"less-precise-fpmad",
     b"no-infs-fp-math",
     b"no-nans-fp-math",
@@ -57,23 +58,6 @@ fn strings<'a>(m: &'a Module, set: &'a AttrSetData) -> impl Iterator<Item = (&'a
     set.all()
         .iter()
         .filter_map(|attr| if let &Attr::String(key, value) = attr { Some((m.text(key), key, value)) } else { None })
-}
-
-/// Whether the source asks for a call to be inlined.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Demand {
-    Optional,
-    Mandatory,
-}
-
-/// A caller and a callee, each with its function attributes.
-#[derive(Clone, Copy)]
-pub struct Pair<'a> {
-    pub caller: &'a Function,
-    pub outer: &'a AttrSetData,
-    pub callee: &'a Function,
-    pub inner: &'a AttrSetData,
-    pub summary: &'a Summary,
 }
 
 /// Remembers the answers for each pair of attribute sets, of which a module has few.
@@ -144,7 +128,9 @@ fn merge_sets(m: &Module, caller: &mut FunctionInfo, inner: &AttrSetData) {
             None
         }
         Attr::Flag(kind) if STACK_PROTECTORS.contains(&kind) => protector.map(Attr::Flag),
-        Attr::String(key, value) if FLOAT_PROMISES.contains(&m.text(key)) && inner.string(key) != Some(value) => None,
+        Attr::String(key, value) if FAST_MATH_STRINGS.contains(&m.text(key)) && inner.string(key) != Some(value) => {
+            None
+        }
         Attr::String(key, value) if m.text(key) == VECTOR_WIDTH => {
             inner.string(key).map(|other| Attr::String(key, if number(other) > number(value) { other } else { value }))
         }

@@ -4,8 +4,8 @@ use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_ir::{
-    Align, AttrKind, Block, CallSig, Constant, Field, Function, Inst, Intrinsic, Md, Module, Opcode, Operation, Sym,
-    TailKind, Type, Value,
+    Align, AttrKind, Block, CallSig, Constant, Field, Function, HandleMap, Inst, Intrinsic, Md, Module, Opcode,
+    Operation, Sym, TailKind, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -35,7 +35,7 @@ struct Inliner<'a> {
     /// Above this instruction of the caller's entry block go the fixed stack slots.
     anchor: Inst,
     cloner: Cloner<'a, InlinedNotes<'a>>,
-    blocks: Vec<BlockCopy>,
+    blocks: HandleMap<Block, BlockCopy>,
     position: Position,
     /// The blocks that `invoke`s have added, each with the callee's block that it is part of.
     continuations: Vec<(Block, Block)>,
@@ -72,7 +72,7 @@ pub fn inline(
         call_location: f.location(call),
         anchor,
         cloner,
-        blocks: vec![BlockCopy::default(); callee.block_capacity()],
+        blocks: callee.block_map(BlockCopy::default()),
         position,
         continuations: Vec::new(),
         phis: Vec::new(),
@@ -136,7 +136,7 @@ impl<'a> Inliner<'a> {
     fn copy_blocks(&mut self, f: &mut Function) {
         let callee = self.callee;
         for &block in &self.summary.order {
-            match self.blocks[block.index()].start {
+            match self.blocks[block].start {
                 Some(start) => self.position = Position::End(start),
                 None if block != callee.entry() => continue,
                 None => {}
@@ -145,7 +145,7 @@ impl<'a> Inliner<'a> {
                 self.copy_inst(f, block, inst);
             }
             if let Position::End(end) = self.position {
-                self.blocks[block.index()].end = Some(end);
+                self.blocks[block].end = Some(end);
             }
         }
         let tail = f.block_of(self.call);
@@ -153,16 +153,14 @@ impl<'a> Inliner<'a> {
         for block in callee.blocks() {
             let first = self.continuations.partition_point(|continuation| continuation.0.index() < block.index());
             let continuations = self.continuations[first..].iter().take_while(|continuation| continuation.0 == block);
-            for copy in
-                self.blocks[block.index()].start.into_iter().chain(continuations.map(|continuation| continuation.1))
-            {
+            for copy in self.blocks[block].start.into_iter().chain(continuations.map(|continuation| continuation.1)) {
                 f.place_block(copy, Some(tail));
             }
         }
     }
 
     fn copy_of_block(&mut self, f: &mut Function, block: Block) -> Block {
-        *self.blocks[block.index()].start.get_or_insert_with(|| {
+        *self.blocks[block].start.get_or_insert_with(|| {
             let copy = f.create_block();
             self.cloner.copy_name(f, block.into(), copy.into());
             copy
@@ -186,7 +184,7 @@ impl<'a> Inliner<'a> {
         if self.summary.is_reducible
             && let Some(target) = operands.first().and_then(|&tested| target_for(m, callee, inst, tested))
         {
-            self.blocks[block.index()].only_target = Some(target);
+            self.blocks[block].only_target = Some(target);
             operation = Operation::void(Opcode::Br);
             operands = smallvec::smallvec![target.into()];
         }
@@ -218,7 +216,9 @@ impl<'a> Inliner<'a> {
             }
             _ => self.position.add(f, operation, &operands),
         };
-        if let Some(unwinding) = self.unwinding.as_ref().filter(|_| operation.opcode == Opcode::LandingPad) {
+        if operation.opcode == Opcode::LandingPad
+            && let Some(unwinding) = self.unwinding.as_ref()
+        {
             unwinding.widen_pad(f, copy);
         }
         self.cloner.adopt(self.m, f, inst, copy);
@@ -274,7 +274,9 @@ impl<'a> Inliner<'a> {
             operands[1] = list.into();
         }
         let unwinds = may_unwind(m, callee, inst);
-        if let Some(pad) = self.funclet.filter(|_| intrinsic.is_none() || unwinds) {
+        if (intrinsic.is_none() || unwinds)
+            && let Some(pad) = self.funclet
+        {
             let mut sig: CallSig = m.call_sig(operation.sig()).clone();
             sig.bundles.insert(0, (Sym::FUNCLET, 1));
             operands.insert(1 + operation.arg_count(), pad);
@@ -299,14 +301,14 @@ impl<'a> Inliner<'a> {
 
     /// Whether the copy has the edge between two of the callee's blocks. `None` if the source is still to be copied.
     fn has_edge(&self, from: Block, to: Block) -> Option<bool> {
-        let copy = self.blocks[from.index()];
+        let copy = self.blocks[from];
         copy.end.map(|_| copy.only_target.is_none_or(|only| only == to))
     }
 
     fn copy_phi(&mut self, f: &mut Function, phi: Inst) {
         let callee = self.callee;
         let block = self.callee.block_of(phi);
-        let rank = |block: Block| self.summary.rank[block.index()];
+        let rank = |block: Block| self.summary.rank[block];
         // Blocks are copied in reverse postorder, so only an edge back to a loop's start is still open.
         let may_enter = |from: Block| self.has_edge(from, block).unwrap_or(rank(from) >= rank(block));
         let mut values =
@@ -336,7 +338,7 @@ impl<'a> Inliner<'a> {
             for (value, from) in
                 callee.incoming(phi).filter(|incoming| self.has_edge(incoming.1, callee.block_of(phi)) == Some(true))
             {
-                let source = self.blocks[from.index()];
+                let source = self.blocks[from];
                 let end = source.end.map_or(Value::NONE, Value::from);
                 // Of several edges from a switch that was decided, one is left.
                 if source.only_target.is_none() || !operands.contains(&end) {

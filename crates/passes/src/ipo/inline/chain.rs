@@ -5,19 +5,10 @@
 
 use inbounds_ir::{AttrKind, GlobalId, Module};
 
-use crate::manager::Callees;
+use crate::manager::{Callees, Chain};
 
 /// The links that are inlined into each other before the chain is cut.
 const PIECE_LENGTH: u32 = 16;
-
-/// What mandatory inlining has made of a function.
-#[derive(Clone, Copy, Default)]
-pub struct Chain {
-    /// The longest row of functions that were inlined into each other, and then into this one.
-    length: u32,
-    /// Whether it has left a mandatory call for its own caller to inline.
-    pub is_cut: bool,
-}
 
 /// Whether a function is expected to be inlined once, and then to go.
 fn is_link(m: &Module, callees: &Callees, id: GlobalId) -> bool {
@@ -27,19 +18,13 @@ fn is_link(m: &Module, callees: &Callees, id: GlobalId) -> bool {
         && !callees.is_recursive(id)
 }
 
-impl Chain {
-    /// Notes a mandatory call, and says whether it is to stay for now.
-    pub fn postpones(&mut self, m: &Module, callees: &Callees, caller: GlobalId, callee: GlobalId) -> bool {
-        let below = callees.chain(callee).length;
-        if below >= PIECE_LENGTH
-            && !callees.is_last_round()
-            && is_link(m, callees, caller)
-            && is_link(m, callees, callee)
-        {
-            self.is_cut = true;
-            return true;
-        }
-        self.length = self.length.max(below + 1);
-        false
+/// Notes a mandatory call, and says whether it is to stay for now.
+pub fn postpones(chain: &mut Chain, m: &Module, callees: &Callees, caller: GlobalId, callee: GlobalId) -> bool {
+    let below = callees.chain(callee).length;
+    if below >= PIECE_LENGTH && !callees.is_last_round() && is_link(m, callees, caller) && is_link(m, callees, callee) {
+        chain.is_cut = true;
+        return true;
     }
+    chain.length = chain.length.max(below + 1);
+    false
 }

@@ -100,7 +100,10 @@ fn is_cold(m: &Module, f: &Function, block: Block) -> bool {
     let mut edges = 0;
     while let Some(&block) = region.get(next) {
         next += 1;
-        for edge in f.uses(block).filter(|_| !f.is_eh_pad(block)) {
+        if f.is_eh_pad(block) {
+            continue;
+        }
+        for edge in f.uses(block) {
             let above = f.block_of(edge.user);
             region.extend((!region.contains(&above) && !is_unlikely(edge)).then_some(above));
             edges += 1;
@@ -165,10 +168,10 @@ pub fn judge(
     // Straight-line code gains most from what surrounds the call.
     let mut threshold = limits.threshold + limits.threshold / 2;
     let bonus = if limits.is_last_call { LAST_CALL_BONUS } else { 0 };
-    let mut is_live = vec![false; callee.block_capacity()];
-    is_live[callee.entry().index()] = true;
+    let mut live = callee.block_set();
+    live.insert(callee.entry());
     for &block in &summary.order {
-        if !is_live[block.index()] {
+        if !live.contains(block) {
             continue;
         }
         for inst in callee.insts(block) {
@@ -178,9 +181,11 @@ pub fn judge(
             }
         }
         match estimate.known_target(callee.terminator(block)) {
-            Some(target) => is_live[target.index()] = true,
+            Some(target) => {
+                live.insert(target);
+            }
             None => {
-                callee.successors(block).for_each(|target| is_live[target.index()] = true);
+                live.extend(callee.successors(block));
                 if callee.successors(block).nth(1).is_some() {
                     threshold = limits.threshold;
                 }
@@ -249,7 +254,10 @@ impl Estimate<'_> {
             }
             Opcode::Alloca => {
                 // A slot that is allocated at run time would pile up in the caller's loops.
-                let size = alloca_size(m, f, inst).filter(|_| f.block_of(inst) == f.entry())?;
+                let size = alloca_size(m, f, inst)?;
+                if f.block_of(inst) != f.entry() {
+                    return None;
+                }
                 self.stack_bytes = self.stack_bytes.saturating_add(size);
                 0
             }

@@ -6,20 +6,20 @@ mod chain;
 mod cost;
 mod locations;
 mod notes;
+mod pair;
 mod registers;
 mod scopes;
 mod strict_fp;
 mod summary;
 mod unwind;
 
-pub use chain::Chain;
 use inbounds_analysis::effects::is_dead;
 use inbounds_analysis::pointer::{is_static_alloca, underlying_object};
 use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, Value};
 use rustc_hash::FxHashMap;
 pub use summary::Summary;
 
-use self::attributes::{Demand, Pair};
+use self::pair::{Demand, Pair};
 use self::cost::Options;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
@@ -54,10 +54,11 @@ fn known_operands(m: &Module, f: &Function, call: Inst) -> usize {
 
 /// `inline`
 pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
-    let (m, Some(callees)) = (cx.m, cx.callees) else { return };
+    let m = cx.m;
+    let Some(callees) = cx.callees else { return };
     let is_candidate = |f: &Function, inst: Inst| {
         matches!(f.opcode(inst), Opcode::Call | Opcode::Invoke)
-            && f.operand(inst, 0).as_global().is_some_and(|id| callees.summary(id).is_some())
+            && f.callee(inst).as_global().is_some_and(|id| callees.summary(id).is_some())
     };
     let mut sites: Vec<Site> =
         f.all_insts().filter(|&inst| is_candidate(f, inst)).map(|call| Site { call, origin: None }).collect();
@@ -92,7 +93,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
             && callees.reference_count(id) == 1 + inlined_here.get(&id).copied().unwrap_or(0);
         let candidate = Candidate { call, callee, summary, is_last_call, only_mandatory };
         let decision = candidate.decide(f, cx, callees, options, &mut attributes);
-        if decision == Ok(cost::Verdict::Mandatory) && cx.state.chain.postpones(m, callees, f.id(), id) {
+        if decision == Ok(cost::Verdict::Mandatory) && chain::postpones(&mut cx.state.chain, m, callees, f.id(), id) {
             continue;
         }
         remark(f, cx, call, id, decision.map(|verdict| verdict.reason()));
@@ -115,7 +116,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
                 continue;
             }
             let is_next_piece = callees.chain(id).is_cut
-                && callee.operand(original, 0).as_global().is_some_and(|next| !callees.is_recursive(next));
+                && callee.callee(original).as_global().is_some_and(|next| !callees.is_recursive(next));
             if is_next_piece {
                 // However many pieces a chain has, they count as one level.
                 sites.push(Site { call, origin: origin.or(Some(history.len() - 1)) });

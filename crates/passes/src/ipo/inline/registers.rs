@@ -6,7 +6,7 @@ use inbounds_target::passing::{Passed, Registers};
 use inbounds_target::streaming::{State, depends_on_state};
 use rustc_hash::FxHashSet;
 
-use super::attributes::{Demand, Pair};
+use super::pair::{Demand, Pair};
 
 /// What a call passes, and to whom if that is known.
 pub type Passing = (Passed, Option<GlobalId>);

@@ -120,7 +120,7 @@ impl<'a> Scopes<'a> {
             return copy;
         }
         let mut fields = self.m.node(node).fields.clone();
-        if let Some(Field::Node(domain)) = fields.get_mut(1).filter(|_| is_scope) {
+        if is_scope && let Some(Field::Node(domain)) = fields.get_mut(1) {
             *domain = self.copy(*domain, false);
         }
         let copy = self.m.distinct_node(NodeKind::Tuple, |copy| {

@@ -1,18 +1,20 @@
 //! What the inliner wants to know about a finished function, worked out once for all its callers.
 
 use super::scopes::ParameterScopes;
+use inbounds_ir::{
+    AttrKind, Block, DomTree, Function, FunctionInfo, GlobalId, HandleMap, Intrinsic, Md, Module, Opcode, Sym,
+};
 use inbounds_target::passing::Passed;
 use std::sync::OnceLock;
 
 use inbounds_analysis::pointer::is_static_alloca;
-use inbounds_ir::{AttrKind, Block, DomTree, Function, FunctionInfo, GlobalId, Intrinsic, Md, Module, Opcode, Sym};
 use inbounds_target::intrinsics::is_convergent;
 
 pub struct Summary {
     /// The reachable blocks, in reverse postorder.
     pub order: Vec<Block>,
     /// The place of each block in that order. An unreachable one comes first.
-    pub rank: Vec<u32>,
+    pub rank: HandleMap<Block, u32>,
     /// Whether each cycle has one way in. Only then does a block that none before it leads to stay unreached.
     pub is_reducible: bool,
     pub has_pads: bool,
@@ -48,10 +50,11 @@ impl Summary {
         }
         let dom = DomTree::new(f);
         let order = dom.reverse_postorder().to_vec();
-        let mut rank = vec![0; f.block_capacity()];
-        (1..).zip(&order).for_each(|(place, block)| rank[block.index()] = place);
-        let is_in_order =
-            |block: Block, next: Block| rank[next.index()] > rank[block.index()] || dom.dominates(next, block);
+        let mut rank = f.block_map(0);
+        for (place, &block) in (1..).zip(&order) {
+            rank[block] = place;
+        }
+        let is_in_order = |block: Block, next: Block| rank[next] > rank[block] || dom.dominates(next, block);
         let is_reducible = order.iter().all(|&block| f.successors(block).all(|next| is_in_order(block, next)));
         let mut summary = Summary {
             order,

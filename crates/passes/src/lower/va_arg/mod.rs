@@ -13,7 +13,7 @@ use inbounds_target::va_list::Abi;
 
 use self::argument::Argument;
 use self::emit::Emitter;
-use crate::context::Log;
+use crate::log::Log;
 
 pub fn run(m: &mut Module, log: &mut Log) {
     log.failure = lower_module(m, log).err();

@@ -70,10 +70,12 @@ impl Fill {
     fn of(m: &Module, f: &Function, inst: Inst) -> Option<Fill> {
         let operation = f.operation(inst);
         let (to, byte, size) = if operation.opcode == Opcode::Store {
-            let value = f.operand(inst, 0);
-            let byte = repeated_byte(m, f, value)
-                .filter(|_| operation.is_simple() && f.attachment(m, inst, Sym::NONTEMPORAL).is_none())?;
-            ((f.operand(inst, 1), operation.align()), byte, m.store_size(f.type_of(m, value))?)
+            let value = f.stored_value(inst);
+            let byte = repeated_byte(m, f, value)?;
+            if !operation.is_simple() || f.attachment(m, inst, Sym::NONTEMPORAL).is_some() {
+                return None;
+            }
+            ((f.address(inst), operation.align()), byte, m.store_size(f.type_of(m, value))?)
         } else {
             let set =
                 MemoryTransfer::of(m, f, inst).filter(|set| set.intrinsic == Intrinsic::MemSet && !set.is_volatile)?;
@@ -158,7 +160,7 @@ fn merge_run(m: &Module, f: &mut Function, mut run: Vec<Fill>) -> usize {
 }
 
 fn copy_aggregate(m: &Module, f: &mut Function, store: Inst) -> Option<()> {
-    let load = f.defined_by(f.operand(store, 0), Opcode::Load).filter(|&load| f.has_one_use(load))?;
+    let load = f.defined_by(f.stored_value(store), Opcode::Load).filter(|&load| f.has_one_use(load))?;
     let from = Location::of_access(m, f, load);
     let to = Location::of_access(m, f, store);
     let mut aliases = AliasAnalysis::default();
@@ -170,7 +172,7 @@ fn copy_aggregate(m: &Module, f: &mut Function, store: Inst) -> Option<()> {
         return None;
     }
     let intrinsic = if aliases.may_alias(m, f, &from, &to) { Intrinsic::MemMove } else { Intrinsic::MemCpy };
-    let args = [f.operand(store, 1), f.operand(load, 0), m.int(Type::I64, from.size? as i64), Value::FALSE];
+    let args = [f.address(store), f.address(load), m.int(Type::I64, from.size? as i64), Value::FALSE];
     let aligns = [store, load].map(|access| f.operation(access).align());
     Builder::before(m, f, store).call_with_aligns(intrinsic, Type::VOID, &args, &aligns);
     erase_with_operands(m, f, store);

@@ -14,6 +14,7 @@ use inbounds_ir::{
 
 pub use self::fills::repeated_byte;
 pub(super) use self::slots::drop_alias_tags;
+use super::contents::constant_contents;
 use crate::context::PassContext;
 use crate::edit::Build;
 use crate::edit::Builder;
@@ -132,7 +133,7 @@ impl Optimizer<'_> {
         if !(is_constant_memory(m, f, from.pointer.base) || !self.memory.aliases.may_alias(m, f, &to, &from)) {
             return None;
         }
-        f.set_operand(copy.inst, 0, m.declare_intrinsic(Intrinsic::MemCpy, call.sig.function_type));
+        f.set_callee(copy.inst, m.declare_intrinsic(Intrinsic::MemCpy, call.sig.function_type));
         Some(copy.inst)
     }
 
@@ -190,7 +191,7 @@ impl Optimizer<'_> {
     fn fill_from_constant(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
         let m = self.m;
         let object = strip_constant_offset(self.m, f, copy.from.0).0;
-        let all = m.definitive_initializer(object.as_global().filter(|_| is_constant_memory(m, f, object))?)?;
+        let all = constant_contents(m, f, object)?;
         self.fill(f, copy, fills::repeated_byte(m, f, all)?)
     }
 
@@ -230,8 +231,8 @@ impl Optimizer<'_> {
     }
 
     fn align(&self, f: &mut Function, (pointer, known): (Value, Align), wanted: Align) {
-        if let Some(slot) =
-            f.defined_by(strip_constant_offset(self.m, f, pointer).0, Opcode::Alloca).filter(|_| known < wanted)
+        if known < wanted
+            && let Some(slot) = f.defined_by(strip_constant_offset(self.m, f, pointer).0, Opcode::Alloca)
         {
             f.set_operation(slot, f.operation(slot).with_align(f.operation(slot).align().max(wanted)));
         }
@@ -252,7 +253,10 @@ impl Optimizer<'_> {
                     let only_looks = call.param_has(index, AttrKind::NoAlias)
                         && !call.param_access(index).contains(Access::WRITE)
                         && call.param_captures(index) == inbounds_ir::Captures::NONE;
-                    (object_size(m, f, arg).filter(|_| only_looks)?, f.operation(slot).align())
+                    if !only_looks {
+                        return None;
+                    }
+                    (object_size(m, f, arg)?, f.operation(slot).align())
                 }
             };
             let location = Location::new(m, f, arg, Some(size), Attachments::NONE);
@@ -272,7 +276,7 @@ impl Optimizer<'_> {
                 return None;
             }
             self.align(f, copy.from, align);
-            f.set_operand(inst, 1 + index, copy.from.0);
+            f.set_call_arg(inst, index, copy.from.0);
             slots::drop_alias_tags(m, f, inst);
             self.memory.aliases.forget();
             Some(inst)

@@ -87,12 +87,14 @@ impl Optimizer<'_> {
         if self.memory.may_resume() {
             return None;
         }
-        let slot = whole_slot(m, f, copy.from.0, copy.len)
-            .filter(|_| f.opcode(writer) == Opcode::Call && f.block_of(writer) == f.block_of(copy.inst))?;
+        let slot = whole_slot(m, f, copy.from.0, copy.len)?;
+        if f.opcode(writer) != Opcode::Call || f.block_of(writer) != f.block_of(copy.inst) {
+            return None;
+        }
         let uses = SlotUses::of(m, f, slot, Some(writer))
             .filter(|uses| uses.apart_from(copy.inst).all(|access| access.0 == writer))?;
         let call = f.as_call(m, writer).filter(|call| call.args.contains(&copy.from.0))?;
-        // In a later turn of a loop, the slot must not still hold what the last one left.
+        // In a later iteration of a loop, the slot must not still hold what the last one left.
         let whole = copy.location(m, f, copy.from.0);
         let before = self.memory.clobber(m, f, self.memory.before(writer), &whole, STEPS);
         let repeats = self.memory.aliases.sequence().is_none_or(|sequence| sequence.may_repeat(f.block_of(writer)));
@@ -127,7 +129,7 @@ impl Optimizer<'_> {
         let is_quiet =
             between().all(|inst| Some(inst) == start || !self.memory.touches(m, f, inst, &to, Access::READ_WRITE));
         let is_ready = |value| self.dom.is_available_at(f, value, writer);
-        let step = f.defined_by(copy.to.0, Opcode::Gep).filter(|_| !is_ready(copy.to.0));
+        let step = f.defined_by(copy.to.0, Opcode::Gep).filter(|&step| !is_ready(step.into()));
         let can_move =
             step.map_or(is_ready(copy.to.0), |step| f.operands(step).iter().all(|&operand| is_ready(operand)));
         // A callee that keeps the address must have no chance to use it, nor to compare it with the destination's.
@@ -174,7 +176,10 @@ impl Optimizer<'_> {
         }
         let source = whole_slot(m, f, copy.from.0, copy.len)?;
         let target = whole_slot(m, f, copy.to.0, copy.len)?;
-        let sequence = self.memory.aliases.sequence().filter(|_| f.result_type(source) == f.result_type(target))?;
+        let sequence = self.memory.aliases.sequence()?;
+        if f.result_type(source) != f.result_type(target) {
+            return None;
+        }
         let of_source = SlotUses::of(m, f, source, None)?;
         let of_target = SlotUses::of(m, f, target, None)?;
         let early = of_source.apart_from(copy.inst);
@@ -183,7 +188,7 @@ impl Optimizer<'_> {
             accesses.fold(Access::empty(), |all, access| all | access.1)
         };
         let is_clean = if sequence.may_repeat(f.block_of(copy.inst)) {
-            // Within one block, the order is the same in every turn.
+            // Within one block, the order is the same in every iteration.
             let stands = |inst: Inst, is_above: bool| {
                 f.block_of(inst) == f.block_of(copy.inst) && f.comes_before(inst, copy.inst) == is_above
             };
@@ -228,8 +233,10 @@ impl Optimizer<'_> {
     pub(super) fn read_constant_in_place(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
         let m = self.m;
         let (base, offset) = strip_constant_offset(m, f, copy.from.0);
-        let slot = whole_slot(m, f, copy.to.0, copy.len)
-            .filter(|_| copy.from.0.is_constant() && is_constant_memory(m, f, base))?;
+        let slot = whole_slot(m, f, copy.to.0, copy.len)?;
+        if !copy.from.0.is_constant() || !is_constant_memory(m, f, base) {
+            return None;
+        }
         let uses = SlotUses::of(m, f, slot, None)?;
         let end = u64::try_from(offset).ok()?.checked_add(m.as_u64(copy.len)?)?;
         let only_reads = |(inst, access): (Inst, Access)| {

@@ -30,7 +30,9 @@ fn is_constant_step(f: &Function, inst: Inst) -> bool {
 /// The one pointer that a merge can be, as a base and an offset. Poison if nothing but other merges uses it.
 fn only_choice(m: &Module, f: &Function, merge: Inst) -> Option<(Value, u64)> {
     let is_merge = |inst: Inst| matches!(f.opcode(inst), Opcode::Phi | Opcode::Select);
-    if let Some(arm) = Query::new(m, f).shallow().simplify_inst(merge).filter(|_| f.opcode(merge) == Opcode::Select) {
+    if f.opcode(merge) == Opcode::Select
+        && let Some(arm) = Query::new(m, f).shallow().simplify_inst(merge)
+    {
         return Some((arm, 0));
     }
     let closure = |neighbours: &mut dyn FnMut(Inst, &mut Web) -> Option<()>| {
@@ -59,11 +61,14 @@ fn only_choice(m: &Module, f: &Function, merge: Inst) -> Option<(Value, u64)> {
                 pending.push(next);
                 Some(())
             }
-            place => (*found.get_or_insert(place) == place).then_some(()),
+            place if *found.get_or_insert(place) == place => Some(()),
+            _ => None,
         })
     })?;
     let (slot, offset) = found.filter(|place| place.0.as_inst().is_some_and(|slot| is_static_alloca(m, f, slot)))?;
-    Some((slot, u64::try_from(offset).ok().filter(|_| f.insertion_point(f.block_of(merge)).is_some())?))
+    let offset = u64::try_from(offset).ok()?;
+    let has_room = f.insertion_point(f.block_of(merge)).is_some();
+    has_room.then_some((slot, offset))
 }
 
 fn is_safe_to_load(m: &Module, f: &Function, pointer: Value, load: Inst, at: Inst, depth: u32) -> bool {
@@ -160,7 +165,10 @@ fn distribute(
 /// For a merge that [`can_dissolve`]. Merges of offsets may take its place.
 pub fn dissolve(m: &Module, f: &mut Function, merge: Inst) {
     if let Some((base, offset)) = only_choice(m, f, merge) {
-        let at = f.insertion_point(f.block_of(merge)).filter(|_| f.opcode(merge) == Opcode::Phi).unwrap_or(merge);
+        let at = match f.opcode(merge) {
+            Opcode::Phi => f.insertion_point(f.block_of(merge)).unwrap_or(merge),
+            _ => merge,
+        };
         let pointer = Builder::before(m, f, at).offset_pointer(base, offset);
         return f.replace_and_erase(merge, pointer);
     }
@@ -184,9 +192,10 @@ pub fn unfold_index(m: &Module, f: &mut Function, gep: Inst) -> Option<()> {
     let operation = *f.operation(gep);
     let mut operands = SmallVec::<[Value; 4]>::from_slice(f.operands(gep));
     let mut variable = (1..operands.len()).filter(|&at| !operands[at].is_constant());
-    let at = variable
-        .next()
-        .filter(|_| variable.next().is_none() && f.users(gep).all(|user| f.opcode(user) == Opcode::Load))?;
+    let at = variable.next()?;
+    if variable.next().is_some() || !f.users(gep).all(|user| f.opcode(user) == Opcode::Load) {
+        return None;
+    }
     let mut choice = operands[at].as_inst()?;
     if let Some([flag]) =
         f.matching(choice.into(), Opcode::ZExt).filter(|source| f.type_of(m, source[0]) == inbounds_ir::Type::I1)

@@ -136,7 +136,10 @@ fn value_type<'a>(
         return whole.min_by_key(rank).or_else(declared).or_else(|| (fits_register || is_split_int).then(as_int));
     }
     let has_whole_lanes = |&vector: &Type| {
-        let lane = m.store_size(m.scalar_type(vector)).filter(|_| is_plain(m, m.scalar_type(vector)));
+        if !is_plain(m, m.scalar_type(vector)) {
+            return false;
+        }
+        let lane = m.store_size(m.scalar_type(vector));
         let is_lanes = |lane: u64, slice: &Slice| {
             (slice.start.max(part.start) - part.start).is_multiple_of(lane)
                 && (part.end - slice.end.min(part.end)).is_multiple_of(lane)
@@ -146,11 +149,10 @@ fn value_type<'a>(
     let fits_int = size <= 8 || (size <= WIDEST_INT_BYTES && whole.clone().next().is_some());
     // A vector can also be held in lanes of the type that its parts are accessed in.
     let in_other_lanes = || {
-        let lane = partial
-            .clone()
-            .find_map(|slice| slice.ty)
-            .filter(|_| whole.clone().any(Type::is_vector))
-            .map(|ty| m.scalar_type(ty))?;
+        let lane = m.scalar_type(partial.clone().find_map(|slice| slice.ty)?);
+        if !whole.clone().any(Type::is_vector) {
+            return None;
+        }
         let lane_size = m.store_size(lane).filter(|&lane_size| size.is_multiple_of(lane_size) && is_plain(m, lane))?;
         Some(m.vector_type(lane, (size / lane_size) as u32, false)).filter(has_whole_lanes)
     };

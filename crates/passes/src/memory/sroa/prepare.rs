@@ -24,7 +24,8 @@ pub fn simplify_uses(
 ) -> Option<bool> {
     let version = f.version();
     let is_short_and_apart = |&(copy, to, from): &(Inst, u64, u64)| {
-        to == from || m.as_u64(f.operand(copy, 3)).is_some_and(|len| len <= SELF_COPY_LIMIT && len <= to.abs_diff(from))
+        to == from
+            || m.as_u64(f.call_arg(copy, 2)).is_some_and(|len| len <= SELF_COPY_LIMIT && len <= to.abs_diff(from))
     };
     if !uses.self_copies.iter().all(is_short_and_apart)
         || !uses.merges.iter().all(|&merge| merges::can_dissolve(m, f, merge))
@@ -62,7 +63,7 @@ pub fn simplify_uses(
 pub fn shorten(m: &Module, f: &mut Function, access: Inst, size: u64) -> Option<()> {
     let operation = *f.operation(access);
     let is_load = f.opcode(access) == Opcode::Load;
-    let whole = if is_load { operation.ty } else { f.type_of(m, f.operand(access, 0)) };
+    let whole = f.accessed_type(m, access);
     let cut = m.int(
         whole,
         if m.layout.big_endian { whole.int_width()? as i64 - 8 * size as i64 } else { whole.int_width().map(|_| 0)? },
@@ -78,7 +79,7 @@ pub fn shorten(m: &Module, f: &mut Function, access: Inst, size: u64) -> Option<
     } else {
         let shifted = builder.binary(Opcode::LShr, first, cut);
         let value = builder.resize(shifted, part);
-        f.set_operand(access, 0, value);
+        f.set_stored_value(access, value);
     }
     Some(())
 }
@@ -111,8 +112,11 @@ fn collect_leaves(
 ) -> Option<()> {
     *budget = budget.checked_sub(1)?;
     if !ty.is_aggregate() {
+        if leaves.len() >= LEAF_LIMIT {
+            return None;
+        }
         leaves.push(Leaf { ty, offset, path: path.clone() });
-        return (leaves.len() <= LEAF_LIMIT).then_some(());
+        return Some(());
     }
     (0..m.member_count(ty)?).try_for_each(|index| {
         path.push(m.int(Type::I32, index as i64));
@@ -185,7 +189,7 @@ pub fn fix_length(m: &Module, f: &mut Function, access: Inst) -> Option<()> {
     } else {
         let value = builder.cast(Opcode::BitCast, first, scalable);
         let value = builder.call_intrinsic(Intrinsic::VectorExtract, fixed, &[value, start]);
-        f.set_operand(access, 0, value);
+        f.set_stored_value(access, value);
     }
     Some(())
 }

@@ -49,7 +49,7 @@ pub fn rewrite(
     }
     for &marker in &uses.lifetime_markers {
         for slot in partitions.iter().filter(|part| part.ty.is_none()).filter_map(|part| part.slot) {
-            f.insert(marker, *f.operation(marker), &[f.operand(marker, 0), slot.into()]);
+            f.insert(marker, *f.operation(marker), &[f.callee(marker), slot.into()]);
         }
     }
     for &inst in uses.lifetime_markers.iter().chain(&uses.void) {
@@ -78,7 +78,10 @@ impl<'a> Piece<'a> {
 
     /// The type in which the piece is moved when nothing else gives it one.
     fn natural_type(&self) -> Type {
-        self.part.ty.filter(|_| self.size == self.part.size()).unwrap_or(int_of_size(self.size))
+        match self.part.ty {
+            Some(ty) if self.size == self.part.size() => ty,
+            _ => int_of_size(self.size),
+        }
     }
 
     fn address(&self, builder: &mut Builder, slot: Inst) -> (Value, Align) {
@@ -118,10 +121,11 @@ fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partitio
     let builder = &mut Builder::before(m, f, inst);
     // An access that needs no conversion only gets a new address.
     if let [part] = parts
-        && let Some(slot) = part.slot.filter(|_| part.ty.is_none_or(|held| held == ty))
+        && let Some(slot) = part.slot
+        && part.ty.is_none_or(|held| held == ty)
     {
         let (pointer, align) = Piece::new(slice, part).address(builder, slot);
-        f.set_operand(inst, usize::from(!slice.reads), pointer);
+        f.set_address(inst, pointer);
         let operation = *f.operation(inst);
         return f.set_operation(inst, if operation.is_simple() { operation.with_align(align) } else { operation });
     }
@@ -134,7 +138,7 @@ fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partitio
         });
         f.replace_uses(inst, value);
     } else {
-        let whole = builder.f.operand(inst, 0);
+        let whole = builder.f.stored_value(inst);
         for piece in pieces {
             let value =
                 if parts.len() == 1 { whole } else { extract(builder, whole, piece.position, piece_type(&piece)) };

@@ -70,7 +70,7 @@ impl SlotUses {
         let inst = entry.user;
         let index = f.operand_index(entry);
         let operation = f.operation(inst);
-        let is_assumption = f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.operand(inst, 1) == Value::TRUE;
+        let is_assumption = f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.call_arg(inst, 0) == Value::TRUE;
         let list = match operation.opcode {
             Opcode::Phi | Opcode::Select => Some(&mut self.merges),
             Opcode::Call if is_lifetime_marker(m, f, inst) => Some(&mut self.lifetime_markers),

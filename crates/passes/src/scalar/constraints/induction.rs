@@ -1,8 +1,8 @@
-//! Bounds of phis that move by a constant on each turn of a loop.
+//! Bounds of phis that move by a constant on each iteration of a loop.
 
 use inbounds_analysis::pointer::Decomposed;
 use inbounds_analysis::{Fact, Query};
-use inbounds_ir::{Block, Flags, Inst, IntPredicate, Opcode, Value};
+use inbounds_ir::{Block, Branch, Flags, Inst, IntPredicate, Opcode, Value};
 
 use super::facts::Prover;
 
@@ -71,7 +71,7 @@ impl Prover<'_> {
         let q = self.q;
         let f = self.q.f;
         let dom = self.q.dom?;
-        let (condition, if_true, if_false) = f.cond_branch(block)?;
+        let Branch { condition, if_true, if_false } = f.branch(block)?;
         let (predicate, left, right) = f.as_icmp(condition).filter(|test| test.0.is_equality())?;
         let onward = if predicate == IntPredicate::Ne { if_true } else { if_false };
         let (induction, tested, limit) = [(left, right), (right, left)].into_iter().find_map(|(tested, limit)| {

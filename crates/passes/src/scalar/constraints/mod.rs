@@ -19,21 +19,23 @@ use crate::edit::cleanup::erase_if_dead;
 
 pub fn run(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
-    let mut has_questions = vec![false; f.block_capacity()];
+    let mut questioned = f.block_set();
     let mut has_assumptions = false;
     for inst in f.insts_by_id() {
         match f.opcode(inst) {
             Opcode::ICmp if !(f.operation(inst).predicate().is_equality() && is_isolated(m, f, inst)) => {
-                f.uses(inst).for_each(|entry| has_questions[f.use_block(entry).index()] = true);
+                questioned.extend(f.uses(inst).map(|entry| f.use_block(entry)));
             }
             Opcode::Call if let Some(intrinsic) = f.intrinsic(m, inst) => {
-                has_questions[f.block_of(inst).index()] |= intrinsic == Intrinsic::Assume || is_decidable(intrinsic);
+                if intrinsic == Intrinsic::Assume || is_decidable(intrinsic) {
+                    questioned.insert(f.block_of(inst));
+                }
                 has_assumptions |= intrinsic == Intrinsic::Assume;
             }
             _ => {}
         }
     }
-    if !has_questions.contains(&true) {
+    if questioned.is_empty() {
         return;
     }
     let dom = cx.dom(f);
@@ -48,7 +50,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         }
         walk.path.truncate(depth);
         walk.path.push(block);
-        if has_questions[block.index()] {
+        if questioned.contains(block) {
             walk.enter_path();
             walk.visit(block);
         }
@@ -115,7 +117,7 @@ impl Walk<'_> {
         if !matches!(self.f.opcode(terminator), Opcode::CondBr | Opcode::Switch) {
             return None;
         }
-        let tested = self.f.operand(terminator, 0);
+        let tested = self.f.tested_value(terminator);
         if self.f.defined_by(tested, Opcode::ICmp).is_some_and(|test| is_isolated(self.m, self.f, test)) {
             return None;
         }
@@ -147,7 +149,7 @@ impl Walk<'_> {
             }
             let intrinsic = self.f.intrinsic(self.m, inst);
             if intrinsic == Some(Intrinsic::Assume) {
-                let condition = self.f.operand(inst, 1);
+                let condition = self.f.call_arg(inst, 0);
                 if self.f.as_icmp(condition).is_none() {
                     self.prover().assume_conditions(&[condition], true);
                 }
@@ -171,7 +173,8 @@ impl Walk<'_> {
         for (phi, index) in booleans.map(|entry| (entry.user, f.operand_index(entry) - 1)).collect::<SmallVec<[_; 4]>>()
         {
             // All edges from one block must bring the same value.
-            let (old, Some(new)) = (self.f.operand(phi, index), self.outcome(self.f.operand(phi, index))) else {
+            let old = self.f.operand(phi, index);
+            let Some(new) = self.outcome(old) else {
                 continue;
             };
             for index in (0..self.f.operands(phi).len()).step_by(2) {
@@ -190,8 +193,8 @@ impl Walk<'_> {
         let f = prover.q.f;
         let mut conditions = SmallVec::<[Value; 8]>::new();
         for inst in std::iter::once(first).chain(f.insts_below(first)) {
-            if f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.as_icmp(f.operand(inst, 1)).is_some() {
-                conditions.push(f.operand(inst, 1));
+            if f.intrinsic(m, inst) == Some(Intrinsic::Assume) && f.as_icmp(f.call_arg(inst, 0)).is_some() {
+                conditions.push(f.call_arg(inst, 0));
             }
             if !always_continues(m, f, inst) {
                 break;
@@ -232,7 +235,10 @@ impl Walk<'_> {
         // The second operand of a `select` may be poison where the result is not, so nothing follows from it.
         let sides = if q.f.opcode(inst) == Opcode::Select { 1 } else { 2 };
         [(a, b), (b, a)].into_iter().take(sides).find_map(|(given, asked)| {
-            let goal = q.as_fact(asked, true).filter(|_| given.is_local())?;
+            let goal = q.as_fact(asked, true)?;
+            if !given.is_local() {
+                return None;
+            }
             let scope = prover.known.scope();
             prover.assume_conditions(&[given], is_and);
             let outcome = prover.decide(goal);
@@ -243,7 +249,8 @@ impl Walk<'_> {
 
     fn decide_intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic) -> Option<Value> {
         use IntPredicate::*;
-        let (m, &[a, b]) = (self.m, self.f.call_args(inst)) else { return None };
+        let m = self.m;
+        let &[a, b] = self.f.call_args(inst) else { return None };
         let ty = self.f.result_type(inst);
         let operand_type = self.f.type_of(m, a);
         let mut prover = self.prover();

@@ -203,7 +203,9 @@ impl System {
                 }
                 wanted.push(opposite);
                 let mut link = self.heads[opposite];
-                while let Some(&(row, older)) = self.links.get(link as usize).filter(|_| taken.len() < ROW_BUDGET) {
+                while taken.len() < ROW_BUDGET
+                    && let Some(&(row, older)) = self.links.get(link as usize)
+                {
                     if !taken.contains(&row) {
                         taken.push(row);
                         rows.push(self.rows[row as usize].clone());

@@ -3,7 +3,9 @@
 use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
 use inbounds_analysis::effects::{always_continues, is_unordered, may_write};
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
-use inbounds_ir::{Access, Attachments, Block, DomTree, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{
+    Access, Attachments, Block, DomTree, Function, HandleMap, Inst, Intrinsic, Module, Opcode, Sym, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -41,7 +43,7 @@ pub struct MemoryState {
     write_budget: usize,
     known: FxHashMap<Key, Known>,
     /// The part of `listed_writes` that holds each block's first writes, once it is asked for.
-    block_writes: Vec<Option<std::ops::Range<u32>>>,
+    block_writes: HandleMap<Block, Option<std::ops::Range<u32>>>,
     listed_writes: Vec<Inst>,
     undo: Vec<(Key, Option<Known>)>,
     scopes: Vec<Scope>,
@@ -68,7 +70,7 @@ impl MemoryState {
             write_budget,
             last_cycle: 0,
             known: FxHashMap::with_capacity_and_hasher(f.inst_count().min(256) / 4, Default::default()),
-            block_writes: vec![None; f.block_capacity()],
+            block_writes: f.block_map(None),
             listed_writes: Vec::new(),
             undo: Vec::new(),
             scopes: Vec::new(),
@@ -97,7 +99,8 @@ impl MemoryState {
             last_cycle: self.last_cycle,
         });
         self.unseen.clear();
-        if let Some(parent) = parent.filter(|_| !f.has_one_use(block))
+        if let Some(parent) = parent
+            && !f.has_one_use(block)
             && (self.known.is_empty() || self.add_writes_between(m, f, parent, block).is_none())
         {
             self.writes.push(None);
@@ -112,7 +115,10 @@ impl MemoryState {
         let mut budget = REGION_EDGES;
         loop {
             for predecessor in f.predecessors(current) {
-                budget = budget.checked_sub(1).filter(|_| region.len() < REGION_BLOCKS)?;
+                if budget == 0 || region.len() >= REGION_BLOCKS {
+                    return None;
+                }
+                budget -= 1;
                 if predecessor != from && !region.contains(&predecessor) {
                     region.push(predecessor);
                 }
@@ -122,7 +128,7 @@ impl MemoryState {
             next = next + 1;
         }
         for &block in &region {
-            let writes = self.block_writes[block.index()].get_or_insert_with(|| {
+            let writes = self.block_writes[block].get_or_insert_with(|| {
                 let first = self.listed_writes.len();
                 self.listed_writes.extend(f.insts(block).filter(|&inst| clobbers(m, f, inst)).take(WRITE_BUDGET + 1));
                 first as u32..self.listed_writes.len() as u32
@@ -215,7 +221,7 @@ impl MemoryState {
             self.note(m, f, load, Access::READ_WRITE);
             return None;
         }
-        let key = Self::key(m, f, f.operand(load, 0), f.result_type(load));
+        let key = Self::key(m, f, f.address(load), f.result_type(load));
         let earlier = self.recall(m, f, key, load);
         self.remember(key, earlier.unwrap_or(load));
         if earlier.is_none() {
@@ -230,8 +236,8 @@ impl MemoryState {
             self.note(m, f, store, Access::READ_WRITE);
             return false;
         }
-        let value = f.operand(store, 0);
-        let key = Self::key(m, f, f.operand(store, 1), f.type_of(m, value));
+        let value = f.stored_value(store);
+        let key = Self::key(m, f, f.address(store), f.type_of(m, value));
         let may_repeat = self.known.get(&key).is_some_and(|known| {
             f.accessed_value(known.access) == value
                 && f.attachment(m, known.access, Sym::TBAA) == f.attachment(m, store, Sym::TBAA)

@@ -10,7 +10,8 @@ use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_dead, is_quiet_constrained, memory_access};
 use inbounds_ir::{
-    Access, AttrKind, Block, DomTree, FloatPredicate, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Value,
+    Access, AttrKind, Block, Branch, DomTree, FloatPredicate, Function, Inst, IntPredicate, Intrinsic, Module, Opcode,
+    Value,
 };
 use inbounds_target::intrinsics::is_convergent;
 use rustc_hash::FxBuildHasher;
@@ -105,7 +106,7 @@ impl Walk<'_> {
     fn learn_from_edge(&mut self, f: &Function, block: Block) {
         let Some(edge) = f.single_use(block) else { return };
         let index = f.operand_index(edge);
-        let tested = f.operand(edge.user, 0);
+        let tested = f.tested_value(edge.user);
         match f.opcode(edge.user) {
             Opcode::CondBr => self.learn(f, tested, Value::bool(index == 1), block, CONDITION_DEPTH),
             Opcode::Switch if index > 1 => self.learn(f, tested, f.operand(edge.user, index - 1), block, 0),
@@ -116,8 +117,8 @@ impl Walk<'_> {
     fn learn(&mut self, f: &Function, value: Value, constant: Value, block: Block, depth: u32) {
         let Some(slot) = f.value_index(value) else { return };
         self.constants[slot] = (constant, block);
-        let (Some(holds), Some(depth), query) = (constant.as_bool(), depth.checked_sub(1), Query::new(self.m, f))
-        else {
+        let query = Query::new(self.m, f);
+        let Some((holds, depth)) = constant.as_bool().zip(depth.checked_sub(1)) else {
             return;
         };
         if let Some(parts) = query.as_logic(value, holds) {
@@ -140,7 +141,8 @@ impl Walk<'_> {
                 let (newer, older) = if is_left_older { (fact.right, fact.left) } else { (fact.left, fact.right) };
                 self.learn(f, newer, older, block, 0);
             }
-        } else if let Some([number, constant]) = f.matching(value, Opcode::FCmp).filter(|_| self.is_thorough)
+        } else if self.is_thorough
+            && let Some([number, constant]) = f.matching(value, Opcode::FCmp)
             && let Some(test) = value.as_inst()
             && f.operation(test).float_predicate() == if holds { FloatPredicate::Oeq } else { FloatPredicate::Une }
             && self.m.as_float(constant).is_some_and(|float| !float.is_zero() && !float.is_denormal())
@@ -151,12 +153,12 @@ impl Walk<'_> {
 
     /// Applies what is known at the end of a block to the values that it hands to phis.
     fn tell_successors(&self, f: &mut Function, block: Block) {
-        let branch = f.cond_branch(block).filter(|branch| branch.1 != branch.2);
+        let branch = f.branch(block).filter(|branch| branch.if_true != branch.if_false);
         for entry in f.phi_uses(block).collect::<Vec<_>>() {
             let phi = entry.user;
             let index = f.operand_index(entry) - 1;
             let value = f.operand(phi, index);
-            let on_edge = branch.and_then(|(condition, if_true, _)| {
+            let on_edge = branch.and_then(|Branch { condition, if_true, .. }| {
                 let holds = f.block_of(phi) == if_true;
                 let fact =
                     Query::new(self.m, f).as_fact(condition, holds).filter(|fact| fact.predicate == IntPredicate::Eq);
@@ -230,7 +232,7 @@ impl Walk<'_> {
         let access = memory_access(self.m, f, inst);
         match f.intrinsic(m, inst) {
             Some(Intrinsic::Assume | Intrinsic::Guard) => {
-                self.learn(f, f.operand(inst, 1), Value::TRUE, block, CONDITION_DEPTH)
+                self.learn(f, f.call_arg(inst, 0), Value::TRUE, block, CONDITION_DEPTH)
             }
             Some(Intrinsic::Other) if is_quiet_constrained(m, f, inst, true) => {
                 return self.find_equal(f, inst, block).map(Value::from);
@@ -238,7 +240,10 @@ impl Walk<'_> {
             _ => {}
         }
         self.memory.note(m, f, inst, access);
-        let call = f.as_call(m, inst).filter(|_| !access.contains(Access::WRITE) && f.opcode(inst) == Opcode::Call)?;
+        let call = f.as_call(m, inst)?;
+        if access.contains(Access::WRITE) || f.opcode(inst) != Opcode::Call {
+            return None;
+        }
         let is_unique = is_convergent(m, &call)
             || call.has(AttrKind::StrictFp)
             || call.has(AttrKind::NoMerge)

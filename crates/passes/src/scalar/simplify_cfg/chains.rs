@@ -3,7 +3,7 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::is_speculatable;
 use inbounds_analysis::interval::Interval;
-use inbounds_ir::{Block, Function, Inst, Int, IntPredicate, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Branch, Function, Inst, Int, IntPredicate, Module, Opcode, Operation, Sym, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -34,12 +34,13 @@ impl Dispatch {
         if f.opcode(terminator) == Opcode::Switch {
             let cases = (f.cases(terminator).len() <= CASE_LIMIT).then(|| f.cases(terminator).collect())?;
             return Some(Dispatch {
-                subject: f.operand(terminator, 0),
-                default: f.block_operand(terminator, 1),
+                subject: f.tested_value(terminator),
+                default: f.default_target(terminator),
                 cases,
             });
         }
-        let (condition, if_true, if_false) = f.cond_branch(block).filter(|branch| f.has_one_use(branch.0))?;
+        let Branch { condition, if_true, if_false } =
+            f.branch(block).filter(|branch| f.has_one_use(branch.condition))?;
         let (predicate, subject, constant) =
             f.as_icmp(condition).filter(|test| test.0.is_equality() && m.as_int(test.2).is_some())?;
         let (target, default) = if predicate == IntPredicate::Eq { (if_true, if_false) } else { (if_false, if_true) };
@@ -78,7 +79,7 @@ impl Simplifier<'_> {
     fn dispatch_anew(&mut self, f: &mut Function, block: Block, other: Block, new: &Dispatch) {
         let m = self.m;
         let terminator = f.terminator(block);
-        let condition = f.operand(terminator, 0);
+        let condition = f.tested_value(terminator);
         let old = f.successors(block).collect::<SmallVec<[Block; 4]>>();
         self.lose_edges(f, block);
         new.targets()
@@ -105,7 +106,7 @@ impl Simplifier<'_> {
                 })
         };
         let (next, inner) = outer.targets().find_map(|next| {
-            if next == block || self.is_loop_header[next.index()] || !is_bare(next) {
+            if next == block || self.loop_headers.contains(next) || !is_bare(next) {
                 return None;
             }
             let inner = Dispatch::of(m, f, next).filter(|inner| inner.subject == outer.subject)?;
@@ -139,7 +140,8 @@ impl Simplifier<'_> {
     fn switch_on_comparisons(&mut self, f: &mut Function, block: Block) -> Option<()> {
         let m = self.m;
         let query = Query::new(self.m, f);
-        let (condition, if_true, if_false) = f.cond_branch(block).filter(|branch| f.has_one_use(branch.0))?;
+        let Branch { condition, if_true, if_false } =
+            f.branch(block).filter(|branch| f.has_one_use(branch.condition))?;
         // The outcome that each comparison brings about alone.
         let decisive = [true, false].into_iter().find(|&holds| query.as_logic(condition, !holds).is_some())?;
         let mut pending = SmallVec::<[Value; 8]>::from_elem(condition, 1);
@@ -152,10 +154,10 @@ impl Simplifier<'_> {
                 continue;
             }
             let (value, interval): (Value, Interval) = query.interval_of(query.as_fact(part, decisive)?)?;
-            let width = query
-                .ty(value)
-                .int_width()
-                .filter(|_| *subject.get_or_insert(value) == value && interval.span() < SPAN_LIMIT)?;
+            let width = query.ty(value).int_width()?;
+            if *subject.get_or_insert(value) != value || interval.span() >= SPAN_LIMIT {
+                return None;
+            }
             for constant in
                 (0..=interval.span()).map(|step| m.const_int(Int::from_u128(width, interval.first.wrapping_add(step))))
             {
@@ -177,14 +179,17 @@ impl Simplifier<'_> {
     fn absorb_branch(&mut self, f: &mut Function, block: Block) -> Option<()> {
         let m = self.m;
         let branch = f.terminator(block);
-        let (outer, if_true, if_false) = f.cond_branch(block).filter(|_| self.options.speculates)?;
-        let (next, shared, (inner, inner_true, inner_false)) =
+        let Branch { condition: outer, if_true, if_false } = f.branch(block)?;
+        if !self.options.speculates {
+            return None;
+        }
+        let (next, shared, Branch { condition: inner, if_true: inner_true, if_false: inner_false }) =
             [(if_true, if_false), (if_false, if_true)].into_iter().find_map(|(next, shared)| {
-                let inner = f
-                    .cond_branch(next)
-                    .filter(|inner| (inner.1 == shared) != (inner.2 == shared) && inner.1 != next && inner.2 != next)?;
-                (f.has_one_use(next) && !f.has_phis(next) && f.address_label(next).is_none() && next != block)
-                    .then_some((next, shared, inner))
+                let inner = f.branch(next)?;
+                let shares_one_target = (inner.if_true == shared) != (inner.if_false == shared);
+                let is_loop = inner.if_true == next || inner.if_false == next || next == block;
+                let is_private = f.has_one_use(next) && !f.has_phis(next) && f.address_label(next).is_none();
+                (shares_one_target && !is_loop && is_private).then_some((next, shared, inner))
             })?;
         let extra_limit = self.options.bonus_threshold as usize;
         let moved: SmallVec<[Inst; 4]> =
@@ -202,7 +207,9 @@ impl Simplifier<'_> {
             return None;
         }
         let other = if inner_true == shared { inner_false } else { inner_true };
-        if let Some(first) = f.insertion_point(other).filter(|_| f.has_debug_records()) {
+        if f.has_debug_records()
+            && let Some(first) = f.insertion_point(other)
+        {
             moved.iter().chain([&f.terminator(next)]).for_each(|&inst| move_records_as_unknown(m, f, inst, first));
         }
         for inst in moved {

@@ -97,16 +97,17 @@ impl Simplifier<'_> {
         let m = self.m;
         let mut row = Row::new();
         for above in f.predecessors(block) {
-            row.push(
-                f.previous_inst(f.terminator(above)).filter(|_| f.jump_target(above).is_some() && above != block)?,
-            );
+            if f.jump_target(above).is_none() || above == block {
+                return None;
+            }
+            row.push(f.previous_inst(f.terminator(above))?);
             if row.len() > PATH_LIMIT || bare(f, row[0]) != bare(f, row[row.len() - 1]) {
                 return None;
             }
         }
         let first = *row
             .first()
-            .filter(|&&first| row.len() > 1 && can_merge(m, f, first) && !self.is_loop_header[block.index()])?;
+            .filter(|&&first| row.len() > 1 && can_merge(m, f, first) && !self.loop_headers.contains(block))?;
         // Each result goes only into one phi, which the sunk instruction replaces.
         let phi = f.users(first).next();
         let is_phi_here = phi.is_none_or(|phi| f.opcode(phi) == Opcode::Phi && f.block_of(phi) == block);
@@ -124,7 +125,7 @@ impl Simplifier<'_> {
                     index > 0
                         && index <= f.operation(first).arg_count()
                         && f.intrinsic(m, first).is_none()
-                        && f.operand(first, 0).as_global().is_some()
+                        && f.callee(first).as_global().is_some()
                 }
                 // A constant there is worth more than the instruction saved.
                 opcode if opcode.is_int_division() || opcode.is_shift() || opcode == Opcode::Gep => index == 0,
@@ -161,7 +162,7 @@ impl Simplifier<'_> {
         phi.into_iter().for_each(|phi| f.replace_and_erase(phi, sunk));
         for inst in row {
             merge_twins(m, f, sunk, inst);
-            self.is_dirty[f.block_of(inst).index()] = true;
+            self.dirty.insert(f.block_of(inst));
             f.erase(inst);
         }
         Some(())
@@ -173,14 +174,19 @@ impl Simplifier<'_> {
         let version = f.version();
         for index in (1..f.operands(switch).len()).step_by(2) {
             let arm = f.block_operand(switch, index);
-            let Some(target) = f.jump_target(arm).filter(|_| f.first_inst(arm) == f.last_inst(arm)) else { continue };
+            let Some(target) = f.jump_target(arm) else { continue };
+            if f.first_inst(arm) != f.last_inst(arm) {
+                continue;
+            }
             let first =
                 *seen.entry((target, f.phis(target).map(|phi| f.incoming_value(phi, arm)).collect())).or_insert(arm);
             if first != arm {
                 f.set_operand(switch, index, first);
                 self.pending.push(arm);
                 self.touch(f, target);
-                if let Some(at) = f.insertion_point(target).filter(|_| f.has_debug_records()) {
+                if f.has_debug_records()
+                    && let Some(at) = f.insertion_point(target)
+                {
                     move_records_as_unknown(self.m, f, f.terminator(first), at);
                 }
             }

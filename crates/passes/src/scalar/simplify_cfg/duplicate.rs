@@ -30,7 +30,10 @@ fn value_on_edge(m: &Module, f: &Function, value: Value, (above, block): (Block,
     if f.opcode(inst) == Opcode::Phi {
         return Some(f.incoming_value(inst, above));
     }
-    let depth = depth.checked_sub(1).filter(|_| f.opcode(inst).is_pure() && f.opcode(inst) != Opcode::Freeze)?;
+    if !f.opcode(inst).is_pure() || f.opcode(inst) == Opcode::Freeze {
+        return None;
+    }
+    let depth = depth.checked_sub(1)?;
     let seen = |&operand: &Value| {
         let seen = if f.type_of(m, operand) == Type::I1 {
             constant_on_edge(m, f, operand, (above, block), depth)
@@ -61,12 +64,13 @@ fn constant_on_edge(m: &Module, f: &Function, value: Value, edge: (Block, Block)
     }
     let mut paths = Paths::new(Query::new(m, f), PATH_BUDGET);
     let is_tested = f.operands(f.terminator(edge.0)).first() == Some(&value);
-    match f.as_icmp(value).filter(|_| !is_tested) {
-        Some((predicate, left, right)) => {
+    match f.as_icmp(value) {
+        Some((predicate, left, right)) if !is_tested => {
             paths.decide_on_edge(Fact { predicate, left, right }, edge.0, edge.1).map(Value::bool)
         }
-        None => {
-            paths.width(value).and_then(|_| Some(m.const_int(paths.range_on_edge(value, edge.0, edge.1)?.constant()?)))
+        _ => {
+            paths.width(value)?;
+            Some(m.const_int(paths.range_on_edge(value, edge.0, edge.1)?.constant()?))
         }
     }
 }
@@ -80,7 +84,7 @@ fn is_cheap_to_copy(m: &Module, f: &Function, block: Block) -> bool {
             .is_some_and(|call| must_stay_single(m, &call) || call.intrinsic == Some(Intrinsic::NoAliasScopeDecl));
         // The condition folds away in the copy.
         let is_free =
-            f.operand(terminator, 0) == inst && (f.opcode(inst) != Opcode::Call || f.intrinsic(m, inst).is_some());
+            f.tested_value(terminator) == inst && (f.opcode(inst) != Opcode::Call || f.intrinsic(m, inst).is_some());
         cost += if is_free { 0 } else { threaded_size(m, f, inst) };
         if is_unique
             || f.opcode(inst) == Opcode::Alloca
@@ -101,7 +105,7 @@ impl Simplifier<'_> {
         // Threading through the head of a loop, or into it, would give the loop a second way in.
         if !matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch)
             || self.copy_budget == 0
-            || self.is_loop_header[block.index()]
+            || self.loop_headers.contains(block)
             || !(2..=EDGE_LIMIT).contains(&f.uses(block).take(EDGE_LIMIT + 1).count())
             || f.is_eh_pad(block)
             || f.address_label(block).is_some()
@@ -111,9 +115,13 @@ impl Simplifier<'_> {
         }
         let known = |edge: Use| {
             let above = Some(f.block_of(edge.user)).filter(|&above| above != block && can_redirect(f, edge.user))?;
-            let target =
-                target_for(m, f, terminator, constant_on_edge(m, f, f.operand(terminator, 0), (above, block), DEPTH)?)?;
-            (target != block && !self.is_loop_header[target.index()]).then_some((edge, target))
+            let target = target_for(
+                m,
+                f,
+                terminator,
+                constant_on_edge(m, f, f.tested_value(terminator), (above, block), DEPTH)?,
+            )?;
+            (target != block && !self.loop_headers.contains(target)).then_some((edge, target))
         };
         let mut edges: SmallVec<[(Use, Block); 4]> = f.uses(block).filter_map(known).collect();
         let Some(&(_, target)) = edges.iter().max_by_key(|one| edges.iter().filter(|other| other.1 == one.1).count())
@@ -165,14 +173,14 @@ impl Simplifier<'_> {
         for (&edge, &above) in edges.iter().zip(&sources) {
             f.remove_incoming(block, above);
             f.set_use(edge, copy.into());
-            self.is_dirty[above.index()] = true;
+            self.dirty.insert(above);
         }
         let first_new = f.inst_capacity();
         let steps: usize =
             originals.iter().map(|&inst| join_definitions(m, f, inst, (copy, cloner.get(inst.into())))).sum();
         self.copy_budget = self.copy_budget.saturating_sub(steps + originals.len() + edges.len());
         for phi in (first_new..f.inst_capacity()).map(Inst::from_index).filter(|&phi| f.is_live(phi)) {
-            self.is_dirty[f.block_of(phi).index()] = true;
+            self.dirty.insert(f.block_of(phi));
         }
         made.into_iter().rev().for_each(|inst| _ = erase_if_dead(m, f, inst.into()));
         self.touch(f, target);

@@ -42,7 +42,7 @@ impl Simplifier<'_> {
             return false;
         }
         // Such a block is the one way into a loop, or back to its start, which loop passes and code layout want.
-        let borders_loop = self.is_loop_header[block.index()] || self.is_loop_header[target.index()];
+        let borders_loop = self.loop_headers.contains(block) || self.loop_headers.contains(target);
         if (self.options.keeps_loops && borders_loop && !f.has_one_use(block))
             || !f.phis(block).all(|phi| is_block_local(f, phi))
         {
@@ -57,7 +57,7 @@ impl Simplifier<'_> {
         let loop_id = f.attachment(self.m, jump, Sym::LOOP);
         let has_properties = loop_properties(self.m, f, jump).is_some();
         // A branch that closes one loop must not come to close another, to which its properties would then apply.
-        let leads_to_header = self.is_loop_header[target.index()];
+        let leads_to_header = self.loop_headers.contains(target);
         let agrees = |edge: &Use| {
             let predecessor = f.block_of(edge.user);
             let is_shared = || forwarded.first().is_some_and(|&(phi, _)| has_edge(f, predecessor, phi));
@@ -71,7 +71,7 @@ impl Simplifier<'_> {
         if !edges.iter().all(agrees) {
             return false;
         }
-        if leads_to_header && self.is_loop_header[block.index()] {
+        if leads_to_header && self.loop_headers.contains(block) {
             // Two loops become one.
             for branch in f.users(target).collect::<Vec<_>>() {
                 drop_progress(self.m, f, branch);
@@ -86,12 +86,16 @@ impl Simplifier<'_> {
             if loop_id.is_some() && loop_properties(self.m, f, edge.user).is_none() {
                 f.set_attachment(self.m, edge.user, Sym::LOOP, loop_id);
             }
-            self.is_dirty[predecessor.index()] = true;
+            self.dirty.insert(predecessor);
         }
-        if let Some(first) = f.insertion_point(target).filter(|_| f.has_debug_records()) {
+        if f.has_debug_records()
+            && let Some(first) = f.insertion_point(target)
+        {
             move_records_as_unknown(self.m, f, jump, first);
         }
-        self.is_loop_header[target.index()] |= self.is_loop_header[block.index()];
+        if self.loop_headers.contains(block) {
+            self.loop_headers.insert(target);
+        }
         self.touch(f, target);
         f.remove_incoming(target, block);
         f.erase_block(block);

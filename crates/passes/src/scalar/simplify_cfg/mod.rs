@@ -13,7 +13,7 @@ mod unreachable;
 
 use inbounds_analysis::Query;
 use inbounds_analysis::loops::promises_progress;
-use inbounds_ir::{AttrKind, Block, Function, Inst, Module, Opcode, Value};
+use inbounds_ir::{AttrKind, Block, Branch, Function, HandleSet, Inst, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -36,9 +36,9 @@ struct Simplifier<'a> {
     /// How much more work jump threading may do. It is 0 where that is not wanted.
     copy_budget: usize,
     tables_made: &'a mut u32,
-    is_loop_header: Vec<bool>,
+    loop_headers: HandleSet<Block>,
     /// Blocks whose neighbourhood has changed since they were last looked at.
-    is_dirty: Vec<bool>,
+    dirty: HandleSet<Block>,
     pending: Vec<Block>,
 }
 
@@ -98,7 +98,7 @@ fn simplify(f: &mut Function, cx: &mut PassContext, mut options: Options, copy_b
         let order = simplifier.prune(f);
         let version = f.version();
         for block in order.into_iter().rev() {
-            if f.has_block(block) && std::mem::take(&mut simplifier.is_dirty[block.index()]) {
+            if f.has_block(block) && simplifier.dirty.remove(block) {
                 simplifier.simplify(f, block);
             }
         }
@@ -113,7 +113,7 @@ fn take_known_arms(f: &mut Function, phi: Inst) -> SmallVec<[Inst; 2]> {
     let mut bypassed = SmallVec::new();
     for index in (0..f.operands(phi).len()).step_by(2) {
         if let Some(select) = f.defined_by(f.operand(phi, index), Opcode::Select)
-            && let Some((condition, if_true, if_false)) = f.cond_branch(f.block_operand(phi, index + 1))
+            && let Some(Branch { condition, if_true, if_false }) = f.branch(f.block_operand(phi, index + 1))
             && condition == f.operand(select, 0)
             && if_true != if_false
         {
@@ -153,43 +153,46 @@ impl<'a> Simplifier<'a> {
             options: Options { speculates: false, ..Options::default() },
             copy_budget: 0,
             tables_made,
-            is_loop_header: Vec::new(),
-            is_dirty: vec![true; f.block_capacity()],
+            loop_headers: HandleSet::default(),
+            dirty: HandleSet::full(f.block_capacity()),
             pending: Vec::new(),
         }
     }
 
     fn new_block(&mut self, f: &mut Function, before: Option<Block>) -> Block {
         let block = f.add_block(before);
-        self.is_dirty.resize(f.block_capacity(), true);
-        self.is_loop_header.resize(f.block_capacity(), false);
+        self.dirty.insert(block);
         block
     }
 
     /// Erases the unreachable blocks, finds the loop headers, and returns the other blocks in postorder.
     fn prune(&mut self, f: &mut Function) -> Vec<Block> {
-        const OPEN: u8 = 1;
-        const CLOSED: u8 = 2;
-        let mut state = vec![0; f.block_capacity()];
-        let mut postorder = Vec::with_capacity(state.len());
-        self.is_loop_header = vec![false; state.len()];
-        state[f.entry().index()] = OPEN;
+        #[derive(Clone, Copy, PartialEq)]
+        enum Visit {
+            Unseen,
+            Open,
+            Closed,
+        }
+        let mut state = f.block_map(Visit::Unseen);
+        let mut postorder = Vec::with_capacity(f.block_capacity());
+        self.loop_headers = f.block_set();
+        state[f.entry()] = Visit::Open;
         let mut back_edges = Vec::new();
-        let mut path = Vec::with_capacity(state.len().min(256));
+        let mut path = Vec::with_capacity(f.block_capacity().min(256));
         path.push((f.entry(), f.successors(f.entry())));
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back() {
-                Some(next) if state[next.index()] == 0 => {
-                    state[next.index()] = OPEN;
+                Some(next) if state[next] == Visit::Unseen => {
+                    state[next] = Visit::Open;
                     path.push((next, f.successors(next)));
                 }
-                Some(next) if state[next.index()] == OPEN => {
-                    self.is_loop_header[next.index()] = true;
+                Some(next) if state[next] == Visit::Open => {
+                    self.loop_headers.insert(next);
                     back_edges.push((*block, next));
                 }
                 Some(_) => {}
                 None => {
-                    state[block.index()] = CLOSED;
+                    state[*block] = Visit::Closed;
                     postorder.push(*block);
                     path.pop();
                 }
@@ -197,7 +200,7 @@ impl<'a> Simplifier<'a> {
         }
         drop(path);
         drop_unclear_progress(self.m, f, &back_edges);
-        let dead: Vec<Block> = f.blocks().filter(|block| state[block.index()] == 0).collect();
+        let dead: Vec<Block> = f.blocks().filter(|&block| state[block] == Visit::Unseen).collect();
         dead.iter().for_each(|&block| self.touch_successors(f, block));
         erase_unreachable_blocks(self.m, f, &dead);
         postorder
@@ -205,8 +208,8 @@ impl<'a> Simplifier<'a> {
 
     /// Asks for another look at a block whose edges or phis change, and at the one that may now absorb it.
     fn touch(&mut self, f: &Function, block: Block) {
-        self.is_dirty[block.index()] = true;
-        f.predecessors(block).take(3).for_each(|predecessor| self.is_dirty[predecessor.index()] = true);
+        self.dirty.insert(block);
+        self.dirty.extend(f.predecessors(block).take(3));
     }
 
     fn touch_successors(&mut self, f: &Function, block: Block) {
@@ -271,7 +274,7 @@ impl<'a> Simplifier<'a> {
                     .find(|&other| f.operands(other) == f.operands(phi) && f.operation(other) == f.operation(phi))
             };
             if let Some(value) = Query::new(m, f).simplify_inst(phi).or_else(|| twin().map(Value::from)) {
-                f.users(phi).for_each(|user| self.is_dirty[f.block_of(user).index()] = true);
+                self.dirty.extend(f.users(phi).map(|user| f.block_of(user)));
                 f.replace_and_erase(phi, value);
             } else if !f.is_used(phi) {
                 unused.push(phi);

@@ -1,7 +1,7 @@
 //! Turning short, harmless sides of a branch into `select`s.
 
 use inbounds_analysis::effects::{is_speculatable, may_write};
-use inbounds_ir::{Block, Flags, Function, Inst, Intrinsic, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Branch, Flags, Function, Inst, Intrinsic, Opcode, Operation, Sym, Type, Value};
 use inbounds_target::cost::speculated_time;
 use smallvec::SmallVec;
 
@@ -27,9 +27,10 @@ impl Simplifier<'_> {
     fn try_speculate(&mut self, f: &mut Function, block: Block) -> Option<()> {
         let m = self.m;
         let branch = f.terminator(block);
-        let (condition, if_true, if_false) = f.cond_branch(block)?;
+        let Branch { condition, if_true, if_false } = f.branch(block)?;
         let goes_on_to = |side: Block| {
-            f.jump_target(side).filter(|_| f.has_one_use(side) && !f.has_phis(side) && f.address_label(side).is_none())
+            let target = f.jump_target(side)?;
+            (f.has_one_use(side) && !f.has_phis(side) && f.address_label(side).is_none()).then_some(target)
         };
         // The block where the two paths meet, and the block from which each enters it.
         let (join, sources) = match (goes_on_to(if_true), goes_on_to(if_false)) {
@@ -46,10 +47,10 @@ impl Simplifier<'_> {
             .collect();
         let is_predictable =
             matches!(weights(m, f, branch).as_deref(), Some(&[a, b]) if a.max(b) > a.min(b) * PREDICTABLE_RATIO);
-        let store = hoisted
-            .last()
-            .filter(|_| sources.contains(&block))
-            .and_then(|&last| Some((last, self.value_kept_by(f, last, branch)?)));
+        let store = match hoisted.last() {
+            Some(&last) if sources.contains(&block) => self.value_kept_by(f, last, branch).map(|kept| (last, kept)),
+            _ => None,
+        };
         let is_assumption = |inst: Inst| f.intrinsic(m, inst) == Some(Intrinsic::Assume);
         let price = |&inst: &Inst| {
             if is_assumption(inst) || store.is_some_and(|store| store.0 == inst) { Some(1) } else { self.cost(f, inst) }
@@ -66,9 +67,13 @@ impl Simplifier<'_> {
         if hoisted.len() > SIDE_LIMIT || cost > budget || (is_predictable && cost > 0) || join == block {
             return None;
         }
-        for side in sides.clone().filter(|_| f.has_debug_records()).collect::<SmallVec<[Block; 2]>>() {
-            let first = f.insertion_point(join)?;
-            f.insts(side).collect::<Vec<_>>().into_iter().for_each(|inst| move_records_as_unknown(m, f, inst, first));
+        if f.has_debug_records() {
+            for side in sides.clone() {
+                let first = f.insertion_point(join)?;
+                for inst in f.insts(side).collect::<Vec<_>>() {
+                    move_records_as_unknown(m, f, inst, first);
+                }
+            }
         }
         let mut dropped: SmallVec<[Value; 2]> = SmallVec::new();
         for &inst in &hoisted {
@@ -76,14 +81,14 @@ impl Simplifier<'_> {
             drop_conditional_promises(m, f, inst);
         }
         if let Some((store, old)) = store {
-            let new = f.operand(store, 0);
+            let new = f.stored_value(store);
             let (a, b) = if sources[0] == block { (old, new) } else { (new, old) };
             let value = Builder::before(m, f, store).select(condition, a, b);
-            f.set_operand(store, 0, value);
+            f.set_stored_value(store, value);
         }
         for inst in hoisted {
             if f.is_live(inst) && f.intrinsic(m, inst) == Some(Intrinsic::Assume) {
-                let assumed = f.operand(inst, 1);
+                let assumed = f.call_arg(inst, 0);
                 f.erase(inst);
                 dropped.push(assumed);
             }
@@ -118,9 +123,8 @@ impl Simplifier<'_> {
         let mut above = f.insts_above(branch).take(SIDE_LIMIT);
         let earlier =
             above.find(|&inst| may_write(self.m, f, inst)).filter(|&earlier| f.operation(earlier) == operation)?;
-        let [old, new] = [earlier, store].map(|store| f.operand(store, 0));
-        (f.operand(earlier, 1) == f.operand(store, 1) && f.type_of(self.m, old) == f.type_of(self.m, new))
-            .then_some(old)
+        let [old, new] = [earlier, store].map(|store| f.stored_value(store));
+        (f.address(earlier) == f.address(store) && f.type_of(self.m, old) == f.type_of(self.m, new)).then_some(old)
     }
 
     /// `None` for an instruction that must stay behind its branch.

@@ -34,9 +34,9 @@ struct Choice {
 impl Choice {
     fn of(m: &Module, f: &Function, switch: Inst) -> Option<Choice> {
         let block = f.block_of(switch);
-        let arrival = |arm: Block| match f.jump_target(arm).filter(|_| f.first_inst(arm) == f.last_inst(arm)) {
-            Some(join) => (join, arm),
-            None => (arm, block),
+        let arrival = |arm: Block| match f.jump_target(arm) {
+            Some(join) if f.first_inst(arm) == f.last_inst(arm) => (join, arm),
+            _ => (arm, block),
         };
         let join = arrival(f.cases(switch).next()?.1).0;
         if !f.has_phis(join) || f.phis(join).nth(MAX_TABLES).is_some() || join == block {
@@ -50,7 +50,7 @@ impl Choice {
             f.cases(switch).map(|(case, arm)| Some((m.as_int(case).filter(|case| case.width() <= 64)?, results(arm)?)));
         let mut cases: Vec<_> = cases.collect::<Option<_>>()?;
         cases.sort_by(|a, b| a.0.scmp(&b.0));
-        Some(Choice { join, cases, default: results(f.block_operand(switch, 1)) })
+        Some(Choice { join, cases, default: results(f.default_target(switch)) })
     }
 }
 
@@ -156,7 +156,7 @@ impl Simplifier<'_> {
     fn choose_by_selects(&mut self, f: &mut Function, switch: Inst, choice: &Choice) -> Option<()> {
         let m = self.m;
         let block = f.block_of(switch);
-        let subject = f.operand(switch, 0);
+        let subject = f.tested_value(switch);
         let [(first, a), (second, b)] = &choice.cases[..] else { return None };
         let otherwise = choice.default.as_ref().filter(|default| default.len() == 1 && self.options.speculates)?[0];
         if ![a[0], b[0], otherwise].iter().all(|value| value.is_constant()) {
@@ -179,7 +179,7 @@ impl Simplifier<'_> {
     fn choose_by_tables(&mut self, f: &mut Function, switch: Inst, choice: &Choice) -> Option<()> {
         let m = self.m;
         let block = f.block_of(switch);
-        let default = f.block_operand(switch, 1);
+        let default = f.default_target(switch);
         let low = &choice.cases.first()?.0;
         let high = &choice.cases.last()?.0;
         let len = high.sub(low).to_u64()?.checked_add(1).filter(|&len| len <= MAX_ENTRIES)?;
@@ -216,7 +216,7 @@ impl Simplifier<'_> {
             columns.push(entries);
         }
         let builder = &mut Builder::before(m, f, switch);
-        let index = builder.binary(Opcode::Sub, builder.f.operand(switch, 0), m.const_int(low.clone()));
+        let index = builder.binary(Opcode::Sub, builder.f.tested_value(switch), m.const_int(low.clone()));
         let is_inside = builder.compare(IntPredicate::Ule, index, m.const_int(high.sub(low)));
         let lookup = self.new_block(f, f.next_block(block));
         f.set_name(lookup.into(), b"switch.lookup");
@@ -288,11 +288,14 @@ impl Simplifier<'_> {
         let m = self.m;
         let block = f.block_of(switch);
         let target = f.cases(switch).next()?.1;
-        let cases = f.cases(switch).map(|case| m.as_int(case.0).filter(|_| case.1 == target)?.to_i128());
+        if f.cases(switch).any(|(_, arm)| arm != target) {
+            return None;
+        }
+        let cases = f.cases(switch).map(|(value, _)| m.as_int(value)?.to_i128());
         let cases: Vec<i128> = cases.collect::<Option<_>>()?;
         let low = *cases.iter().min()?;
         let high = *cases.iter().max()?;
-        let subject = f.operand(switch, 0);
+        let subject = f.tested_value(switch);
         let width = f.type_of(m, subject).int_width()?;
         let span = Some(Interval::new(low as u128, high as u128, width).span())
             .filter(|&span| span == cases.len() as u128 - 1)?;
@@ -300,7 +303,7 @@ impl Simplifier<'_> {
         let offset = builder.binary(Opcode::Add, subject, m.const_int(Int::from_i128(width, low).neg()));
         let is_inside = builder.compare(IntPredicate::Ule, offset, m.const_int(Int::from_u128(width, span)));
         let values: Vec<Value> = f.phis(target).map(|phi| f.incoming_value(phi, block)).collect();
-        self.reroute(f, switch, &[is_inside, target.into(), f.operand(switch, 1)], (block, target), &values);
+        self.reroute(f, switch, &[is_inside, target.into(), f.default_target(switch).into()], (block, target), &values);
         Some(())
     }
 }

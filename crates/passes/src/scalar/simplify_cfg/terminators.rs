@@ -2,7 +2,7 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::is_removable_call;
-use inbounds_ir::{Block, Constant, Function, Inst, IntPredicate, Opcode, Operation, Type, Value};
+use inbounds_ir::{Block, Branch, Constant, Function, Inst, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::Simplifier;
 use super::unreachable::is_dead_end;
@@ -33,11 +33,11 @@ impl Simplifier<'_> {
             Opcode::Switch | Opcode::IndirectBr if self.branch_on_choice(f, block).is_some() => true,
             Opcode::Switch => self.simplify_switch(f, terminator),
             Opcode::CondBr => {
-                let condition = f.operand(terminator, 0);
+                let condition = f.tested_value(terminator);
                 let Some(negated) = Query::new(m, f).as_not(condition).filter(|&negated| negated != condition) else {
                     return false;
                 };
-                f.set_operand(terminator, 0, negated);
+                f.set_tested_value(terminator, negated);
                 swap_arms(m, f, terminator);
                 erase_if_dead(m, f, condition);
                 true
@@ -50,7 +50,7 @@ impl Simplifier<'_> {
     fn branch_on_choice(&mut self, f: &mut Function, block: Block) -> Option<()> {
         let m = self.m;
         let terminator = f.terminator(block);
-        let choice = f.operand(terminator, 0);
+        let choice = f.tested_value(terminator);
         let [condition, a, b] = f.matching(choice, Opcode::Select)?;
         let target = |arm: Value| target_for(m, f, terminator, arm).or_else(|| self.addressed_target(f, block, arm)?);
         let targets = [target(a)?, target(b)?];
@@ -67,9 +67,10 @@ impl Simplifier<'_> {
 
     /// Where an `indirectbr` goes for a constant address: `Some(None)` if that is none of its targets.
     pub(super) fn addressed_target(&self, f: &Function, block: Block, address: Value) -> Option<Option<Block>> {
-        let Constant::BlockAddress { function, label } =
-            self.m.constant(address).filter(|_| f.opcode(f.terminator(block)) == Opcode::IndirectBr)?
-        else {
+        if f.opcode(f.terminator(block)) != Opcode::IndirectBr {
+            return None;
+        }
+        let Constant::BlockAddress { function, label } = self.m.constant(address)? else {
             return None;
         };
         Some(f.successors(block).find(|&target| function == f.id() && f.address_label(target) == Some(label)))
@@ -79,7 +80,7 @@ impl Simplifier<'_> {
     fn only_target(&self, f: &Function, block: Block) -> Option<Option<Block>> {
         let m = self.m;
         let terminator = f.terminator(block);
-        let tested = f.operand(terminator, 0);
+        let tested = f.tested_value(terminator);
         if tested.is_undef_or_poison() {
             return Some(None);
         }
@@ -96,8 +97,8 @@ impl Simplifier<'_> {
 
     /// What the branch into `block` says about a condition.
     fn implied_value(&self, f: &Function, block: Block, tested: Value) -> Option<Value> {
-        let (condition, if_true, _) =
-            f.cond_branch(f.single_predecessor(block).filter(|&above| above != block && tested.is_local())?)?;
+        let Branch { condition, if_true, .. } =
+            f.branch(f.single_predecessor(block).filter(|&above| above != block && tested.is_local())?)?;
         // Two comparisons that share no operand almost never decide each other, and asking is slow.
         let are_strangers = f.as_icmp(condition).zip(f.as_icmp(tested)).is_some_and(|((_, a, b), (_, x, y))| {
             self.options.effort.is_quick() && [a, b].iter().all(|value| value.is_constant() || ![x, y].contains(value))
@@ -111,8 +112,8 @@ impl Simplifier<'_> {
     fn simplify_switch(&mut self, f: &mut Function, switch: Inst) -> bool {
         let m = self.m;
         let block = f.block_of(switch);
-        let default = f.block_operand(switch, 1);
-        let tested = f.operand(switch, 0);
+        let default = f.default_target(switch);
+        let tested = f.tested_value(switch);
         let query = Query::new(m, f).at(switch);
         let range = query.range(tested);
         let bits = query.known_bits(tested);

@@ -18,7 +18,7 @@ impl Simplifier<'_> {
         let terminator = f.terminator(block);
         if !matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch)
             || !f.has_phis(block)
-            || self.is_loop_header[block.index()]
+            || self.loop_headers.contains(block)
         {
             return false;
         }
@@ -56,7 +56,7 @@ impl Simplifier<'_> {
                 f.operands(step).iter().map(|&operand| translate(&results, operand)).collect();
             results.push(operands.and_then(|operands| Query::new(m, f).simplify(f.operation(step), &operands)));
         }
-        let target = target_for(m, f, terminator, translate(&results, f.operand(terminator, 0))?)?;
+        let target = target_for(m, f, terminator, translate(&results, f.tested_value(terminator))?)?;
         let values: SmallVec<[(Inst, Value); 4]> = f
             .phis(target)
             .map(|phi| Some((phi, translate(&results, f.incoming_value(phi, block))?)))
@@ -67,17 +67,19 @@ impl Simplifier<'_> {
             || target == block
             || predecessor == block
             || !can_redirect(f, edge.user)
-            || self.is_loop_header[target.index()]
+            || self.loop_headers.contains(target)
         {
             return None;
         }
         values.into_iter().for_each(|(phi, value)| f.add_incoming(phi, value, predecessor));
         f.remove_incoming(block, predecessor);
         f.set_use(edge, target.into());
-        if let Some(first) = f.insertion_point(target).filter(|_| f.has_debug_records()) {
+        if f.has_debug_records()
+            && let Some(first) = f.insertion_point(target)
+        {
             steps.iter().chain([&terminator]).for_each(|&inst| move_records_as_unknown(m, f, inst, first));
         }
-        self.is_dirty[predecessor.index()] = true;
+        self.dirty.insert(predecessor);
         self.touch(f, target);
         self.pending.push(block);
         Some(())

@@ -38,7 +38,7 @@ pub fn is_idle_pad(m: &Module, f: &Function, block: Block) -> bool {
 
 /// Whether passing or returning `value` with these attributes is undefined behaviour.
 #[inline]
-fn breaks_promise(value: Value, has: &dyn Fn(AttrKind) -> bool) -> bool {
+fn violates_attributes(value: Value, has: &dyn Fn(AttrKind) -> bool) -> bool {
     (value.is_undef_or_poison() || (value.is_zero() && has(AttrKind::NonNull))) && has(AttrKind::NoUndef)
 }
 
@@ -56,7 +56,7 @@ fn first_unreachable(m: &Module, f: &Function, inst: Inst, seen: impl Fn(Value) 
         Opcode::Ret if f.insts_above(inst).take(2).any(|above| f.is_must_tail(above)) => None,
         Opcode::Ret => {
             let has = |kind| m.result_attrs(m.function_info(f.id()).attrs).has(kind);
-            f.operands(inst).first().filter(|&&result| breaks_promise(seen(result), &has)).map(|_| inst)
+            f.operands(inst).first().filter(|&&result| violates_attributes(seen(result), &has)).map(|_| inst)
         }
         opcode if opcode.is_int_division() => inbounds_analysis::fold::has_bad_divisor(
             m,
@@ -66,7 +66,7 @@ fn first_unreachable(m: &Module, f: &Function, inst: Inst, seen: impl Fn(Value) 
         Opcode::Call => {
             let call = f.as_call(m, inst)?;
             if (0..call.args.len())
-                .any(|index| breaks_promise(seen(call.args[index]), &|kind| call.param_has(index, kind)))
+                .any(|index| violates_attributes(seen(call.args[index]), &|kind| call.param_has(index, kind)))
             {
                 return Some(inst);
             }
@@ -78,7 +78,8 @@ fn first_unreachable(m: &Module, f: &Function, inst: Inst, seen: impl Fn(Value) 
             }
             let next = f.next_inst(inst).filter(|&next| f.opcode(next) != Opcode::Unreachable);
             let always_leaves = call.intrinsic == Some(Intrinsic::Guard) && call.args[0] == Value::FALSE;
-            next.filter(|_| (always_leaves || call.has(AttrKind::NoReturn)) && !f.is_must_tail(inst))
+            let never_returns = always_leaves || call.has(AttrKind::NoReturn);
+            if never_returns && !f.is_must_tail(inst) { next } else { None }
         }
         _ => None,
     }
@@ -130,7 +131,7 @@ impl Simplifier<'_> {
                 f.remove_incoming(block, above);
             }
         }
-        self.is_dirty[above.index()] = true;
+        self.dirty.insert(above);
         true
     }
 
@@ -145,7 +146,7 @@ impl Simplifier<'_> {
         }
         let block = f.block_of(terminator);
         if f.version() != version {
-            f.predecessors(block).for_each(|predecessor| self.is_dirty[predecessor.index()] = true);
+            self.dirty.extend(f.predecessors(block));
         }
         f.version() != version
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Consecutive ranges that cover all items. Each ends as soon as its weight reaches `target`.
-pub fn batches(weights: impl Iterator<Item = usize>, target: usize) -> Vec<Range<usize>> {
+pub fn by_weight(weights: impl Iterator<Item = usize>, target: usize) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
     let mut weight_so_far = target;
     for (index, weight) in weights.enumerate() {
@@ -25,5 +25,5 @@ pub fn batches(weights: impl Iterator<Item = usize>, target: usize) -> Vec<Range
 pub fn for_threads(weights: impl Iterator<Item = usize> + Clone, least: usize) -> Vec<Range<usize>> {
     let total: usize = weights.clone().sum();
     let threads = rayon::current_num_threads();
-    batches(weights, if threads == 1 { usize::MAX } else { least.max(total / (threads * 8)) })
+    by_weight(weights, if threads == 1 { usize::MAX } else { least.max(total / (threads * 8)) })
 }
