@@ -18,12 +18,6 @@ impl Handle for Loop {
     }
 }
 
-impl Loop {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 struct LoopData {
     header: Block,
     parent: Option<Loop>,
@@ -253,7 +247,7 @@ pub fn property_name(m: &Module, property: Field) -> Option<&[u8]> {
 }
 
 /// Whether a branch says that the loop which it closes must make progress.
-pub fn promises_progress(m: &Module, f: &Function, branch: Inst) -> bool {
+pub fn must_progress(m: &Module, f: &Function, branch: Inst) -> bool {
     let Some(properties) = f.attachment(m, branch, Sym::LOOP) else { return false };
     m.node(properties).fields.iter().any(|&field| property_name(m, field) == Some(b"llvm.loop.mustprogress"))
 }

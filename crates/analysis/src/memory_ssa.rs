@@ -178,7 +178,7 @@ impl MemorySsa {
                 Some(Version::After(inst)) => pending.push(self.before(inst)),
                 Some(Version::Phi(block)) if seen.contains(&block) => {}
                 // On a cycle, one value may stand for several addresses, and alias scopes may end.
-                Some(Version::Phi(_)) if !location.holds_across_turns(m, f) && self.may_repeat(f, second) => {
+                Some(Version::Phi(_)) if !location.holds_across_iterations(m, f) && self.may_repeat(f, second) => {
                     return false;
                 }
                 Some(Version::Phi(block)) => {

@@ -2,8 +2,8 @@
 
 use inbounds_ir::{Function, Inst, Module};
 
-use crate::print::flow_graph::Drawing;
 use crate::edit::debug_info::describe_location;
+use crate::print::flow_graph::Drawing;
 
 #[derive(Default)]
 pub struct Log {

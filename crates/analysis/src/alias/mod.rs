@@ -73,7 +73,7 @@ impl Location {
     }
 
     /// Whether it means the same in every iteration of any loop.
-    pub fn holds_across_turns(&self, m: &Module, f: &Function) -> bool {
+    pub fn holds_across_iterations(&self, m: &Module, f: &Function) -> bool {
         !self.has_scopes(m) && self.parts().filter_map(Value::as_inst).all(|inst| f.block_of(inst) == f.entry())
     }
 }

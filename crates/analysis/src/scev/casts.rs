@@ -120,7 +120,7 @@ impl Evolution<'_> {
     }
 
     /// The value of a recurrence with these operands after `iterations` back edges.
-    pub fn after_turns(&mut self, operands: &[Expr], iterations: Expr) -> Option<Expr> {
+    pub fn after_iterations(&mut self, operands: &[Expr], iterations: Expr) -> Option<Expr> {
         let mut terms: Operands = smallvec::smallvec![operands[0]];
         for (degree, &operand) in operands.iter().enumerate().skip(1) {
             let weight = self.binomial(iterations, degree as u32, self.width(operand))?;
@@ -161,7 +161,7 @@ impl Evolution<'_> {
         let last = self.nested(|this| {
             let iterations = this.counts(of)?.exact?;
             let iterations = this.seen_from(iterations, scope);
-            this.after_turns(&this.operands(expr), iterations)
+            this.after_iterations(&this.operands(expr), iterations)
         });
         last.flatten().filter(|&last| self.is_small(last)).unwrap_or(expr)
     }

@@ -8,7 +8,7 @@ use super::exits::{Limit, Setting};
 use super::{Evolution, Expr};
 use crate::effects::{always_continues, may_write};
 use crate::loops::Loop;
-use crate::loops::promises_progress;
+use crate::loops::must_progress;
 
 /// How many exits of one loop are counted.
 const EXIT_LIMIT: usize = 32;
@@ -156,7 +156,7 @@ impl Evolution<'_> {
     pub fn must_progress(&self, of: Loop) -> bool {
         let f = self.f;
         let is_marked =
-            |latch| promises_progress(self.m, f, f.terminator(latch)) && !self.loops.closes_inner_loop(f, of, latch);
+            |latch| must_progress(self.m, f, f.terminator(latch)) && !self.loops.closes_inner_loop(f, of, latch);
         self.function_has(AttrKind::MustProgress) || self.loops.latches(f, of).all(is_marked)
     }
 

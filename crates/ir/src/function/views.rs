@@ -45,13 +45,6 @@ impl Function {
         Block(self.operand(inst, index).payload())
     }
 
-    /// The condition and the two targets of a block that ends in a conditional branch.
-    #[inline]
-    pub fn cond_branch(&self, block: Block) -> Option<(Value, Block, Block)> {
-        let [condition, if_true, if_false] = self.matching(self.terminator(block).into(), Opcode::CondBr)?;
-        Some((condition, Block(if_true.payload()), Block(if_false.payload())))
-    }
-
     /// A phi's values with their predecessors.
     #[inline]
     pub fn incoming(&self, phi: Inst) -> impl ExactSizeIterator<Item = (Value, Block)> + Clone {

@@ -15,7 +15,7 @@ use inbounds_ir::{Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Store, Sy
 
 use super::Combiner;
 use crate::edit::Build;
-use crate::edit::cleanup::merge_promises;
+use crate::edit::cleanup::intersect_annotations;
 
 /// How many instructions above a load or a store are looked at.
 const SCAN_LIMIT: usize = 8;
@@ -114,7 +114,7 @@ impl Combiner<'_> {
                     && (value != earlier || !self.ty(value).is_vector() && !ty.is_vector()))
             {
                 if value == earlier {
-                    merge_promises(self.m, self.f, earlier, inst);
+                    intersect_annotations(self.m, self.f, earlier, inst);
                 }
                 let value = self.cast(Opcode::BitCast, value, ty);
                 return Some(self.replace_and_erase(inst, value));

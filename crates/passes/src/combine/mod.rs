@@ -51,7 +51,7 @@ use inbounds_ir::{Block, DomTree, Flags, Function, HandleSet, Inst, Module, Opco
 use self::worklist::Worklist;
 use crate::context::PassContext;
 use crate::edit::Build;
-use crate::edit::cleanup::merge_promises;
+use crate::edit::cleanup::intersect_annotations;
 use crate::pipeline::options;
 
 /// How many users of an operand are compared with an instruction.
@@ -171,7 +171,7 @@ impl Combiner<'_> {
         if self.reuses
             && let Some(twin) = self.earlier_twin(inst)
         {
-            merge_promises(self.m, self.f, twin, inst);
+            intersect_annotations(self.m, self.f, twin, inst);
             return Some(twin.into());
         }
         if self.f.is_used(inst)

@@ -1,7 +1,7 @@
 //! Edits of terminators that keep phis and branch weights right.
 
 use inbounds_analysis::effects::{is_lifetime_marker, may_unwind};
-use inbounds_analysis::loops::{promises_progress, property_name};
+use inbounds_analysis::loops::{must_progress, property_name};
 use inbounds_ir::{Block, Field, Function, Inst, Md, Module, NodeKind, Opcode, Operation, Sym, Type, Value};
 
 use super::cleanup::{erase_if_dead, replace_by_poison};
@@ -140,7 +140,7 @@ pub fn loop_properties(m: &Module, f: &Function, branch: Inst) -> Option<Md> {
 /// Takes `mustprogress` out of a branch's `!llvm.loop`.
 pub fn drop_progress(m: &Module, f: &mut Function, branch: Inst) {
     let Some(old) = f.attachment(m, branch, Sym::LOOP) else { return };
-    if promises_progress(m, f, branch) {
+    if must_progress(m, f, branch) {
         let is_kept = |field: &Field| property_name(m, *field) != Some(b"llvm.loop.mustprogress");
         let kept = m.node(old).fields[1..].iter().copied().filter(is_kept);
         let new = m.distinct_node(NodeKind::Tuple, |own| std::iter::once(Field::Node(own)).chain(kept).collect());

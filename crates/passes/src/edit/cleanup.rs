@@ -53,7 +53,7 @@ pub fn twin_phi(f: &Function, phi: Inst, others: impl Iterator<Item = Inst>) -> 
 }
 
 /// Prepares `kept`, which has run by then, to stand for `dropped` too.
-pub fn merge_promises(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
+pub fn intersect_annotations(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
     f.set_flags(kept, f.operation(kept).flags & f.operation(dropped).flags);
     let own = f.attachments(kept);
     let other = f.attachments(dropped);
@@ -80,7 +80,7 @@ pub fn merge_twins(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
 }
 
 /// Prepares an instruction to run where it did not before.
-pub fn drop_conditional_promises(m: &Module, f: &mut Function, inst: Inst) {
+pub fn drop_ub_implying_annotations(m: &Module, f: &mut Function, inst: Inst) {
     // Before LLVM 17, a breach of that metadata was undefined behaviour too.
     let is_kept = |kind| only_gives_poison(kind) && m.output_dialect.release >= inbounds_ir::Release::v(17);
     f.set_attachments(inst, m.map_attachments(f.attachments(inst), |kind, node| is_kept(kind).then_some(node)));

@@ -1,4 +1,12 @@
-//! `constmerge`: constants with the same contents, whose addresses do not matter, become one.
+//! `constmerge`: constants with the same contents become one.
+//!
+//! ```text
+//! @a = private unnamed_addr constant i32 1    =>    @a = private unnamed_addr constant i32 1
+//! @b = private unnamed_addr constant i32 1
+//! call void @use(ptr @a, ptr @b)                    call void @use(ptr @a, ptr @a)
+//! ```
+//!
+//! Only their addresses could tell the two apart, and `unnamed_addr` says that the program does not care about those.
 
 use inbounds_analysis::call_graph::globals_in_constant;
 use inbounds_ir::{Field, GlobalId, Module, NodeKind, Sym, ThreadLocal, UnnamedAddr, Value};

@@ -1,4 +1,13 @@
-//! Deduces the attributes that one look at a function's body shows, given those of its callees.
+//! `function-attrs`: deduces the attributes that one look at a function's body shows, given those of its callees.
+//!
+//! ```text
+//! define i32 @get(ptr %p) {    =>    define i32 @get(ptr readonly captures(none) %p)
+//!   %v = load i32, ptr %p                nounwind willreturn memory(argmem: read) ...
+//!   ret i32 %v
+//! ```
+//!
+//! An attribute is added if no instruction contradicts it. A body that the linker may replace says nothing about the
+//! one that will run, so it is left alone.
 
 use inbounds_analysis::alias::{PointerUses, is_constant_memory, is_identified_object};
 use inbounds_analysis::effects::{MemoryTransfer, is_unordered, may_unwind, memory_access, will_return};

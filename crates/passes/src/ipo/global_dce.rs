@@ -1,4 +1,12 @@
-//! Removes the globals that nothing outside the module can reach.
+//! `globaldce`: removes the globals that nothing outside the module can reach.
+//!
+//! ```text
+//! define internal void @unused() { ... }    =>    define void @main() { ... }
+//! define void @main() { ... }
+//! ```
+//!
+//! A global is live if its linkage does not let it go, or if a live one refers to it. The members of a comdat stay or
+//! go together, since the linker takes them as one.
 
 use inbounds_analysis::call_graph::{globals_in_constant, references};
 use inbounds_ir::{Global, GlobalId, GlobalKind, Linkage, Module, Sym};

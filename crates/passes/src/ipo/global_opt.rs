@@ -1,4 +1,11 @@
-//! Folds the initializers of variables, and marks what the module's uses show about each global.
+//! `globalopt`: folds the initializers of variables, and marks what the module's uses show about each global.
+//!
+//! ```text
+//! @table = internal global i32 7    ; only loaded    =>    @table = internal unnamed_addr constant i32 7
+//! ```
+//!
+//! All uses of a local global are in this module. Any use that is not understood counts as one that writes it and
+//! compares its address.
 
 use inbounds_analysis::alias::PointerUses;
 use inbounds_analysis::call_graph::globals_in_constant;

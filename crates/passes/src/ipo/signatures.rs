@@ -1,4 +1,12 @@
-//! Changes the parameters of internal functions: unused ones go, and small structs are passed by their fields.
+//! Changes the parameters of internal functions. `deadargelim` removes unused ones, and the attributor passes small
+//! structs by their fields.
+//!
+//! ```text
+//! define internal i32 @f(i32 %a, i32 %unused)    =>    define internal i32 @f(i32 %a)
+//! call i32 @f(i32 1, i32 2)                            call i32 @f(i32 1)
+//! ```
+//!
+//! A signature changes only if every use of the function is a direct call, so that all of them can change with it.
 
 use inbounds_analysis::effects::{can_speculate_load, is_sanitized, may_write};
 use inbounds_analysis::pointer::Gep;

@@ -1,4 +1,10 @@
 //! `loop-deletion`: removes loops that end and have no effect, and computes their results directly.
+//!
+//! ```text
+//! for (i = 0; i < 100; i++) sum += 3;    =>    sum += 300;
+//! ```
+//!
+//! Never ending is an effect. So the loop must have a count, or `mustprogress` must make an endless one undefined.
 
 use inbounds_analysis::effects::{is_hint, is_removable};
 use inbounds_analysis::loops::Loop;

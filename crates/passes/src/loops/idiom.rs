@@ -1,4 +1,11 @@
-//! `loop-idiom`: makes stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
+//! `loop-idiom`: turns stores that fill or copy an array into `llvm.memset` and `llvm.memcpy`.
+//!
+//! ```text
+//! do a[i] = 0; while (++i != n);    =>    memset(&a[i], 0, (n - i) * sizeof *a);
+//! ```
+//!
+//! All stores then happen ahead of the loop. Nobody can tell, since the store runs on every iteration of a counted loop
+//! and nothing else in the loop may touch those bytes.
 
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::scev::Expr;
@@ -76,7 +83,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
 /// The lowest address of an access that moves by `stride` on each iteration.
 fn lowest_address(t: &mut Translator, access: Inst, stride: i64, iterations: Expr) -> Option<Formula> {
     let walk = t.progression(t.f.address(access)).filter(|walk| t.as_i64(walk.step) == Some(stride))?;
-    let lowest = if stride > 0 { walk.start } else { t.scev.after_turns(&[walk.start, walk.step], iterations)? };
+    let lowest = if stride > 0 { walk.start } else { t.scev.after_iterations(&[walk.start, walk.step], iterations)? };
     let formula = t.formula(lowest)?;
     (t.scev.node(lowest).ty == Type::PTR).then_some(formula)
 }

@@ -1,4 +1,12 @@
 //! `indvars`: simplifies counters, and the comparisons and exits that depend on them.
+//!
+//! ```text
+//! for (i = 0; i < 8; i++)     =>    for (i = 0; i < 8; i++)
+//!     if (i < 100) use(i);              use(i);
+//! ```
+//!
+//! Scalar evolution gives each counter as a function of the iteration, and bounds the number of iterations. A
+//! comparison is replaced only if it has one outcome on all of them.
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::Query;

@@ -1,4 +1,12 @@
-//! Loop-closed SSA form: outside its loop, a value is only used by phis of the loop's exit blocks.
+//! `lcssa`: loop-closed SSA form. Outside its loop, a value is only used by phis of the loop's exit blocks.
+//!
+//! ```text
+//! exit:             =>    exit:
+//!   ret i32 %sum            %sum.lcssa = phi i32 [ %sum, %loop ]
+//!                           ret i32 %sum.lcssa
+//! ```
+//!
+//! The phis only pass values on. A pass that copies the loop then has one place to add what leaves the copy.
 
 use inbounds_analysis::loops::{Loop, Loops};
 use inbounds_ir::{Block, DomTree, Function, HandleMap, HandleSet, Inst, Module, Opcode, Type, Use, Value};

@@ -1,8 +1,16 @@
 //! `licm`: moves invariant instructions ahead of their loops, and those that only later code needs behind them.
+//!
+//! ```text
+//! do a[i] = x * y; while (++i < n);    =>    t = x * y;
+//!                                            do a[i] = t; while (++i < n);
+//! ```
+//!
+//! A hoisted instruction has invariant operands and reads nothing that the loop writes, so it has one result. Either
+//! the first iteration is sure to run it, or it cannot trap and loses the metadata that would make it undefined.
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::alias::{AliasAnalysis, is_constant_memory};
-use inbounds_analysis::effects::{always_continues, is_hint, is_removable, is_speculatable, memory_access};
+use inbounds_analysis::effects::{is_hint, is_removable, is_speculatable, memory_access};
 use inbounds_ir::{Access, Block, Function, Inst, Module, Opcode, Sym, Type};
 use inbounds_target::intrinsics::is_convergent;
 
@@ -11,7 +19,7 @@ use super::memory::LoopMemory;
 use super::nest::{Nest, Shape};
 use super::promote::Promoter;
 use crate::context::PassContext;
-use crate::edit::cleanup::drop_conditional_promises;
+use crate::edit::cleanup::drop_ub_implying_annotations;
 use crate::edit::debug_info::without_line;
 use crate::pipeline::options;
 
@@ -89,7 +97,7 @@ impl Hoister<'_> {
                     let location = if opcode == Opcode::Call { f.location(inst) } else { None };
                     f.set_location(inst, location.map(|location| without_line(m, location)));
                 } else {
-                    drop_conditional_promises(m, f, inst);
+                    drop_ub_implying_annotations(m, f, inst);
                 }
                 count += 1;
             }

@@ -9,8 +9,6 @@ use inbounds_analysis::scev::Evolution;
 use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Use, Value};
 use smallvec::SmallVec;
 
-use super::simplify::redirect;
-use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::scopes;
 
 const CROWD_LIMIT: usize = 128;

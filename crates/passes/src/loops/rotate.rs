@@ -1,8 +1,16 @@
 //! `loop-rotate`: moves the test at the top of a loop to its bottom, and puts a copy of it ahead of the loop.
+//!
+//! ```text
+//! while (i < n) body();    =>    if (i < n)
+//!                                    do body(); while (i < n);
+//! ```
+//!
+//! Every path runs the same instructions in the same order. The gain is that the body is sure to run once the loop is
+//! entered, which the other loop passes need.
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;
-use inbounds_analysis::loops::promises_progress;
+use inbounds_analysis::loops::must_progress;
 use inbounds_ir::{AttrKind, Block, Branch, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
 use inbounds_target::cost;
 use smallvec::SmallVec;
@@ -77,7 +85,7 @@ fn new_header(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Option<Blo
     let shares_latch = nest
         .loops
         .latches(f, shape.of)
-        .any(|latch| promises_progress(m, f, f.terminator(latch)) && nest.loops.closes_inner_loop(f, shape.of, latch));
+        .any(|latch| must_progress(m, f, f.terminator(latch)) && nest.loops.closes_inner_loop(f, shape.of, latch));
     (!is_rotated && !shares_latch && f.has_one_use(body)).then_some(body)
 }
 

@@ -1,4 +1,12 @@
-//! Gives each loop a preheader, one back edge, and exit blocks that only the loop leads to.
+//! `loop-simplify`: gives each loop a preheader, one back edge, and exit blocks that only the loop leads to.
+//!
+//! ```text
+//! br i1 %c, label %loop, label %done    =>    br i1 %c, label %loop.preheader, label %done
+//!                                             loop.preheader:
+//!                                               br label %loop
+//! ```
+//!
+//! The new blocks hold only phis and a jump, so every path does what it did.
 
 use inbounds_analysis::loops::Loops;
 use inbounds_ir::{Block, Function, HandleMap, Inst, Module, Opcode, Sym, Use, Value};

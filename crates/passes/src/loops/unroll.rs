@@ -1,4 +1,11 @@
 //! `loop-unroll-full` and `loop-unroll`: lay the iterations of innermost loops side by side.
+//!
+//! ```text
+//! for (i = 0; i < 3; i++) use(i);    =>    use(0); use(1); use(2);
+//! ```
+//!
+//! The copies run in the order of the iterations, and an exit test goes only where the count decides it. If the count
+//! is not a constant, the unrolled loop does whole groups of iterations and the original does the rest.
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};

@@ -1,4 +1,15 @@
 //! `simple-loop-unswitch`: moves branches on invariant conditions ahead of their loops.
+//!
+//! ```text
+//! do {                    =>    if (!stop)
+//!     if (stop) break;              do body(); while (more());
+//!     body();
+//! } while (more());
+//! ```
+//!
+//! The condition is the same on every iteration. An exit moves only if the first iteration reaches it before any
+//! effect. Any other branch might not have run, so its condition is frozen if it could be poison, and each outcome gets
+//! a copy of the loop.
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_hint, is_removable};

@@ -1,4 +1,11 @@
 //! `drop-unnecessary-assumes`: erases the assumptions about values that nothing else uses.
+//!
+//! ```text
+//! %c = icmp ne i32 %otherwise_unused, 0    =>    (nothing)
+//! call void @llvm.assume(i1 %c)
+//! ```
+//!
+//! An assumption only makes some executions undefined, so it can always go.
 
 use inbounds_ir::{Function, Inst, Intrinsic, Value};
 

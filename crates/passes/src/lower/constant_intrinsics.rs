@@ -1,4 +1,11 @@
-//! Gives `llvm.is.constant` and `llvm.objectsize` their final answers, once inlining can reveal no more.
+//! `lower-constant-intrinsics`: gives `llvm.is.constant` and `llvm.objectsize` their final answers, once inlining can
+//! reveal no more.
+//!
+//! ```text
+//! %known = call i1 @llvm.is.constant.i32(i32 %x)    =>    false
+//! ```
+//!
+//! Both intrinsics have an answer for "not known", which is always allowed.
 
 use inbounds_analysis::pointer::{object_size, strip_constant_offset};
 use inbounds_analysis::{Query, fold};

@@ -1,4 +1,11 @@
-//! Turns `llvm.expect` into branch weights.
+//! `lower-expect`: turns `llvm.expect` into branch weights.
+//!
+//! ```text
+//! %e = call i1 @llvm.expect.i1(i1 %c, i1 true)    =>    br i1 %c, label %hot, label %cold, !prof !0
+//! br i1 %e, label %hot, label %cold
+//! ```
+//!
+//! The intrinsic returns its first argument, and weights do not change what a program does.
 
 use inbounds_analysis::fold;
 use inbounds_ir::{Function, Inst, Intrinsic, Module, Opcode, Value};

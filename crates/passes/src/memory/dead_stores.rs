@@ -1,4 +1,12 @@
 //! `dse`: erases writes that nothing reads or that change nothing, and trims those that are partly overwritten.
+//!
+//! ```text
+//! store i32 1, ptr %p    =>    store i32 2, ptr %p
+//! store i32 2, ptr %p
+//! ```
+//!
+//! A byte is dead if every path overwrites it, or ends its object's life, before anything may read it. For memory that
+//! others can reach, unwinding, a call that may not return and a loop that need not end all count as reads.
 
 use std::ops::Range;
 
@@ -7,7 +15,7 @@ use inbounds_analysis::Query;
 use inbounds_analysis::alias::{Location, PointerUses, distance, is_local_object};
 use inbounds_analysis::allocation::{Allocation, freed_pointer};
 use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_hint, may_unwind, will_return};
-use inbounds_analysis::loops::promises_progress;
+use inbounds_analysis::loops::must_progress;
 use inbounds_analysis::memory_ssa::{MemorySsa, Version};
 use inbounds_analysis::pointer::{Decomposed, object_size};
 use inbounds_ir::{
@@ -280,7 +288,7 @@ impl Eliminator<'_> {
         let closes_one_loop = f.successors(latch).filter(|&to| self.search.is_back_edge(latch, to)).count() == 1;
         attrs.has(AttrKind::MustProgress)
             || attrs.has(AttrKind::WillReturn)
-            || (closes_one_loop && promises_progress(self.m, f, f.terminator(latch)))
+            || (closes_one_loop && must_progress(self.m, f, f.terminator(latch)))
     }
 
     fn fate_at(

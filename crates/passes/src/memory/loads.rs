@@ -16,7 +16,9 @@ use crate::context::PassContext;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::split_edge;
-use crate::edit::cleanup::{drop_conditional_promises, erase_with_operands, may_add_poison, merge_promises, twin_phi};
+use crate::edit::cleanup::{
+    drop_ub_implying_annotations, erase_with_operands, intersect_annotations, may_add_poison, twin_phi,
+};
 
 /// How many accesses, and how many joins, the search for one load looks at.
 const LIMITS: (usize, usize) = (400, 48);
@@ -231,7 +233,7 @@ impl Eliminator<'_> {
                     self.sources.get(&access).cloned().unwrap_or_default()
                 };
                 for source in sources {
-                    merge_promises(m, f, source, load);
+                    intersect_annotations(m, f, source, load);
                     if may_add_poison(m, f, source) {
                         let known = self.sources.entry(load).or_default();
                         known.extend((!known.contains(&source)).then_some(source));
@@ -282,7 +284,7 @@ impl Eliminator<'_> {
         let is_kept = |kind| !matches!(kind, Sym::ALIAS_SCOPE | Sym::NOALIAS | Sym::ACCESS_GROUP);
         f.set_attachments(copy, m.map_attachments(f.attachments(load), |kind, node| is_kept(kind).then_some(node)));
         if !is_anticipated {
-            drop_conditional_promises(m, f, copy);
+            drop_ub_implying_annotations(m, f, copy);
         }
         self.search.memory.add_read_at_end(m, f, copy, above);
         self.search.joins[0].edges[edge] = (home, Content::Accessed(copy, 0));

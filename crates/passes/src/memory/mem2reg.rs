@@ -1,4 +1,14 @@
-//! Promotes stack slots that are only loaded and stored whole to SSA values.
+//! `mem2reg`: promotes stack slots that are only loaded and stored whole to SSA values.
+//!
+//! ```text
+//! %slot = alloca i32          =>    ret i32 %x
+//! store i32 %x, ptr %slot
+//! %v = load i32, ptr %slot
+//! ret i32 %v
+//! ```
+//!
+//! The slot's address is used for nothing else, so each load sees the last store on its path. Where paths with
+//! different stores join, a phi chooses.
 
 use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_lifetime_marker, is_unordered};

@@ -1,4 +1,12 @@
 //! `correlated-propagation`: simplifies by the ranges that values have along the paths to a place.
+//!
+//! ```text
+//! ; reached only if %x is in 0..100    =>    %q = udiv i32 %x, 3
+//! %q = sdiv i32 %x, 3
+//! ```
+//!
+//! A range is the union over all paths, and a branch on poison is undefined, so a value that was tested is not poison
+//! there. An instruction is changed only into one that agrees with it on that range.
 
 use inbounds_analysis::effects::is_speculatable;
 use inbounds_analysis::intrinsics::{checked_operation, min_max_predicate};

@@ -1,4 +1,11 @@
-//! Dead code elimination.
+//! `dce` and `adce`: dead code elimination.
+//!
+//! ```text
+//! %unused = mul i32 %x, %y    =>    ret i32 %x
+//! ret i32 %x
+//! ```
+//!
+//! An instruction goes only if it has no effect, is sure to return, and nothing that stays uses its result.
 
 use inbounds_analysis::effects::{is_lifetime_marker, is_removable};
 use inbounds_ir::{Function, Inst, Opcode};

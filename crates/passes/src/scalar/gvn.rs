@@ -1,4 +1,12 @@
 //! `gvn`: removes values and loads that are redundant on all paths, or on all but one.
+//!
+//! ```text
+//! if (c) *p = 1; else *p = 2;    =>    if (c) *p = 1; else *p = 2;
+//! return *p;                           return c ? 1 : 2;    // a phi
+//! ```
+//!
+//! Each path brings the value that the instruction would have computed. The one path that lacks it gets a copy, if the
+//! instruction was sure to run after it or cannot trap.
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
@@ -9,7 +17,7 @@ use smallvec::SmallVec;
 use super::early_cse::Equalities;
 use super::{early_cse, simplify_cfg};
 use crate::context::PassContext;
-use crate::edit::cleanup::{erase_with_operands, merge_promises};
+use crate::edit::cleanup::{erase_with_operands, intersect_annotations};
 use crate::memory::loads::{self, PartlyKnown};
 use crate::pipeline::options;
 
@@ -119,7 +127,11 @@ fn take_from_predecessors(m: &Module, dom: &DomTree, f: &mut Function, inst: Ins
         let copy = f.insert(f.terminator(edges[missing]), operation, &operands_from(f, edges[missing])?);
         values[missing] = Some(copy.into());
     }
-    values.iter().flatten().filter_map(|value| value.as_inst()).for_each(|kept| merge_promises(m, f, kept, inst));
+    values
+        .iter()
+        .flatten()
+        .filter_map(|value| value.as_inst())
+        .for_each(|kept| intersect_annotations(m, f, kept, inst));
     let operands: Vec<Value> =
         values.iter().flatten().zip(edges).flat_map(|(&value, &above)| [value, above.into()]).collect();
     let phi = f.insert_phi(block, operation.ty, &operands);

@@ -1,4 +1,11 @@
-//! Replaces instructions by constants and by values that already exist.
+//! `instsimplify`: replaces instructions by constants and by values that already exist.
+//!
+//! ```text
+//! %same = and i32 %x, -1    =>    ret i32 %x
+//! ret i32 %same
+//! ```
+//!
+//! The answers come from `Query::simplify_inst`. Each equals the instruction wherever that is not poison or undefined.
 
 use inbounds_analysis::Query;
 use inbounds_ir::{Function, HandleSet, Inst};

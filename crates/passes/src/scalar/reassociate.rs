@@ -1,4 +1,12 @@
-//! `reassociate`: orders the operands of a chain of one operator, so that constants meet and loop invariants come first.
+//! `reassociate`: orders the operands of a chain of one operator, so that constants meet and loop invariants come
+//! first.
+//!
+//! ```text
+//! (x + 1) + (y + 2)    =>    (x + y) + 3
+//! ```
+//!
+//! Wrapping integer arithmetic is associative and commutative. The new partial sums may overflow where the old did not,
+//! so they do not simply inherit `nsw` and `nuw`. Floats need `reassoc` and `nsz`.
 
 use inbounds_analysis::Query;
 use inbounds_ir::{DomTree, Flags, Function, Inst, Module, Opcode, Operation, Value};

@@ -1,5 +1,16 @@
 //! `tailcallelim`: marks the calls that touch none of the caller's stack, and turns a function's last call of itself
 //! into a loop.
+//!
+//! ```text
+//! int f(int n) {                      =>    int f(int n) {
+//!     return n ? n * f(n - 1) : 1;              int product = 1;
+//! }                                             for (; n; n--) product *= n;
+//!                                               return product;
+//!                                           }
+//! ```
+//!
+//! The next call can reuse the frame if it cannot reach this one's stack slots. An operator behind the call is
+//! associative and commutative, so it may be applied on the way down.
 
 use inbounds_analysis::alias::PointerUses;
 use inbounds_analysis::effects::{calls_returns_twice, is_lifetime_marker, is_speculatable};

@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::points_to::{ACCESS_LIMIT, Origin, PointsTo};
 use super::targets::Targets;
-use crate::log::Log;
 use crate::edit::cleanup::erase_with_operands;
 use crate::ipo::constants::is_shareable;
 use crate::ipo::program::{Program, Site, body, edit_body, may_change};
+use crate::log::Log;
 
 /// How many of the stores to one place are searched for one that comes before a load.
 const DOMINATOR_SEARCH: usize = 16;

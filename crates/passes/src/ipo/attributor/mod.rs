@@ -1,7 +1,14 @@
-//! The attributor: facts about the whole module, and the changes that they allow.
+//! `attributor`: deduces facts about the whole module, and makes the changes that they allow.
 //!
-//! Each analysis starts from the best case and weakens it until nothing changes, so facts hold across recursion. A few
-//! rounds let the results of one feed the others, with the function passes doing what needs no view across functions.
+//! ```text
+//! %p = call ptr @malloc(i64 4)    =>    %p = alloca [4 x i8], align 16
+//! call void @fill(ptr %p)               call void @fill(ptr %p)
+//! call void @free(ptr %p)
+//! ```
+//!
+//! Each analysis starts from the best case and weakens it until nothing changes, so facts hold across recursion. Only
+//! bodies that the linker cannot replace are trusted. A few rounds let the results of one analysis feed the others,
+//! with the function passes doing what needs no view across functions.
 
 mod arguments;
 mod attributes;

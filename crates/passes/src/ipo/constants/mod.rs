@@ -1,4 +1,14 @@
 //! `sccp` and `ipsccp`: replace the values that are constant on all paths that can run, and remove the other paths.
+//!
+//! ```text
+//! %i = phi i32 [ 0, %entry ], [ %next, %loop ]    =>    call void @use(i32 0)
+//! %next = mul i32 %i, %n
+//! call void @use(i32 %next)
+//! ```
+//!
+//! The solver starts by assuming that nothing runs, and adds edges and values until no instruction can give a new one.
+//! What it ends with therefore covers every execution. Arguments are followed only into functions whose calls are all
+//! known.
 
 mod solver;
 

@@ -1,9 +1,8 @@
 //! Whether two functions' attributes allow one body to move into the other, and what the caller's become then.
 
-use inbounds_ir::{Attr, AttrKind, AttrSet, AttrSetData, Function, FunctionInfo, GlobalId, Module, Sym};
+use inbounds_ir::{Attr, AttrKind, AttrSet, AttrSetData, FunctionInfo, GlobalId, Module, Sym};
 use smallvec::SmallVec;
 
-use super::Summary;
 use super::pair::{Demand, Pair};
 use super::registers::{self, Fit};
 

@@ -1,4 +1,14 @@
-//! The inliner. It runs on each caller once the callees are finished, so it copies code that is already simplified.
+//! `inline` and `always-inline`: replace a call by a copy of the callee's body. They run on each caller once its
+//! callees are finished, so they copy code that is already simplified.
+//!
+//! ```text
+//! %r = call i32 @twice(i32 %x)    =>    %r = shl i32 %x, 1
+//! ret i32 %r                            ret i32 %r
+//! ```
+//!
+//! The copy does what the call did as long as the linker cannot replace the callee, and both functions agree on how
+//! code is compiled (`attributes`, `registers`). What held only for the length of one call, such as stack slots,
+//! `byval` copies and `noalias` parameters, is restated for the copy (`body`, `scopes`).
 
 mod attributes;
 mod body;
@@ -19,8 +29,8 @@ use inbounds_ir::{AttrKind, Function, GlobalId, Inst, Module, Opcode, Sym, Value
 use rustc_hash::FxHashMap;
 pub use summary::Summary;
 
-use self::pair::{Demand, Pair};
 use self::cost::Options;
+use self::pair::{Demand, Pair};
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_with_operands;
 use crate::manager::Callees;

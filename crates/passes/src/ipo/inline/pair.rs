@@ -20,4 +20,3 @@ pub struct Pair<'a> {
     pub inner: &'a AttrSetData,
     pub summary: &'a Summary,
 }
-

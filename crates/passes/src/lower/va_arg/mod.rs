@@ -1,6 +1,15 @@
-//! Replaces `va_arg` by the loads and stores that the target's C ABI prescribes.
+//! `lower-vaarg`: replaces `va_arg` by the loads and stores that the target's C ABI prescribes. Where the list is one
+//! pointer:
 //!
-//! The choice between saved registers and the stack is made by `select`, so no block is split.
+//! ```text
+//! %v = va_arg ptr %list, i64    =>    %slot = load ptr, ptr %list
+//!                                     %next = getelementptr i8, ptr %slot, i64 8
+//!                                     store ptr %next, ptr %list
+//!                                     %v = load i64, ptr %slot
+//! ```
+//!
+//! Each ABI has a file that follows its specification. The choice between saved registers and the stack is made by
+//! `select`, so no block is split.
 
 mod aapcs;
 mod argument;

@@ -1,4 +1,12 @@
 //! `memcpyopt`: lets data go straight to where a copy would take it.
+//!
+//! ```text
+//! memcpy(tmp, a, 64);    =>    memcpy(tmp, a, 64);
+//! memcpy(b, tmp, 64);          memcpy(b, a, 64);
+//! ```
+//!
+//! Memory SSA shows that nothing changes the bytes between the two. A write moves to its final place only if nothing
+//! can see it arrive early. `dse` then erases the copies that nothing reads.
 
 mod fills;
 mod slots;

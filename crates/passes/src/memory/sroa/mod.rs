@@ -1,4 +1,16 @@
-//! Scalar replacement of aggregates: cuts stack slots into the parts that are accessed, and promotes those.
+//! `sroa`, scalar replacement of aggregates: cuts stack slots into the parts that are accessed, and promotes those.
+//!
+//! ```text
+//! %pair = alloca { i32, i32 }                     =>    ret i32 %y
+//! %second = getelementptr i8, ptr %pair, i64 4
+//! store i32 %x, ptr %pair
+//! store i32 %y, ptr %second
+//! %v = load i32, ptr %second
+//! ret i32 %v
+//! ```
+//!
+//! A slot is cut only if its address does not escape and every access has a known offset and size (`slices`). Then
+//! nothing can tell whether its parts lie side by side.
 
 mod merges;
 mod partition;

@@ -1,4 +1,12 @@
-//! Constraint elimination: decides comparisons by the linear facts that hold where they are used.
+//! `constraint-elimination`: decides comparisons by the linear facts that hold where they are used.
+//!
+//! ```text
+//! if (a < b && b < c)    =>    if (a < b && b < c)
+//!     use(a < c);                  use(true);
+//! ```
+//!
+//! The facts come from the branches and assumptions that dominate the use. A comparison is true if its opposite
+//! contradicts them. The solver works on unbounded integers, so a sum takes part only where it cannot wrap.
 
 mod facts;
 mod induction;

@@ -1,4 +1,14 @@
-//! One walk down the dominator tree that simplifies instructions and reuses values, loads and known conditions.
+//! `early-cse`: one walk down the dominator tree that simplifies instructions and reuses values, loads and known
+//! conditions.
+//!
+//! ```text
+//! %a = add nsw i32 %x, %y           =>    %a = add i32 %x, %y
+//! %b = add i32 %y, %x                     call void @use(i32 %a, i32 %a)
+//! call void @use(i32 %a, i32 %b)
+//! ```
+//!
+//! The tables hold only what dominates the current instruction, and a load is reused only if no write between the two
+//! may touch it. The instruction that stays keeps only the flags that both had.
 
 mod key;
 mod memory;
@@ -19,7 +29,7 @@ use rustc_hash::FxBuildHasher;
 use self::key::Key;
 use self::memory::{MemoryState, WRITE_BUDGET};
 use crate::context::PassContext;
-use crate::edit::cleanup::{erase_with_operands, merge_promises, twin_phi};
+use crate::edit::cleanup::{erase_with_operands, intersect_annotations, twin_phi};
 use crate::pipeline::options;
 
 /// How deep `and`s and `or`s in a condition are taken apart.
@@ -219,7 +229,7 @@ impl Walk<'_> {
             if let Some(kept) =
                 earlier.as_inst().filter(|&kept| opcode != Opcode::Load || f.opcode(kept) == Opcode::Load)
             {
-                merge_promises(m, f, kept, inst);
+                intersect_annotations(m, f, kept, inst);
             }
             f.replace_uses(inst, earlier);
             erase_with_operands(m, f, inst);

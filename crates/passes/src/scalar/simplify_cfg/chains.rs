@@ -11,7 +11,7 @@ use super::forward::{has_edge, is_block_local};
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::{drop_progress, loop_properties, set_weights, weights};
-use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
+use crate::edit::cleanup::{drop_ub_implying_annotations, erase_if_dead};
 use crate::edit::debug_info::move_records_as_unknown;
 
 /// The most cases that joining tests may give a switch.
@@ -214,7 +214,7 @@ impl Simplifier<'_> {
         }
         for inst in moved {
             f.move_before(inst, branch);
-            drop_conditional_promises(m, f, inst);
+            drop_ub_implying_annotations(m, f, inst);
         }
         // The joined condition keeps the sense of the inner one.
         let shares_on = inner_true == shared;

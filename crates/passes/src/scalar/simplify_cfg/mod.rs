@@ -1,4 +1,16 @@
-//! Simplifies the control-flow graph.
+//! `simplifycfg` and `jump-threading`: simplify the control-flow graph. Each file of this folder is one family of
+//! rewrites.
+//!
+//! ```text
+//!   br i1 %c, label %then, label %join          =>    %v = select i1 %c, i32 1, i32 2
+//! then:
+//!   br label %join
+//! join:
+//!   %v = phi i32 [ 1, %then ], [ 2, %entry ]
+//! ```
+//!
+//! Every rewrite keeps the effects along each path, apart from paths that end in undefined behaviour. An instruction
+//! that comes to run on more paths must be unable to trap, and loses the metadata that would make it undefined there.
 
 mod chains;
 mod common;
@@ -12,7 +24,7 @@ mod thread;
 mod unreachable;
 
 use inbounds_analysis::Query;
-use inbounds_analysis::loops::promises_progress;
+use inbounds_analysis::loops::must_progress;
 use inbounds_ir::{AttrKind, Block, Branch, Function, HandleSet, Inst, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -127,15 +139,15 @@ fn take_known_arms(f: &mut Function, phi: Inst) -> SmallVec<[Inst; 2]> {
 /// `mustprogress` holds for a loop if all its back edges have it and close no other loop. Anywhere else it goes, before
 /// merging branches can make it seem to hold.
 fn drop_unclear_progress(m: &Module, f: &mut Function, back_edges: &[(Block, Block)]) {
-    let promises = |f: &Function, latch| promises_progress(m, f, f.terminator(latch));
-    if back_edges.len() < 2 || !back_edges.iter().any(|&(latch, _)| promises(f, latch)) {
+    let is_marked = |f: &Function, latch| must_progress(m, f, f.terminator(latch));
+    if back_edges.len() < 2 || !back_edges.iter().any(|&(latch, _)| is_marked(f, latch)) {
         return;
     }
     let mut unclear_headers = FxHashSet::default();
     let mut header_of = FxHashMap::default();
     for &(latch, header) in back_edges {
         let other = *header_of.entry(latch).or_insert(header);
-        if other != header || !promises(f, latch) {
+        if other != header || !is_marked(f, latch) {
             unclear_headers.extend([header, other]);
         }
     }

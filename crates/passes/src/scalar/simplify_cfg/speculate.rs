@@ -9,7 +9,7 @@ use super::Simplifier;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::{fold_terminator, weights};
-use crate::edit::cleanup::{drop_conditional_promises, erase_if_dead};
+use crate::edit::cleanup::{drop_ub_implying_annotations, erase_if_dead};
 use crate::edit::debug_info::move_records_as_unknown;
 
 /// What the instructions of both sides and the new `select`s may cost together.
@@ -78,7 +78,7 @@ impl Simplifier<'_> {
         let mut dropped: SmallVec<[Value; 2]> = SmallVec::new();
         for &inst in &hoisted {
             f.move_before(inst, branch);
-            drop_conditional_promises(m, f, inst);
+            drop_ub_implying_annotations(m, f, inst);
         }
         if let Some((store, old)) = store {
             let new = f.stored_value(store);
