@@ -217,7 +217,9 @@ impl Query<'_> {
             self.deeper_by(2).and_then(|inner| inner.substituted(when_equal, a, b, Refinement::Allowed))
                 == Some(otherwise)
         };
-        (if swaps_sides { is_exact || flags.contains(Flags::NSZ) } else { is_exact && agrees() }).then_some(otherwise)
+        // Where subnormal operands are flushed, they are equal to zero too.
+        let only_sign_differs = || flags.contains(Flags::NSZ) && !self.may_flush(a);
+        (if swaps_sides { is_exact || only_sign_differs() } else { is_exact && agrees() }).then_some(otherwise)
     }
 
     pub(super) fn simplify_float_call(
