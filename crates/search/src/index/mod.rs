@@ -3,6 +3,8 @@
 //! Each file is known by a fingerprint of its path and status, so one that has changed is simply unknown, and is read.
 
 mod archive;
+mod part;
+mod segment;
 mod shortlist;
 mod update;
 
@@ -12,12 +14,10 @@ use std::{fmt, fs, io};
 use etcetera::BaseStrategy;
 pub(crate) use shortlist::Scoped;
 pub use shortlist::Shortlist;
-use tantivy::schema::{FAST, Field, INDEXED, Schema};
 use twox_hash::XxHash3_64;
 pub use update::Progress;
 
 use crate::folder::Status;
-use crate::query::term;
 
 /// The place of an index, which may not exist yet.
 #[derive(Clone, PartialEq, Debug)]
@@ -40,12 +40,6 @@ impl std::error::Error for IndexError {}
 
 impl From<io::Error> for IndexError {
     fn from(error: io::Error) -> IndexError {
-        IndexError(error.to_string())
-    }
-}
-
-impl From<tantivy::TantivyError> for IndexError {
-    fn from(error: tantivy::TantivyError) -> IndexError {
         IndexError(error.to_string())
     }
 }
@@ -74,7 +68,7 @@ impl Index {
 
     /// Fails if the index is damaged or of another version.
     pub fn check(&self) -> Result<(), IndexError> {
-        Ok(archive::unpack(&self.file).map(drop)?)
+        Ok(archive::read_segments(&self.file).map(drop)?)
     }
 
     fn at(cache: &Path, root: &Path) -> Index {
@@ -87,48 +81,4 @@ impl Index {
 pub(crate) fn fingerprint(path: &[u8], status: Status) -> u64 {
     let numbers = [status.size, status.inode, status.modified as u64, status.changed as u64].map(u64::to_le_bytes);
     XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(path), numbers.as_flattened())
-}
-
-const FINGERPRINT: &str = "fingerprint";
-/// Longer words are all stored as `LONG_WORD`, which any wildcard may match.
-const LONGEST_WORD: usize = 255;
-const LONG_WORD: &[u8] = b"\n";
-
-fn stored(word: &[u8]) -> &[u8] {
-    if word.len() > LONGEST_WORD { LONG_WORD } else { word }
-}
-
-struct Fields {
-    fingerprint: Field,
-    full: Field,
-    refs: Field,
-    defs: Field,
-}
-
-impl Fields {
-    fn new() -> (Fields, Schema) {
-        let mut schema = Schema::builder();
-        let fingerprint = schema.add_u64_field(FINGERPRINT, INDEXED | FAST);
-        let [full, refs, defs] = ["full", "refs", "defs"].map(|name| schema.add_bytes_field(name, INDEXED));
-        (Fields { fingerprint, full, refs, defs }, schema.build())
-    }
-
-    fn of(&self, field: term::Field) -> Option<Field> {
-        match field {
-            term::Field::Full => Some(self.full),
-            term::Field::Refs => Some(self.refs),
-            term::Field::Defs => Some(self.defs),
-            term::Field::Path => None,
-        }
-    }
-}
-
-fn segments(index: &tantivy::Index) -> tantivy::Result<Vec<tantivy::SegmentReader>> {
-    index.searchable_segments()?.iter().map(tantivy::SegmentReader::open).collect()
-}
-
-/// From a document of the segment to its fingerprint.
-fn fingerprints(segment: &tantivy::SegmentReader) -> tantivy::Result<impl Fn(u32) -> Option<u64> + use<>> {
-    let column = segment.fast_fields().u64(FINGERPRINT)?;
-    Ok(move |doc| column.first(doc))
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use fst::{IntoStreamer, Streamer};
 use rustc_hash::FxHashSet;
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocSet, InvertedIndexReader, SegmentReader, TERMINATED};
 
 use super::archive::{self, Folders};
-use super::{Fields, Index, IndexError, LONG_WORD, fingerprint, fingerprints, segments, stored};
+use super::segment::{LONG_WORD, Segment, read_dictionary, read_postings, stored};
+use super::{Index, IndexError, fingerprint};
 use crate::Query;
 use crate::folder::{Folder, Listing};
 use crate::query::term::{Term, Word};
@@ -26,67 +26,60 @@ pub struct Shortlist {
 impl Index {
     /// Fails if the index is of another version, or if a part that the query needs is damaged.
     pub fn shortlist(&self, query: &Query) -> Result<Shortlist, IndexError> {
-        let (folders, archive) = archive::open(&self.file)?;
-        let (fields, segments) = (Fields::new().0, segments(&tantivy::Index::open(archive)?)?);
+        let (folders, segments) = archive::open(&self.file)?;
         let mut candidates = FxHashSet::default();
-        for segment in &segments {
-            let has_words = query.terms.iter().map(|term| has_words(segment, &fields, term));
-            let has_words = has_words.collect::<tantivy::Result<Vec<_>>>()?;
-            let may_match = |&doc: &u32| {
-                query.root.holds(&mut |term| (!has_words[term][doc as usize]).then_some(false)) != Some(false)
-            };
-            candidates.extend((0..segment.max_doc()).filter(may_match).filter_map(fingerprints(segment)?));
+        for mut segment in segments {
+            let has_words = query.terms.iter().map(|term| has_words(&mut segment, term));
+            let has_words = has_words.collect::<io::Result<Vec<_>>>()?;
+            for (number, &file) in segment.files.iter().enumerate() {
+                // A term is false if one of its words is missing, and otherwise unknown.
+                let verdict = query.root.holds(&mut |term| if has_words[term][number] { None } else { Some(false) });
+                if verdict != Some(false) {
+                    candidates.insert(file);
+                }
+            }
         }
         Ok(Shortlist { root: self.root.clone(), folders, candidates })
     }
 }
 
-/// Whether each document has all words of a term.
-fn has_words(segment: &SegmentReader, fields: &Fields, term: &Term) -> tantivy::Result<Vec<bool>> {
-    let mut has_all = vec![true; segment.max_doc() as usize];
-    let Some(field) = fields.of(term.field) else { return Ok(has_all) };
-    let words = segment.inverted_index(field)?;
+/// Whether each file may have all words of a term.
+fn has_words(segment: &mut Segment, term: &Term) -> io::Result<Vec<bool>> {
+    let mut has_all = vec![true; segment.files.len()];
+    let Some(field) = segment.field(term.field) else { return Ok(has_all) };
+    let dictionary = read_dictionary(&mut field.dictionary)?;
     for word in &term.words {
+        let Some(offsets) = look_up(&dictionary, word) else { continue };
         let mut has_word = vec![false; has_all.len()];
-        for_each_document(&words, word, segment.max_doc(), |doc| has_word[doc as usize] = true)?;
+        for offset in offsets {
+            for file in read_postings(&mut field.postings, offset)? {
+                has_word[file as usize] = true;
+            }
+        }
         has_all.iter_mut().zip(has_word).for_each(|(has_all, has_word)| *has_all &= has_word);
     }
     Ok(has_all)
 }
 
-fn for_each_document(
-    words: &InvertedIndexReader,
-    word: &Word,
-    count: u32,
-    mut visit: impl FnMut(u32),
-) -> io::Result<()> {
-    let visit_all = |info: &_, visit: &mut dyn FnMut(u32)| {
-        let mut postings = words.read_postings_from_terminfo(info, IndexRecordOption::Basic)?;
-        while postings.doc() != TERMINATED {
-            visit(postings.doc());
-            postings.advance();
-        }
-        Ok::<(), io::Error>(())
+/// Where the postings of the matching words are. `None` if there are too many.
+fn look_up(dictionary: &fst::Map<&[u8]>, word: &Word) -> Option<Vec<u64>> {
+    let prefix = match word {
+        Word::Exact(exact) => return Some(Vec::from_iter(dictionary.get(stored(exact)))),
+        Word::Like { prefix, .. } => prefix,
     };
-    let exact = match word {
-        Word::Exact(exact) => stored(exact),
-        Word::Like { prefix, .. } => {
-            let mut stream = words.terms().range().ge(prefix).into_stream()?;
-            let mut read = 0;
-            while stream.advance() && stream.key().starts_with(prefix) {
-                if word.accepts(stream.key()) {
-                    read += 1;
-                    if read > MAX_WORDS_READ {
-                        (0..count).for_each(visit);
-                        return Ok(());
-                    }
-                    visit_all(stream.value(), &mut visit)?;
-                }
-            }
-            LONG_WORD
+    let mut offsets = Vec::from_iter(dictionary.get(LONG_WORD));
+    let mut stream = dictionary.range().ge(prefix).into_stream();
+    while let Some((key, offset)) = stream.next()
+        && key.starts_with(prefix)
+    {
+        if word.accepts(key) {
+            offsets.push(offset);
         }
-    };
-    words.terms().get(exact)?.map_or(Ok(()), |info| visit_all(&info, &mut visit))
+        if offsets.len() > MAX_WORDS_READ {
+            return None;
+        }
+    }
+    Some(offsets)
 }
 
 /// A shortlist, as it applies to a search of one folder.

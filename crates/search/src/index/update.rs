@@ -1,23 +1,28 @@
 //! Building an index, or bringing it up to date. Only files that it does not know are read.
 
-use std::sync::Mutex;
-use std::sync::PoisonError;
+use std::io;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use bytes::Bytes;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use tantivy::directory::OwnedBytes;
-use tantivy::{IndexWriter, TantivyDocument, Term};
 
-use super::archive::KnownFolder;
-use super::{Fields, Index, IndexError, archive, fingerprint, fingerprints, segments, stored};
+use super::archive::{self, KnownFolder};
+use super::segment::{Segment, SegmentBuilder};
+use super::{Index, IndexError, fingerprint};
+use crate::MAX_FILE_BYTES;
 use crate::folder::{Entry, Status, names, open_within};
-use crate::query::term::defined_names;
 use crate::walk::{Buffer, Walk};
-use crate::words::{fold, identifiers, is_binary, words};
-use crate::{MAX_FILE_BYTES, symbols};
+use crate::words::is_binary;
 
-const WRITER_BYTES: usize = 256 << 20;
+/// How much a thread reads before it packs the words into a segment, which bounds its memory.
+const BATCH_BYTES: u64 = 16 << 20;
+/// The first segment is left alone until one file in this many has come or gone.
+const FILES_PER_CHANGE: usize = 8;
+
+/// A path from the index's root, and the status that the file had there.
+type NewFile = (Vec<u8>, Status);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub struct Progress {
@@ -44,9 +49,9 @@ fn await_settled(status: Status) -> bool {
 impl Index {
     /// What cannot be read is left out, so that each search tries it again and reports it.
     pub fn update(&self, report: impl Fn(Progress) + Sync) -> Result<Progress, IndexError> {
-        let ((fields, schema), directory) = (Fields::new(), archive::unpack(&self.file).unwrap_or_default());
-        let index = tantivy::Index::open_or_create(directory.clone(), schema)?;
-        let mut gone = documents(&index)?;
+        let mut segments = archive::read_segments(&self.file).unwrap_or_default();
+        let known = files_of(&segments);
+        let mut present = FxHashSet::default();
 
         let (mut walk, mut folders, mut new) = (Walk::new(&self.root), Vec::new(), Vec::new());
         let (mut progress, mut key) = (Progress::default(), None);
@@ -66,9 +71,10 @@ impl Index {
                 progress.files += 1;
                 let current = fingerprint(&path, status);
                 indexed.push(current);
-                if !gone.remove(&current) {
-                    (progress.new_files, progress.new_bytes) =
-                        (progress.new_files + 1, progress.new_bytes + status.size);
+                present.insert(current);
+                if !known.contains(&current) {
+                    progress.new_files += 1;
+                    progress.new_bytes += status.size;
                     new.push((path, status));
                 }
             }
@@ -77,65 +83,70 @@ impl Index {
             report(progress);
         }
 
-        let mut writer: IndexWriter = index.writer(WRITER_BYTES)?;
-        for fingerprint in gone {
-            writer.delete_term(Term::from_field_u64(fields.fingerprint, fingerprint));
-        }
         let progress = Mutex::new(progress);
-        new.par_iter().try_for_each_init(Buffer::default, |buffer, (path, status)| {
+        let count_read = |bytes| {
+            let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
+            progress.bytes_read += bytes;
+            report(*progress);
+        };
+        let added = batches(&new).into_par_iter().with_max_len(1).map(|batch| self.read_batch(batch, count_read));
+        segments.extend(added.collect::<io::Result<Vec<_>>>()?);
+        let mut segments = compact(segments, &present)?;
+
+        let known = files_of(&segments);
+        let folders = folders.into_iter().map(|(path, fingerprint, listing, files)| {
+            let indexed = files.into_iter().filter(|file| known.contains(file)).flat_map(u64::to_be_bytes).collect();
+            let [files, folders, indexed] = [listing.files, listing.folders, indexed].map(Bytes::from);
+            (path, KnownFolder { fingerprint, files, folders, indexed })
+        });
+        archive::write(&self.file, &self.partial_file(), &folders.collect(), &mut segments)?;
+        Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn read_batch(&self, files: &[NewFile], count_read: impl Fn(u64)) -> io::Result<Segment> {
+        let mut builder = SegmentBuilder::default();
+        let mut buffer = Buffer::default();
+        for (path, status) in files {
             // If the file changes after its status was taken, the fingerprint never matches again.
             if await_settled(*status)
                 && let Ok(Entry::File(file)) = open_within(&self.root, path)
                 && let Ok(contents) = buffer.read(file, MAX_FILE_BYTES, |start| !is_binary(start))
                 && let Ok(text) = inbounds_formats::readable(if is_binary(contents) { &[] } else { contents }, "")
             {
-                writer.add_document(document(&fields, fingerprint(path, *status), &text))?;
+                builder.add_file(fingerprint(path, *status), &text);
             }
-            let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
-            progress.bytes_read += status.size;
-            report(*progress);
-            Ok::<(), IndexError>(())
-        })?;
-        writer.commit()?;
-        writer.wait_merging_threads()?;
-
-        let present = documents(&index)?;
-        let folders = folders.into_iter().map(|(path, fingerprint, listing, files)| {
-            let indexed = files.into_iter().filter(|file| present.contains(file)).flat_map(u64::to_be_bytes).collect();
-            let [files, folders, indexed] = [listing.files, listing.folders, indexed].map(OwnedBytes::new);
-            (path, KnownFolder { fingerprint, files, folders, indexed })
-        });
-        let mut files = index.directory().list_managed_files();
-        files.extend(["meta.json", ".managed.json"].map(Into::into));
-        archive::write(
-            self,
-            &folders.collect(),
-            &directory,
-            &Vec::from_iter(files.iter().filter_map(|name| name.to_str())),
-        )?;
-        Ok(progress.into_inner().unwrap_or_else(PoisonError::into_inner))
+            count_read(status.size);
+        }
+        builder.finish()
     }
 }
 
-fn documents(index: &tantivy::Index) -> tantivy::Result<FxHashSet<u64>> {
-    let mut all = FxHashSet::default();
-    for segment in segments(index)? {
-        all.extend(segment.doc_ids_alive().filter_map(fingerprints(&segment)?));
-    }
-    Ok(all)
+fn files_of(segments: &[Segment]) -> FxHashSet<u64> {
+    segments.iter().flat_map(|segment| &segment.files).copied().collect()
 }
 
-fn document(fields: &Fields, fingerprint: u64, text: &[u8]) -> TantivyDocument {
-    let (mut document, mut folded) = (TantivyDocument::new(), Vec::new());
-    document.add_u64(fields.fingerprint, fingerprint);
-    let mut names = FxHashSet::default();
-    for word in words(text).map(|range| &text[range]).collect::<FxHashSet<_>>() {
-        fold(word, &mut folded);
-        document.add_bytes(fields.full, stored(&folded));
-        names.extend(identifiers(word).map(|range| &word[range]));
+fn batches(files: &[NewFile]) -> Vec<&[NewFile]> {
+    let mut bytes = 0;
+    let is_last = |(_, status): &NewFile| {
+        bytes += status.size;
+        let is_full = bytes >= BATCH_BYTES;
+        if is_full {
+            bytes = 0;
+        }
+        is_full
+    };
+    files.split_inclusive(is_last).collect()
+}
+
+/// Leaves at most two segments: a large one that is seldom rewritten, and one of the files that came after it.
+fn compact(mut segments: Vec<Segment>, present: &FxHashSet<u64>) -> io::Result<Vec<Segment>> {
+    let Some((first, later)) = segments.split_first() else { return Ok(segments) };
+    let gone = first.files.iter().filter(|file| !present.contains(file)).count();
+    let added: usize = later.iter().map(|segment| segment.files.len()).sum();
+    let keeps_first = (gone + added) * FILES_PER_CHANGE <= first.files.len();
+    let rest = segments.split_off(usize::from(keeps_first));
+    if !rest.is_empty() {
+        segments.push(Segment::merge(rest, present)?);
     }
-    names.into_iter().for_each(|name| document.add_bytes(fields.refs, stored(name)));
-    let defined: FxHashSet<_> = symbols(text).iter().flat_map(defined_names).collect();
-    defined.into_iter().for_each(|name| document.add_bytes(fields.defs, stored(name)));
-    document
+    Ok(segments)
 }

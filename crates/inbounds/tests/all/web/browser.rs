@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::site::{Server, Tree};
+use super::site::{Server, Tree};
 
 const ENTER: char = '\u{e007}';
 

@@ -1,6 +1,6 @@
 use std::os::unix::fs::symlink;
 
-use crate::site::Tree;
+use super::site::Tree;
 
 #[test]
 fn nothing_outside_the_folder_is_served() {

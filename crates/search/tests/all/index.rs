@@ -141,6 +141,24 @@ fn a_rewrite_of_the_same_size_and_time_is_noticed() {
     assert_eq!(index.update(|_| {}).unwrap().new_files, 1);
 }
 
+/// A few changes go into a second segment, and many are merged into the first.
+#[test]
+fn refreshes_of_any_size_forget_old_words() {
+    let (_scratch, root, index) = setting();
+    let write = |count: usize, word: &str| {
+        (0..count).for_each(|number| fs::write(root.join(format!("{number}.ll")), word).unwrap());
+        assert_eq!(index.update(|_| {}).unwrap().new_files, count as u64);
+    };
+    write(64, "first");
+    for (count, word) in [(1, "second"), (2, "third"), (30, "fourth"), (31, "fifth")] {
+        write(count, word);
+        for (word, count) in [(word, count), ("first", 64 - count)] {
+            let (found, bytes_read) = indexed(&index, word, &root);
+            assert_eq!((found.len(), bytes_read), (count, (count * word.len()) as u64));
+        }
+    }
+}
+
 #[test]
 fn any_damage_is_noticed_and_repaired() {
     let (_scratch, root, index) = setting();
@@ -162,7 +180,7 @@ fn any_damage_is_noticed_and_repaired() {
     assert_eq!(indexed(&index, "word", &root).0.len(), 1);
 }
 
-/// Tantivy's files span several blocks here, of which a query reads only some.
+/// The parts of the index span several blocks here, of which a query reads only some.
 #[test]
 fn damage_deep_in_a_large_index_changes_no_result() {
     let ((_scratch, root, index), mut random) = (setting(), Rng::with_seed(3));

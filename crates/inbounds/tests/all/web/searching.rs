@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::site::Tree;
+use super::site::Tree;
 
 fn run(tree: &Tree, args: &[&str]) -> (Option<i32>, String) {
     let output = tree.inbounds(args).output().unwrap();

@@ -1,4 +1,4 @@
-use crate::site::Tree;
+use super::site::Tree;
 
 #[test]
 fn folders_sources_and_symbols() {

@@ -5,12 +5,12 @@ use std::fmt::Write;
 use inbounds_text::{Diagnostic, Options, Printer, parse, print};
 
 const SAMPLES: [&str; 6] = [
-    include_str!("../../../tests/text/instructions.ll"),
-    include_str!("../../../tests/text/globals.ll"),
-    include_str!("../../../tests/text/debug-info.ll"),
-    include_str!("../../../tests/text/metadata.ll"),
-    include_str!("../../../tests/text/folding.ll"),
-    include_str!("../../../tests/text/upgrades.ll"),
+    include_str!("../../../../tests/text/instructions.ll"),
+    include_str!("../../../../tests/text/globals.ll"),
+    include_str!("../../../../tests/text/debug-info.ll"),
+    include_str!("../../../../tests/text/metadata.ll"),
+    include_str!("../../../../tests/text/folding.ll"),
+    include_str!("../../../../tests/text/upgrades.ll"),
 ];
 
 fn reprint(source: &[u8]) -> Result<String, Diagnostic> {

@@ -1,0 +1,16 @@
+//! The integration tests of this crate. They share one binary, because each binary is linked anew.
+
+mod bitcode;
+mod cc;
+mod dialects;
+mod growth;
+mod library;
+mod lit;
+mod manifests;
+mod old_releases;
+mod outputs;
+mod presets;
+mod programs;
+mod random_combine;
+mod va_arg;
+mod web;
