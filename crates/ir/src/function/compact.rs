@@ -28,7 +28,7 @@ impl Function {
                 rank += RANK_GAP;
                 new.insts.push(InstData { operands_start: operand_count, first_use: NIL, block: index, ..data });
                 new.places.push(Place { previous, next: self.next_inst(inst).map_or(NIL, |_| copy + 1), rank });
-                operand_count = operand_count + data.operand_count;
+                operand_count += data.operand_count;
                 previous = copy;
             }
             new.blocks.push(BlockData {

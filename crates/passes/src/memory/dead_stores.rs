@@ -266,7 +266,7 @@ impl Eliminator<'_> {
             loop {
                 let Some(visit) = visits.get(next) else { return !repeated.iter().any(|block| passed.contains(block)) };
                 current = visit.clone();
-                next = next + 1;
+                next += 1;
                 // In another iteration of a loop, equal values mean equal addresses and lengths only if they are from outside.
                 let is_outside = |part| dom.is_available_in(f, part, current.0);
                 if dom.dominates(current.0, home) && !location.parts().chain(write.len).all(is_outside) {

@@ -92,7 +92,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
         for _ in 0..CHAIN_LIMIT {
             let Some(next) = (f.is_live(call) && pass.budget > 0).then(|| pass.visit(f, call)).flatten() else { break };
             call = next;
-            count = count + 1;
+            count += 1;
         }
     }
     cx.count("copies bypassed or erased", count);
@@ -138,7 +138,7 @@ impl Optimizer<'_> {
             return self.erase(f, copy.inst);
         }
         let call = f.as_call(m, copy.inst).filter(|call| call.intrinsic == Some(Intrinsic::MemMove))?;
-        if !(is_constant_memory(m, f, from.pointer.base) || !self.memory.aliases.may_alias(m, f, &to, &from)) {
+        if !is_constant_memory(m, f, from.pointer.base) && self.memory.aliases.may_alias(m, f, &to, &from) {
             return None;
         }
         f.set_callee(copy.inst, m.declare_intrinsic(Intrinsic::MemCpy, call.sig.function_type));

@@ -166,7 +166,7 @@ fn scalar_at(m: &Module, mut ty: Type, mut offset: u64) -> Option<Type> {
             TypeKind::Array { element, .. } => offset.checked_div(m.alloc_size(element)?)?,
             _ => m.field_offsets(ty).partition_point(|&start| start <= offset).checked_sub(1)? as u64,
         };
-        offset = offset - m.member_offset(ty, index)?;
+        offset -= m.member_offset(ty, index)?;
         ty = m.member_type(ty, index)?;
     }
     (offset == 0).then_some(ty)

@@ -114,8 +114,7 @@ impl SlotUses {
         };
         let is_pinned = ty.is_some() && !is_unordered(operation);
         // The address space of a volatile access is part of what it does.
-        if !(!is_pinned || f.type_of(m, f.operand(inst, index)).address_space() == Some(m.layout.alloca_address_space))
-        {
+        if is_pinned && f.type_of(m, f.operand(inst, index)).address_space() != Some(m.layout.alloca_address_space) {
             return None;
         }
         match u64::try_from(offset).ok().filter(|&start| start < size && len > 0) {

@@ -125,7 +125,7 @@ impl MemoryState {
             }
             let Some(&block) = region.get(next) else { break };
             current = block;
-            next = next + 1;
+            next += 1;
         }
         for &block in &region {
             let writes = self.block_writes[block].get_or_insert_with(|| {
