@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use inbounds_ir::{
-    Attr, AttrKind, AttrList, CallSig, Constant, Dialect, Function, Inst, Mark, Module, Opcode, Operation, Type,
-    TypeKind, Value, Written, WrittenInst,
+    Attr, AttrKind, AttrList, CallSig, Constant, Dialect, Function, Inst, Mark, Module, Opcode, Operation, StructType,
+    Type, TypeKind, Value, Written, WrittenInst,
 };
 
 use crate::{Map, fold, rewrite};
@@ -17,6 +17,8 @@ pub(crate) struct Eraser {
     types: Map<Type, Type>,
     constants: Map<Value, Value>,
     found: Written,
+    /// Whether the structs join those of the context, as they do when a module is read.
+    shares_structs: bool,
 }
 
 /// A type like `ty`, with the parts that `map` gives. For an identified struct, that is a literal one.
@@ -58,17 +60,29 @@ impl Eraser {
         let erased = match m.kind(ty) {
             TypeKind::Struct(data) if data.name.is_some() => {
                 let fields: Vec<Type> = data.fields().iter().map(|&field| self.ty(m, field)).collect();
-                let twin = data.name.filter(|_| fields != data.fields()).map(|name| m.named_struct_type(name));
-                twin.inspect(|&twin| {
-                    m.set_struct_body(twin, &fields, data.is_packed());
+                let twin = self.struct_with(m, ty, data, &fields);
+                if twin != ty {
                     self.found.structs.push((twin, ty));
-                })
-                .unwrap_or(ty)
+                }
+                twin
             }
             _ => with_type_parts(m, ty, |part| self.ty(m, part)),
         };
         self.types.insert(ty, erased);
         erased
+    }
+
+    /// The identified struct `ty`, with other fields.
+    fn struct_with(&self, m: &Module, ty: Type, data: &StructType, fields: &[Type]) -> Type {
+        if self.shares_structs {
+            return m.shared_struct_type(ty, fields);
+        }
+        if fields == data.fields() {
+            return ty;
+        }
+        let twin = m.named_struct_type(data.name.unwrap_or_default());
+        m.set_struct_body(twin, fields, data.is_packed());
+        twin
     }
 
     /// `m` must be in the opaque form.
@@ -165,7 +179,7 @@ fn with_indirect_operands(m: &Module, list: AttrList, constraints: &[u8]) -> Att
 pub fn erase_pointees(m: &mut Module) {
     let typed = m.without_bodies();
     m.form = Dialect::LATEST;
-    let mut eraser = Eraser::default();
+    let mut eraser = Eraser { shares_structs: true, ..Eraser::default() };
     for id in m.globals().to_vec() {
         let mut global = m.global(id).clone();
         eraser.found.globals.insert(id, (global.value_type, global.operands().collect()));

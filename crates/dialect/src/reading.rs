@@ -1,16 +1,19 @@
 //! What the readers of text and of bitcode have in common.
 
+use std::sync::Arc;
+
 use inbounds_ir::metadata_schema::dwarf;
 use inbounds_ir::typing::Typed;
 use inbounds_ir::{
-    Access, Assignment, DataLayout, DebugRecord, Field, Global, Int, Linkage, Md, MemoryEffects, MemoryKind, Module,
-    NodeKind, Opcode, RecordKind, TargetType, Type, TypeKind, Value, Visibility,
+    Access, Assignment, Context, DataLayout, DebugRecord, Field, Global, Int, Linkage, Md, MemoryEffects, MemoryKind,
+    Module, NodeKind, Opcode, RecordKind, TargetType, Type, TypeKind, Value, Visibility,
 };
 use inbounds_target::Triple;
 use inbounds_target::layout::{default_layout, wide_integers_aligned_since, with_old_offsets};
 use smallvec::SmallVec;
 
 use crate::Map;
+use crate::erase::with_type_parts;
 
 /// How deep types, constants and inline metadata may nest, and how deep a named type may be.
 pub const MAX_NESTING: u32 = 512;
@@ -27,6 +30,9 @@ pub struct Options<'a> {
     pub unknown_layout: bool,
     /// Replaces the module's own triple.
     pub triple: Option<&'a str>,
+    /// The context of another module, which the new one is to share. Structs with the same name and body become one
+    /// type. The data layouts must be the same, unless the new module has none.
+    pub context: Option<&'a Arc<Context>>,
     /// Is told of anything that the reader drops.
     pub warn: Option<&'a (dyn Fn(&str) + Sync)>,
 }
@@ -68,11 +74,57 @@ impl Options<'_> {
             DataLayout::parse(&layout).map_err(|cause| format!("invalid data layout: {cause}"))?
         };
         layout.text = written_layout.unwrap_or(layout.text);
-        let mut module = Module::new(layout);
-        (module.id, module.triple, module.form.typed_pointers) = (self.name.to_owned(), triple, typed_pointers);
+        let mut module = Module::in_context(self.context_with(layout)?);
+        module.id = self.name.to_owned();
+        module.triple = triple;
+        module.form.typed_pointers = typed_pointers;
         module.has_implied_layout = is_implied && typed_pointers;
         Ok(module)
     }
+
+    fn context_with(&self, layout: DataLayout) -> Result<Arc<Context>, String> {
+        let Some(context) = self.context else { return Ok(Arc::new(Context::new(layout))) };
+        // A context caches sizes and offsets, so it can serve only one layout.
+        if layout.text.is_empty() || layout == context.layout {
+            Ok(context.clone())
+        } else if layout.text == context.layout.text {
+            Err("this module and the other are from releases that align 'i128' differently".to_owned())
+        } else {
+            Err(format!("the data layout \"{}\" is not the other module's \"{}\"", layout.text, context.layout.text))
+        }
+    }
+}
+
+/// Replaces the named structs in a module's table of types by those that its context has already. The types must have
+/// passed [`type_depth`]. Typed pointers can make a struct recursive, so those wait for [`crate::erase_pointees`].
+pub fn share_structs<'t>(module: &Module, types: impl IntoIterator<Item = &'t mut Type>) {
+    if module.form.typed_pointers {
+        return;
+    }
+    let mut known = Map::default();
+    for ty in types {
+        *ty = with_shared_structs(module, *ty, &mut known);
+    }
+}
+
+fn with_shared_structs(module: &Module, ty: Type, known: &mut Map<Type, Type>) -> Type {
+    if let Some(&shared) = known.get(&ty) {
+        return shared;
+    }
+    let mut share = |part: Type| with_shared_structs(module, part, known);
+    let shared = match module.kind(ty) {
+        TypeKind::Struct(data) if data.name.is_some() => {
+            let fields: Vec<Type> = data.fields().iter().copied().map(share).collect();
+            module.shared_struct_type(ty, &fields)
+        }
+        TypeKind::Target(data) => {
+            let types = data.types.iter().copied().map(share).collect();
+            module.target_type(TargetType { types, ..data.clone() })
+        }
+        _ => with_type_parts(module, ty, &mut share),
+    };
+    known.insert(ty, shared);
+    shared
 }
 
 pub fn can_be_member(ty: Type) -> bool {

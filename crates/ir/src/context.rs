@@ -7,14 +7,18 @@ use rustc_hash::FxHashMap;
 use crate::attribute::{AttrDigest, AttrListData, AttrSetData};
 use crate::constant::StoredConstant;
 use crate::intern::Interner;
-use crate::types::TypeEntry;
+use crate::types::{StructNames, TypeEntry};
 use crate::{CallSig, DataLayout, Intrinsic, Md, Node, Sym, Type, symbol};
 
 /// Types, constants, attributes and metadata. Everything is added through `&self`, from any thread.
+///
+/// Several modules may share one context, and a handle then means the same in all. The exception is a
+/// [`crate::GlobalId`], which counts within its own module, also where a constant or a metadata node holds it.
 pub struct Context {
     pub layout: DataLayout,
     pub(crate) symbols: Interner<Box<[u8]>>,
     pub(crate) types: Interner<TypeEntry>,
+    pub(crate) struct_names: Mutex<StructNames>,
     pub(crate) constants: Interner<(Type, StoredConstant)>,
     pub(crate) attr_sets: Interner<AttrSetData>,
     pub(crate) attr_lists: Interner<(AttrListData, AttrDigest)>,
@@ -31,6 +35,7 @@ impl Context {
             layout,
             symbols: Interner::default(),
             types: Interner::default(),
+            struct_names: Mutex::default(),
             constants: Interner::default(),
             attr_sets: Interner::default(),
             attr_lists: Interner::default(),

@@ -41,7 +41,7 @@ impl Align {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 struct Aligns {
     abi: Align,
     preferred: Align,
@@ -53,14 +53,14 @@ impl Aligns {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 struct PointerSpec {
     bits: u32,
     index_bits: u32,
     aligns: Aligns,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct DataLayout {
     /// The layout as it was written; empty if the module has none.
     pub text: String,

@@ -97,8 +97,13 @@ impl Module {
     }
 
     pub fn new(layout: DataLayout) -> Module {
+        Module::in_context(Arc::new(Context::new(layout)))
+    }
+
+    /// An empty module that shares its context, and so its data layout, with others.
+    pub fn in_context(context: Arc<Context>) -> Module {
         Module {
-            context: Arc::new(Context::new(layout)),
+            context,
             id: String::new(),
             source_filename: Vec::new(),
             triple: String::new(),

@@ -1,6 +1,8 @@
 //! Types. Scalars are encoded in the handle itself, so most questions about them need no table.
 
-use std::sync::OnceLock;
+use std::sync::{OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use crate::layout::TypeLayout;
 use crate::{Context, FloatKind, Sym};
@@ -59,7 +61,18 @@ pub enum TypeKind<'a> {
 pub struct StructType {
     /// `None` for a literal struct; empty for an identified struct that is only numbered.
     pub name: Option<Sym>,
-    body: OnceLock<(Box<[Type]>, bool)>,
+    body: OnceLock<StructBody>,
+}
+
+/// The fields, and whether they are packed.
+type StructBody = (Box<[Type]>, bool);
+
+/// The named structs that the modules of a context have in common.
+#[derive(Default)]
+pub(crate) struct StructNames {
+    by_definition: FxHashMap<(Sym, Option<StructBody>), Type>,
+    /// Each name that is taken, with the suffix to try next for a struct that clashes with it.
+    next_suffix: FxHashMap<Sym, u32>,
 }
 
 impl StructType {
@@ -313,6 +326,45 @@ impl Context {
     /// Sizes are cached, so bodies come before any query of size. False if `ty` already has a body.
     pub fn set_struct_body(&self, ty: Type, fields: &[Type], packed: bool) -> bool {
         matches!(self.kind(ty), TypeKind::Struct(data) if data.body.set((fields.into(), packed)).is_ok())
+    }
+
+    /// The context's one struct that has the name of the identified struct `ty`, and `fields` in place of its own.
+    ///
+    /// If the name is taken by a struct with another body, it gets a suffix: `S.0`, `S.1`. A struct that is only
+    /// numbered is shared with none. The result is `ty` itself where that will do.
+    pub fn shared_struct_type(&self, ty: Type, fields: &[Type]) -> Type {
+        let TypeKind::Struct(data @ &StructType { name: Some(stated), .. }) = self.kind(ty) else {
+            panic!("not an identified struct");
+        };
+        let body: Option<StructBody> = data.body.get().map(|&(_, packed)| (fields.into(), packed));
+        let make = |name: Sym| {
+            if name == stated && fields == data.fields() {
+                return ty;
+            }
+            let twin = self.named_struct_type(name);
+            if let Some((fields, packed)) = &body {
+                self.set_struct_body(twin, fields, *packed);
+            }
+            twin
+        };
+        if stated.is_empty() {
+            return make(stated);
+        }
+        let mut names = self.struct_names.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = names.by_definition.get(&(stated, body.clone())) {
+            return known;
+        }
+        let mut name = stated;
+        while names.next_suffix.contains_key(&name) {
+            let suffix = names.next_suffix.entry(stated).or_default();
+            name = self.sym([self.text(stated), format!(".{suffix}").as_bytes()].concat());
+            *suffix += 1;
+        }
+        let shared = make(name);
+        names.next_suffix.insert(name, 0);
+        names.by_definition.insert((stated, body.clone()), shared);
+        names.by_definition.insert((name, body), shared);
+        shared
     }
 
     pub fn function_type(&self, result: Type, params: &[Type], variadic: bool) -> Type {

@@ -1,6 +1,8 @@
 //! The table of types.
 
-use inbounds_dialect::reading::{MAX_NESTING, can_be_member, can_be_passed, can_be_returned, type_depth};
+use inbounds_dialect::reading::{
+    MAX_NESTING, can_be_member, can_be_passed, can_be_returned, share_structs, type_depth,
+};
 use inbounds_ir::{Module, TargetType, Type};
 
 use super::Outline;
@@ -66,6 +68,7 @@ pub fn define(m: &Module, records: &[Record]) -> Result<Vec<Type>> {
     for (&ty, (record, _)) in types.iter().zip(named) {
         type_depth(m, ty, MAX_NESTING, &mut depths).map_err(|cause| Error::from(cause).at(record.start))?;
     }
+    share_structs(m, &mut types);
     Ok(types)
 }
 

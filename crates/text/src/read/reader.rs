@@ -25,7 +25,7 @@ pub struct Table<'s, T> {
 }
 
 impl<'s, T: Copy> Table<'s, T> {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Table { named: Map::default(), numbered: Map::default() }
     }
 

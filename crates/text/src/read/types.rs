@@ -1,13 +1,13 @@
 //! Types, and the definitions of named ones.
 
-use inbounds_dialect::reading::{can_be_member, type_depth};
+use inbounds_dialect::reading::{can_be_member, share_structs, type_depth};
 pub use inbounds_dialect::reading::{can_be_passed, can_be_returned};
 use inbounds_ir::{Module, Sym, TargetType, Type, TypeKind};
 use smallvec::SmallVec;
 
 use super::MAX_NESTING;
 use super::outline::Span;
-use super::reader::{Map, Pointers, Reader, Scope, checked_name, undefined};
+use super::reader::{Map, Pointers, Reader, Scope, Table, checked_name, undefined};
 use crate::diagnostic::{Result, fail};
 use crate::keywords::{FLOAT_TYPES, value_of};
 use crate::lexer::{Lexer, Token};
@@ -295,8 +295,14 @@ pub fn define_all<'s>(module: &Module, scope: &mut Scope<'s>, spans: &[Span]) ->
         defined.push(ty);
     }
     let mut depths = Default::default();
-    for (span, ty) in spans.iter().zip(defined) {
+    for (span, &ty) in spans.iter().zip(&defined) {
         type_depth(module, ty, MAX_NESTING, &mut depths).or_else(|cause| fail(span.start as usize, cause))?;
+    }
+    // In the order of the text, which decides the names of structs that clash.
+    share_structs(module, &mut defined);
+    scope.types = Table::new();
+    for (span, ty) in spans.iter().zip(defined) {
+        scope.types.define(&Lexer::new(scope.source, span.start as usize), ty)?;
     }
     Ok(())
 }
