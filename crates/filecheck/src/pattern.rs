@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::Options;
-use crate::numeric::{self, Expression, Format, NoValue};
+use crate::format::Format;
+use crate::numeric::{self, Expression, NoValue};
 use crate::regex::{self, Anchor, Match, Node, Program, TooCostly};
 use crate::source::{Error, error};
 use crate::text::{self, eat, show};

@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::numeric::Format;
+use crate::format::Format;
 use crate::source::{Error, error};
 use crate::text;
 

@@ -11,6 +11,7 @@ mod eval;
 mod library;
 mod machine;
 mod memory;
+mod object_id;
 mod program;
 mod stop;
 mod validate;

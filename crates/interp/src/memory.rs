@@ -5,28 +5,9 @@ use std::collections::BTreeMap;
 use inbounds_ir::GlobalId;
 
 use crate::machine::Shadow;
+use crate::object_id::{ObjectId, SLOT_BITS};
 use crate::stop::{Res, Stop};
 use crate::value::Doubt;
-
-const SLOT_BITS: u32 = 22;
-
-/// A slot of the table of objects and, above it, how often the slot was used before.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct ObjectId(u32);
-
-impl ObjectId {
-    pub const NONE: ObjectId = ObjectId(0);
-
-    #[inline]
-    pub fn is_some(self) -> bool {
-        self != ObjectId::NONE
-    }
-
-    #[inline]
-    fn slot(self) -> usize {
-        ((self.0 & ((1 << SLOT_BITS) - 1)) as usize).wrapping_sub(1)
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Byte {
@@ -144,7 +125,7 @@ impl Memory {
     }
 
     pub fn allocate_at(&mut self, origin: Origin, base: u64, size: u64, align: u64) -> Res<ObjectId> {
-        let id = self.free.pop().unwrap_or(ObjectId(self.objects.len() as u32 + 1));
+        let id = self.free.pop().unwrap_or(ObjectId::first_in(self.objects.len()));
         if self.objects.len() + 2 >= 1 << SLOT_BITS {
             return Stop::Limit("the number of objects").err();
         }
@@ -180,7 +161,7 @@ impl Memory {
             self.exposed.remove(&object.base);
         }
         // A slot whose count is used up is retired, so that no dangling pointer ever comes back to life.
-        self.free.extend(id.0.checked_add(1 << SLOT_BITS).map(ObjectId));
+        self.free.extend(id.successor());
     }
 
     /// Makes a global get its bytes anew at the next access.

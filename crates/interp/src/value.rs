@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use inbounds_ir::Int;
 
-use crate::memory::ObjectId;
+use crate::object_id::ObjectId;
 
 /// Why some bits of a value are not known. Each member allows all that the earlier ones do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]

@@ -3,12 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use crate::{Block, Function, GlobalId, Inst, Module};
-
-/// A small number that stands for something, counted from 0.
-pub trait Handle: Copy {
-    fn index(self) -> usize;
-}
+use crate::{Block, Function, GlobalId, Handle, Inst, Module};
 
 /// A value for each handle that existed when the map was made. Indexing by a newer one panics.
 #[derive(Clone, Debug)]

@@ -2,6 +2,11 @@
 
 use crate::{Md, Type};
 
+/// A small number that stands for something, counted from 0.
+pub trait Handle: Copy {
+    fn index(self) -> usize;
+}
+
 macro_rules! dense_id {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
@@ -20,7 +25,7 @@ macro_rules! dense_id {
             }
         }
 
-        impl crate::Handle for $name {
+        impl $crate::Handle for $name {
             #[inline]
             fn index(self) -> usize {
                 self.0 as usize

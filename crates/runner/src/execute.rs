@@ -8,9 +8,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 
 use crate::script::Script;
-use crate::shell::{self, Deadline, Environment, Shell, Status};
+use crate::shell::{self, Deadline, Environment, Shell, Status, Tools};
 use crate::substitute::{self, Command};
-use crate::tools::Tools;
 use crate::update::{self, Rewritten};
 use crate::{Outcome, Settings, Test, Update, UpdateOutcome, Verdict, condition};
 

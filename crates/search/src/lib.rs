@@ -18,6 +18,7 @@ pub use index::{Index, IndexError, Progress, Shortlist};
 pub use matches::{Cut, FileMatches, Line};
 pub use pattern::Pattern;
 pub use query::{Query, QueryError};
-pub use search::{Budget, Event, Goal, MAX_FILE_BYTES, Options, Summary, search};
+pub use search::{Budget, Event, Goal, Options, Summary, search};
 pub use symbols::{Kind, Role, Symbol, symbols};
+pub use walk::MAX_FILE_BYTES;
 pub use words::is_binary;

@@ -13,11 +13,9 @@ use bstr::ByteSlice;
 
 use crate::folder::{Folder, names};
 use crate::index::Scoped;
-use crate::walk::{Buffer, Visit, Walk};
+use crate::walk::{Buffer, MAX_FILE_BYTES, Visit, Walk};
 use crate::words::is_binary;
 use crate::{FileMatches, Line, Pattern, Query, Shortlist};
-
-pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
 const BATCH_FILES: usize = 128;
 /// A batch that has read this much hands back the rest of its files.

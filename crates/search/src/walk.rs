@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::MAX_FILE_BYTES;
 use crate::folder::{Folder, Listing, names};
+
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
 pub struct Visit {
     /// Relative to the root. Unless it is empty, it ends with `/`.

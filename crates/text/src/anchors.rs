@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
 
-use crate::diagnostic::{Diagnostic, Result, fail};
-use crate::lexer::{BYTE_ORDER_MARK, Lexer, Token};
+use crate::diagnostic::{BYTE_ORDER_MARK, Diagnostic, Result, fail};
+use crate::lexer::{Lexer, Token};
 use crate::read::outline::{Outline, Span};
 
 const NAME: &str = "inbounds.anchor";

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// How many characters of the source line are shown on each side of the caret.
 const CONTEXT: usize = 120;
 
@@ -26,7 +28,7 @@ impl Diagnostic {
     /// A message about the byte at `offset`.
     pub fn at(source: &[u8], offset: usize, cause: impl Into<String>) -> Diagnostic {
         let (before, after) = source.split_at(offset.min(source.len()));
-        let before = before.strip_prefix(crate::lexer::BYTE_ORDER_MARK).unwrap_or(before);
+        let before = before.strip_prefix(BYTE_ORDER_MARK).unwrap_or(before);
         let line = memchr::memchr_iter(b'\n', before).count() + 1;
         let before = &before[memchr::memrchr(b'\n', before).map_or(0, |index| index + 1)..];
         let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use inbounds_ir::{IntrinsicSpec, Opcode};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::lexer::{BYTE_ORDER_MARK, Lexer, Token};
+use crate::diagnostic::{BYTE_ORDER_MARK, Diagnostic, Result};
+use crate::lexer::{Lexer, Token};
 use crate::read::outline::{Outline, Span};
 
 /// How far ahead a statement's counterpart is looked for.

@@ -9,8 +9,8 @@ use inbounds_search::{Kind, Role, Symbol, symbols};
 use inbounds_text::{Options, Printer};
 use maud::{Markup, html};
 
+use crate::contents::text_of;
 use crate::frame::{Answer, Page, heading};
-use crate::route::text_of;
 
 const LEVELS: [&str; 5] = ["default<O2>", "default<O1>", "default<O3>", "default<Os>", "default<Oz>"];
 

@@ -3,6 +3,7 @@
 //! The server only checks requests. A process of its own makes each page, so that it can be stopped at a limit of time
 //! or memory, and no file can bring the server down.
 
+mod contents;
 mod folder;
 mod frame;
 mod function;

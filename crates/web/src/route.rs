@@ -1,6 +1,5 @@
 //! From an address to its page.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -10,6 +9,7 @@ use hyper::StatusCode;
 use inbounds_search::{Entry, open_within};
 use percent_encoding::percent_decode_str;
 
+use crate::contents::text_of;
 use crate::frame::{Answer, Page};
 use crate::links::Parameters;
 use crate::source::Source;
@@ -68,13 +68,4 @@ fn read(file: File) -> io::Result<Vec<u8>> {
     }
     let mut contents = Vec::new();
     file.take(MAX_FILE_BYTES).read_to_end(&mut contents).map(|_| contents)
-}
-
-/// Bitcode is shown as text.
-pub fn text_of<'a>(path: &[u8], contents: &'a [u8]) -> Result<Cow<'a, [u8]>, Page> {
-    let refusal = |message: String| Page::error(StatusCode::UNPROCESSABLE_ENTITY, message);
-    if inbounds_search::is_binary(contents) {
-        return Err(refusal(format!("{} is neither text nor bitcode.", path.as_bstr())));
-    }
-    inbounds_formats::readable(contents, &path.to_str_lossy()).map_err(|fault| refusal(fault.message))
 }

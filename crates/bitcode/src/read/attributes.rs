@@ -7,8 +7,8 @@ use inbounds_ir::{
     Module, Type,
 };
 
-use super::Outline;
 use super::constants::range;
+use super::outline::Outline;
 use super::stream::{Ops, Stream, unknown};
 use crate::Map;
 use crate::codes::{self, FUNCTION_PLACE, attribute, block, form};

@@ -9,9 +9,9 @@ use inbounds_ir::{
     Flags, Float, FloatKind, GlobalKind, InlineAsm, Int, Module, Opcode, Operation, Type, TypeKind, Value,
 };
 
+use super::findings::{Findings, block_label};
 use super::instructions::{binary_opcode, cast_opcode, comparison};
 use super::stream::{Ops, Span, Stream, unknown};
-use super::{Findings, block_label};
 use crate::codes::{constant::*, decode_flags, decode_signed};
 use crate::error::{Result, require};
 

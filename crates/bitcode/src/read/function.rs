@@ -8,10 +8,11 @@ use inbounds_ir::{
 };
 
 use super::constants::{self, Values};
+use super::findings::Findings;
 use super::metadata::Metadata;
 use super::records::DebugCall;
 use super::stream::{Entry, Ops, Span, Stream, unknown};
-use super::{Findings, Tables};
+use super::tables::Tables;
 use crate::Map;
 use crate::codes::{block, inst, metadata, name};
 use crate::error::{Result, require};

@@ -8,9 +8,10 @@ use inbounds_ir::{
 use inbounds_target::{ObjectFormat, Triple};
 
 use super::constants::Values;
+use super::outline::Outline;
 use super::stream::{Ops, Stream, pick, pick_optional};
+use super::tables::Tables;
 use super::types::address_space;
-use super::{Outline, Tables};
 use crate::Map;
 use crate::codes::{self, block, module::*, name};
 use crate::error::{Result, require};

@@ -8,9 +8,10 @@ use std::ops::Range;
 use inbounds_ir::{Field, Md, Module, Node, NodeKind, Sym, Type};
 
 use super::constants::Values;
+use super::findings::Findings;
+use super::nodes;
 use super::old_debug::OldLinks;
 use super::stream::{Ops, Span, Stream, split_strings, unknown};
-use super::{Findings, nodes};
 use crate::Map;
 use crate::codes::metadata::*;
 use crate::error::{Error, Result, require};

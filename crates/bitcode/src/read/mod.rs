@@ -5,6 +5,7 @@
 mod attributes;
 mod calls;
 mod constants;
+mod findings;
 mod function;
 mod globals;
 mod instructions;
@@ -12,24 +13,29 @@ mod memory;
 mod metadata;
 mod nodes;
 mod old_debug;
+mod outline;
 mod records;
 mod stream;
+mod tables;
 mod terminators;
 mod types;
 
 use inbounds_dialect::Leftovers;
-use inbounds_ir::{AttrList, Block, GlobalId, Module, Release, Sym};
+use inbounds_ir::{Block, GlobalId, Module, Release, Sym};
 pub use inbounds_target::layout::LAYOUT_UPGRADED_FROM;
 use inbounds_target::{Triple, layout};
 use rayon::prelude::*;
 
+use crate::Options;
 use crate::codes::{self, MAGIC, WRAPPER_MAGIC, block, identification};
 use crate::error::{Error, Result, require};
-use crate::{Map, Options};
-use constants::{Slot, Values};
+use constants::Values;
+use findings::{Findings, block_label};
 use function::BodyReader;
-use metadata::{Item, Metadata};
-use stream::{Entry, Ops, Record, Span, Stream};
+use metadata::Metadata;
+use outline::Outline;
+use stream::{Ops, Span, Stream};
+use tables::Tables;
 
 /// Whether the bytes start with the magic number of bitcode or of its wrapper.
 pub fn is_bitcode(bytes: &[u8]) -> bool {
@@ -60,74 +66,6 @@ fn unwrap(bytes: &[u8]) -> Result<(usize, &[u8])> {
     };
     require!(data.starts_with(MAGIC), "the magic number is missing");
     Ok((offset, data))
-}
-
-/// What the ids in a function's records refer to, beyond its own.
-#[derive(Default)]
-struct Tables {
-    /// From version 1 on, instructions name values by their distance. From 2 on, names are in the string table.
-    version: u64,
-    types: Vec<inbounds_ir::Type>,
-    attribute_lists: Vec<AttrList>,
-    values: Vec<Slot>,
-    metadata: Vec<Item>,
-    metadata_kinds: Map<u64, Sym>,
-    bundle_tags: Vec<Sym>,
-    sync_scopes: Vec<Sym>,
-    /// Whether a `dbg.declare` of an argument still spells out that it is indirect.
-    has_explicit_derefs: bool,
-}
-
-/// What is settled once all functions are read.
-#[derive(Default)]
-struct Findings {
-    /// Each with the place of its record.
-    block_addresses: Vec<(usize, GlobalId, u64)>,
-    debug_info: bool,
-    broken_debug_info: bool,
-    retired_expressions: bool,
-    has_explicit_derefs: bool,
-}
-
-impl Findings {
-    fn absorb(&mut self, other: Findings) {
-        self.block_addresses.extend(other.block_addresses);
-        self.debug_info |= other.debug_info;
-        self.broken_debug_info |= other.broken_debug_info;
-        self.retired_expressions |= other.retired_expressions;
-    }
-}
-
-/// The records and the blocks directly inside the module.
-#[derive(Default)]
-struct Outline {
-    records: Vec<Record>,
-    blocks: Vec<Span>,
-}
-
-impl Outline {
-    fn new(stream: &Stream, span: Span) -> Result<Outline> {
-        let (mut outline, mut reader, mut ops) = (Outline::default(), stream.open(span), Vec::new());
-        loop {
-            match reader.next(&mut ops)? {
-                Entry::End => return Ok(outline),
-                Entry::Block(span) => outline.blocks.push(span),
-                Entry::Record(code) => outline.records.push(Record { code, ops: (*ops).into(), start: reader.start }),
-            }
-        }
-    }
-
-    fn blocks(&self, id: u32) -> impl Iterator<Item = Span> {
-        self.blocks.iter().copied().filter(move |span| span.id == id)
-    }
-
-    fn last(&self, code: u32) -> Option<&Record> {
-        self.records.iter().rfind(|record| record.code == code)
-    }
-
-    fn text(&self, code: u32) -> Option<Vec<u8>> {
-        self.last(code).map(|record| Ops(&record.ops).bytes())
-    }
 }
 
 /// The release that wrote the file, if it says so. Those before 3.8 did not.
@@ -286,10 +224,6 @@ fn read_bodies(
         m.set_body(body.function);
     }
     Ok(())
-}
-
-fn block_label(m: &Module, number: u64) -> Sym {
-    m.sym(format!("\0{number}"))
 }
 
 fn label_addressed_blocks(m: &mut Module, findings: &Findings) -> Result {

@@ -6,9 +6,10 @@ use inbounds_ir::metadata_schema::{Names, Shown, Syntax, dwarf, flags};
 use inbounds_ir::{Field, Module};
 
 use super::constants::wide_int;
+use super::findings::Findings;
 use super::metadata::{Metadata, Operand};
+use super::old_debug;
 use super::stream::{Ops, unknown};
-use super::{Findings, old_debug};
 use crate::columns::{self, *};
 use crate::error::{Result, require};
 

@@ -5,7 +5,7 @@ use inbounds_dialect::reading::{
 };
 use inbounds_ir::{Module, TargetType, Type};
 
-use super::Outline;
+use super::outline::Outline;
 use super::stream::{Ops, Record, Stream, unknown};
 use crate::Map;
 use crate::codes::{FLOAT_TYPES, PLAIN_TYPES, block, types::*};

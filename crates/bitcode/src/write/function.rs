@@ -2,9 +2,11 @@
 
 use inbounds_ir::{Attachments, DebugRecord, Field, Function, Inst, Md, NodeKind, RecordKind, Type, Value};
 
-use super::constants::{Constants, is_asm};
-use super::metadata::{as_field, push_attachments};
-use super::plan::{Numbering, Plan, record_metadata};
+use super::constant_pool::{Constants, is_asm};
+use super::metadata::push_attachments;
+use super::metadata_graph::as_field;
+use super::numbering::Numbering;
+use super::plan::{Plan, record_metadata};
 use super::stream::{Writer, widened};
 use crate::codes::{block, call, inst::*, metadata, name};
 use crate::error::{Result, require};

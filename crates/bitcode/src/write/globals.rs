@@ -2,7 +2,8 @@
 
 use inbounds_ir::{Align, Comdat, Global, GlobalKind, Linkage, Sym, Value};
 
-use super::plan::{Numbering, Plan, list_of};
+use super::numbering::Numbering;
+use super::plan::{Plan, list_of};
 use super::stream::Writer;
 use crate::codes::{self, module::*, position};
 

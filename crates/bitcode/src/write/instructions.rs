@@ -1,37 +1,14 @@
 //! The records of instructions.
 
-use inbounds_ir::{AtomicOrdering, Flags, Function, Inst, Mark, Opcode, Operation, TailKind, Type, Value};
+use inbounds_ir::{AtomicOrdering, Function, Inst, Mark, Opcode, Operation, TailKind, Type, Value};
 
-use super::constants::is_asm;
+use super::constant_pool::is_asm;
 use super::function::BodyWriter;
 use super::globals::alignment;
-use super::metadata::as_field;
-use super::plan::Plan;
+use super::metadata_graph::as_field;
+use super::operations::{binary_code, flag_bits, predicate};
 use crate::codes::{self, alloca, call, encode_signed, inst::*, position};
 use crate::error::{Result, require};
-
-pub fn binary_code(opcode: Opcode) -> u64 {
-    codes::BINARY.iter().position(|pair| pair.contains(&opcode)).expect("a binary operation") as u64
-}
-
-pub fn predicate(operation: &Operation) -> u64 {
-    match operation.opcode {
-        Opcode::ICmp => codes::FIRST_INT_PREDICATE + operation.predicate() as u64,
-        _ => operation.float_predicate() as u64,
-    }
-}
-
-#[inline]
-pub fn flag_bits(plan: &Plan, operation: &Operation) -> u64 {
-    if operation.flags.is_empty() {
-        return 0;
-    }
-    // The one bit for all fast-math flags is from before they could stand apart.
-    let is_set = |&flag: &Flags| flag != Flags::FAST && operation.flags.contains(flag);
-    let bits =
-        codes::flag_bits(operation.opcode).iter().rev().fold(0, |bits, flag| bits << 1 | u64::from(is_set(flag)));
-    if operation.opcode == Opcode::Gep && plan.before(19) { bits & 1 } else { bits }
-}
 
 impl BodyWriter<'_> {
     #[inline(always)]

@@ -1,11 +1,16 @@
 //! The writer. It numbers all that the module's functions share, and then encodes them in parallel.
 
 mod attributes;
+mod constant_pool;
 mod constants;
 mod function;
 mod globals;
 mod instructions;
 mod metadata;
+mod metadata_graph;
+mod nodes;
+mod numbering;
+mod operations;
 mod plan;
 mod stream;
 mod types;

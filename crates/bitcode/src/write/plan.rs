@@ -1,66 +1,18 @@
 //! The numbers of all that functions share, in the order of first use.
 
-use std::collections::hash_map::Entry;
-use std::hash::Hash;
-
 use inbounds_ir::{
     AtomicOrdering, Attachments, Attr, AttrList, AttrListData, AttrSet, CallSigId, DebugRecord, Field, Function, Md,
     Module, Opcode, RecordKind, Release, Sym, Type, TypeKind, Value,
 };
 use rayon::prelude::*;
 
-use super::constants::{self, Constants};
-use super::metadata::{self, Graph};
-use crate::Map;
+use super::constant_pool::{Constants, for_each_part, is_asm};
+use super::metadata_graph::{Graph, as_field};
+use super::numbering::Numbering;
 use crate::codes::FUNCTION_PLACE;
 
 /// So many functions are surveyed together. It shapes the numbering, and so must not depend on the threads.
 const SURVEY_BATCH: usize = 32;
-
-pub struct Numbering<T> {
-    ids: Map<T, u32>,
-    pub items: Vec<T>,
-}
-
-impl<T> Default for Numbering<T> {
-    fn default() -> Self {
-        Numbering { ids: Map::default(), items: Vec::new() }
-    }
-}
-
-impl<T: Copy + Eq + Hash> Numbering<T> {
-    /// Whether the item is new.
-    #[inline]
-    pub fn add(&mut self, item: T) -> bool {
-        let Entry::Vacant(entry) = self.ids.entry(item) else { return false };
-        entry.insert(self.items.len() as u32);
-        self.items.push(item);
-        true
-    }
-
-    #[inline]
-    pub fn has(&self, item: T) -> bool {
-        self.ids.contains_key(&item)
-    }
-
-    #[inline]
-    pub fn id(&self, item: T) -> u64 {
-        self.ids[&item].into()
-    }
-
-    pub fn count(&self) -> u64 {
-        self.items.len() as u64
-    }
-
-    pub fn clear(&mut self) {
-        self.items.drain(..).for_each(|item| _ = self.ids.remove(&item));
-    }
-
-    pub fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(T) -> K) {
-        self.items.sort_by_cached_key(|&item| key(item));
-        self.ids.extend(self.items.iter().copied().zip(0..));
-    }
-}
 
 pub struct Plan<'a> {
     pub m: &'a Module,
@@ -232,7 +184,7 @@ impl<'a> Plan<'a> {
             sig.bundles.iter().for_each(|bundle| _ = self.bundle_tags.add(bundle.0));
         }
         for value in needs.values.items {
-            match metadata::as_field(value) {
+            match as_field(value) {
                 Some(field) => self.metadata.add(m, field),
                 None => self.add_types_of(value),
             }
@@ -267,18 +219,14 @@ impl<'a> Plan<'a> {
 
     fn add_types_of(&mut self, value: Value) {
         let m = self.m;
-        if value.is_small_int()
-            || value.as_global().is_some()
-            || constants::is_asm(m, value)
-            || !self.surveyed.add(value)
-        {
+        if value.is_small_int() || value.as_global().is_some() || is_asm(m, value) || !self.surveyed.add(value) {
             return;
         }
         self.add_type(m.constant_type(value));
         if let Some(expr) = m.as_expr(value).filter(|expr| expr.operation.opcode == Opcode::Gep) {
             self.add_type(expr.operation.element_type());
         }
-        constants::for_each_part(m, value, &mut |part| self.add_types_of(part));
+        for_each_part(m, value, &mut |part| self.add_types_of(part));
     }
 
     /// Parts come first. Only an identified struct may be used before its record, which breaks the cycles through typed

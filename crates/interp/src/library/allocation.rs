@@ -4,7 +4,8 @@ use inbounds_ir::Type;
 
 use super::errno::Errno;
 use crate::machine::{Machine, Site, offset_in};
-use crate::memory::{Byte, ObjectId, Origin};
+use crate::memory::{Byte, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::{Res, undefined, unsupported};
 use crate::value::Val;
 

@@ -4,7 +4,8 @@ use inbounds_ir::{Access, MemoryEffects, MemoryKind, Module, Type};
 
 use crate::eval::Mode;
 use crate::machine::{Machine, Site};
-use crate::memory::{Byte, ObjectId, Origin};
+use crate::memory::{Byte, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::Res;
 use crate::value::{Doubt, Val};
 

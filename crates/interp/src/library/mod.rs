@@ -13,7 +13,7 @@ use inbounds_ir::{AttrKind, GlobalId, Intrinsic, IntrinsicSpec, Type};
 pub use names::is_library_name;
 
 use crate::machine::{Machine, Reply, Site, Stream};
-use crate::memory::ObjectId;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, unsupported};
 use crate::value::Val;
 

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::pointers::offset_in;
 use crate::eval::{Mode, Packed};
-use crate::memory::{Byte, ObjectId, Origin};
+use crate::memory::{Byte, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, undefined};
 use crate::value::{Doubt, Scalar, Val};
 

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use super::Machine;
 use crate::eval::{Evaluator, Mode, class_of, to_float};
-use crate::memory::{ObjectId, Origin};
+use crate::memory::Origin;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, undefined};
 use crate::value::{Doubt, Scalar, Val};
 

@@ -4,7 +4,8 @@ use inbounds_ir::{AttrKind, AttrList, Call, Constant, Function, GlobalId, Inst, 
 
 use super::step::Operands;
 use super::{Frame, Machine, offset_in};
-use crate::memory::{ObjectId, Origin};
+use crate::memory::Origin;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, undefined, unsupported};
 use crate::value::Val;
 

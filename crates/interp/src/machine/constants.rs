@@ -4,7 +4,8 @@ use inbounds_ir::{Constant, GlobalId, GlobalKind, Type, Value};
 
 use super::Machine;
 use super::step::Operands;
-use crate::memory::{Byte, ObjectId, Origin};
+use crate::memory::{Byte, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, unsupported};
 use crate::value::Val;
 

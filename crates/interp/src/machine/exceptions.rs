@@ -3,7 +3,8 @@
 use inbounds_ir::{AttrKind, Function, Inst, Mark, Opcode, Type};
 
 use super::{Frame, Machine, Reply};
-use crate::memory::{ObjectId, Origin};
+use crate::memory::Origin;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, undefined, unsupported};
 use crate::value::{Doubt, Val};
 

@@ -6,7 +6,7 @@ use inbounds_ir::{Access, AttrKind, AttrSetData, Function};
 
 use super::Machine;
 use crate::eval::Mode;
-use crate::memory::ObjectId;
+use crate::object_id::ObjectId;
 use crate::value::{Scalar, Val};
 
 /// The guard of a pointer that was made from an integer, and so may be based on any parameter.

@@ -4,7 +4,8 @@ use inbounds_ir::{Inst, Opcode, Type};
 
 use super::{Frame, Machine, Site};
 use crate::eval::Mode;
-use crate::memory::{Byte, ObjectId, Origin};
+use crate::memory::{Byte, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::{Res, undefined};
 use crate::value::Val;
 

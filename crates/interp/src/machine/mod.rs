@@ -17,7 +17,8 @@ use inbounds_ir::{Function, GlobalId, Inst, Module, Sym, Value};
 use rustc_hash::FxHashMap;
 
 use crate::eval::{Evaluator, Mode};
-use crate::memory::{Memory, ObjectId};
+use crate::memory::Memory;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, undefined};
 use crate::validate::World;
 use crate::value::Val;

@@ -5,7 +5,8 @@ use inbounds_ir::{Flags, Int, IntPredicate, Opcode, Operation, Type, UnnamedAddr
 use super::Machine;
 use super::guards::UNKNOWN_GUARD;
 use crate::eval::{Mode, compare};
-use crate::memory::{Object, ObjectId, Origin};
+use crate::memory::{Object, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::{Res, unsupported};
 use crate::value::{Doubt, Scalar, Val};
 

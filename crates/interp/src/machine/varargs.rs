@@ -4,7 +4,8 @@ use inbounds_ir::{AttrKind, Type};
 use inbounds_target::{Arch, System, Triple};
 
 use super::{Machine, Site};
-use crate::memory::{ObjectId, Origin};
+use crate::memory::Origin;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, unsupported};
 use crate::value::Val;
 

@@ -3,9 +3,7 @@
 use fastrand::Rng;
 use inbounds_ir::{AttrKind, AttrSetData, Constant, Float, FloatKind, Function, GlobalId, Int, Module, Type, Value};
 
-use super::Options;
-use super::trial::Pair;
-use super::world::{INPUT_OFFSET, input_address};
+use super::task::{Options, Pair};
 use crate::eval::{Evaluator, Mode};
 use crate::machine::Machine;
 use crate::stop::Res;
@@ -15,6 +13,15 @@ use crate::value::{Scalar, Val};
 const MAX_LISTED: u64 = 4400;
 
 const MAX_CONSTANTS: usize = 256;
+
+pub const INPUT_STRIDE: u64 = 1024;
+
+/// Where in an input a pointer points, which leaves room for negative offsets.
+pub const INPUT_OFFSET: u64 = 128;
+
+pub fn input_address(number: u32) -> u64 {
+    u64::from(number) * INPUT_STRIDE
+}
 
 /// The constants of the code, which are where its behaviour tends to change.
 #[derive(Default)]

@@ -2,100 +2,28 @@
 
 mod inputs;
 mod observe;
+mod report;
+mod task;
 mod trial;
 mod world;
 
-use std::fmt;
 use std::sync::LazyLock;
 
-use inbounds_ir::{Constant, Function, GlobalId, Module, Type, TypeKind, Value};
+use inbounds_ir::{Constant, Function, GlobalId, Module, Value};
 use rayon::prelude::*;
+pub use report::{Counterexample, FunctionReport, Verdict};
 use rustc_hash::FxHashSet;
+pub use task::Options;
 pub use world::World;
 
 use self::inputs::Plan;
-use self::trial::{Finding, Pair};
+use self::task::{Pair, is_same_type};
+use self::trial::Finding;
 
 /// The steps that the old function may take: in one run, on average over the samples, and in the first run of `@main`.
 const STEPS_PER_RUN: u64 = 10_000;
 const STEPS_PER_SAMPLE: u64 = 1000;
 const STEPS_PER_PROGRAM: u64 = 5_000_000;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Options<'a> {
-    /// Checks only the function of this name, whatever its linkage.
-    pub only: Option<&'a [u8]>,
-    /// Checks internal functions on any input. That is wrong after a pass that has looked at their callers.
-    pub internal: bool,
-    /// The runs for a function that has too many inputs to try them all.
-    pub samples: u32,
-    pub seed: u64,
-}
-
-impl Default for Options<'_> {
-    fn default() -> Self {
-        Options { only: None, internal: false, samples: 400, seed: 0 }
-    }
-}
-
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct FunctionReport {
-    /// With its `@`.
-    pub name: String,
-    pub verdict: Verdict,
-}
-
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub enum Verdict {
-    /// Every value of the arguments was tried, poison included, and nothing else influences the function.
-    Exhaustive {
-        runs: u32,
-    },
-    /// No proof. Of all `runs`, `compared` had a defined outcome that could be compared.
-    Sampled {
-        runs: u32,
-        compared: u32,
-    },
-    /// The function was run, but no run could be compared.
-    Skipped(String),
-    /// There is nothing to run it against.
-    Unpaired(&'static str),
-    Wrong(Counterexample),
-}
-
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Counterexample {
-    /// What differs.
-    pub reason: String,
-    /// A line for each argument, and for each answer of an external function.
-    pub inputs: Vec<String>,
-    pub before: String,
-    pub after: String,
-}
-
-impl FunctionReport {
-    pub fn is_wrong(&self) -> bool {
-        matches!(self.verdict, Verdict::Wrong(_))
-    }
-}
-
-/// One line, or several for a counterexample. There is no final newline.
-impl fmt::Display for FunctionReport {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}: ", self.name)?;
-        match &self.verdict {
-            Verdict::Exhaustive { runs } => write!(out, "exhaustive (inputs: {runs})"),
-            Verdict::Sampled { runs, compared } => write!(out, "sampled (runs: {runs}, compared: {compared})"),
-            Verdict::Skipped(why) => write!(out, "skipped ({why})"),
-            Verdict::Unpaired(why) => write!(out, "skipped ({why})"),
-            Verdict::Wrong(Counterexample { reason, inputs, before, after }) => {
-                write!(out, "counterexample: {reason}")?;
-                inputs.iter().try_for_each(|input| write!(out, "\n  {input}"))?;
-                write!(out, "\n  before: {before}\n  after:  {after}")
-            }
-        }
-    }
-}
 
 /// Checks that each function of `after` refines its namesake in `before`. The reports are in the order of `before`.
 pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<FunctionReport> {
@@ -128,38 +56,6 @@ fn counterpart(before: &Module, after: &Module, id: GlobalId) -> Option<GlobalId
     let unnamed = |module: &Module| module.definitions().filter(|&id| module.name(id).is_empty()).collect::<Vec<_>>();
     let (old, new) = (unnamed(before), unnamed(after));
     old.iter().position(|&other| other == id).filter(|_| old.len() == new.len()).map(|index| new[index])
-}
-
-/// Whether two types have the same values, though they may belong to two contexts.
-fn is_same_type(before: &Module, old: Type, after: &Module, new: Type) -> bool {
-    let (mut pending, mut seen) = (vec![(old, new)], FxHashSet::default());
-    while let Some((old, new)) = pending.pop() {
-        if !seen.insert((old, new)) {
-            continue;
-        }
-        let mut pair_up = |old: &[Type], new: &[Type]| {
-            pending.extend(old.iter().copied().zip(new.iter().copied()));
-            old.len() == new.len()
-        };
-        let is_same = match (before.kind(old), after.kind(new)) {
-            (TypeKind::Function(old), TypeKind::Function(new)) => {
-                pair_up(&[old.result], &[new.result]) && pair_up(&old.params, &new.params)
-            }
-            (TypeKind::Struct(old), TypeKind::Struct(new)) => pair_up(old.fields(), new.fields()),
-            (TypeKind::Array { element: old, len: a }, TypeKind::Array { element: new, len: b }) => {
-                a == b && pair_up(&[old], &[new])
-            }
-            (TypeKind::Vector { element: old, len: a, .. }, TypeKind::Vector { element: new, len: b, .. }) => {
-                a == b && old == new
-            }
-            (TypeKind::Target(_), TypeKind::Target(_)) => true,
-            _ => old == new,
-        };
-        if !is_same {
-            return false;
-        }
-    }
-    true
 }
 
 /// Which globals are used other than as a callee. No pass can know all calls of such a function.

@@ -7,7 +7,8 @@ use inbounds_ir::{FloatKind, Int, Type, UnnamedAddr};
 
 use crate::eval::to_float;
 use crate::machine::{Machine, offset_in, whole_pointer};
-use crate::memory::{Byte, ObjectId, Origin};
+use crate::memory::{Byte, Origin};
+use crate::object_id::ObjectId;
 use crate::stop::Res;
 use crate::value::{Doubt, Scalar, Val};
 

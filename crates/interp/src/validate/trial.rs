@@ -3,28 +3,22 @@
 use inbounds_ir::{AttrKind, Function, GlobalId, Module, Opcode, Type, Value};
 use inbounds_text::Printer;
 
-use super::Counterexample;
-use super::inputs::Plan;
+use super::inputs::{Plan, input_address};
 use super::observe::{Cell, show_cells};
-use super::world::{World, input_address};
+use super::report::Counterexample;
+use super::task::{Pair, is_same_type};
+use super::world::World;
 use crate::eval::{Evaluator, Mode};
 use crate::library::can_read_errno;
 use crate::machine::{Limits, Machine};
-use crate::memory::{Object, ObjectId, Origin};
+use crate::memory::{Object, Origin};
+use crate::object_id::ObjectId;
 use crate::program::Failure;
 use crate::stop::{Res, Stop};
 use crate::value::Val;
 
 const MEMORY: u64 = 4 << 20;
 const CALL_DEPTH: usize = 200;
-
-#[derive(Clone, Copy)]
-pub struct Pair<'m> {
-    pub before: &'m Module,
-    pub after: &'m Module,
-    pub old: &'m Function,
-    pub new: &'m Function,
-}
 
 pub enum Finding {
     Refines {
@@ -301,7 +295,7 @@ fn counterpart(machine: &Machine, object: ObjectId, other: &mut Machine) -> Res<
             let Some(id) = other.module.lookup(other.module.sym(machine.module.name(id))) else { return Ok(None) };
             let found = other.global_object(id)?;
             let is_alike = !other.memory[found].is_constant
-                && super::is_same_type(machine.module, ty, other.module, other.module.global(id).value_type);
+                && is_same_type(machine.module, ty, other.module, other.module.global(id).value_type);
             Ok(is_alike.then_some(found))
         }
         _ => Ok(None),

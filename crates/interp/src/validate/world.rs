@@ -8,29 +8,22 @@ use fastrand::Rng;
 use inbounds_ir::{Access, AttrKind, GlobalId, Int, MemoryEffects, MemoryKind, Module, Opcode, Type};
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::inputs::{Pool, shared_variable};
+use super::inputs::{INPUT_OFFSET, INPUT_STRIDE, Pool, input_address, shared_variable};
 use super::observe::{Cell, Judge, SHOWN_BYTES, Shown};
 use crate::eval::{Evaluator, Mode};
 use crate::machine::{Machine, Reply, Site, offset_in};
-use crate::memory::{Byte, ObjectId, Origin, STACK_START};
+use crate::memory::{Byte, Origin, STACK_START};
+use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop};
 use crate::value::{Doubt, Scalar, Val};
 
 const INPUT_SIZE: u64 = 512;
-const INPUT_STRIDE: u64 = 1024;
-
-/// Where in an input a pointer points, which leaves room for negative offsets.
-pub const INPUT_OFFSET: u64 = 128;
 
 /// The inputs below this number are for arguments.
 const FIRST_INDIRECT: u32 = 4096;
 
 /// The bytes that an external function overwrites behind a pointer argument.
 const OVERWRITTEN: u64 = 16;
-
-pub fn input_address(number: u32) -> u64 {
-    u64::from(number) * INPUT_STRIDE
-}
 
 fn any_input(rng: &mut Rng) -> u64 {
     input_address(rng.u32(FIRST_INDIRECT..(STACK_START / INPUT_STRIDE) as u32)) + INPUT_OFFSET

@@ -5,11 +5,8 @@ use std::io::Write;
 use smallvec::SmallVec;
 
 use super::IntrinsicSpec;
+use super::table::is_overload;
 use crate::{Context, FloatKind, Type, TypeKind};
-
-pub(super) fn is_overload(pattern: &str) -> bool {
-    matches!(pattern, "I" | "F" | "V" | "P" | "A") || pattern.starts_with("pointers")
-}
 
 fn fits(context: &Context, pattern: &str, ty: Type, overloads: &[Type]) -> bool {
     let Some((relation, index)) = pattern.split_once('$') else {

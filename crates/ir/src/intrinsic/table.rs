@@ -80,7 +80,7 @@ impl IntrinsicSpec {
     }
 
     pub fn is_overloaded(&self) -> bool {
-        self.result_patterns().chain(self.param_patterns()).any(super::signature::is_overload)
+        self.result_patterns().chain(self.param_patterns()).any(is_overload)
     }
 
     /// The attributes of a declaration of this type.
@@ -129,6 +129,10 @@ fn effects(text: &str) -> MemoryEffects {
         "inaccessiblemem" => MemoryEffects::only(MemoryKind::Inaccessible, access),
         _ => MemoryEffects::everywhere(access),
     }
+}
+
+pub(super) fn is_overload(pattern: &str) -> bool {
+    matches!(pattern, "I" | "F" | "V" | "P" | "A") || pattern.starts_with("pointers")
 }
 
 #[cfg(test)]

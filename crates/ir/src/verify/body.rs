@@ -1,20 +1,8 @@
 //! The shape of a function: its blocks, its phis, and that each value is defined before it is used.
 
-use rustc_hash::FxHashSet;
-
+use super::seen::Seen;
 use super::{Check, VerifyError, attachments, calls, exceptions, instructions, require};
-use crate::{Attachments, Block, CallSigId, DomTree, Function, Inst, Module, Opcode, Type, Value};
-
-/// What has passed already. Most calls and most metadata repeat.
-#[derive(Default)]
-pub struct Seen {
-    pub signatures: FxHashSet<CallSigId>,
-    pub intrinsics: FxHashSet<crate::GlobalId>,
-    /// The structs of unknown size that hold no scalable vector.
-    pub fixed_structs: FxHashSet<Type>,
-    access_types: super::access_tags::CheckedTypes,
-    attachments: FxHashSet<(Attachments, Opcode, Type)>,
-}
+use crate::{Attachments, Block, DomTree, Function, Inst, Module, Opcode, Type, Value};
 
 pub fn error_at(f: &Function, inst: Inst, message: impl Into<String>) -> VerifyError {
     VerifyError {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::body::Seen;
+use super::seen::Seen;
 use super::{Check, attributes, intrinsics, require};
 use crate::{AttrKind, AttrList, Call, Constant, Function, Inst, Mark, Module, Opcode, TailKind, Type, Value};
 

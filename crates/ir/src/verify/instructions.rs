@@ -1,6 +1,6 @@
 //! The types and keywords of each instruction, calls and exception handling apart.
 
-use super::body::Seen;
+use super::seen::Seen;
 use super::{Check, require};
 use crate::{AtomicOrdering, AttrKind, Function, Inst, Mark, Module, Opcode, RmwOp, Type, TypeKind, Value};
 

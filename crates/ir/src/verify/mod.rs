@@ -14,6 +14,7 @@ mod instructions;
 mod intrinsic_arguments;
 mod intrinsics;
 mod named_metadata;
+mod seen;
 
 use rayon::prelude::*;
 
@@ -62,7 +63,7 @@ pub fn verify(m: &Module) -> Result<(), VerifyError> {
 pub fn verify_code(m: &Module) -> Result<(), VerifyError> {
     let globals = m.globals().par_iter().with_min_len(16);
     let results: Vec<VerifyError> =
-        globals.map_init(body::Seen::default, |seen, &id| verify_global(m, id, seen).err()).flatten_iter().collect();
+        globals.map_init(seen::Seen::default, |seen, &id| verify_global(m, id, seen).err()).flatten_iter().collect();
     if let Some(error) = results.iter().find(|error| !error.is_in_debug_info) {
         return Err(error.clone());
     }
@@ -72,10 +73,10 @@ pub fn verify_code(m: &Module) -> Result<(), VerifyError> {
 
 /// Checks one function, apart from the metadata nodes that it leads to.
 pub fn verify_function(m: &Module, id: GlobalId) -> Result<(), VerifyError> {
-    verify_global(m, id, &mut body::Seen::default())
+    verify_global(m, id, &mut seen::Seen::default())
 }
 
-fn verify_global(m: &Module, id: GlobalId, seen: &mut body::Seen) -> Result<(), VerifyError> {
+fn verify_global(m: &Module, id: GlobalId, seen: &mut seen::Seen) -> Result<(), VerifyError> {
     globals::check(m, id).map_err(|message| VerifyError::new(message, Some(id)))?;
     if let Some(f) = m.body(id) {
         body::check(m, f, seen)?;

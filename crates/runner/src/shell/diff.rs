@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use similar::TextDiff;
 use walkdir::WalkDir;
 
-use super::builtins::Invocation;
+use super::invocation::Invocation;
 
 #[derive(Default)]
 struct Comparison {

@@ -2,11 +2,13 @@
 
 mod builtins;
 mod diff;
+mod invocation;
 mod process;
 #[cfg(unix)]
 pub mod resident;
 mod split_file;
 mod syntax;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -18,13 +20,13 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::tools::{Program, Tools};
-use builtins::Invocation;
-pub use builtins::{Builtin, find as find_builtin};
+use invocation::Invocation;
 use process::NULL_DEVICE;
 pub use process::{Deadline, Status};
 pub use syntax::{Pipeline, Stage, parse, protect, unprotect};
 use syntax::{Redirection, When, Word};
+use tools::Program;
+pub use tools::Tools;
 
 pub type Environment = BTreeMap<OsString, OsString>;
 

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::builtins::Invocation;
+use super::invocation::Invocation;
 
 pub fn run(call: &Invocation) -> Result<bool> {
     let (mut keeps_line_numbers, mut operands) = (false, Vec::new());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::authorship::first_hand_written;
+use super::authorship::{check, first_hand_written};
 use super::functions::{code, defined_function, leading_name, unquoted};
 use crate::Scope;
 
@@ -122,15 +122,4 @@ impl Subject {
             _ => Self::Function,
         }
     }
-}
-
-/// The suffix and the pattern, if the line is a check with one of the prefixes.
-pub fn check<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<(&'a str, &'a str)> {
-    let (word, pattern) = line.trim_start().strip_prefix(';')?.split_once(':')?;
-    let word = word.trim_start_matches([';', ' ', '\t']).trim_end_matches("{LITERAL}");
-    let suffix = prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix)).find(|suffix| {
-        matches!(*suffix, "" | "-NEXT" | "-SAME" | "-NOT" | "-DAG" | "-LABEL" | "-EMPTY")
-            || suffix.starts_with("-COUNT-")
-    })?;
-    Some((suffix, pattern.trim()))
 }

@@ -15,8 +15,6 @@ use crate::diagnostic::{Error, Result, excerpt};
 use scan::{CLASSES, NAME, WORD, long_number, run_length, short_number, unescape};
 use token::PUNCTUATION;
 
-pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
 #[derive(Clone)]
 pub struct Lexer<'a> {
     source: &'a [u8],

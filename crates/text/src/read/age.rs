@@ -3,8 +3,9 @@
 use inbounds_dialect::history;
 use inbounds_ir::{AtomicOrdering, AttrKind, Function, Inst, Module, NodeKind, Opcode, Release, RmwOp, Type};
 
+use crate::diagnostic::BYTE_ORDER_MARK;
 use crate::keywords::{CONVENTIONS, value_of};
-use crate::lexer::{BYTE_ORDER_MARK, Lexer, Token};
+use crate::lexer::{Lexer, Token};
 
 /// `word` is followed by `next`, and comes in an instruction with `opcode`, if in any.
 fn word_since(word: &[u8], next: &Lexer, opcode: Option<Opcode>) -> Option<Release> {

@@ -33,11 +33,8 @@ pub use locate::{Places, locate};
 
 use crate::diagnostic::{Diagnostic, Error, Result, excerpt, fail};
 use crate::lexer::{Lexer, Token};
-use outline::{Outline, Span};
+use outline::{LEAST_BATCH, Outline, Span};
 use reader::{Findings, Map, Pointers, Reader, Scope};
-
-/// The fewest bytes of source that are worth a task.
-const LEAST_BATCH: usize = 64 << 10;
 
 /// Reads a module. It is well typed, but has not been through the verifier.
 pub fn parse(source: &[u8], options: &Options) -> std::result::Result<Module, Diagnostic> {

@@ -11,8 +11,7 @@ use inbounds_ir::metadata_schema::flags;
 use inbounds_ir::{Field, Md, Module, Node, NodeKind, Sym, batches};
 use rayon::prelude::*;
 
-use super::LEAST_BATCH;
-use super::outline::{Outline, Span};
+use super::outline::{LEAST_BATCH, Outline, Span};
 use super::reader::{Findings, Map, Reader, Scope, redefinition, undefined};
 use crate::diagnostic::Result;
 use crate::lexer::{Lexer, Token};

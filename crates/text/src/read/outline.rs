@@ -3,8 +3,11 @@
 
 use wide::u8x16;
 
-use crate::diagnostic::{Error, Result};
-use crate::lexer::{BYTE_ORDER_MARK, Lexer, Token, comment_end};
+use crate::diagnostic::{BYTE_ORDER_MARK, Error, Result};
+use crate::lexer::{Lexer, Token, comment_end};
+
+/// The fewest bytes of source that are worth a task.
+pub const LEAST_BATCH: usize = 64 << 10;
 
 /// An item's bytes, up to the start of the next item.
 #[derive(Clone, Copy, Debug)]

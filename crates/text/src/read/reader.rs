@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use inbounds_dialect::reading::MAX_NESTING;
 use inbounds_ir::{
     Attachments, Attr, AttrSet, Block, CallSigId, Comdat, GlobalId, Md, Module, Release, Sym, Type, Value,
 };
-
-use super::MAX_NESTING;
 
 use super::calls::CallShape;
 use super::locals::Locals;

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 use fastrand::Rng;
 
-use super::{Fuzzer, describe};
+use super::fuzzer::{Fuzzer, describe};
 
 const RELEASES: [&str; 4] = ["--dialect=22", "--dialect=22", "--dialect=14", "--dialect=7"];
 /// How many mutants are made of one file.

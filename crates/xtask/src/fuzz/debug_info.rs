@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
-use super::{Fuzzer, describe};
+use super::fuzzer::{Fuzzer, describe};
 use crate::tools::UNOPTIMIZED;
 
 const STATEMENTS: usize = 6;

@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod debug_info;
+mod fuzzer;
 mod kernels;
 mod memory;
 mod programs;
@@ -9,17 +10,15 @@ mod text;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
-use fastrand::Rng;
 
+use self::fuzzer::Fuzzer;
 use self::programs::Target;
 use crate::tools;
 
-/// The exit code of `timeout` when the time has run out.
-const TIMED_OUT: i32 = 124;
 /// A damaged file takes a small part of the time that a program does.
 const TEXTS_PER_PROGRAM: u64 = 60;
 
@@ -59,15 +58,6 @@ pub struct Args {
     findings: Option<PathBuf>,
     #[command(flatten)]
     binary: tools::Binary,
-}
-
-struct Fuzzer {
-    inbounds: PathBuf,
-    /// Holds the files of the current trial.
-    scratch: PathBuf,
-    findings: PathBuf,
-    passes: Vec<String>,
-    found: usize,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -134,48 +124,4 @@ fn transforms(inbounds: &Path) -> Result<Vec<String>> {
         }
     }
     Ok(passes)
-}
-
-impl Fuzzer {
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>, seconds: u32, args: &[&str]) -> Result<Output> {
-        let mut command = Command::new("timeout");
-        command.arg(seconds.to_string()).arg(program).args(args).current_dir(&self.scratch);
-        command.output().context("cannot run timeout")
-    }
-
-    fn opt(&self, args: &[&str]) -> Result<Output> {
-        self.opt_in_any_format(&[&["-S"], args].concat())
-    }
-
-    fn opt_in_any_format(&self, args: &[&str]) -> Result<Output> {
-        self.command(&self.inbounds, 60, &[&["opt", "--threads=1"], args].concat())
-    }
-
-    /// Each pass stands in an adaptor of its own, so that any order is a valid pipeline.
-    fn random_passes(&self, rng: &mut Rng, count: usize) -> String {
-        let passes = (0..count).map(|_| format!("module({})", self.passes[rng.usize(..self.passes.len())]));
-        passes.collect::<Vec<_>>().join(",")
-    }
-
-    /// Keeps the file that went wrong, with what it takes to see that again.
-    fn report(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
-        self.report_in_any_format(name, input, &[&["-S"], args].concat(), fault)
-    }
-
-    fn report_in_any_format(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
-        let kept = self.findings.join(name).with_extension(Path::new(input).extension().unwrap_or_default());
-        fs::copy(self.scratch.join(input), &kept)?;
-        let quoted: Vec<String> = args.iter().map(|arg| format!("'{arg}'")).collect();
-        let text = format!("inbounds opt {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
-        fs::write(kept.with_extension("txt"), &text)?;
-        println!("{}", text.lines().take(4).collect::<Vec<_>>().join("\n  "));
-        self.found += 1;
-        Ok(())
-    }
-}
-
-fn describe(output: &Output) -> String {
-    let status =
-        if output.status.code() == Some(TIMED_OUT) { "timed out".to_owned() } else { output.status.to_string() };
-    format!("{status}: {}", String::from_utf8_lossy(&output.stderr))
 }

@@ -6,7 +6,7 @@ use std::process::Output;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
-use super::{Fuzzer, TIMED_OUT, describe};
+use super::fuzzer::{Fuzzer, TIMED_OUT, describe};
 use crate::tools::UNOPTIMIZED;
 
 const RANDOM_ORDERS: usize = 2;

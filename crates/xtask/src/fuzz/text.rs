@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
-use super::{Fuzzer, describe};
+use super::fuzzer::{Fuzzer, describe};
 
 /// Longer files take the validator too long.
 const MAX_BYTES: usize = 24 << 10;

@@ -4,7 +4,7 @@ use super::history::Relation;
 use super::{CHECKED_LEVELS, Touch};
 use crate::machine::Machine;
 use crate::machine::guards::Basis;
-use crate::memory::ObjectId;
+use crate::object_id::ObjectId;
 use crate::stop::{Res, undefined};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 pub use self::scopes::Scopes;
 pub use self::types::Tags;
 use super::{Frame, Machine};
-use crate::memory::ObjectId;
+use crate::object_id::ObjectId;
 use crate::stop::Res;
 use crate::value::Scalar;
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::pick;
+use super::choice::pick;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Escape {

@@ -1,6 +1,7 @@
 //! Random C++ programs that are valid only just: their pointers overlap as far as `restrict` and strict aliasing allow,
 //! and control leaves their functions by exceptions and `longjmp`. Csmith writes none of that.
 
+mod choice;
 mod escapes;
 mod restrict;
 mod retyping;
@@ -56,10 +57,6 @@ int main() {
   }
 }
 ";
-
-fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
-    choices[rng.usize(..choices.len())]
-}
 
 /// A program that prints a checksum for each kernel. A kernel is an `unsigned NAME(unsigned *block, int n, unsigned k)`.
 pub fn program(rng: &mut Rng) -> String {

@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 
-use super::pick;
+use super::choice::pick;
 
 /// Each pointer has a window of 16 elements.
 fn element(rng: &mut Rng, pointers: &[&str]) -> String {

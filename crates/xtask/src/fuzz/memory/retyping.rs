@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 
-use super::pick;
+use super::choice::pick;
 
 const POINTERS: [&str; 3] = ["x", "y", "z"];
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{Builtin, find_builtin};
+use super::builtins;
+use super::invocation::Builtin;
 
 /// The commands that are the `inbounds` program, and the subcommand of each.
 const OWN: [(&str, Option<&str>); 5] = [
@@ -30,7 +31,7 @@ pub struct Tools {
     /// The `PATH` of tests, on which scripts that they start find the same tools.
     pub search_path: OsString,
     #[cfg(unix)]
-    pub residents: crate::shell::resident::Residents,
+    pub residents: super::resident::Residents,
 }
 
 impl Tools {
@@ -63,7 +64,7 @@ impl Tools {
         let search = |path: Option<&OsString>| {
             Some(Program::External { path: which::which_in(name, Some(path?), folder).ok()?, subcommand: None })
         };
-        let builtin = || find_builtin(name).map(Program::Builtin);
+        let builtin = || builtins::find(name).map(Program::Builtin);
         let own = || {
             let (_, subcommand) = *OWN.iter().find(|(own, _)| *own == name)?;
             Some(Program::External { path: self.executable.clone(), subcommand })
