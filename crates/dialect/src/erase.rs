@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use inbounds_ir::{
-    Attr, AttrKind, AttrList, CallSig, Constant, Dialect, Function, Inst, Mark, Module, Opcode, Operation, StructType,
-    Type, TypeKind, Value, Written, WrittenInst,
+    Attr, AttrKind, AttrList, AttrSet, CallSig, Constant, Dialect, Function, Inst, Mark, Module, Opcode, Operation,
+    StructType, Type, TypeKind, Value, Written, WrittenInst,
 };
 
 use crate::{Map, fold, rewrite};
@@ -132,6 +132,13 @@ impl Eraser {
         if let Some(Constant::InlineAsm(asm)) = m.constant(body.operand(inst, 0)) {
             attrs = with_indirect_operands(m, attrs, m.text(asm.constraints));
         }
+        if let Some(index) = body.operand(inst, 0).as_global().and_then(|id| element_type_argument(m.name(id))) {
+            attrs = m.edit_attr_list(attrs, |sets| {
+                if args.get(index).is_some_and(|ty| ty.is_typed_ptr()) {
+                    *sets.param_mut(index) = with_element_type(m, sets.param(index));
+                }
+            });
+        }
         let (function_type, attrs) = (self.ty(m, sig.function_type), self.attributes(m, attrs, &args));
         let sig = m.intern_call_sig(CallSig { function_type, attrs, ..sig.clone() });
         operation.with_sig(sig).with_type(self.ty(m, operation.ty))
@@ -160,6 +167,24 @@ impl Eraser {
     }
 }
 
+/// The argument of an intrinsic whose pointee is part of the meaning of the call.
+fn element_type_argument(callee: &[u8]) -> Option<usize> {
+    const INTRINSICS: [(&[u8], usize); 3] = [
+        (b"llvm.experimental.gc.statepoint", 2),
+        (b"llvm.preserve.array.access.index", 0),
+        (b"llvm.preserve.struct.access.index", 0),
+    ];
+    INTRINSICS.iter().find(|(stem, _)| callee.starts_with(stem)).map(|&(_, index)| index)
+}
+
+/// Adds an `elementtype` that stands for the pointee, unless there is one.
+fn with_element_type(m: &Module, set: AttrSet) -> AttrSet {
+    if m.attrs(set).has(AttrKind::ElementType) {
+        return set;
+    }
+    m.with_attrs(set, [Attr::Type(AttrKind::ElementType, UNSTATED_TYPE)])
+}
+
 /// Marks the operands that inline assembly reaches through a pointer, whose pointee used to say enough.
 fn with_indirect_operands(m: &Module, list: AttrList, constraints: &[u8]) -> AttrList {
     let is_indirect = |constraint: &[u8]| matches!(constraint, [b'*', ..] | [b'=', b'*', ..]);
@@ -167,9 +192,8 @@ fn with_indirect_operands(m: &Module, list: AttrList, constraints: &[u8]) -> Att
         |constraint: &&[u8]| is_indirect(constraint) || !matches!(constraint, [] | [b'=' | b'~' | b'!', ..]);
     m.edit_attr_list(list, |sets| {
         for (index, constraint) in constraints.split(|&byte| byte == b',').filter(has_operand).enumerate() {
-            if is_indirect(constraint) && !m.attrs(sets.param(index)).has(AttrKind::ElementType) {
-                *sets.param_mut(index) =
-                    m.with_attrs(sets.param(index), [Attr::Type(AttrKind::ElementType, UNSTATED_TYPE)]);
+            if is_indirect(constraint) {
+                *sets.param_mut(index) = with_element_type(m, sets.param(index));
             }
         }
     })
