@@ -59,6 +59,10 @@ pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList, is_o
         .reverse_postorder()
         .iter()
         .all(|&block| f.successors(block).all(|next| dom.rpo_index(next) > dom.rpo_index(block)));
+    // `mustprogress` covers this body's loops and its calls of itself. Any other callee may still run for ever.
+    let must_end = old.has(MustProgress)
+        && !effects.writes()
+        && none(&|inst| (may_synchronize(m, f, inst) || !will_return(m, f, inst)) && !is_self_call(inst));
     let returns = reachable_returns(m, f);
     let flags = [
         (
@@ -70,11 +74,7 @@ pub fn deduced(m: &Module, f: &Function, dom: &DomTree, declared: AttrList, is_o
         (NoSync, none(&|inst| may_synchronize(m, f, inst) && !is_self_call(inst))),
         (NoRecurse, !is_on_cycle && none(&|inst| may_reenter(m, f, inst))),
         (NoReturn, returns.is_empty()),
-        (
-            WillReturn,
-            (is_acyclic && none(&|inst| !will_return(m, f, inst)))
-                || (old.has(MustProgress) && !effects.writes() && none(&|inst| may_synchronize(m, f, inst))),
-        ),
+        (WillReturn, must_end || (is_acyclic && none(&|inst| !will_return(m, f, inst)))),
     ];
     let results = || returns.iter().filter_map(|&ret| f.operands(ret).first().copied());
     let returned =
