@@ -93,6 +93,10 @@ pub trait Build<'a> {
         self.build(Operation::new(opcode, self.ty(a)).with_flags(flags), &[a, b])
     }
 
+    fn freeze(&mut self, value: Value) -> Value {
+        self.build(Operation::new(Opcode::Freeze, self.ty(value)), &[value])
+    }
+
     fn not(&mut self, value: Value) -> Value {
         self.binary(Opcode::Xor, value, self.module().int(self.ty(value), -1))
     }

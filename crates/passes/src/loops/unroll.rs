@@ -22,11 +22,10 @@ use super::lcssa::close_loops;
 use super::memory::is_plain_access;
 use super::nest::{Nest, Shape};
 use crate::context::PassContext;
-use crate::edit::Build;
 use crate::edit::branches::fold_terminator;
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_blocks};
 use crate::edit::cloner::Cloner;
-use crate::edit::{Builder, Position};
+use crate::edit::{Build, Position};
 use crate::pipeline::options;
 
 /// The size to which a loop may grow when a hint asks for unrolling.
@@ -288,8 +287,7 @@ fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, tr
     let mut count = expander.expand(f, &trips.formula);
     // A call may end the loop before a count that is poison has any bearing.
     if !nest.runs_through(m, f, shape.of) {
-        let mut b: Builder = expander.builder(f);
-        count = b.build(Operation::new(Opcode::Freeze, b.ty(count)), &[count]);
+        count = expander.builder(f).freeze(count);
     }
     let mut detour = Detour::open(m, f, nest, shape, count, true);
     detour.bypass_below(f, factor);

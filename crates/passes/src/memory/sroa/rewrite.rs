@@ -108,6 +108,8 @@ impl<'a> Piece<'a> {
             }
             Some(held) => {
                 let old = builder.load(held, slot.into(), slot_align).into();
+                // In memory, poison stays in its own bytes. In one integer, it would spread to all the others.
+                let [old, value] = [old, value].map(|part| if held.is_vector() { part } else { builder.freeze(part) });
                 (insert(builder, old, self.offset, value), (slot.into(), slot_align))
             }
         };
