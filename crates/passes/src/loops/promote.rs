@@ -7,7 +7,9 @@ use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::effects::{always_continues, can_speculate_load};
 use inbounds_analysis::loops::Loop;
 use inbounds_analysis::pointer::underlying_object;
-use inbounds_ir::{Access, Attachments, AttrKind, Block, Function, HandleMap, Inst, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{
+    Access, Align, Attachments, AttrKind, Block, Function, HandleMap, Inst, Module, Opcode, Sym, Type, Value,
+};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -141,7 +143,7 @@ impl<'a> Promoter<'a> {
         });
         let first_load = certain()
             .find(|&load| !is_store(&load) && stores().all(|store| nest.dom.is_available_at(f, load.into(), store)));
-        if !is_stored && !self.can_store_back(f, &location, ty, first_load) {
+        if !is_stored && !self.can_store_back(f, address, &location, ty, first_load) {
             return None;
         }
 
@@ -168,11 +170,22 @@ impl<'a> Promoter<'a> {
     }
 
     /// Whether nobody can notice a store of what was loaded ahead of the loop.
-    fn can_store_back(&mut self, f: &Function, location: &Location, ty: Type, first_load: Option<Inst>) -> bool {
+    fn can_store_back(
+        &mut self,
+        f: &Function,
+        address: Value,
+        location: &Location,
+        ty: Type,
+        first_load: Option<Inst>,
+    ) -> bool {
         let m = self.m;
         let base = location.pointer.base;
         let is_writable = match base.as_arg() {
-            Some(index) => m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable),
+            // The attribute speaks only of the bytes that are declared dereferenceable.
+            Some(index) => {
+                m.param_attrs(m.function_info(f.id()).attrs, index).has(AttrKind::Writable)
+                    && location.size.is_some_and(|size| can_speculate_load(m, f, address, size, Align::ONE))
+            }
             None => f.defined_by(base, Opcode::Alloca).is_some(),
         };
         let has_no_padding = m.bit_size(ty) == location.size.map(|size| 8 * size);
