@@ -47,10 +47,11 @@ const FAST_MATH_STRINGS: &[&[u8]] = &[
 /// The caller takes these over.
 const INHERITED_FLAGS: &[AttrKind] =
     &[AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening, AttrKind::NullPointerIsValid, AttrKind::StrictFp];
-const INHERITED_STRINGS: &[&[u8]] = &[b"no-jump-tables", b"probe-stack", b"stack-probe-size"];
+const INHERITED_STRINGS: &[&[u8]] = &[b"no-jump-tables", b"probe-stack", PROBE_INTERVAL];
 /// From the weakest to the strongest.
 const STACK_PROTECTORS: [AttrKind; 3] =
     [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
+const PROBE_INTERVAL: &[u8] = b"stack-probe-size";
 const VECTOR_WIDTH: &[u8] = b"min-legal-vector-width";
 
 fn strings<'a>(m: &'a Module, set: &'a AttrSetData) -> impl Iterator<Item = (&'a [u8], Sym, Sym)> {
@@ -132,6 +133,10 @@ fn merge_sets(m: &Module, caller: &mut FunctionInfo, inner: &AttrSetData) {
         }
         Attr::String(key, value) if m.text(key) == VECTOR_WIDTH => {
             inner.string(key).map(|other| Attr::String(key, if number(other) > number(value) { other } else { value }))
+        }
+        Attr::String(key, value) if m.text(key) == PROBE_INTERVAL => {
+            let shorter = inner.string(key).filter(|&other| number(other) < number(value));
+            Some(Attr::String(key, shorter.unwrap_or(value)))
         }
         _ => Some(attr.clone()),
     });
