@@ -1,6 +1,5 @@
 //! Building SSA form for one variable at a time. Only the phis that some use needs are created.
 
-use crate::edit::Build;
 use inbounds_ir::{Block, DomTree, Function, HandleMap, Inst, Module, Opcode, Type, Value};
 
 const NO_SITE: u32 = u32::MAX;

@@ -7,6 +7,7 @@
 //!
 //! A hoisted instruction has invariant operands and reads nothing that the loop writes, so it has one result. Either
 //! the first iteration is sure to run it, or it cannot trap and loses the metadata that would make it undefined.
+//! Last, locations that a loop stores to are kept in registers (`promote`).
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::alias::{AliasAnalysis, is_constant_memory};

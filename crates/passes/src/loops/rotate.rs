@@ -5,8 +5,8 @@
 //!                                    do body(); while (i < n);
 //! ```
 //!
-//! Every path runs the same instructions in the same order. The gain is that the body is sure to run once the loop is
-//! entered, which the other loop passes need.
+//! The header's invariants are first hoisted, as in `licm`. Then every path runs the same instructions in the same order.
+//! The gain is that the body is sure to run once the loop is entered, which the other loop passes need.
 
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;

@@ -13,7 +13,6 @@ use smallvec::SmallVec;
 
 use super::contents::{Content, Search, filling, part_of};
 use crate::context::PassContext;
-use crate::edit::Build;
 use crate::edit::Builder;
 use crate::edit::branches::split_edge;
 use crate::edit::cleanup::{

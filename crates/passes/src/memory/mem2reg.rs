@@ -16,7 +16,6 @@ use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_ir::{Block, DebugRecord, DomTree, Function, Inst, Module, Opcode, Type};
 
 use crate::context::PassContext;
-use crate::edit::Build;
 use crate::edit::cleanup::replace_by_poison;
 use crate::edit::debug_info::{Declares, value_record};
 use crate::edit::joins::narrow_wide_joins;

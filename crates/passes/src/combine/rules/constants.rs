@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::matcher::Match;
 use crate::combine::Combiner;
-use crate::edit::Build;
 
 impl Match {
     /// How many lanes can differ. 1 stands for scalars and splats.
