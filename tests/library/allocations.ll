@@ -22,6 +22,15 @@ define void @resized() {
   ret void
 }
 
+; CHECK-LABEL: @only_read(
+; CHECK-NEXT: ret i64 0
+define i64 @only_read() {
+  %p = call ptr @calloc(i64 1, i64 8)
+  %v = load i64, ptr %p
+  call void @free(ptr %p)
+  ret i64 %v
+}
+
 ; CHECK-LABEL: @invoked_new(
 ; CHECK-NOT: {{call|invoke}}
 ; CHECK: ret i32 %x

@@ -32,6 +32,11 @@ pub fn must_stay_single(m: &Module, call: &Call) -> bool {
         || (call.intrinsic == Some(Intrinsic::Other) && is_undescribed(m, call, FAMILIES))
 }
 
+/// Whether the code generator reads the constant arguments of a call of `callee`, so that they must not become phis.
+pub fn reads_constant_arguments(m: &Module, callee: GlobalId) -> bool {
+    m.name(callee) == b"printf" && Triple::of(m).arch == Arch::AmdGcn
+}
+
 /// What a call of this declaration asks of LLVM's optimizer that no code generator does, and inbounds does not either.
 pub fn unimplemented_lowering(m: &Module, id: GlobalId) -> Option<&'static str> {
     const FAMILIES: &[(&str, &str)] = &[
@@ -45,8 +50,5 @@ pub fn unimplemented_lowering(m: &Module, id: GlobalId) -> Option<&'static str> 
         ("llvm.bpf.btf.type.id", "BPF relocations"),
     ];
     let name = m.name(id);
-    if name == b"printf" && Triple::of(m).arch == Arch::AmdGcn && m.flag("openmp").is_none() {
-        return Some("OpenCL's printf");
-    }
     FAMILIES.iter().find(|(family, _)| name.starts_with(family.as_bytes())).map(|(_, work)| *work)
 }

@@ -4,6 +4,7 @@
 use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::Location;
+use inbounds_analysis::allocation::Allocation;
 use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_sanitized, is_speculatable};
 use inbounds_analysis::memory_ssa::MemorySsa;
 use inbounds_analysis::pointer::underlying_object;
@@ -119,9 +120,11 @@ impl Census {
         let base = location.pointer.base;
         let block = f.block_of(load);
         let starts_loop = || f.predecessors(block).take(4).any(|above| search.is_back_edge(above, block));
+        let is_zeroed = |call| Allocation::of(search.m, f, call).is_some_and(|allocation| allocation.is_zeroed);
         self.0.get(&Self::key(location)).is_some_and(|&(first, last)| first != load || (last != load && starts_loop()))
             || f.defined_by(base, Opcode::Phi).is_some_and(|phi| f.block_of(phi) == block)
             || self.0.contains_key(&(base, FILLED))
+            || f.defined_by(base, Opcode::Call).is_some_and(is_zeroed)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use inbounds_analysis::effects::is_lifetime_marker;
 use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
-use inbounds_target::intrinsics::must_stay_single;
+use inbounds_target::intrinsics::{must_stay_single, reads_constant_arguments};
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -125,7 +125,7 @@ impl Simplifier<'_> {
                     index > 0
                         && index <= f.operation(first).arg_count()
                         && f.intrinsic(m, first).is_none()
-                        && f.callee(first).as_global().is_some()
+                        && f.callee(first).as_global().is_some_and(|callee| !reads_constant_arguments(m, callee))
                 }
                 // A constant there is worth more than the instruction saved.
                 opcode if opcode.is_int_division() || opcode.is_shift() || opcode == Opcode::Gep => index == 0,
