@@ -69,10 +69,12 @@ impl PassInfo {
         PassInfo { unit: Unit::CallGraph, ..self }
     }
 
+    /// May also stand in `loop(...)`.
     pub fn anywhere(self) -> PassInfo {
         PassInfo { fits_anywhere: true, ..self }
     }
 
+    /// Runs on `optnone` functions too.
     pub fn required(self) -> PassInfo {
         PassInfo { is_required: true, ..self }
     }

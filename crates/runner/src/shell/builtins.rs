@@ -1,6 +1,6 @@
 //! The commands that run inside the runner.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use anyhow::{Context, Result, bail, ensure};
