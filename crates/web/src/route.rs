@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use bstr::ByteSlice;
 use hyper::StatusCode;
 use inbounds_search::{Entry, open_within};
 use percent_encoding::percent_decode_str;

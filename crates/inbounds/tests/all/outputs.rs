@@ -7,6 +7,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, geteuid, kill_process, test_kill_process};
@@ -60,6 +62,8 @@ impl Folder {
     /// Sends a signal once a child has written its id to `pid`. That child and all temporary files must then be gone.
     fn interrupt(&self, command: &mut Command, signal: Signal) {
         let _ = fs::remove_file(self.path("pid"));
+        // A background job ignores SIGINT, and so would its children. They do not inherit a handler.
+        signal_hook::flag::register_conditional_default(signal.as_raw(), Arc::new(AtomicBool::new(true))).unwrap();
         let mut process = command.stdout(Stdio::null()).spawn().unwrap();
         wait_until(|| self.read("pid").ends_with('\n'));
         assert_ne!(fs::read_dir(self.path("tmp")).unwrap().count(), 0);

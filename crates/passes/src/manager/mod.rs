@@ -24,6 +24,8 @@ use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};
 pub struct PassRun {
     pub pass: &'static str,
     pub function: Option<GlobalId>,
+    /// Whether the pass is meant to add behaviour.
+    pub instruments: bool,
 }
 
 /// Watches every run of a pass. The passes then run one at a time, to the same result.
@@ -134,7 +136,7 @@ impl Manager<'_, '_> {
     }
 
     fn run_module_pass(&mut self, pass: &Pass) -> Result<(), String> {
-        let run = PassRun { pass: pass.info.name, function: None };
+        let run = PassRun { pass: pass.info.name, function: None, instruments: pass.info.instruments };
         if !pass.info.is_required && self.observer.as_mut().is_some_and(|observer| !observer.allows(self.m, run)) {
             return Ok(());
         }
@@ -233,7 +235,7 @@ impl Manager<'_, '_> {
         };
         show(self.m, &task);
         for pass in passes {
-            let run = PassRun { pass: pass.info.name, function: Some(id) };
+            let run = PassRun { pass: pass.info.name, function: Some(id), instruments: pass.info.instruments };
             if !task.wants(self.m, pass) || !(pass.info.is_required || observer.allows(self.m, run)) {
                 continue;
             }

@@ -35,6 +35,8 @@ pub struct PassInfo {
     pub is_required: bool,
     /// Whether it may stand in any list. In `loop(...)`, it still runs on all loops of a function at once.
     pub fits_anywhere: bool,
+    /// Whether it adds behaviour that the module asks for, so that its result is no refinement.
+    pub instruments: bool,
     /// Its parameters, each with what it does.
     pub parameters: fn() -> Vec<(String, String)>,
     configure: Box<Configure>,
@@ -61,7 +63,16 @@ impl PassInfo {
             Ok((bind(chosen), words))
         });
         let parameters = options::describe::<O>;
-        PassInfo { name, about, unit, is_required: false, fits_anywhere: false, parameters, configure }
+        PassInfo {
+            name,
+            about,
+            unit,
+            is_required: false,
+            fits_anywhere: false,
+            instruments: false,
+            parameters,
+            configure,
+        }
     }
 
     /// Runs on each function after its callees.
@@ -77,6 +88,10 @@ impl PassInfo {
     /// Runs on `optnone` functions too.
     pub fn required(self) -> PassInfo {
         PassInfo { is_required: true, ..self }
+    }
+
+    pub fn instrumenting(self) -> PassInfo {
+        PassInfo { instruments: true, ..self }
     }
 
     pub fn with_words(&'static self, words: &[&str]) -> Result<Pass, String> {

@@ -33,7 +33,7 @@ pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
     function("drop-unnecessary-assumes", lower::assumptions::run, "Remove assumptions about values that nothing else uses"),
     function_with("dse", memory::dead_stores::run, "Remove writes that nothing reads"),
     function_with("early-cse", scalar::early_cse::run, "Reuse equal values and loads"),
-    function_with("ee-instrument", lower::hooks::run, "Call the hooks that attributes ask for on entry and exit").required(),
+    function_with("ee-instrument", lower::hooks::run, "Call the hooks that attributes ask for on entry and exit").required().instrumenting(),
     function_with("gvn", scalar::gvn::run, "Remove values and loads that are redundant on all paths, or all but one"),
     function_with("indvars", loops::indvars::run, "Widen counters, and decide comparisons and exits by them").anywhere(),
     function_with("instcombine", combine::run, "Rewrite groups of instructions into fewer"),

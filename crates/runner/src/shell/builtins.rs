@@ -1,7 +1,7 @@
 //! The commands that run inside the runner.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind};
 
 use anyhow::{Context, Result, bail, ensure};
 

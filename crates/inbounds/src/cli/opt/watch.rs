@@ -138,17 +138,18 @@ impl<'a> Watcher<'a> {
         // A pass over one function knows nothing of its callers, so even an internal one must hold on any input.
         let only = run.function.map(|id| module.name(id));
         let options = inbounds_interp::Options { only, internal: only.is_some(), ..Default::default() };
-        if let Some(report) =
-            inbounds_interp::validate(previous, module, &options).iter().find(|report| report.is_wrong())
+        if !run.instruments
+            && let Some(report) =
+                inbounds_interp::validate(previous, module, &options).iter().find(|report| report.is_wrong())
         {
             return Err(format!("{} changed what the code does\n{report}", run.pass));
         }
-        match run.function.and_then(|id| module.body(id)).filter(|_| previous.globals() == module.globals()) {
-            Some(body) => {
+        match run.function.and_then(|id| module.body(id)) {
+            Some(body) if previous.globals() == module.globals() => {
                 *previous.function_info_mut(body.id()) = module.function_info(body.id()).clone();
                 previous.set_body(Box::new(body.clone()));
             }
-            None => *previous = module.clone(),
+            _ => *previous = module.clone(),
         }
         Ok(())
     }
