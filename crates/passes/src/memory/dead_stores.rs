@@ -56,7 +56,8 @@ impl Write {
             return None;
         }
         let (pointer, len) = match MemoryTransfer::of(m, f, inst) {
-            Some(transfer) => (!transfer.is_volatile).then_some((transfer.destination, Some(transfer.len)))?,
+            Some(transfer) if transfer.is_volatile => return None,
+            Some(transfer) => (transfer.destination, Some(transfer.len)),
             None => (only_written_argument(m, f, inst)?, None),
         };
         let location = Location::new(m, f, pointer, len.and_then(|len| m.as_u64(len)), f.attachments(inst));
@@ -90,8 +91,6 @@ struct Lifespan {
     ends_at_unwinding: bool,
     is_private: bool,
     is_never_read: bool,
-    /// Whether a signal handler, another thread or a `setjmp` may come to read it while the function does not go on.
-    may_be_watched: bool,
 }
 
 struct Eliminator<'a> {
@@ -165,9 +164,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
 /// The bytes of `location` that a call writes before it reads them, by its `initializes` attribute.
 fn initialized_by(m: &Module, f: &Function, inst: Inst, location: &Location, lifespan: Lifespan) -> Option<Bytes> {
     let call = f.as_call(m, inst).filter(|call| call.intrinsic.is_none() && location.size.is_some())?;
-    let promise = |index: usize| call.param_attrs(index).into_iter().find_map(|set| set.get(AttrKind::Initializes));
-    let index = (0..call.args.len()).find(|&index| promise(index).is_some())?;
-    let Attr::Ranges(ranges) = promise(index)? else { return None };
+    let initializes = |index: usize| call.param_attrs(index).into_iter().find_map(|set| set.get(AttrKind::Initializes));
+    let index = (0..call.args.len()).find(|&index| initializes(index).is_some())?;
+    let Attr::Ranges(ranges) = initializes(index)? else { return None };
     // The attribute is about one pointer, so the callee must have no other way to the object.
     let is_only_pointer =
         (0..call.args.len()).all(|other| other == index || !m.scalar_type(f.type_of(m, call.args[other])).is_ptr());
@@ -198,18 +197,16 @@ impl Eliminator<'_> {
         let m = self.m;
         let attrs = base.as_arg().map(|index| m.param_attrs(m.function_info(f.id()).attrs, index));
         let has = |kind| attrs.is_some_and(|attrs| attrs.has(kind));
-        let memory = &mut self.search.memory;
         *self.lifespans.entry(base).or_insert_with(|| {
             let is_slot = f.defined_by(base, Opcode::Alloca).is_some() || has(AttrKind::ByVal);
             let is_own = is_slot || base.as_inst().is_some_and(|call| Allocation::of(m, f, call).is_some());
             let uses = is_own.then(|| PointerUses::of(m, f, base)).filter(|uses| !uses.escapes);
             let is_kept_in = uses.is_some_and(|uses| !uses.returned);
             Lifespan {
-                ends_at_return: is_slot || is_kept_in || has(AttrKind::DeadOnReturn),
+                ends_at_return: is_slot || is_kept_in || has(AttrKind::DeadOnReturn) || has(AttrKind::InAlloca),
                 ends_at_unwinding: is_slot || uses.is_some() || has(AttrKind::DeadOnUnwind),
                 is_private: uses.is_some(),
                 is_never_read: is_kept_in && uses.is_some_and(|uses| !uses.access.contains(Access::READ)),
-                may_be_watched: memory.may_resume() || (uses.is_none() && !memory.aliases.is_private(m, f, base)),
             }
         })
     }
@@ -250,7 +247,10 @@ impl Eliminator<'_> {
         let mut repeated: SmallVec<[Block; 2]> = SmallVec::new();
         loop {
             for block in f.successors(current.0) {
-                if lifespan.may_be_watched && self.search.is_back_edge(current.0, block) && !self.ends(f, current.0) {
+                if self.search.is_back_edge(current.0, block)
+                    && !self.ends(f, current.0)
+                    && self.may_be_watched(f, &location, lifespan, f.terminator(current.0))
+                {
                     repeated.push(block);
                 }
                 let covers = |seen: &Bytes| {
@@ -282,6 +282,13 @@ impl Eliminator<'_> {
         }
     }
 
+    /// Whether a signal handler, another thread or a `setjmp` may know of an object once `at` has run.
+    fn may_be_watched(&mut self, f: &Function, location: &Location, lifespan: Lifespan, at: Inst) -> bool {
+        let memory = &mut self.search.memory;
+        memory.may_resume()
+            || !(lifespan.is_private || memory.aliases.is_private_at(self.m, f, location.pointer.base, Some(at)))
+    }
+
     /// Whether the loop that a latch closes cannot go round for ever without an effect.
     fn ends(&self, f: &Function, latch: Block) -> bool {
         let attrs = self.m.function_attrs(self.m.function_info(f.id()).attrs);
@@ -301,7 +308,6 @@ impl Eliminator<'_> {
         bytes: &mut Bytes,
     ) -> Fate {
         let m = self.m;
-        let memory = &mut self.search.memory;
         let base = location.pointer.base;
         match f.opcode(later) {
             Opcode::Unreachable => return Fate::Dead,
@@ -315,9 +321,11 @@ impl Eliminator<'_> {
             }
             _ => {}
         }
-        if lifespan.may_be_watched && may_stall(m, f, later) {
+        if may_stall(m, f, later) && self.may_be_watched(f, location, lifespan, f.previous_inst(later).unwrap_or(later))
+        {
             return Fate::MayBeRead;
         }
+        let memory = &mut self.search.memory;
         if let Some(gone) = initialized_by(m, f, later, location, lifespan) {
             gone.into_iter().for_each(|range| subtract(bytes, range));
             if bytes.is_empty() {
@@ -439,13 +447,8 @@ fn trim(m: &Module, f: &mut Function, inst: Inst, needed: Range<u64>, size: u64)
     let builder = &mut Builder::before(m, f, inst);
     let destination = builder.offset_pointer(transfer.destination, start);
     let source = if transfer.is_set() { transfer.source } else { builder.offset_pointer(transfer.source, start) };
-    let operands = [
-        f.stored_value(inst),
-        destination,
-        source,
-        m.int(f.type_of(m, transfer.len), (end - start) as i64),
-        Value::FALSE,
-    ];
+    let operands =
+        [f.callee(inst), destination, source, m.int(f.type_of(m, transfer.len), (end - start) as i64), Value::FALSE];
     f.rewrite(inst, f.operation(inst).with_sig(sig), &operands);
     f.set_attachment(m, inst, Sym::TBAA_STRUCT, None);
     Some(())

@@ -85,7 +85,7 @@ impl Cleaner {
     /// What the function passes could make use of. A callee matters once it cannot return, unwind or write.
     fn state(m: &Module, id: GlobalId) -> Option<(u64, u64)> {
         let f = body(m, id);
-        let promises = |call: Call| {
+        let facts = |call: Call| {
             [
                 call.has(AttrKind::NoReturn),
                 call.has(AttrKind::NoUnwind) && call.has(AttrKind::WillReturn),
@@ -97,7 +97,7 @@ impl Cleaner {
         };
         let count = |inst| {
             f.as_call(m, inst)
-                .map_or(0, |call| promises(call).into_iter().chain([needs_no_pad(inst)]).map(u64::from).sum())
+                .map_or(0, |call| facts(call).into_iter().chain([needs_no_pad(inst)]).map(u64::from).sum())
         };
         Some((f.version(), f.insts_by_id().map(count).sum()))
     }
