@@ -292,3 +292,21 @@ pub fn forget_value(m: &Module, f: &mut Function, inst: Inst) {
             .for_each(|value| *value = poison);
     }
 }
+
+/// Salvages what it can, and makes the other records of erased instructions say that the value is unknown.
+pub fn release_erased(m: &Module, f: &mut Function) {
+    salvage(m, f);
+    let ids: Vec<_> = f.insts_by_id().flat_map(|inst| f.records(inst)).map(|(id, _)| id).collect();
+    for id in ids {
+        let Some(mut record) = f.record_mut(id).cloned() else { continue };
+        for value in record.operands_mut() {
+            let current = f.debug_stand_in(*value);
+            if current.as_inst().is_some_and(|inst| !f.is_live(inst)) {
+                *value = m.poison(f.type_of(m, current));
+            }
+        }
+        if let Some(place) = f.record_mut(id) {
+            *place = record;
+        }
+    }
+}

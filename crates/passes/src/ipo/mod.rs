@@ -8,5 +8,5 @@ pub mod global_dce;
 pub mod global_opt;
 pub mod inline;
 pub mod library_attrs;
-mod program;
+pub mod program;
 pub mod signatures;

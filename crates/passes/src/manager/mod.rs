@@ -15,7 +15,9 @@ pub use schedule::{Callees, Chain};
 use self::schedule::Finished;
 use self::task::Task;
 pub use self::task::settle;
+use crate::edit::debug_info::release_erased;
 use crate::ipo::inline::Summary;
+use crate::ipo::program::edit_body;
 use crate::log::Log;
 use crate::pipeline::{Action, Pass, Pipeline, Stage, Unit};
 
@@ -144,7 +146,14 @@ impl Manager<'_, '_> {
         let before = self.observer.is_some().then(|| self.m.revision());
         let start = Instant::now();
         let mut log = Log { pass: run.pass, remarks: self.keeps_remarks.then(Vec::new), ..Log::default() };
+        let versions = self.versions_with_records();
         running::within(run.pass, b"", || action(self.m, &mut log));
+        // No function pass need come by to tidy the bodies that this one has edited.
+        for (id, version) in versions {
+            if !self.m.global(id).is_erased() && self.m.body(id).is_some_and(|body| body.version() != version) {
+                edit_body(self.m, id, release_erased);
+            }
+        }
         self.add_time(run.pass, start.elapsed());
         self.m.adopt_requested();
         self.absorb(log)?;
@@ -152,6 +161,12 @@ impl Manager<'_, '_> {
             Some(observer) => observer.after(self.m, run, before != Some(self.m.revision())),
             None => Ok(()),
         }
+    }
+
+    /// The version of each body that has debug records.
+    fn versions_with_records(&self) -> Vec<(GlobalId, u64)> {
+        let bodies = self.m.definitions().filter_map(|id| self.m.body(id));
+        bodies.filter(|body| body.has_debug_records()).map(|body| (body.id(), body.version())).collect()
     }
 
     fn absorb(&mut self, log: Log) -> Result<(), String> {
