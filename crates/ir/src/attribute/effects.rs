@@ -40,6 +40,26 @@ impl MemoryKind {
 pub struct MemoryEffects(pub u16);
 
 impl MemoryEffects {
+    /// The union of the words such as `memory=argmem:read` among those of a built-in table. `None` if there is none.
+    pub fn from_table_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<MemoryEffects> {
+        let effects = |text: &str| {
+            let (place, access) = text.split_once(':').unwrap_or(("", text));
+            let access = match access {
+                "read" => Access::READ,
+                "write" => Access::WRITE,
+                "readwrite" => Access::READ_WRITE,
+                _ => Access::empty(),
+            };
+            match place {
+                "argmem" => MemoryEffects::only(MemoryKind::Argument, access),
+                "inaccessiblemem" => MemoryEffects::only(MemoryKind::Inaccessible, access),
+                "errnomem" => MemoryEffects::only(MemoryKind::Errno, access),
+                _ => MemoryEffects::everywhere(access),
+            }
+        };
+        words.filter_map(|word| word.strip_prefix("memory=")).map(effects).reduce(|a, b| a | b)
+    }
+
     pub const NONE: MemoryEffects = MemoryEffects(0);
     pub const ANY: MemoryEffects = MemoryEffects::everywhere(Access::READ_WRITE);
 

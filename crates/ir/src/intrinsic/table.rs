@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::{
-    Access, Attr, AttrKind, AttrList, AttrListData, AttrSet, Captures, Context, Int, MemoryEffects, MemoryKind, Type,
-};
+use crate::{Attr, AttrKind, AttrList, AttrListData, AttrSet, Captures, Context, Int, MemoryEffects, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub struct IntrinsicSpec {
@@ -107,28 +105,13 @@ impl IntrinsicSpec {
 
     fn function_attr_set(&self, context: &Context) -> AttrSet {
         let words = self.function_attrs.split_whitespace();
-        let memory = words.clone().filter_map(|word| word.strip_prefix("memory=")).map(effects).reduce(|a, b| a | b);
+        let memory = MemoryEffects::from_table_words(words.clone());
         context.attr_set(words.filter(|word| !word.contains('=')).map(flag).chain(memory.map(Attr::memory)))
     }
 }
 
 fn flag(word: &str) -> Attr {
     Attr::Flag(AttrKind::from_name(word.as_bytes()).expect("the name of an attribute"))
-}
-
-fn effects(text: &str) -> MemoryEffects {
-    let (place, access) = text.split_once(':').unwrap_or(("", text));
-    let access = match access {
-        "read" => Access::READ,
-        "write" => Access::WRITE,
-        "readwrite" => Access::READ_WRITE,
-        _ => Access::empty(),
-    };
-    match place {
-        "argmem" => MemoryEffects::only(MemoryKind::Argument, access),
-        "inaccessiblemem" => MemoryEffects::only(MemoryKind::Inaccessible, access),
-        _ => MemoryEffects::everywhere(access),
-    }
 }
 
 pub(super) fn is_overload(pattern: &str) -> bool {

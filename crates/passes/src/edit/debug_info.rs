@@ -279,31 +279,25 @@ fn drop_overridden(f: &mut Function, inst: Inst) {
 
 /// Makes the variables unknown that an instruction's result describes, before that result changes its meaning.
 pub fn forget_value(m: &Module, f: &mut Function, inst: Inst) {
+    salvage_or_forget(m, f, |_, value| value == inst);
+}
+
+/// Makes the variables unknown that only an erased instruction describes.
+pub fn release_erased(m: &Module, f: &mut Function) {
+    salvage_or_forget(m, f, |f, value| f.debug_stand_in(value).as_inst().is_some_and(|inst| !f.is_live(inst)));
+}
+
+/// Salvages what it can, and then puts poison in place of the records' operands that are lost.
+fn salvage_or_forget(m: &Module, f: &mut Function, is_lost: impl Fn(&Function, Value) -> bool) {
     if !f.has_debug_records() {
         return;
     }
     salvage(m, f);
-    let poison = m.poison(f.result_type(inst));
-    for id in f.insts_by_id().flat_map(|at| f.records(at)).map(|entry| entry.0).collect::<Vec<_>>() {
-        f.record_mut(id)
-            .into_iter()
-            .flat_map(|record| record.operands_mut())
-            .filter(|value| **value == inst)
-            .for_each(|value| *value = poison);
-    }
-}
-
-/// Salvages what it can, and makes the other records of erased instructions say that the value is unknown.
-pub fn release_erased(m: &Module, f: &mut Function) {
-    salvage(m, f);
     let ids: Vec<_> = f.insts_by_id().flat_map(|inst| f.records(inst)).map(|(id, _)| id).collect();
     for id in ids {
         let Some(mut record) = f.record_mut(id).cloned() else { continue };
-        for value in record.operands_mut() {
-            let current = f.debug_stand_in(*value);
-            if current.as_inst().is_some_and(|inst| !f.is_live(inst)) {
-                *value = m.poison(f.type_of(m, current));
-            }
+        for value in record.operands_mut().filter(|value| is_lost(f, **value)) {
+            *value = m.poison(f.type_of(m, *value));
         }
         if let Some(place) = f.record_mut(id) {
             *place = record;

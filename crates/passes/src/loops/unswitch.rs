@@ -11,9 +11,8 @@
 //! effect. Any other branch might not have run, so its condition is frozen if it could be poison, and each outcome gets
 //! a copy of the loop.
 
-use inbounds_analysis::Query;
 use inbounds_analysis::effects::{is_hint, is_removable};
-use inbounds_ir::{Block, Branch, Function, Inst, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
+use inbounds_ir::{Block, Branch, Function, Inst, Intrinsic, Module, Opcode, Operation, Sym, Value};
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
@@ -165,10 +164,7 @@ fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition:
     }
     // The loop might never have reached the branch.
     let jump = f.terminator(preheader);
-    let tested = match Query::new(m, f).is_well_defined(condition) {
-        true => condition,
-        false => Builder::before(m, f, jump).insert(Operation::new(Opcode::Freeze, Type::I1), &[condition]).into(),
-    };
+    let tested = Builder::before(m, f, jump).freeze(condition);
     f.rewrite(jump, Operation::void(Opcode::CondBr), &[tested, first.into(), header.into()]);
     for (block, holds) in blocks.iter().flat_map(|&block| [(copies.block(block), true), (block, false)]) {
         if let Some(branch) = f.branch(block)

@@ -321,6 +321,7 @@ impl Eliminator<'_> {
             }
             _ => {}
         }
+        // What counts is who knows the object as `later` starts.
         if may_stall(m, f, later) && self.may_be_watched(f, location, lifespan, f.previous_inst(later).unwrap_or(later))
         {
             return Fate::MayBeRead;

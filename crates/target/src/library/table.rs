@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use inbounds_ir::{Access, Attr, AttrKind, AttrListData, AttrSet, Captures, MemoryEffects, MemoryKind, Module};
+use inbounds_ir::{Attr, AttrKind, AttrListData, AttrSet, Captures, MemoryEffects, Module};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ impl LibraryFunction {
         let mut sets = declared.clone();
         let words = || self.attrs.split_ascii_whitespace();
         let flags = words().filter(|word| !word.contains('=')).map(attribute);
-        let memory = words().filter_map(|word| word.strip_prefix("memory=")).map(effects).reduce(|a, b| a | b);
+        let memory = MemoryEffects::from_table_words(words());
         let memory = memory.map(|effects| Attr::memory(effects & m.attrs(declared.function).memory()));
         sets.function = m.with_attrs(sets.function, flags.chain(memory));
         for (index, entry) in self.entries().enumerate() {
@@ -109,22 +109,6 @@ fn attribute(word: &str) -> Attr {
     match word {
         "nocapture" => Attr::captures(Captures::NONE),
         _ => Attr::Flag(AttrKind::from_name(word.as_bytes()).expect("the name of an attribute")),
-    }
-}
-
-fn effects(text: &str) -> MemoryEffects {
-    let (place, access) = text.split_once(':').unwrap_or(("", text));
-    let access = match access {
-        "read" => Access::READ,
-        "write" => Access::WRITE,
-        "readwrite" => Access::READ_WRITE,
-        _ => Access::empty(),
-    };
-    match place {
-        "argmem" => MemoryEffects::only(MemoryKind::Argument, access),
-        "inaccessiblemem" => MemoryEffects::only(MemoryKind::Inaccessible, access),
-        "errnomem" => MemoryEffects::only(MemoryKind::Errno, access),
-        _ => MemoryEffects::everywhere(access),
     }
 }
 
