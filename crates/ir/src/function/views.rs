@@ -78,6 +78,11 @@ impl Function {
         self.arg_count() + self.inst_capacity()
     }
 
+    /// Whether nothing may come between a call and the `ret` that follows it.
+    pub fn must_precede_return(&self, module: &Module, inst: Inst) -> bool {
+        self.is_must_tail(inst) || self.intrinsic(module, inst) == Some(Intrinsic::Deoptimize)
+    }
+
     /// The intrinsic that an instruction calls.
     #[inline]
     pub fn intrinsic(&self, module: &Module, inst: Inst) -> Option<Intrinsic> {

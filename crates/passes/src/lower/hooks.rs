@@ -52,7 +52,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     }
     if let Some(hook) = on_exit {
         for exit in f.insts_by_id().filter(|&inst| f.opcode(inst) == Opcode::Ret).collect::<Vec<_>>() {
-            let last = f.insts_above(exit).take(2).find(|&inst| f.is_must_tail(inst)).unwrap_or(exit);
+            let last = f.insts_above(exit).take(2).find(|&inst| f.must_precede_return(m, inst)).unwrap_or(exit);
             call_hook(m, f, hook, last, f.location(last).or(opening_location(m, f)));
         }
     }

@@ -1,7 +1,7 @@
 //! Code that several paths have in common moves to where they part, or to where they meet.
 
 use inbounds_analysis::effects::is_lifetime_marker;
-use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
+use inbounds_ir::{AttrKind, Block, Flags, Function, Inst, Module, Opcode, Operation, Type, Value};
 use inbounds_target::intrinsics::{must_stay_single, reads_constant_arguments};
 use smallvec::SmallVec;
 
@@ -22,10 +22,7 @@ type Row = SmallVec<[Inst; PATH_LIMIT]>;
 fn can_merge(m: &Module, f: &Function, inst: Inst) -> bool {
     let operation = f.operation(inst);
     let is_bound = f.as_call(m, inst).is_some_and(|call| {
-        call.has(AttrKind::NoMerge)
-            || must_stay_single(m, &call)
-            || f.is_must_tail(inst)
-            || call.intrinsic == Some(Intrinsic::Deoptimize)
+        call.has(AttrKind::NoMerge) || must_stay_single(m, &call) || f.must_precede_return(m, inst)
     });
     !is_bound
         && !operation.opcode.is_terminator()
@@ -202,7 +199,7 @@ pub fn merge_exits(m: &Module, f: &mut Function) {
             f.insts_above(exit)
                 .filter(|&inst| !is_lifetime_marker(m, f, inst))
                 .take(2)
-                .any(|inst| f.is_must_tail(inst) || f.intrinsic(m, inst) == Some(Intrinsic::Deoptimize))
+                .any(|inst| f.must_precede_return(m, inst))
         };
         let exits: SmallVec<[Inst; 4]> = f
             .blocks()
