@@ -10,7 +10,7 @@ pub mod fold;
 pub mod history;
 mod lower;
 pub mod reading;
-mod rewrite;
+pub mod rewrite;
 mod typed;
 mod upgrade;
 

@@ -3,8 +3,9 @@
 //! LLVM gives each intrinsic its attributes by name, so front ends may leave them out. There is no such list here.
 //! Instead, the worst is assumed of the families that have such members.
 
-use inbounds_ir::{AttrKind, Call, GlobalId, Intrinsic, Module};
+use inbounds_ir::{AttrKind, AttrSetData, Call, GlobalId, Intrinsic, Module};
 
+use crate::features::Features;
 use crate::{Arch, Triple};
 
 /// Whether the call is of an intrinsic in one of these families, and its declaration is not one that LLVM completed.
@@ -35,6 +36,19 @@ pub fn must_stay_single(m: &Module, call: &Call) -> bool {
 /// Whether the code generator reads the constant arguments of a call of `callee`, so that they must not become phis.
 pub fn reads_constant_arguments(m: &Module, callee: GlobalId) -> bool {
     m.name(callee) == b"printf" && Triple::of(m).arch == Arch::AmdGcn
+}
+
+/// Whether the code generator honours `musttail` on an indirect call in a function with these attributes.
+pub fn can_require_tail_call(m: &Module, attrs: &AttrSetData) -> bool {
+    use Arch::*;
+    let triple = Triple::of(m);
+    match triple.arch {
+        Unnamed | X86 | X86_64 | AArch64 | RiscV32 | RiscV64 | LoongArch32 | LoongArch64 | SystemZ => true,
+        // Thumb-1 has no tail calls.
+        Arm => !["thumbv4", "thumbv5", "thumbv6", "armv6m"].iter().any(|old| triple.arch_name.starts_with(old)),
+        Wasm => Features::of(m, attrs).has("tail-call"),
+        _ => false,
+    }
 }
 
 /// What a call of this declaration asks of LLVM's optimizer that no code generator does, and inbounds does not either.

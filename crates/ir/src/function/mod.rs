@@ -141,6 +141,11 @@ impl Function {
         self.id
     }
 
+    /// Makes this the body of another function. The caller keeps the arguments in step with that one's type.
+    pub fn set_id(&mut self, id: GlobalId) {
+        self.id = id;
+    }
+
     /// Grows with every edit of any kind.
     pub fn edit_count(&self) -> u64 {
         self.version + self.notes_version
