@@ -5,11 +5,11 @@ use inbounds_rules::{Kind, MAX_TYPES, Node, Op, Predicate, Rule, STRICT, Test, T
 
 pub type Widths = [u32; MAX_TYPES];
 
-/// The choices among 8, 16, 32 and 64 bits for which the source is valid IR.
-pub fn typings(rule: &Rule) -> Vec<Widths> {
+/// The choices among `sizes` for which the source is valid IR, narrowest first.
+pub fn typings(rule: &Rule, sizes: [u32; 4]) -> Vec<Widths> {
     let count = rule.types.iter().skip(1).filter(|&&class| class != TypeClass::Unused).count();
     let all = (0..1_usize << (2 * count)).map(|number| {
-        std::array::from_fn(|index| if (1..=count).contains(&index) { 8 << (number >> (2 * index - 2) & 3) } else { 1 })
+        std::array::from_fn(|index| if (1..=count).contains(&index) { sizes[number >> (2 * index - 2) & 3] } else { 1 })
     });
     let is_valid = |widths: &Widths| {
         rule.nodes.iter().enumerate().all(|(index, node)| {
@@ -23,7 +23,28 @@ pub fn typings(rule: &Rule) -> Vec<Widths> {
             }
         })
     };
-    all.filter(is_valid).collect()
+    let mut valid: Vec<Widths> = all.filter(is_valid).collect();
+    valid.sort_by_key(|widths| widths.iter().sum::<u32>());
+    valid
+}
+
+/// Assertions of which one holds in any model: the values of an amount to shift by, or else of a predicate.
+pub fn cases(rule: &Rule, widths: Widths) -> Vec<String> {
+    let amount = rule.nodes.iter().find_map(|node| {
+        let Kind::Apply(Op::Inst(opcode)) = node.kind else { return None };
+        (opcode.is_shift() && rule.node(node.args[1]).kind == Kind::Variable).then_some(node.args[1])
+    });
+    if let Some(amount) = amount {
+        let width = widths[usize::from(rule.node(amount).ty)];
+        let exact = (0..width).map(|value| format!("(assert (= in{amount} {}))", number(value.into(), width)));
+        return exact.chain([format!("(assert (bvuge in{amount} {}))", number(width.into(), width))]).collect();
+    }
+    let slot = rule.nodes.iter().find_map(|node| match node.predicate {
+        Predicate::Bound { slot, .. } => Some(slot),
+        _ => None,
+    });
+    let Some(slot) = slot else { return Vec::new() };
+    (0..IntPredicate::ALL.len()).map(|value| format!("(assert (= predicate{slot} (_ bv{value} 4)))")).collect()
 }
 
 fn number(value: u64, width: u32) -> String {
@@ -214,8 +235,16 @@ fn intrinsic_call(node: &Node, intrinsic: Intrinsic, [from, width]: [u32; 2], me
     })
 }
 
-/// Commands that are satisfiable exactly if the rule is wrong. `None` if it does not apply at these widths.
-pub fn counterexample_query(rule: &Rule, widths: Widths) -> Option<String> {
+/// The commands of a query, which together are satisfiable exactly if the rule is wrong.
+pub struct Query {
+    /// The rule applies, and its source is defined.
+    pub premises: String,
+    /// The target does not refine the source.
+    pub breach: String,
+}
+
+/// `None` if the rule does not apply at these widths.
+pub fn counterexample_query(rule: &Rule, widths: Widths) -> Option<Query> {
     let mut out = String::from("(declare-const predicate0 (_ BitVec 4))(declare-const predicate1 (_ BitVec 4))");
     out.extend((0..6).map(|bit| format!("(declare-const flag{} Bool)", 1 << bit)));
     let (encoder, mut defined) = (Encoder { rule, widths }, 0);
@@ -225,11 +254,10 @@ pub fn counterexample_query(rule: &Rule, widths: Widths) -> Option<String> {
     // What an analysis says about a value need not hold when that is poison.
     out.extend(rule.guards.iter().map(|guard| format!("(assert (or p{guard} (= v{guard} #b1)))")));
     let (source, target) = (rule.source, rule.target);
-    Some(
-        out + &format!(
-            "(assert (not u{source}))(assert (or u{target} (and (not p{source}) (or p{target} (distinct v{source} v{target})))))"
-        ),
-    )
+    Some(Query {
+        premises: out + &format!("(assert (not u{source}))"),
+        breach: format!("(assert (or u{target} (and (not p{source}) (or p{target} (distinct v{source} v{target})))))"),
+    })
 }
 
 /// Defines `vN`, `pN` and `uN`, which says whether the node or one under it has undefined behaviour.

@@ -1,55 +1,92 @@
 //! Proves the integer peephole rules with Z3.
 
 mod encode;
+mod solver;
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use inbounds_rules::{Located, TypeClass, compile_file};
+use inbounds_rules::{Located, Rule, TypeClass, compile_file};
 use rayon::prelude::*;
+
+use self::encode::{Query, Widths};
+use self::solver::{Answer, Solver};
+
+const COMMON_WIDTHS: [u32; 4] = [8, 16, 32, 64];
+/// For rules that are too hard at some common width.
+const NARROW_WIDTHS: [u32; 4] = [3, 4, 5, 6];
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Only the rules whose `FILE:LINE: TEXT` contains this
     #[arg(long, default_value = "")]
     only: String,
-    /// The time that Z3 gets for one rule at one choice of widths, in milliseconds
-    #[arg(long, default_value_t = 1000)]
-    timeout: u32,
+    /// The work that Z3 may spend on one query, in its own units (`rlimit`)
+    #[arg(long, default_value_t = 1_000_000)]
+    budget: u32,
 }
 
-/// The choices of widths that Z3 refuted, and those that it gave up on.
+/// What became of each choice of widths.
 #[derive(Default)]
 struct Outcome {
-    refuted: Vec<String>,
-    timed_out: Vec<String>,
+    refuted: Vec<Widths>,
+    proved: Vec<Widths>,
+    /// Z3 gave up on these. Nothing wider was tried.
+    open: Vec<Widths>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Proved,
+    ProvedNarrow,
+    Unproved,
+    Wrong,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let mut rules = load()?;
     rules.retain(|(name, found)| name.contains(&options.only) && !found.rule.types.contains(&TypeClass::Float));
-    let outcomes = rules
-        .par_iter()
-        .map(|(name, found)| prove(found, options.timeout).with_context(|| name.clone()))
-        .collect::<Result<Vec<_>>>()?;
-    let (mut refuted, mut timed_out) = (0, 0);
-    for ((name, _), outcome) in rules.iter().zip(outcomes) {
-        for (what, widths, count) in
-            [("WRONG", outcome.refuted, &mut refuted), ("timed out", outcome.timed_out, &mut timed_out)]
-        {
-            if !widths.is_empty() {
-                println!("{what} at {}: {name}", widths.join(", "));
-                *count += 1;
-            }
-        }
-    }
-    println!("{} rules: {refuted} wrong, {timed_out} timed out at some width", rules.len());
-    if refuted > 0 {
+    let judge = |(name, found): &(String, Located)| {
+        let outcome = prove(&found.rule, options.budget).with_context(|| name.clone())?;
+        Ok(report(name, &found.rule, &outcome))
+    };
+    let verdicts = rules.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
+    let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
+    println!(
+        "{} rules: {} proved at all widths, {} only at narrower ones, {} unproved, {} wrong",
+        rules.len(),
+        count(Verdict::Proved),
+        count(Verdict::ProvedNarrow),
+        count(Verdict::Unproved),
+        count(Verdict::Wrong),
+    );
+    if count(Verdict::Wrong) > 0 {
         bail!("some rules are wrong");
     }
     Ok(())
+}
+
+/// Prints a line for a rule that is not proved at all widths.
+fn report(name: &str, rule: &Rule, outcome: &Outcome) -> Verdict {
+    let label = |widths: &Widths| {
+        let used = widths.iter().zip(rule.types).skip(1).filter(|(_, class)| *class != TypeClass::Unused);
+        used.map(|(width, _)| format!("i{width}")).collect::<Vec<_>>().join("/")
+    };
+    if let Some(widths) = outcome.refuted.first() {
+        println!("WRONG at {}: {name}", label(widths));
+        return Verdict::Wrong;
+    }
+    match outcome.proved.iter().max_by_key(|widths| widths.iter().sum::<u32>()) {
+        Some(_) if outcome.open.is_empty() => Verdict::Proved,
+        Some(widest) => {
+            println!("proved up to {}: {name}", label(widest));
+            Verdict::ProvedNarrow
+        }
+        None => {
+            println!("UNPROVED: {name}");
+            Verdict::Unproved
+        }
+    }
 }
 
 fn load() -> Result<Vec<(String, Located)>> {
@@ -69,40 +106,64 @@ fn load() -> Result<Vec<(String, Located)>> {
     Ok(rules)
 }
 
-fn prove(found: &Located, timeout: u32) -> Result<Outcome> {
-    let (mut script, mut labels) = (String::new(), Vec::new());
-    for widths in encode::typings(&found.rule) {
-        if let Some(query) = encode::counterexample_query(&found.rule, widths) {
-            script += &format!("(push){query}(check-sat-using (try-for qfbv {timeout}))(pop)\n");
-            let used = widths.iter().zip(found.rule.types).skip(1).filter(|(_, class)| *class != TypeClass::Unused);
-            labels.push(used.map(|(width, _)| format!("i{width}")).collect::<Vec<_>>().join("/"));
-        }
-    }
-    let mut z3 =
-        Command::new("z3").arg("-in").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("cannot run z3")?;
-    z3.stdin.take().context("z3 has no input")?.write_all(script.as_bytes())?;
-    let answers = String::from_utf8(z3.wait_with_output()?.stdout)?;
-    if labels.is_empty() || answers.lines().count() != labels.len() {
-        bail!("z3 did not answer once for each of {} queries: {answers}", labels.len());
-    }
+fn prove(rule: &Rule, budget: u32) -> Result<Outcome> {
+    let mut solver = Solver::start(budget)?;
     let mut outcome = Outcome::default();
-    for (answer, label) in answers.lines().zip(labels) {
-        match answer {
-            "unsat" => {}
-            "sat" => outcome.refuted.push(label),
-            "unknown" => outcome.timed_out.push(label),
-            _ => bail!("z3: {answer}"),
-        }
+    try_widths(&mut solver, rule, COMMON_WIDTHS, &mut outcome)?;
+    if !outcome.open.is_empty() {
+        try_widths(&mut solver, rule, NARROW_WIDTHS, &mut outcome)?;
     }
     Ok(outcome)
+}
+
+fn try_widths(solver: &mut Solver, rule: &Rule, sizes: [u32; 4], outcome: &mut Outcome) -> Result<()> {
+    let mut needs_cases = false;
+    for widths in encode::typings(rule, sizes) {
+        let is_narrower = |open: &Widths| open.iter().zip(widths).all(|(&open, width)| open <= width);
+        if outcome.open.iter().any(is_narrower) {
+            continue;
+        }
+        let Some(query) = encode::counterexample_query(rule, widths) else { continue };
+        let mut answer = if needs_cases { Answer::Unknown } else { solver.check(&[&query.premises, &query.breach])? };
+        if answer == Answer::Unknown {
+            let cases = encode::cases(rule, widths);
+            needs_cases = !cases.is_empty();
+            answer = check_cases(solver, &query, &cases)?;
+        }
+        match answer {
+            Answer::Satisfiable => outcome.refuted.push(widths),
+            Answer::Unknown => outcome.open.push(widths),
+            // Widths at which the rule never applies are no evidence for it.
+            Answer::Unsatisfiable if solver.check(&[&query.premises])? == Answer::Unsatisfiable => {}
+            Answer::Unsatisfiable => outcome.proved.push(widths),
+        }
+    }
+    Ok(())
+}
+
+fn check_cases(solver: &mut Solver, query: &Query, cases: &[String]) -> Result<Answer> {
+    for case in cases {
+        let answer = solver.check(&[&query.premises, &query.breach, case])?;
+        if answer != Answer::Unsatisfiable {
+            return Ok(answer);
+        }
+    }
+    Ok(if cases.is_empty() { Answer::Unknown } else { Answer::Unsatisfiable })
 }
 
 #[test]
 #[ignore = "needs z3"]
 fn tells_right_from_wrong() {
-    let refuted = |text| prove(&compile_file(text).unwrap()[0], 5000).unwrap().refuted.len();
+    let refuted = |text| prove(&compile_file(text).unwrap()[0].rule, 5_000_000).unwrap().refuted.len();
     assert_eq!(refuted("add nuw (add nuw x, C), D => add nuw x, C + D"), 0);
     assert_eq!(refuted("add nsw (add nsw x, C), D => add nsw x, C + D"), 4);
     assert_eq!(refuted("land p, q => and p, q"), 1);
     assert_eq!(refuted("icmp P (zext x), (zext y) => icmp P x, y"), 6);
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn proves_a_hard_rule_at_narrower_widths() {
+    let outcome = prove(&compile_file("x - (x /u y) * y => x %u y").unwrap()[0].rule, 300_000).unwrap();
+    assert!(outcome.refuted.is_empty() && !outcome.open.is_empty() && !outcome.proved.is_empty());
 }
