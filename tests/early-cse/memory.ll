@@ -132,10 +132,9 @@ define i32 @volatile_and_acquire_loads_stay(ptr %p, ptr %flag) {
 ; CHECK-LABEL: define i32 @volatile_and_acquire_loads_stay(
 ; CHECK-SAME: ptr [[P:%.*]], ptr [[FLAG:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = load volatile i32, ptr [[P]], align 4
-; CHECK-NEXT:    [[B:%.*]] = load i32, ptr [[P]], align 4
 ; CHECK-NEXT:    [[READY:%.*]] = load atomic i32, ptr [[FLAG]] acquire, align 4
 ; CHECK-NEXT:    [[C:%.*]] = load i32, ptr [[P]], align 4
-; CHECK-NEXT:    [[SUM:%.*]] = add i32 [[B]], [[C]]
+; CHECK-NEXT:    [[SUM:%.*]] = add i32 [[A]], [[C]]
 ; CHECK-NEXT:    ret i32 [[SUM]]
 ;
   %a = load volatile i32, ptr %p

@@ -6,7 +6,6 @@ define i8 @first_byte_is_the_highest(i32 %word) {
 ; CHECK-SAME: i32 [[WORD:%.*]]) {
 ; CHECK-NEXT:    [[TMP1:%.*]] = lshr i32 [[WORD]], 24
 ; CHECK-NEXT:    [[TMP2:%.*]] = trunc i32 [[TMP1]] to i8
-; CHECK-NEXT:    [[TMP3:%.*]] = trunc i32 [[WORD]] to i24
 ; CHECK-NEXT:    ret i8 [[TMP2]]
 ;
   %slot = alloca i32

@@ -55,12 +55,10 @@ define ptr @pointer_through_copies(ptr %p) {
 define float @filled(i8 %byte) {
 ; CHECK-LABEL: define float @filled(
 ; CHECK-SAME: i8 [[BYTE:%.*]]) {
-; CHECK-NEXT:    [[TMP1:%.*]] = zext i8 [[BYTE]] to i64
-; CHECK-NEXT:    [[TMP2:%.*]] = mul i64 [[TMP1]], 72340172838076673
-; CHECK-NEXT:    [[TMP3:%.*]] = zext i8 [[BYTE]] to i32
-; CHECK-NEXT:    [[TMP4:%.*]] = mul i32 [[TMP3]], 16843009
-; CHECK-NEXT:    [[TMP5:%.*]] = bitcast i32 [[TMP4]] to float
-; CHECK-NEXT:    ret float [[TMP5]]
+; CHECK-NEXT:    [[TMP1:%.*]] = zext i8 [[BYTE]] to i32
+; CHECK-NEXT:    [[TMP2:%.*]] = mul i32 [[TMP1]], 16843009
+; CHECK-NEXT:    [[TMP3:%.*]] = bitcast i32 [[TMP2]] to float
+; CHECK-NEXT:    ret float [[TMP3]]
 ;
   %slot = alloca [3 x float]
   call void @llvm.memset.p0.i64(ptr %slot, i8 %byte, i64 12, i1 false)

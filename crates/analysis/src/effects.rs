@@ -5,6 +5,7 @@ use inbounds_ir::{
 };
 use inbounds_target::intrinsics::is_convergent;
 
+use crate::constrained::{Constrained, Exceptions};
 use crate::pointer::is_dereferenceable;
 
 /// Whether a load or a store is not volatile and orders no other access.
@@ -87,23 +88,14 @@ pub fn is_removable_call(m: &Module, f: &Function, inst: Inst) -> bool {
         Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => call.args[0].is_undef_or_poison(),
         Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
         Some(Intrinsic::Guard) => call.args[0] == Value::TRUE,
-        Some(Intrinsic::Other) if is_quiet_constrained(m, f, inst, false) => true,
+        Some(Intrinsic::Other) if let Some(constrained) = Constrained::of(m, f, inst) => {
+            constrained.exceptions != Exceptions::Strict
+                || crate::fold::constrained(m, &constrained, f.result_type(inst))
+                    .is_some_and(|result| !result.may_raise)
+        }
         None if crate::library::folded_math(m, f, inst).is_some() => true,
         _ => call.has(AttrKind::NoUnwind) && call.has(AttrKind::WillReturn) && !call.memory().writes(),
     }
-}
-
-/// Whether this is a constrained floating-point operation whose exceptions need not be raised, and, if that is asked
-/// for, whose result depends on its operands alone.
-pub fn is_quiet_constrained(m: &Module, f: &Function, inst: Inst, needs_fixed_rounding: bool) -> bool {
-    let matters = |arg: &Value| {
-        arg.as_metadata_string().is_some_and(|mode| {
-            m.text(mode) == b"fpexcept.strict" || (needs_fixed_rounding && m.text(mode) == b"round.dynamic")
-        })
-    };
-    f.intrinsic(m, inst) == Some(Intrinsic::Other)
-        && f.operand(inst, 0).as_global().is_some_and(|id| m.name(id).starts_with(b"llvm.experimental.constrained."))
-        && !f.call_args(inst).iter().any(matters)
 }
 
 /// A lifetime marker, an assumption or a scope declaration: an instruction that only informs the optimizer.
@@ -184,4 +176,10 @@ impl MemoryTransfer {
     pub fn is_set(&self) -> bool {
         matches!(self.intrinsic, Intrinsic::MemSet | Intrinsic::MemSetInline)
     }
+}
+
+/// Whether this is a fence that later accesses may move above, so that what memory was known to hold still counts.
+#[inline]
+pub fn only_releases(operation: &Operation) -> bool {
+    operation.opcode == Opcode::Fence && operation.ordering() == AtomicOrdering::Release
 }

@@ -3,7 +3,9 @@
 pub mod alias;
 pub mod allocation;
 pub mod call_graph;
+pub mod constrained;
 pub mod effects;
+pub mod extent;
 pub mod float_classes;
 pub mod fold;
 pub mod interval;
@@ -20,6 +22,7 @@ pub mod scev;
 pub mod sequence;
 mod simplify;
 
+pub use library::{exact_math_intrinsic, folded_math_of};
 pub use query::{Fact, Query};
 pub use simplify::Refinement;
 

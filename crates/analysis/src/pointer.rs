@@ -132,6 +132,14 @@ impl Decomposed {
         parts
     }
 
+    /// Takes `inner` to be the address that the base has.
+    pub fn rebase(&mut self, inner: Decomposed) {
+        self.base = inner.base;
+        self.flags = Flags::empty();
+        self.offset = self.sum(self.offset, inner.offset.into());
+        self.terms.extend(inner.terms);
+    }
+
     fn add_step(&mut self, m: &Module, f: &Function, step: GepStep) {
         match step {
             GepStep::Field { offset } => self.offset = self.sum(self.offset, offset.into()),

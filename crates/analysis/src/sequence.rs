@@ -10,6 +10,8 @@ struct Place {
     rank: u32,
     /// The lowest rank that back edges can lead to, if the block may be on a cycle.
     returns_to: Option<u32>,
+    /// The lowest rank that can be reached from the end of the block.
+    leads_to: u32,
 }
 
 /// Holds while no edit adds a path between the blocks that it has seen.
@@ -42,7 +44,14 @@ impl Sequence {
                 Some(&(first, _)) if first <= rank => Some(first as u32),
                 _ => None,
             };
-            places[block] = Some(Place { rank: rank as u32, returns_to });
+            places[block] = Some(Place { rank: rank as u32, returns_to, leads_to: 0 });
+        }
+        for &block in order {
+            let lowest = |next: Block| places[next].map(|place: Place| place.returns_to.unwrap_or(place.rank));
+            let leads_to = f.successors(block).filter_map(lowest).min().unwrap_or(u32::MAX);
+            if let Some(place) = &mut places[block] {
+                place.leads_to = leads_to;
+            }
         }
         Sequence { places }
     }
@@ -66,7 +75,7 @@ impl Sequence {
         let Some((from, to)) = place(earlier).zip(place(later)) else { return true };
         match from.returns_to {
             Some(start) => start <= to.rank,
-            None => from.rank < to.rank || (from.rank == to.rank && f.comes_before(earlier, later)),
+            None => from.leads_to <= to.rank || (from.rank == to.rank && f.comes_before(earlier, later)),
         }
     }
 }

@@ -56,6 +56,11 @@ impl PointerUses {
                     Opcode::Phi | Opcode::Select | Opcode::BitCast | Opcode::AddrSpaceCast => derives = true,
                     Opcode::ICmp => found.address_observed = true,
                     Opcode::Ret => found.returned = true,
+                    Opcode::Call
+                        if operation.ty.is_ptr() && crate::intrinsics::same_object(m, f, user) == Some(index) =>
+                    {
+                        derives = true
+                    }
                     _ => {
                         let call = f.as_call(m, user);
                         if call.is_some_and(|call| call.intrinsic == Some(inbounds_ir::Intrinsic::Assume)) {
@@ -93,4 +98,16 @@ impl PointerUses {
         }
         found
     }
+}
+
+/// Whether `inst` is a call that keeps and returns its pointers only for reading, if at all.
+pub fn only_lends(m: &Module, f: &Function, inst: Inst) -> bool {
+    let Some(call) = f.as_call(m, inst) else { return false };
+    let is_lent = |index: usize| {
+        let captures = call.param_captures(index);
+        let may_write = (captures.other | captures.returned).contains(inbounds_ir::Capture::PROVENANCE)
+            || call.param_has(index, AttrKind::Returned);
+        !may_write || call.args[index].is_constant() || !m.scalar_type(f.type_of(m, call.args[index])).is_ptr()
+    };
+    call.intrinsic.is_none() && call.sig.bundles.is_empty() && (0..call.args.len()).all(is_lent)
 }

@@ -22,7 +22,8 @@ pub use offsets::{distance, expand_index};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::effects::{MemoryTransfer, memory_access};
+use crate::effects::memory_access;
+use crate::intrinsics::{behind_barrier, same_object};
 use crate::pointer::{Decomposed, object_size, underlying_object};
 use crate::sequence::Sequence;
 
@@ -30,6 +31,8 @@ use crate::sequence::Sequence;
 const ESCAPE_LIMIT: usize = 12;
 /// How many values are looked at to find the objects that a phi or a `select` may point into.
 const ROOT_LIMIT: usize = 10;
+/// How many barriers for `!invariant.group` an address is followed through.
+const BARRIER_LIMIT: usize = 8;
 
 /// The bytes that an access may touch.
 #[derive(Clone, Debug)]
@@ -42,7 +45,12 @@ pub struct Location {
 
 impl Location {
     pub fn new(m: &Module, f: &Function, pointer: Value, size: Option<u64>, tags: Attachments) -> Location {
-        Location { pointer: Decomposed::new(m, f, pointer), size, tags }
+        let mut pointer = Decomposed::new(m, f, pointer);
+        for _ in 0..BARRIER_LIMIT {
+            let Some(inner) = behind_barrier(m, f, pointer.base) else { break };
+            pointer.rebase(Decomposed::new(m, f, inner));
+        }
+        Location { pointer, size, tags }
     }
 
     /// Of a load or a store.
@@ -131,6 +139,16 @@ fn returns_only_escaped(m: &Module, f: &Function, base: Value) -> bool {
     })
 }
 
+/// Whether `chosen` goes through a `select` of which each arm has the base of `other`, and an offset that misses it.
+fn arms_miss(m: &Module, f: &Function, chosen: &Location, other: &Location) -> bool {
+    let Some(choice) = f.as_select(chosen.pointer.base) else { return false };
+    [choice.if_true, choice.if_false].into_iter().all(|arm| {
+        let mut location = chosen.clone();
+        location.pointer.rebase(Decomposed::new(m, f, arm));
+        location.pointer.base == other.pointer.base && offsets::overlap(m, f, &location, other) == Some(false)
+    })
+}
+
 fn may_be_errno(m: &Module, f: &Function, location: &Location) -> bool {
     const INT_BYTES: u64 = 4;
     location.size.is_none_or(|size| size <= INT_BYTES) && !is_local_object(m, f, location.pointer.base)
@@ -185,14 +203,21 @@ impl AliasAnalysis {
         places.as_ref().is_some_and(|places| places.iter().all(is_later))
     }
 
-    /// What a phi or a `select` of pointers may be computed from. `None` for any other value, or if that is too much.
+    /// Whether the object at `base` escapes only in pointers that cannot write to it. Its escapes must be known by now.
+    fn is_only_lent(&self, m: &Module, f: &Function, base: Value) -> bool {
+        let Some(Some(places)) = self.escapes.get(&base) else { return false };
+        base.as_inst().is_none_or(|inst| f.opcode(inst) == Opcode::Alloca)
+            && places.iter().all(|&place| f.is_live(place) && capture::only_lends(m, f, place))
+    }
+
+    /// What a phi, a `select` or a cast of pointers may be computed from. `None` for any other value, or if that is too much.
     fn roots(&mut self, m: &Module, f: &Function, base: Value) -> Option<SmallVec<[Value; 4]>> {
         let choices = |value: Value| {
             let inst = value.as_inst()?;
             match f.opcode(inst) {
                 Opcode::Phi => Some(f.operands(inst).iter().step_by(2)),
                 Opcode::Select => Some(f.operands(inst)[1..].iter().step_by(1)),
-                _ => None,
+                _ => same_object(m, f, inst).map(|index| f.operands(inst)[index..=index].iter().step_by(1)),
             }
         };
         choices(base).map(drop)?;
@@ -235,6 +260,9 @@ impl AliasAnalysis {
         }
         let ours = ours.as_deref().unwrap_or(slice::from_ref(&first.base));
         let theirs = theirs.as_deref().unwrap_or(slice::from_ref(&second.base));
+        if *ours == *theirs && [(a, b), (b, a)].iter().any(|(chosen, other)| arms_miss(m, f, chosen, other)) {
+            return false;
+        }
         let mut are_apart =
             |one, other| self.are_apart(m, f, Reach { base: one, ..first }, Reach { base: other, ..second });
         !ours.iter().all(|&one| theirs.iter().all(|&other| are_apart(one, other)))
@@ -278,9 +306,33 @@ impl AliasAnalysis {
                 }
             }
             Opcode::Call | Opcode::Invoke => self.call_access(m, f, inst, location),
+            Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Fence => {
+                self.atomic_access(m, f, inst, location)
+            }
             _ => memory_access(m, f, inst),
         };
         if is_constant_memory(m, f, location.pointer.base) { access - Access::WRITE } else { access }
+    }
+
+    /// An atomic orders the accesses to whatever other threads can reach.
+    fn atomic_access(&mut self, m: &Module, f: &Function, inst: Inst, location: &Location) -> Access {
+        let operation = f.operation(inst);
+        let synchronizes = operation.ordering() > AtomicOrdering::Monotonic
+            || (operation.opcode == Opcode::CmpXchg && operation.failure_ordering() > AtomicOrdering::Monotonic);
+        // What escapes later, or is returned, may be published on the strength of this very ordering.
+        let base = location.pointer.base;
+        if synchronizes && !(f.defined_by(base, Opcode::Alloca).is_some() && self.is_private(m, f, base)) {
+            return Access::READ_WRITE;
+        }
+        let accessed = match operation.opcode {
+            Opcode::Fence => return Access::empty(),
+            Opcode::Load | Opcode::Store => Location::of_access(m, f, inst),
+            _ => {
+                let size = m.store_size(f.type_of(m, f.operand(inst, 1)));
+                Location::new(m, f, f.operand(inst, 0), size, Attachments::NONE)
+            }
+        };
+        if self.may_alias(m, f, &accessed, location) { Access::READ_WRITE } else { Access::empty() }
     }
 
     fn call_access(&mut self, m: &Module, f: &Function, inst: Inst, location: &Location) -> Access {
@@ -316,13 +368,21 @@ impl AliasAnalysis {
         {
             access = Access::empty();
         }
-        let size = MemoryTransfer::of(m, f, inst).and_then(|transfer| m.as_u64(transfer.len));
+        if access.contains(Access::WRITE) && self.is_only_lent(m, f, location.pointer.base) {
+            access -= Access::WRITE;
+        }
+        let size = call.intrinsic.and_then(|_| crate::extent::most_bytes(m, f, inst));
+        // `invariant.start` only fixes what the memory holds.
+        let through_args = match call.intrinsic {
+            Some(Intrinsic::InvariantStart) => Access::READ,
+            _ => effects.get(MemoryKind::Argument),
+        };
         for (index, &arg) in call.args.iter().enumerate() {
             let ty = f.type_of(m, arg);
-            if !m.scalar_type(ty).is_ptr() {
+            if !m.scalar_type(ty).is_ptr() || (arg.is_zero() && !crate::pointer::null_is_valid(m, f, ty)) {
                 continue;
             }
-            let through_arg = effects.get(MemoryKind::Argument) & call.param_access(index);
+            let through_arg = through_args & call.param_access(index);
             if !access.contains(through_arg)
                 && (ty.is_vector()
                     || self.may_alias(m, f, &Location::new(m, f, arg, size, Attachments::NONE), location))

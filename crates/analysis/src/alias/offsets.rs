@@ -1,6 +1,6 @@
 //! How far apart two pointers with one base are.
 
-use inbounds_ir::{Flags, Function, Module, Opcode, Value};
+use inbounds_ir::{Flags, Function, Inst, Module, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::Location;
@@ -25,6 +25,11 @@ pub fn expand_index(m: &Module, f: &Function, (mut index, mut scale): (Value, i6
         match (operation.opcode, amount) {
             (Opcode::SExt, _) => {}
             (Opcode::ZExt, _) if operation.flags.contains(Flags::NNEG) => {}
+            (Opcode::ZExt, _) if let Some((sibling, amount)) = widened_sum(m, f, inst) => {
+                constant = constant.wrapping_add(scale.wrapping_mul(amount));
+                index = sibling.into();
+                continue;
+            }
             (Opcode::Add, Some(amount)) if is_exact => constant = constant.wrapping_add(scale.wrapping_mul(amount)),
             (Opcode::Or, Some(amount)) if operation.flags.contains(Flags::DISJOINT) => {
                 constant = constant.wrapping_add(scale.wrapping_mul(amount))
@@ -39,6 +44,16 @@ pub fn expand_index(m: &Module, f: &Function, (mut index, mut scale): (Value, i6
         Some(number) => (index, 0, constant.wrapping_add(scale.wrapping_mul(number))),
         None => (index, scale, constant),
     }
+}
+
+/// An existing `zext x` and `C`, if `wide` is `zext (add nuw x, C)`.
+fn widened_sum(m: &Module, f: &Function, wide: Inst) -> Option<(Inst, i64)> {
+    const USER_LIMIT: usize = 6;
+    let sum =
+        f.defined_by(f.operand(wide, 0), Opcode::Add).filter(|&sum| f.operation(sum).flags.contains(Flags::NUW))?;
+    let amount = i64::try_from(m.as_u64(f.operand(sum, 1))?).ok()?;
+    let sibling = f.users(f.operand(sum, 0)).take(USER_LIMIT).find(|&user| f.operation(user) == f.operation(wide))?;
+    Some((sibling, amount))
 }
 
 /// `to - from` as a constant and the terms that do not cancel.
@@ -83,7 +98,23 @@ pub fn overlap(m: &Module, f: &Function, a: &Location, b: &Location) -> Option<b
     if terms.is_empty() || !may_overlap {
         return Some(may_overlap);
     }
-    (lies_below(m, f, a, b) || lies_below(m, f, b, a)).then_some(false)
+    [(a, b), (b, a)]
+        .iter()
+        .any(|(low, high)| lies_below(m, f, low, high) || stays_below(m, f, low, high))
+        .then_some(false)
+}
+
+/// Whether `high` is at a fixed offset that the one index of `low` is too small to reach.
+fn stays_below(m: &Module, f: &Function, low: &Location, high: &Location) -> bool {
+    let (&[(index, scale @ 1..)], []) = (&low.pointer.terms[..], &high.pointer.terms[..]) else { return false };
+    let gap = i128::from(high.pointer.offset) - i128::from(low.pointer.offset);
+    let Some((low_size, high_size)) = low.size.zip(high.size) else { return false };
+    // All of it lies within half the address space, so nothing wraps.
+    gap > 0
+        && (gap + i128::from(high_size)) >> (low.pointer.width.min(64) - 1) == 0
+        && Query::new(m, f).range(index).is_some_and(|range| {
+            range.smin >= 0 && range.smax.saturating_mul(scale.into()) <= gap - i128::from(low_size)
+        })
 }
 
 /// Whether `low` is at a fixed offset and ends before `high`, whose indices only move it up.

@@ -4,6 +4,7 @@ mod address;
 mod by_name;
 mod cast;
 mod compare;
+mod constrained;
 mod elementary;
 mod float;
 mod int;
@@ -11,6 +12,7 @@ mod intrinsic;
 mod memory;
 mod structure;
 
+pub use constrained::constrained;
 pub(crate) use elementary::elementary;
 pub use float::float_binary;
 use inbounds_ir::{Module, Opcode, Operation, Type, Value};

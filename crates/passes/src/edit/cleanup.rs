@@ -1,7 +1,7 @@
 //! Erasing what is no longer needed, and keeping only the flags and metadata that still hold.
 
 use inbounds_analysis::effects::is_dead;
-use inbounds_ir::{AttrKind, AttrSet, CallSig, Function, Inst, Module, Sym, Value};
+use inbounds_ir::{AttrKind, AttrSet, CallSig, Function, Inst, Module, Opcode, Sym, Value};
 use smallvec::SmallVec;
 
 /// Erases `value` if it is a dead instruction, then whatever that leaves dead. Returns how many went.
@@ -55,6 +55,9 @@ pub fn twin_phi(f: &Function, phi: Inst, others: impl Iterator<Item = Inst>) -> 
 /// Prepares `kept`, which has run by then, to stand for `dropped` too.
 pub fn intersect_annotations(m: &Module, f: &mut Function, kept: Inst, dropped: Inst) {
     f.set_flags(kept, f.operation(kept).flags & f.operation(dropped).flags);
+    if f.opcode(kept) == Opcode::Call && f.opcode(dropped) == Opcode::Call {
+        super::attributes::intersect(m, f, kept, dropped);
+    }
     let own = f.attachments(kept);
     let other = f.attachments(dropped);
     // With `!noundef`, a breach would have been undefined behaviour before `dropped` is reached.
@@ -131,7 +134,7 @@ pub fn erase_unreachable_blocks(m: &Module, f: &mut Function, blocks: &[inbounds
 
 /// For a function that gets a stack slot which callees may touch: `tail` promises that they touch none.
 pub fn clear_tail_marks(f: &mut Function) {
-    use inbounds_ir::{Opcode, TailKind};
+    use inbounds_ir::TailKind;
     let is_marked = |&inst: &Inst| f.opcode(inst) == Opcode::Call && f.operation(inst).tail() == TailKind::Tail;
     for call in f.insts_by_id().filter(is_marked).collect::<Vec<_>>() {
         f.set_operation(call, f.operation(call).with_tail(TailKind::None));

@@ -1,5 +1,6 @@
 //! Edits that several passes share.
 
+pub mod attributes;
 pub mod branches;
 mod builder;
 pub mod cleanup;

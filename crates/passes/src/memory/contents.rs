@@ -2,7 +2,7 @@
 
 use inbounds_analysis::alias::{Location, distance, is_constant_memory};
 use inbounds_analysis::allocation::Allocation;
-use inbounds_analysis::effects::MemoryTransfer;
+use inbounds_analysis::effects::{MemoryTransfer, only_releases};
 use inbounds_analysis::fold;
 use inbounds_analysis::memory_ssa::{MemorySsa, Version};
 use inbounds_analysis::pointer::{Decomposed, strip_constant_offset};
@@ -38,6 +38,8 @@ pub struct Search<'a> {
     pub dom: &'a DomTree,
     pub memory: MemorySsa,
     pub joins: Vec<Join>,
+    /// The last write that ended a walk of the latest search.
+    pub obstacle: Option<Inst>,
     /// How many accesses and edges, and how many joins or edges into one, a search may look at.
     limits: (usize, usize),
     steps: usize,
@@ -56,6 +58,7 @@ impl<'a> Search<'a> {
             dom,
             memory,
             joins,
+            obstacle: None,
             limits,
             steps: 0,
             ty: Type::VOID,
@@ -70,6 +73,7 @@ impl<'a> Search<'a> {
     pub fn run(&mut self, f: &Function, access: Inst, location: Location) -> Content {
         let m = self.m;
         self.joins.clear();
+        self.obstacle = None;
         self.steps = self.limits.0;
         self.ty = f.type_of(m, f.accessed_value(access));
         self.store = f.defined_by(access.into(), Opcode::Store);
@@ -125,7 +129,11 @@ impl<'a> Search<'a> {
                 Version::After(inst) => {
                     if let Some(content) = f.is_live(inst).then(|| self.told_by(f, inst, &location)).flatten() {
                         return content;
-                    } else if !self.never_changes && self.memory.touches(m, f, inst, &location, Access::WRITE) {
+                    } else if !self.never_changes
+                        && !only_releases(f.operation(inst))
+                        && self.memory.touches(m, f, inst, &location, Access::WRITE)
+                    {
+                        self.obstacle = Some(inst);
                         break;
                     }
                     version = self.memory.before(inst);
@@ -182,7 +190,7 @@ impl<'a> Search<'a> {
             Some(phi) => Some(f.incoming_value(phi, above)),
             None => self.is_available_in(f, value, block).then_some(value),
         };
-        let mut pointer = Decomposed::new(m, f, incoming(old.base)?);
+        let mut pointer = Location::new(m, f, incoming(old.base)?, None, location.tags).pointer;
         pointer.offset = pointer.offset.wrapping_add(old.offset);
         pointer.flags = Default::default();
         for &term in &old.terms {
@@ -206,7 +214,9 @@ impl<'a> Search<'a> {
             (offset.checked_add(wanted.size?)? <= size).then_some(offset)
         };
         if let Some(own) = self.memory.location(m, f, inst) {
-            if own.pointer.base != wanted.pointer.base || (self.is_atomic && f.operation(inst).is_simple()) {
+            if own.pointer.base != wanted.pointer.base
+                || (self.is_atomic && self.store.is_none() && f.operation(inst).is_simple())
+            {
                 return None;
             }
             let type_tag = |access| f.attachment(m, access, Sym::TBAA);
@@ -234,6 +244,15 @@ impl<'a> Search<'a> {
                 !whole.is_vector() || (offset % lane == 0 && wanted.size? % lane == 0) || own.size == wanted.size;
             return (is_plain(m, whole) && is_plain(m, ty) && fits && !loses_parts)
                 .then_some(Content::Accessed(inst, offset));
+        }
+        // A volatile or ordered access tells a plain load that follows what it would read.
+        if matches!(f.opcode(inst), Opcode::Load | Opcode::Store) {
+            let is_usable = self.store.is_none()
+                && f.accessed_type(m, inst) == ty
+                && (!self.is_atomic || f.operation(inst).ordering() != inbounds_ir::AtomicOrdering::NotAtomic);
+            let is_same =
+                is_usable && distance(m, f, &Location::of_access(m, f, inst).pointer, &wanted.pointer) == Some(0);
+            return is_same.then_some(Content::Accessed(inst, 0));
         }
         let base = wanted.pointer.base;
         if base == inst {

@@ -15,6 +15,8 @@ use inbounds_analysis::Query;
 use inbounds_analysis::alias::{Location, PointerUses, distance, is_local_object};
 use inbounds_analysis::allocation::{Allocation, freed_pointer};
 use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_hint, may_unwind, will_return};
+use inbounds_analysis::extent::{Extent, MaskedAccess, most_bytes};
+use inbounds_analysis::intrinsics::rare_stem;
 use inbounds_analysis::loops::must_progress;
 use inbounds_analysis::memory_ssa::{MemorySsa, Version};
 use inbounds_analysis::pointer::{Decomposed, object_size};
@@ -26,6 +28,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::contents::{Content, Search};
+use super::zeroing::zero_on_allocation;
 use crate::context::PassContext;
 use crate::edit::Build;
 use crate::edit::Builder;
@@ -42,26 +45,29 @@ const TRIM_ALIGN: u64 = 16;
 
 /// An instruction whose only effect is to write one location.
 struct Write {
+    inst: Inst,
     location: Location,
-    len: Option<Value>,
-    is_atomic: bool,
+    /// For a block transfer, which writes all of its location.
+    extent: Option<Extent>,
+    /// It may leave some bytes of its location as they are.
+    is_partial: bool,
 }
 
 impl Write {
     fn of(m: &Module, f: &Function, memory: &mut MemorySsa, inst: Inst) -> Option<Write> {
         if f.opcode(inst) == Opcode::Store {
             let location = memory.location(m, f, inst)?.clone();
-            return Some(Write { location, len: None, is_atomic: !f.operation(inst).is_simple() });
+            return Some(Write { inst, location, extent: None, is_partial: false });
         } else if f.opcode(inst) != Opcode::Call {
             return None;
         }
-        let (pointer, len) = match MemoryTransfer::of(m, f, inst) {
-            Some(transfer) if transfer.is_volatile => return None,
-            Some(transfer) => (transfer.destination, Some(transfer.len)),
-            None => (only_written_argument(m, f, inst)?, None),
-        };
-        let location = Location::new(m, f, pointer, len.and_then(|len| m.as_u64(len)), f.attachments(inst));
-        Some(Write { location, len, is_atomic: false })
+        if MemoryTransfer::of(m, f, inst).is_some_and(|transfer| transfer.is_volatile) {
+            return None;
+        }
+        let extent = Extent::of_block(m, f, inst);
+        let pointer = if extent.is_some() { f.call_arg(inst, 0) } else { only_written_argument(m, f, inst)? };
+        let location = Location::new(m, f, pointer, most_bytes(m, f, inst), f.attachments(inst));
+        Some(Write { inst, location, extent, is_partial: extent.is_none() })
     }
 }
 
@@ -72,6 +78,8 @@ fn only_written_argument(m: &Module, f: &Function, inst: Inst) -> Option<Value> 
     if elsewhere.writes()
         || f.is_used(inst)
         || is_hint(m, f, inst)
+        || matches!(call.intrinsic, Some(Intrinsic::InvariantStart | Intrinsic::InvariantEnd))
+        || rare_stem(m, f, inst) == Some("experimental.memset.pattern")
         || !call.sig.bundles.is_empty()
         || f.is_must_tail(inst)
     {
@@ -122,9 +130,20 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
     let search = Search::new(m, &dom, memory, SEARCH_LIMITS);
     let steps = if is_quick { QUICK_STEPS } else { STEPS };
     let mut pass = Eliminator { m, search, lifespans: FxHashMap::default(), steps };
+    let mut erased = 0;
+    if !is_quick {
+        for &inst in &writes {
+            let Some(write) = f.is_live(inst).then(|| Write::of(m, f, &mut pass.search.memory, inst)).flatten() else {
+                continue;
+            };
+            if pass.merge_upwards(f, inst, &write).is_some() {
+                erase_with_operands(m, f, inst);
+                erased += 1;
+            }
+        }
+    }
     // The places that are written further down. Only there can a store to a lasting object be overwritten.
     let mut written_below = rustc_hash::FxHashSet::default();
-    let mut erased = 0;
     let mut trimmed = 0;
     for &inst in writes.iter().rev() {
         let Some(write) = f.is_live(inst).then(|| Write::of(m, f, &mut pass.search.memory, inst)).flatten() else {
@@ -151,7 +170,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
             continue;
         };
         if pass.changes_nothing(f, inst, &write, options.effort)
-            || (!is_quick && pass.merge_upwards(f, inst, &write).is_some())
+            || zero_on_allocation(m, f, &mut pass.search.memory, inst).is_some()
         {
             erase_with_operands(m, f, inst);
             erased += 1;
@@ -162,28 +181,52 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &EffortOptions) {
 }
 
 /// The bytes of `location` that a call writes before it reads them, by its `initializes` attribute.
-fn initialized_by(m: &Module, f: &Function, inst: Inst, location: &Location, lifespan: Lifespan) -> Option<Bytes> {
-    let call = f.as_call(m, inst).filter(|call| call.intrinsic.is_none() && location.size.is_some())?;
+fn initialized_by(
+    m: &Module,
+    f: &Function,
+    memory: &mut MemorySsa,
+    inst: Inst,
+    location: &Location,
+    lifespan: Lifespan,
+) -> Option<Bytes> {
+    let size = location.size?;
+    let call = f.as_call(m, inst).filter(|call| call.intrinsic.is_none() && call.sig.bundles.is_empty())?;
     let initializes = |index: usize| call.param_attrs(index).into_iter().find_map(|set| set.get(AttrKind::Initializes));
-    let index = (0..call.args.len()).find(|&index| initializes(index).is_some())?;
-    let Attr::Ranges(ranges) = initializes(index)? else { return None };
-    // The attribute is about one pointer, so the callee must have no other way to the object.
-    let is_only_pointer =
-        (0..call.args.len()).all(|other| other == index || !m.scalar_type(f.type_of(m, call.args[other])).is_ptr());
-    let is_hidden = lifespan.is_private || !call.memory().with(MemoryKind::Argument, Access::empty()).reads();
-    let is_kept = call.has(AttrKind::NoUnwind) || (lifespan.ends_at_unwinding && f.opcode(inst) == Opcode::Call);
-    if !is_only_pointer || !is_hidden || !is_kept || call.param_has(index, AttrKind::ByVal) {
+    let first = (0..call.args.len()).find(|&index| initializes(index).is_some())?;
+    // The attribute is about one pointer, so each way that the callee has to the object must have it.
+    let is_hidden = lifespan.is_private
+        || !call.memory().with(MemoryKind::Argument, Access::empty()).reads()
+        || memory.aliases.is_private_at(m, f, location.pointer.base, Some(inst));
+    let is_dead_on_unwind = call.param_has(first, AttrKind::DeadOnUnwind)
+        && distance(m, f, &location.pointer, &Decomposed::new(m, f, call.args[first])).is_some();
+    let is_kept = call.has(AttrKind::NoUnwind)
+        || is_dead_on_unwind
+        || (lifespan.ends_at_unwinding && f.opcode(inst) == Opcode::Call);
+    if !is_hidden || !is_kept {
         return None;
     }
-    let start = distance(m, f, &location.pointer, &Decomposed::new(m, f, call.args[index]))?;
-    let from_start = |offset: i64| start.saturating_add(offset).max(0) as u64;
-    Some(ranges.iter().map(|range| from_start(range.0)..from_start(range.1)).collect())
-}
-
-/// Whether an instruction may trap, never return, or be what lets a loop go on for ever.
-fn may_stall(m: &Module, f: &Function, inst: Inst) -> bool {
-    let is_atomic = !f.opcode(inst).is_call_like() && f.operation(inst).ordering() > AtomicOrdering::Unordered;
-    is_atomic || !will_return(m, f, inst)
+    let mut shared: Option<Bytes> = None;
+    for (index, &arg) in call.args.iter().enumerate() {
+        let ty = f.type_of(m, arg);
+        if !m.scalar_type(ty).is_ptr() {
+            continue;
+        }
+        let reach = Location::new(m, f, arg, None, Default::default());
+        if ty.is_ptr() && !memory.aliases.may_alias(m, f, &reach, location) {
+            continue;
+        }
+        if call.param_has(index, AttrKind::ByVal) {
+            return None;
+        }
+        let Attr::Ranges(ranges) = initializes(index)? else { return None };
+        let start = distance(m, f, &location.pointer, &reach.pointer)?;
+        let from_start = |offset: i64| start.saturating_add(offset).max(0) as u64;
+        let mut left = Bytes::from_elem(0..size, 1);
+        ranges.iter().for_each(|range| subtract(&mut left, from_start(range.0)..from_start(range.1)));
+        let shared = shared.get_or_insert_with(|| Bytes::from_elem(0..size, 1));
+        left.into_iter().for_each(|range| subtract(shared, range));
+    }
+    shared
 }
 
 fn subtract(bytes: &mut Bytes, gone: Range<u64>) {
@@ -199,6 +242,7 @@ impl Eliminator<'_> {
         let has = |kind| attrs.is_some_and(|attrs| attrs.has(kind));
         *self.lifespans.entry(base).or_insert_with(|| {
             let is_slot = f.defined_by(base, Opcode::Alloca).is_some() || has(AttrKind::ByVal);
+
             let is_own = is_slot || base.as_inst().is_some_and(|call| Allocation::of(m, f, call).is_some());
             let uses = is_own.then(|| PointerUses::of(m, f, base)).filter(|uses| !uses.escapes);
             let is_kept_in = uses.is_some_and(|uses| !uses.returned);
@@ -269,7 +313,9 @@ impl Eliminator<'_> {
                 next += 1;
                 // In another iteration of a loop, equal values mean equal addresses and lengths only if they are from outside.
                 let is_outside = |part| dom.is_available_in(f, part, current.0);
-                if dom.dominates(current.0, home) && !location.parts().chain(write.len).all(is_outside) {
+                if dom.dominates(current.0, home)
+                    && !location.parts().chain(write.extent.map(|extent| extent.count)).all(is_outside)
+                {
                     return false;
                 }
                 match scan(self, &location, f.first_inst(current.0), &mut current.1) {
@@ -287,6 +333,14 @@ impl Eliminator<'_> {
         let memory = &mut self.search.memory;
         memory.may_resume()
             || !(lifespan.is_private || memory.aliases.is_private_at(self.m, f, location.pointer.base, Some(at)))
+    }
+
+    /// Whether an instruction may trap, never return, or be what lets a loop go on for ever.
+    fn may_stall(&self, f: &Function, inst: Inst) -> bool {
+        let is_atomic = !f.opcode(inst).is_call_like() && f.operation(inst).ordering() > AtomicOrdering::Unordered;
+        let may_repeat =
+            || self.search.memory.aliases.sequence().is_none_or(|order| order.may_repeat(f.block_of(inst)));
+        (is_atomic && may_repeat()) || !will_return(self.m, f, inst)
     }
 
     /// Whether the loop that a latch closes cannot go round for ever without an effect.
@@ -321,13 +375,23 @@ impl Eliminator<'_> {
             }
             _ => {}
         }
+        if f.opcode(later) == Opcode::Store && f.operation(later).ordering() > AtomicOrdering::Unordered {
+            let other = Location::of_access(m, f, later);
+            let is_covered = location.size.is_some()
+                && location.size == other.size
+                && distance(m, f, &location.pointer, &other.pointer) == Some(0);
+            if is_covered && !f.operation(later).is_volatile() {
+                return Fate::Dead;
+            }
+        }
         // What counts is who knows the object as `later` starts.
-        if may_stall(m, f, later) && self.may_be_watched(f, location, lifespan, f.previous_inst(later).unwrap_or(later))
+        if self.may_stall(f, later)
+            && self.may_be_watched(f, location, lifespan, f.previous_inst(later).unwrap_or(later))
         {
             return Fate::MayBeRead;
         }
         let memory = &mut self.search.memory;
-        if let Some(gone) = initialized_by(m, f, later, location, lifespan) {
+        if let Some(gone) = initialized_by(m, f, memory, later, location, lifespan) {
             gone.into_iter().for_each(|range| subtract(bytes, range));
             if bytes.is_empty() {
                 return Fate::Dead;
@@ -342,12 +406,19 @@ impl Eliminator<'_> {
         else {
             return Fate::Open;
         };
-        if other.location.pointer.base != base || (write.is_atomic && !other.is_atomic) {
+        if other.location.pointer.base != base {
             return Fate::Open;
         }
         let start = distance(m, f, &location.pointer, &other.location.pointer);
+        if other.is_partial {
+            let masks = MaskedAccess::of(m, f, later).zip(MaskedAccess::of(m, f, write.inst));
+            // In one block, a mask is the same value at both stores.
+            let is_below = f.block_of(later) == f.block_of(write.inst) && f.comes_before(write.inst, later);
+            let is_covered = start == Some(0) && is_below && masks.is_some_and(|(new, old)| new.covers(m, f, &old));
+            return if is_covered { Fate::Dead } else { Fate::Open };
+        }
         let covers_object = other.location.size.is_some() && other.location.size == object_size(m, f, base);
-        if covers_object || (start == Some(0) && write.len.is_some() && write.len == other.len) {
+        if covers_object || (start == Some(0) && write.extent.is_some() && write.extent == other.extent) {
             return Fate::Dead;
         } else if location.size.is_some()
             && let Some((start, size)) = start.zip(other.location.size)
@@ -361,9 +432,10 @@ impl Eliminator<'_> {
     fn merge_upwards(&mut self, f: &mut Function, store: Inst, write: &Write) -> Option<()> {
         let m = self.m;
         let memory = &mut self.search.memory;
-        let part = m
-            .as_int(f.stored_value(store))
-            .filter(|part| f.opcode(store) == Opcode::Store && part.width() % 8 == 0 && !write.is_atomic)?;
+        if f.opcode(store) != Opcode::Store || !f.operation(store).is_simple() {
+            return None;
+        }
+        let part = m.as_int(f.stored_value(store)).filter(|part| part.width() % 8 == 0)?;
         let moved = Location { tags: Default::default(), ..write.location.clone() };
         let is_barrier =
             |&inst: &Inst| !always_continues(m, f, inst) || memory.touches(m, f, inst, &moved, Access::READ_WRITE);
@@ -376,6 +448,9 @@ impl Eliminator<'_> {
         let offset = u32::try_from(distance(m, f, &memory.location(m, f, wide)?.pointer, &write.location.pointer)?)
             .ok()?
             .checked_mul(8)?;
+        if whole.width() == part.width() {
+            return None;
+        }
         let above = whole.width().checked_sub(offset.checked_add(part.width())?)?;
         let place = |bits: Int| bits.zext_or_trunc(whole.width()).shl(if m.layout.big_endian { above } else { offset });
         let merged = whole.and(&place(Int::all_ones(part.width())).not()).or(&place(part));

@@ -5,7 +5,7 @@ use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::Location;
 use inbounds_analysis::allocation::Allocation;
-use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_sanitized, is_speculatable};
+use inbounds_analysis::effects::{MemoryTransfer, always_continues, is_sanitized, is_speculatable, may_write};
 use inbounds_analysis::memory_ssa::MemorySsa;
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{Block, Function, Inst, Module, Opcode, Sym, Type, Value};
@@ -14,11 +14,12 @@ use smallvec::SmallVec;
 
 use super::contents::{Content, Search, filling, part_of};
 use crate::context::PassContext;
-use crate::edit::Builder;
 use crate::edit::branches::split_edge;
 use crate::edit::cleanup::{
     drop_ub_implying_annotations, erase_with_operands, intersect_annotations, may_add_poison, twin_phi,
 };
+use crate::edit::debug_info::describe_location;
+use crate::edit::{Build, Builder};
 
 /// How many accesses, and how many joins, the search for one load looks at.
 const LIMITS: (usize, usize) = (400, 48);
@@ -35,6 +36,7 @@ struct Eliminator<'a> {
     /// For the current load and the replaced ones, the loads with metadata that their values come from.
     sources: FxHashMap<Inst, SmallVec<[Inst; 2]>>,
     moves_loads: bool,
+    has_next_round: bool,
     moved: usize,
 }
 
@@ -56,8 +58,14 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext, effort: Effort, partly_
     let mut census = effort.is_quick().then(|| Census::new(m, f, &mut memory, &accesses));
     let moves_loads = partly_known == PartlyKnown::Moves && !is_sanitized(m, f);
     let search = Search::new(m, &dom, memory, if effort.is_quick() { QUICK_LIMITS } else { LIMITS });
-    let mut pass =
-        Eliminator { search, replaced: FxHashMap::default(), sources: FxHashMap::default(), moves_loads, moved: 0 };
+    let mut pass = Eliminator {
+        search,
+        replaced: FxHashMap::default(),
+        sources: FxHashMap::default(),
+        moves_loads,
+        has_next_round: !effort.is_quick(),
+        moved: 0,
+    };
     let mut doomed = Vec::new();
     for load in accesses {
         if f.opcode(load) != Opcode::Load || !f.is_used(load) {
@@ -69,11 +77,18 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext, effort: Effort, partly_
             location = pass.search.memory.refresh_location(m, f, load).clone();
             census.iter_mut().for_each(|census| census.add(load, &location));
         }
-        if census.as_ref().is_some_and(|census| !census.may_know(f, &pass.search, load, &location)) {
-            continue;
+        let mut found = None;
+        pass.search.obstacle = None;
+        if census.as_ref().is_none_or(|census| census.may_know(f, &pass.search, load, &location)) {
+            let content = pass.search.run(f, load, location);
+            found = pass.value_for(f, load, content);
         }
-        let content = pass.search.run(f, load, location);
-        if let Some(value) = pass.value_for(f, load, content) {
+        let obstacle = pass.search.obstacle;
+        found = found.or_else(|| pass.through_select(f, load));
+        if cx.state.log.remarks.is_some() {
+            remark(f, cx, load, found.ok_or(obstacle));
+        }
+        if let Some(value) = found {
             f.replace_uses(load, value);
             pass.replaced.insert(load, value);
             doomed.push(load);
@@ -85,6 +100,23 @@ pub fn eliminate(f: &mut Function, cx: &mut PassContext, effort: Effort, partly_
         if f.is_live(load) {
             erase_with_operands(m, f, load);
         }
+    }
+}
+
+/// `outcome` is the value that replaces the load, or else the write that was in the way, if one was.
+fn remark(f: &Function, cx: &mut PassContext, load: Inst, outcome: Result<Value, Option<Inst>>) {
+    let m = cx.m;
+    let ty = inbounds_text::type_to_string(m, f.result_type(load));
+    match outcome {
+        Ok(_) => cx.state.log.remark(m, f, load, true, format_args!("load of type {ty} eliminated")),
+        Err(Some(write)) => {
+            let what = f.opcode(write).name();
+            let place = f.location(write).and_then(|location| describe_location(m, location));
+            let place = place.map(|place| format!(" at {place}")).unwrap_or_default();
+            let message = format_args!("load of type {ty} not eliminated because it is clobbered by {what}{place}");
+            cx.state.log.remark(m, f, load, false, message);
+        }
+        Err(None) => {}
     }
 }
 
@@ -155,6 +187,32 @@ impl Eliminator<'_> {
             _ => return None,
         }
         Some(self.build_phis(f, load))
+    }
+
+    /// A load through a `select` of two places whose contents are known is a `select` of those.
+    fn through_select(&mut self, f: &mut Function, load: Inst) -> Option<Value> {
+        let m = self.search.m;
+        let choice = f.as_select(f.address(load))?;
+        let size = m.store_size(f.result_type(load));
+        let mut content_of = |pointer| {
+            let location = Location::new(m, f, pointer, size, f.attachments(load));
+            Some(self.search.run(f, load, location))
+                .filter(|found| !matches!(found, Content::Unknown | Content::Met(_)))
+        };
+        let contents = [content_of(choice.if_true)?, content_of(choice.if_false)?];
+        let [if_true, if_false] = contents.map(|content| self.build(f, load, content, load, &[]));
+        Some(Builder::before(m, f, load).select(choice.condition, if_true?, if_false?))
+    }
+
+    /// Whether the other way out of `above` starts by loading from `pointer` as `load` does.
+    fn loads_on_other_side(&self, f: &Function, load: Inst, pointer: Value, above: Block, block: Block) -> bool {
+        let m = self.search.m;
+        let Some(branch) = f.branch(above) else { return false };
+        let other = branch.target(branch.if_true != block);
+        let mut leading = f.insts(other).take(DISTANCE_LIMIT);
+        let is_twin = |inst: Inst| f.operation(inst) == f.operation(load) && f.address(inst) == pointer;
+        let end = leading.find(|&inst| is_twin(inst) || may_write(m, f, inst) || !always_continues(m, f, inst));
+        f.has_one_use(other) && end.is_some_and(is_twin)
     }
 
     /// Builds a phi for each join that the nearest one depends on, and keeps those that make a difference.
@@ -276,7 +334,12 @@ impl Eliminator<'_> {
         if (needs_block && !can_split) || !runs_with_join || !self.can_compute(f, pointer, block, ADDRESS_DEPTH) {
             return None;
         }
-        let home = if needs_block { split_edge(f, above, block) } else { above };
+        // A load that both ways out of a branch need goes above the branch, and the next round removes the other.
+        let is_shared = needs_block
+            && self.has_next_round
+            && self.search.is_available_in(f, pointer, block)
+            && self.loads_on_other_side(f, load, pointer, above, block);
+        let home = if needs_block && !is_shared { split_edge(f, above, block) } else { above };
         let at = f.terminator(home);
         let pointer = self.compute(f, pointer, block, at);
         let copy = f.insert(at, *f.operation(load), &[pointer]);
@@ -285,7 +348,7 @@ impl Eliminator<'_> {
         // A scope may begin below the join, and an access group belongs to one loop.
         let is_kept = |kind| !matches!(kind, Sym::ALIAS_SCOPE | Sym::NOALIAS | Sym::ACCESS_GROUP);
         f.set_attachments(copy, m.map_attachments(f.attachments(load), |kind, node| is_kept(kind).then_some(node)));
-        if !is_anticipated {
+        if !is_anticipated || is_shared {
             drop_ub_implying_annotations(m, f, copy);
         }
         self.search.memory.add_read_at_end(m, f, copy, above);

@@ -11,7 +11,7 @@
 //! different stores join, a phi chooses.
 
 use inbounds_analysis::Query;
-use inbounds_analysis::effects::{is_lifetime_marker, is_unordered};
+use inbounds_analysis::effects::is_lifetime_marker;
 use inbounds_analysis::pointer::is_static_alloca;
 use inbounds_ir::{Block, DebugRecord, DomTree, Function, Inst, Module, Opcode, Type};
 
@@ -55,7 +55,8 @@ pub fn promoted_type(m: &Module, f: &Function, alloca: Inst) -> Option<Type> {
             Opcode::Call if is_lifetime_marker(m, f, entry.user) => continue,
             _ => return None,
         };
-        if !is_unordered(operation) || *found.get_or_insert(ty) != ty {
+        // No other thread can reach the slot, so an atomic access of it orders nothing.
+        if operation.is_volatile() || *found.get_or_insert(ty) != ty {
             return None;
         }
     }

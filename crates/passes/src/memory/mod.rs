@@ -7,3 +7,4 @@ pub mod dead_stores;
 pub mod loads;
 pub mod mem2reg;
 pub mod sroa;
+mod zeroing;

@@ -4,28 +4,10 @@
 //! pow(x, 2.0)    =>    fmul x, x    ; if the call does not write errno
 //! ```
 
-use inbounds_ir::{Float, Inst, Intrinsic, Opcode, Value};
+use inbounds_ir::{Float, Inst, Opcode, Value};
 
 use crate::combine::Combiner;
 use crate::edit::Build;
-
-fn intrinsic_for(stem: &str) -> Option<Intrinsic> {
-    use Intrinsic::*;
-    Some(match stem {
-        "fabs" => FAbs,
-        "floor" => Floor,
-        "ceil" => Ceil,
-        "trunc" => Trunc,
-        "round" => Round,
-        "roundeven" => RoundEven,
-        "rint" => Rint,
-        "nearbyint" => NearbyInt,
-        "copysign" => CopySign,
-        "fmin" => MinNum,
-        "fmax" => MaxNum,
-        _ => return None,
-    })
-}
 
 impl Combiner<'_> {
     pub(super) fn math_call(&mut self, inst: Inst, stem: &str, args: &[Value]) -> Option<Value> {
@@ -33,7 +15,7 @@ impl Combiner<'_> {
             return self.power(inst, args[0], args[1]);
         }
         let operation = *self.f.operation(inst);
-        Some(self.intrinsic(intrinsic_for(stem)?, operation.flags, operation.ty, args))
+        Some(self.intrinsic(inbounds_analysis::exact_math_intrinsic(stem)?, operation.flags, operation.ty, args))
     }
 
     pub(in crate::combine) fn power(&mut self, inst: Inst, base: Value, exponent: Value) -> Option<Value> {

@@ -27,11 +27,36 @@ use crate::edit::cleanup::erase_if_dead;
 use crate::log::Log;
 use crate::scalar::simplify_cfg::fold_constant_branches;
 
+/// A value that began as undef may have led the solver astray. Once it is replaced, another round sees more.
+const ROUNDS: usize = 3;
+
 /// `sccp`
 pub fn within_function(f: &mut Function, cx: &mut PassContext) {
-    let (frames, _) = Solver::solve(cx.m, Scope::Function(f, &cx.dom(f)));
-    rewrite(cx.m, f, &frames[0], &mut cx.state.log);
-    fold_constant_branches(cx.m, f);
+    for _ in 0..ROUNDS {
+        let version = f.version();
+        let dom = cx.dom(f);
+        let (frames, ranges) = Solver::solve(cx.m, Scope::Function(f, &dom));
+        drop_idle_masks(cx.m, f, &frames[0], &ranges);
+        rewrite(cx.m, f, &frames[0], &mut cx.state.log);
+        fold_constant_branches(cx.m, f);
+        if f.version() == version {
+            break;
+        }
+    }
+}
+
+/// Removes each `and` that keeps all the bits which its operand can have.
+fn drop_idle_masks(m: &Module, f: &mut Function, frame: &Frame, ranges: &[Range]) {
+    for inst in f.insts_by_id().collect::<Vec<_>>() {
+        if let Some([value, mask]) = f.matching(inst.into(), Opcode::And)
+            && let Some(mask) = m.as_int(mask).and_then(|mask| mask.to_u128())
+            && let Some(State::Within(range, _)) = slot(f, value).map(|slot| frame.states[slot])
+            && ranges[range as usize].to_bits().unsigned_max() & !mask == 0
+            && value != inst
+        {
+            f.replace_and_erase(inst, value);
+        }
+    }
 }
 
 /// `ipsccp`

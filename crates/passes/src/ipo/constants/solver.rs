@@ -241,6 +241,13 @@ impl<'a> Solver<'a> {
     fn visit_terminator(&mut self, f: &Function, inst: Inst) {
         let block = f.block_of(inst);
         let tested = f.operands(inst).first().map_or(State::Any, |&operand| self.state(f, operand));
+        let tested = match self.scope {
+            Scope::Function(_, dom) if tested == State::Any && f.opcode(inst) == Opcode::CondBr => {
+                let truth = Query::new(self.m, f).with_dom(dom).at(inst).known_truth(f.tested_value(inst));
+                truth.map_or(tested, |holds| State::Constant(Value::bool(holds), false))
+            }
+            _ => tested,
+        };
         let only_target = match (f.opcode(inst), tested) {
             (Opcode::Ret, _) => return self.merge(f, Value::NONE, tested),
             (Opcode::CondBr | Opcode::Switch, State::Unreached) => return,
@@ -291,7 +298,12 @@ impl<'a> Solver<'a> {
         }
         let constant = |state: &State| if let State::Constant(constant, _) = state { Some(*constant) } else { None };
         let constants: Option<smallvec::SmallVec<[Value; 4]>> = states.iter().map(constant).collect();
-        if let Some(folded) = constants.and_then(|constants| fold::operation(m, operation, &constants)) {
+        let fold = |constants: &[Value]| {
+            let as_math = || inbounds_analysis::folded_math_of(m, f, inst, constants.get(1..=operation.arg_count())?);
+            fold::operation(m, operation, constants)
+                .or_else(|| if operation.opcode == Opcode::Call { as_math() } else { None })
+        };
+        if let Some(folded) = constants.and_then(|constants| fold(&constants)) {
             return self.state(f, folded);
         }
         if operation.opcode == Opcode::Select {
@@ -317,7 +329,10 @@ impl<'a> Solver<'a> {
         }
         let range = |index: usize| {
             let solved = self.range(states[index]);
-            let known = || query.range(f.operand(inst, index));
+            let known = || match query.dom {
+                Some(_) => Paths::new(query, PATH_BUDGET).range_at(f.operand(inst, index), inst),
+                None => query.range(f.operand(inst, index)),
+            };
             solved
                 .map(|solved| query.dom.and_then(|_| known()).map_or(solved, |known| solved.both(known)))
                 .or_else(known)

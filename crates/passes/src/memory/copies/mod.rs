@@ -33,6 +33,8 @@ use crate::pipeline::options;
 const STEPS: usize = 96;
 /// How often one copy may be traced further back.
 const CHAIN_LIMIT: usize = 8;
+/// How far above a copy a `memset` of its destination is looked for.
+const FILL_DISTANCE: usize = 8;
 
 struct Optimizer<'a> {
     m: &'a Module,
@@ -42,10 +44,12 @@ struct Optimizer<'a> {
     budget: usize,
 }
 
-/// A `memcpy` or a `memmove` that is not volatile.
+/// A `memcpy` or a `memmove` that is not volatile, or a store of what was just loaded.
 #[derive(Clone, Copy)]
 struct Copy {
     inst: Inst,
+    /// The load, or else `inst` itself.
+    reader: Inst,
     to: (Value, Align),
     from: (Value, Align),
     len: Value,
@@ -57,7 +61,18 @@ impl Copy {
         let call = f.as_call(m, inst).filter(|call| call.sig.bundles.is_empty())?;
         let [to, from] =
             [0, 1].map(|index| (call.args[index], call.param_attrs(index)[0].align().unwrap_or(Align::ONE)));
-        Some(Copy { inst, to, from, len: transfer.len })
+        Some(Copy { inst, reader: inst, to, from, len: transfer.len })
+    }
+
+    /// A store of a value that was loaded from a stack slot for it alone.
+    fn of_store(m: &Module, f: &Function, inst: Inst) -> Option<Copy> {
+        let store = f.as_store(inst)?;
+        let load = f.as_load(store.value).filter(|load| f.has_one_use(load.inst))?;
+        f.defined_by(load.pointer, Opcode::Alloca)?;
+        let [to, from] = [inst, load.inst].map(|access| (f.address(access), f.operation(access).align()));
+        let len = m.int(Type::I64, m.store_size(load.ty)? as i64);
+        let is_simple = f.operation(inst).is_simple() && f.operation(load.inst).is_simple();
+        is_simple.then_some(Copy { inst, reader: load.inst, to, from, len })
     }
 
     fn location(self, m: &Module, f: &Function, pointer: Value) -> Location {
@@ -67,7 +82,7 @@ impl Copy {
 
 options! {
     pub struct Options {
-        /// Turn the load and the store of an aggregate into a transfer
+        /// Treat a load and a store of its value as a transfer
         copies_aggregates: bool = true => "aggregates",
     }
 }
@@ -79,13 +94,15 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
         fills += fills::copy_aggregates(m, f);
     }
     cx.count("runs of stores turned into one transfer", fills);
-    if !f.insts_by_id().any(|inst| f.opcode(inst) == Opcode::Call && Copy::of(m, f, inst).is_some()) {
+    let is_moved_value = |f: &Function, inst| options.copies_aggregates && Copy::of_store(m, f, inst).is_some();
+    let is_copy = |inst| (f.opcode(inst) == Opcode::Call && Copy::of(m, f, inst).is_some()) || is_moved_value(f, inst);
+    if !f.insts_by_id().any(is_copy) {
         return;
     }
     let dom = cx.dom(f);
     let mut memory = MemorySsa::new(m, f, &dom);
     let mut calls = std::mem::take(&mut memory.accesses);
-    calls.retain(|&inst| f.opcode(inst).is_call_like());
+    calls.retain(|&inst| f.opcode(inst).is_call_like() || is_moved_value(f, inst));
     let mut pass = Optimizer { m, dom: &dom, memory, budget: 256 * f.inst_capacity() + (1 << 20) };
     let mut count = 0;
     for mut call in calls {
@@ -101,6 +118,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
 impl Optimizer<'_> {
     /// The instruction to look at next, if anything has changed.
     fn visit(&mut self, f: &mut Function, inst: Inst) -> Option<Inst> {
+        if let Some(copy) = Copy::of_store(self.m, f, inst) {
+            return self.visit_store(f, copy);
+        }
         let Some(copy) = Copy::of(self.m, f, inst) else { return self.bypass_for_arguments(f, inst) };
         if f.intrinsic(self.m, inst) == Some(Intrinsic::MemCpyInline) {
             return None;
@@ -110,6 +130,45 @@ impl Optimizer<'_> {
             .or_else(|| self.fill_from_constant(f, copy))
             .or_else(|| self.merge_slots(f, copy))
             .or_else(|| self.read_constant_in_place(f, copy))
+            .or_else(|| self.erase_covered_fill(f, copy))
+    }
+
+    fn visit_store(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
+        let m = self.m;
+        let is_adjacent = f.block_of(copy.reader) == f.block_of(copy.inst)
+            && self.memory.before(copy.inst) == Version::After(copy.reader);
+        if !is_adjacent || copy.to.0 == copy.from.0 {
+            return None;
+        }
+        let source = copy.location(m, f, copy.from.0);
+        match self.memory.clobber(m, f, self.memory.before(copy.reader), &source, STEPS) {
+            Version::After(writer) if f.is_live(writer) => self.write_in_place(f, writer, copy),
+            _ => None,
+        }
+        .or_else(|| self.merge_slots(f, copy))
+    }
+
+    /// Erases a `memset` just above the copy that the copy overwrites before anything can see it.
+    fn erase_covered_fill(&mut self, f: &mut Function, copy: Copy) -> Option<Inst> {
+        let m = self.m;
+        let fills_target = |&inst: &Inst| {
+            MemoryTransfer::of(m, f, inst).is_some_and(|set| {
+                let is_covered =
+                    set.len == copy.len || m.as_u64(set.len).is_some_and(|len| Some(len) <= m.as_u64(copy.len));
+                set.is_set() && !set.is_volatile && set.destination == copy.to.0 && is_covered
+            })
+        };
+        let set = f.insts_above(copy.inst).take(FILL_DISTANCE).find(fills_target)?;
+        let to = copy.location(m, f, copy.to.0);
+        let is_unseen = f.insts_below(set).take_while(|&inst| inst != copy.inst).chain([copy.inst]).all(|inst| {
+            inbounds_analysis::effects::always_continues(m, f, inst)
+                && !self.memory.touches(m, f, inst, &to, Access::READ)
+        });
+        if !is_unseen {
+            return None;
+        }
+        erase_with_operands(m, f, set);
+        Some(copy.inst)
     }
 
     fn erase(&mut self, f: &mut Function, inst: Inst) -> Option<Inst> {
@@ -155,7 +214,7 @@ impl Optimizer<'_> {
                     && f.intrinsic(self.m, inst) == Some(Intrinsic::LifetimeStart)
                     && f.call_args(inst)[0] == base
             }
-            Version::Phi(_) => false,
+            Version::Phi(_) => slots::is_never_written(self.m, f, base),
         }
     }
 
@@ -186,9 +245,22 @@ impl Optimizer<'_> {
             }
             match Copy::of(m, f, writer) {
                 Some(earlier) => self.copy_from_origin(f, earlier, offset, copy),
+                None if earlier.is_set() && self.is_filled_already(f, writer, copy) => self.erase(f, copy.inst),
                 None => earlier.is_set().then(|| self.fill(f, copy, earlier.source))?,
             }
         })
+    }
+
+    /// Whether the destination of the copy still holds what the `memset` wrote to its source too.
+    fn is_filled_already(&mut self, f: &Function, set: Inst, copy: Copy) -> bool {
+        let m = self.m;
+        let to = copy.location(m, f, copy.to.0);
+        let end = || {
+            let start = distance(m, f, &Decomposed::new(m, f, f.call_arg(set, 0)), &to.pointer)?;
+            u64::try_from(start).ok()?.checked_add(to.size?)
+        };
+        end().is_some_and(|end| Some(end) <= m.as_u64(f.call_arg(set, 2)))
+            && self.memory.is_untouched_between(m, f, (set, copy.inst), &to, Access::WRITE, STEPS)
     }
 
     fn fill(&mut self, f: &mut Function, copy: Copy, byte: Value) -> Option<Inst> {

@@ -62,14 +62,21 @@ impl SlotUses {
         Some(found)
     }
 
-    fn apart_from(&self, inst: Inst) -> impl Iterator<Item = (Inst, Access)> + Clone {
-        self.accesses.iter().copied().filter(move |access| access.0 != inst)
+    fn apart_from(&self, copy: Copy) -> impl Iterator<Item = (Inst, Access)> + Clone {
+        self.accesses.iter().copied().filter(move |access| access.0 != copy.inst && access.0 != copy.reader)
     }
+}
+
+/// Whether `object` is a stack slot that nothing ever writes.
+pub(super) fn is_never_written(m: &Module, f: &Function, object: Value) -> bool {
+    let uses = f.defined_by(object, Opcode::Alloca).and_then(|slot| SlotUses::of(m, f, slot, None));
+    uses.is_some_and(|uses| uses.accesses.iter().all(|access| !access.1.contains(Access::WRITE)))
 }
 
 /// What an access says about other accesses no longer holds once it goes to another object.
 pub fn drop_alias_tags(m: &Module, f: &mut Function, inst: Inst) {
-    let is_tag = |kind| matches!(kind, Sym::TBAA | Sym::TBAA_STRUCT | Sym::ALIAS_SCOPE | Sym::NOALIAS);
+    let is_tag =
+        |kind| matches!(kind, Sym::TBAA | Sym::TBAA_STRUCT | Sym::ALIAS_SCOPE | Sym::NOALIAS | Sym::INVARIANT_GROUP);
     f.set_attachments(inst, m.map_attachments(f.attachments(inst), |kind, node| (!is_tag(kind)).then_some(node)));
 }
 
@@ -92,7 +99,7 @@ impl Optimizer<'_> {
             return None;
         }
         let uses = SlotUses::of(m, f, slot, Some(writer))
-            .filter(|uses| uses.apart_from(copy.inst).all(|access| access.0 == writer))?;
+            .filter(|uses| uses.apart_from(copy).all(|access| access.0 == writer))?;
         let call = f.as_call(m, writer).filter(|call| call.args.contains(&copy.from.0))?;
         // In a later iteration of a loop, the slot must not still hold what the last one left.
         let whole = copy.location(m, f, copy.from.0);
@@ -137,7 +144,7 @@ impl Optimizer<'_> {
             let ends = |inst: Inst| {
                 f.opcode(inst) == Opcode::Ret || (is_lifetime_marker(m, f, inst) && f.call_args(inst)[0] == slot)
             };
-            let mut rest = f.insts_below(writer).take(STEPS).filter(|&inst| inst != copy.inst);
+            let mut rest = f.insts_below(writer).take(STEPS).filter(|&inst| inst != copy.inst && inst != copy.reader);
             let stop = rest.find(|&inst| ends(inst) || self.memory.touches(m, f, inst, &whole, Access::READ_WRITE));
             let is_passed =
                 call.args.iter().any(|&arg| inbounds_analysis::pointer::underlying_object(m, f, arg) == base);
@@ -177,13 +184,13 @@ impl Optimizer<'_> {
         let source = whole_slot(m, f, copy.from.0, copy.len)?;
         let target = whole_slot(m, f, copy.to.0, copy.len)?;
         let sequence = self.memory.aliases.sequence()?;
-        if f.result_type(source) != f.result_type(target) {
+        if source == target || f.result_type(source) != f.result_type(target) {
             return None;
         }
         let of_source = SlotUses::of(m, f, source, None)?;
         let of_target = SlotUses::of(m, f, target, None)?;
-        let early = of_source.apart_from(copy.inst);
-        let late = of_target.apart_from(copy.inst);
+        let early = of_source.apart_from(copy);
+        let late = of_target.apart_from(copy);
         let joined = |accesses: &mut dyn Iterator<Item = (Inst, Access)>| {
             accesses.fold(Access::empty(), |all, access| all | access.1)
         };
@@ -244,7 +251,7 @@ impl Optimizer<'_> {
                 && (f.opcode(inst) != Opcode::Call || f.operation(inst).tail() != TailKind::MustTail)
         };
         let fits = end <= dereferenceable_bytes(m, f, base) && self.can_align(f, copy.from, f.operation(slot).align());
-        if !fits || !uses.apart_from(copy.inst).all(only_reads) || f.type_of(m, copy.from.0) != f.result_type(slot) {
+        if !fits || !uses.apart_from(copy).all(only_reads) || f.type_of(m, copy.from.0) != f.result_type(slot) {
             return None;
         }
         uses.markers.iter().chain([&copy.inst]).for_each(|&inst| f.erase(inst));

@@ -88,7 +88,10 @@ fn is_safe_to_load(m: &Module, f: &Function, pointer: Value, load: Inst, at: Ins
     if is_sanitized(m, f) {
         return false;
     }
-    can_speculate_load(m, f, pointer, size, operation.align())
+    // A slot is as good in any address space that it can be cast to.
+    let uncast = f.matching(pointer, Opcode::AddrSpaceCast).map(|[source]| source);
+    let slot = uncast.filter(|&source| f.defined_by(underlying_object(m, f, source), Opcode::Alloca).is_some());
+    can_speculate_load(m, f, slot.unwrap_or(pointer), size, operation.align())
         || f.insts_above(at).take(LOAD_DISTANCE).take_while(cannot_free).any(covers)
         || f.matching(pointer, Opcode::Select).is_some_and(|[_, a, b]| {
             depth > 0 && [a, b].iter().all(|&arm| is_safe_to_load(m, f, arm, load, at, depth - 1))

@@ -13,13 +13,15 @@
 //! nothing can tell whether its parts lie side by side.
 
 mod merges;
+mod mirror;
 mod partition;
 mod prepare;
 mod rewrite;
 mod slices;
 
+use inbounds_analysis::Query;
 use inbounds_analysis::pointer::{alloca_size, is_static_alloca};
-use inbounds_ir::{Function, Inst, Module};
+use inbounds_ir::{Function, Inst, Module, Opcode};
 
 use self::slices::Obstacle;
 use super::mem2reg::{Promoter, promoted_type, static_allocas};
@@ -64,6 +66,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, _: &Options) {
         slots.len()
     };
     let mut promoted = promote_all(f, &mut splitter.declares, &|ty| !ty.is_aggregate());
+    let first_new = f.inst_capacity();
     for _ in 0..ROUND_LIMIT {
         let version = f.version();
         splitter.split_all(f);
@@ -72,8 +75,24 @@ pub fn run(f: &mut Function, cx: &mut PassContext, _: &Options) {
             break;
         }
     }
+    fold_conversions(m, f, first_new);
     cx.count("allocas split", splitter.split_count);
     cx.count("allocas promoted", promoted);
+}
+
+/// The casts and shifts that take parts out of values and put them in often meet constants, or undo each other, once
+/// the slots are gone.
+fn fold_conversions(m: &Module, f: &mut Function, first_new: usize) {
+    for inst in (first_new..f.inst_capacity()).map(Inst::from_index) {
+        if !f.is_live(inst) || !f.opcode(inst).is_pure() || f.opcode(inst) == Opcode::Gep {
+            continue;
+        }
+        let folded = Query::new(m, f).shallow().simplify(f.operation(inst), f.operands(inst));
+        if let Some(value) = folded.filter(|&value| value != inst) {
+            f.replace_uses(inst, value);
+        }
+        erase_if_dead(m, f, inst.into());
+    }
 }
 
 struct Splitter<'a> {
@@ -111,6 +130,10 @@ impl Splitter<'_> {
             }
             return Some(false);
         }
+        if self.uses.is_lent {
+            mirror::serve_loads(m, f, alloca, &mut self.uses);
+            return None;
+        }
         let has_changed = prepare::simplify_uses(m, f, alloca, &self.uses, &mut self.pending)?;
         (has_changed || self.uses.merges.is_empty()).then_some(!has_changed)
     }
@@ -124,7 +147,10 @@ impl Splitter<'_> {
         if promoted_type(m, f, alloca).is_some_and(|ty| !ty.is_aggregate()) {
             return None;
         }
-        let size = alloca_size(m, f, alloca)?;
+        let Some(size) = alloca_size(m, f, alloca) else {
+            prepare::unify_scalable(m, f, alloca);
+            return None;
+        };
         (0..REWRITE_LIMIT).map(|_| self.prepare(f, alloca, size)).find(|&is_ready| is_ready != Some(false))??;
         let slices = &self.uses.slices;
         if needs_types && slices.iter().all(|slice| slice.ty.is_none()) && slices.iter().any(|slice| slice.reads) {

@@ -74,11 +74,11 @@ pub fn plan(m: &Module, slot_type: Type, size: u64, slices: &[Slice]) -> Option<
 
 /// The ends of all slices, apart from those inside a load or a store that must stay in one piece.
 fn cut_points(m: &Module, size: u64, slices: &[Slice]) -> Vec<u64> {
-    let mut typed: Vec<&Slice> = slices.iter().filter(|slice| slice.ty.is_some()).collect();
+    let mut typed: Vec<&Slice> = slices.iter().filter(|slice| slice.ty.is_some() || slice.is_pinned).collect();
     typed.sort_unstable_by_key(|slice| (slice.start, slice.end));
     let mut ranges: Vec<(u64, u64)> = typed.iter().map(|slice| (slice.start, slice.end)).collect();
     ranges.dedup();
-    // An integer that moves the whole slot, or several of its fields at once, is taken apart.
+    // A number that moves the whole slot, or several of its fields at once, is taken apart.
     let moves_fields = |slice: &Slice| {
         let from_start = ranges[ranges.partition_point(|range| range.0 < slice.start)..]
             .iter()
@@ -90,7 +90,9 @@ fn cut_points(m: &Module, size: u64, slices: &[Slice]) -> Vec<u64> {
             .is_some_and(|first| (slice.start, slice.end) == (0, size) || inside.any(|other| other.0 >= first.1))
     };
     let is_divisible = |slice: &Slice| {
-        !slice.is_pinned && slice.ty.is_some_and(|ty| ty.is_int() && is_plain(m, ty)) && moves_fields(slice)
+        !slice.is_pinned
+            && slice.ty.is_some_and(|ty| (ty.is_int() || ty.is_float()) && is_plain(m, ty))
+            && moves_fields(slice)
     };
     let mut solid: Vec<(u64, u64)> = Vec::new();
     for slice in typed.into_iter().filter(|slice| !is_divisible(slice)) {
@@ -121,6 +123,12 @@ fn value_type<'a>(
     let first = whole.clone().next();
     if first.is_some() && slices.clone().all(|slice| is_exact(&slice) && slice.ty == first) {
         return first;
+    }
+    // A type with no bits of its own to show can still be copied whole.
+    let is_opaque = |ty: Type| (ty.is_target() || ty.is_ptr()) && !is_plain(m, ty);
+    if first.is_some_and(is_opaque) && partial.clone().next().is_none() {
+        let is_whole = |slice: &Slice| slice.ty.map_or(!slice.is_fill, |ty| Some(ty) == first && is_exact(&slice));
+        return slices.clone().all(is_whole).then_some(first?);
     }
     if !slices.clone().filter_map(|slice| slice.ty).all(|ty| is_plain(m, ty)) {
         return None;
@@ -156,7 +164,17 @@ fn value_type<'a>(
         let lane_size = m.store_size(lane).filter(|&lane_size| size.is_multiple_of(lane_size) && is_plain(m, lane))?;
         Some(m.vector_type(lane, (size / lane_size) as u32, false)).filter(has_whole_lanes)
     };
-    whole.clone().find(has_whole_lanes).or_else(in_other_lanes).or_else(|| fits_int.then(as_int))
+    // A part that is one lane needs no shuffles.
+    let has_single_lanes = |vector: &Type| {
+        let lane = m.store_size(m.scalar_type(*vector));
+        has_whole_lanes(vector) && partial.clone().all(|slice| Some(slice.end - slice.start) == lane)
+    };
+    whole
+        .clone()
+        .find(has_single_lanes)
+        .or_else(|| whole.clone().find(has_whole_lanes))
+        .or_else(in_other_lanes)
+        .or_else(|| fits_int.then(as_int))
 }
 
 /// The scalar that starts at `offset` in a type. Arrays of bytes stand for any type, so they say nothing.

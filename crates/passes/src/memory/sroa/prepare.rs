@@ -1,6 +1,6 @@
 //! Rewrites the uses of a slot that cannot be split as they are into simpler ones.
 
-use inbounds_analysis::effects::MemoryTransfer;
+use inbounds_analysis::effects::{MemoryTransfer, is_lifetime_marker};
 use inbounds_analysis::pointer::underlying_object;
 use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Operation, Type, Value};
 
@@ -8,11 +8,10 @@ use super::merges;
 use super::slices::SlotUses;
 use crate::edit::Build;
 use crate::edit::Builder;
+use crate::memory::convert::is_plain;
 
 /// Aggregates with more scalars than this are loaded and stored whole.
 const LEAF_LIMIT: usize = 64;
-/// The longest copy within one slot that goes through a second one.
-const SELF_COPY_LIMIT: u64 = 128;
 
 /// Whether anything changed; `None` if the slot cannot be split. Other slots that gain from it join `pending`.
 pub fn simplify_uses(
@@ -23,13 +22,7 @@ pub fn simplify_uses(
     pending: &mut Vec<Inst>,
 ) -> Option<bool> {
     let version = f.version();
-    let is_short_and_apart = |&(copy, to, from): &(Inst, u64, u64)| {
-        to == from
-            || m.as_u64(f.call_arg(copy, 2)).is_some_and(|len| len <= SELF_COPY_LIMIT && len <= to.abs_diff(from))
-    };
-    if !uses.self_copies.iter().all(is_short_and_apart)
-        || !uses.merges.iter().all(|&merge| merges::can_dissolve(m, f, merge))
-    {
+    if !uses.merges.iter().all(|&merge| merges::can_dissolve(m, f, merge)) {
         return None;
     }
     for &merge in &uses.merges {
@@ -190,6 +183,40 @@ pub fn fix_length(m: &Module, f: &mut Function, access: Inst) -> Option<()> {
         let value = builder.cast(Opcode::BitCast, first, scalable);
         let value = builder.call_intrinsic(Intrinsic::VectorExtract, fixed, &[value, start]);
         f.set_stored_value(access, value);
+    }
+    Some(())
+}
+
+/// Makes all accesses of a slot that holds one scalable vector use its own type, if they only differ by a `bitcast`.
+pub fn unify_scalable(m: &Module, f: &mut Function, alloca: Inst) -> Option<()> {
+    let held = f.operation(alloca).element_type();
+    let least_bits = |ty: Type| {
+        let inbounds_ir::TypeKind::Vector { element, len, scalable: true } = m.kind(ty) else { return None };
+        let is_number = is_plain(m, element) && !element.is_ptr();
+        is_number.then_some(m.bit_size(element)? * u64::from(len))
+    };
+    let bits = least_bits(held)?;
+    let accesses: Vec<Inst> = f.users(alloca).filter(|&user| !is_lifetime_marker(m, f, user)).collect();
+    let is_whole = |&access: &Inst| {
+        matches!(f.opcode(access), Opcode::Load | Opcode::Store)
+            && f.operation(access).is_simple()
+            && least_bits(f.accessed_type(m, access)) == Some(bits)
+    };
+    if !accesses.iter().all(is_whole) {
+        return None;
+    }
+    for access in accesses {
+        let operation = *f.operation(access);
+        let first = f.operand(access, 0);
+        let builder = &mut Builder::before(m, f, access);
+        if operation.opcode == Opcode::Store {
+            let value = builder.cast(Opcode::BitCast, first, held);
+            f.set_stored_value(access, value);
+        } else if operation.ty != held {
+            let loaded = builder.insert(operation.with_type(held), &[first]);
+            let value = builder.cast(Opcode::BitCast, loaded.into(), operation.ty);
+            f.replace_and_erase(access, value);
+        }
     }
     Some(())
 }

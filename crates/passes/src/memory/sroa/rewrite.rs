@@ -2,7 +2,7 @@
 
 use inbounds_analysis::effects::MemoryTransfer;
 use inbounds_analysis::pointer::underlying_object;
-use inbounds_ir::{Align, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
+use inbounds_ir::{Align, Attr, CallSig, Function, Inst, Intrinsic, Module, Opcode, Sym, Type, Value};
 
 use super::partition::{Partition, touched};
 use super::slices::{Slice, SlotUses};
@@ -35,7 +35,12 @@ pub fn rewrite(
     }
     for slice in &uses.slices {
         let parts = &partitions[touched(&partitions, slice)];
+        if uses.has_barrier {
+            f.set_attachment(m, slice.inst, Sym::INVARIANT_GROUP, None);
+        }
         match MemoryTransfer::of(m, f, slice.inst) {
+            Some(_) if slice.is_pinned => redirect_transfer(m, f, slice, &parts[0]),
+            None if parts.len() > 1 && split_move(m, f, uses, slice, parts, pending).is_some() => {}
             Some(transfer) => {
                 let other = underlying_object(m, f, if slice.reads { transfer.destination } else { transfer.source });
                 pending.extend(f.defined_by(other, Opcode::Alloca));
@@ -134,10 +139,12 @@ fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partitio
     let piece_type = |piece: &Piece| if parts.len() == 1 { ty } else { int_of_size(piece.size) };
     let pieces = parts.iter().map(|part| Piece::new(slice, part));
     if slice.reads {
-        let value = pieces.fold(m.zero(ty), |whole, piece| {
+        let bits = if parts.len() == 1 { ty } else { int_of_size(slice.end - slice.start) };
+        let value = pieces.fold(m.zero(bits), |whole, piece| {
             let value = piece.read(builder, piece_type(&piece));
             if parts.len() == 1 { value } else { insert(builder, whole, piece.position, value) }
         });
+        let value = reinterpret(builder, value, ty);
         f.replace_uses(inst, value);
     } else {
         let whole = builder.f.stored_value(inst);
@@ -148,6 +155,59 @@ fn rewrite_access(m: &Module, f: &mut Function, slice: &Slice, parts: &[Partitio
         }
     }
     f.erase(inst);
+}
+
+/// Gives a transfer that must stay as it is its new address.
+fn redirect_transfer(m: &Module, f: &mut Function, slice: &Slice, part: &Partition) {
+    let slot = part.slot.expect("a pinned part has a slot");
+    let (pointer, align) = Piece::new(slice, part).address(&mut Builder::before(m, f, slice.inst), slot);
+    let side = usize::from(slice.reads);
+    let sig = m.call_sig(f.operation(slice.inst).sig());
+    let attrs = m.edit_attr_list(sig.attrs, |sets| *sets.param_mut(side) = m.attr_set([Attr::align(align)]));
+    let sig = m.intern_call_sig(CallSig { attrs, ..sig.clone() });
+    f.set_operation(slice.inst, f.operation(slice.inst).with_sig(sig));
+    f.set_call_arg(slice.inst, side, pointer);
+}
+
+/// An integer that only moves several parts from or to other memory is moved part by part.
+fn split_move(
+    m: &Module,
+    f: &mut Function,
+    uses: &SlotUses,
+    slice: &Slice,
+    parts: &[Partition],
+    pending: &mut Vec<Inst>,
+) -> Option<()> {
+    let load = f.defined_by(f.accessed_value(slice.inst), Opcode::Load)?;
+    let store = f.single_use(load).map(|entry| entry.user).filter(|&user| f.opcode(user) == Opcode::Store)?;
+    let outside = if slice.reads { store } else { load };
+    let is_own = uses.slices.binary_search_by_key(&outside.index(), |slice| slice.inst.index()).is_ok()
+        || uses.void.contains(&outside);
+    // Integers that are put together for one access of other memory are no worse than several accesses.
+    let other = f.defined_by(underlying_object(m, f, f.address(outside)), Opcode::Alloca);
+    let has_floats = parts.iter().any(|part| part.ty.is_some_and(|ty| !ty.is_int()));
+    if is_own || !f.operation(outside).is_simple() || (other.is_none() && !has_floats) {
+        return None;
+    }
+    let pointer = f.address(outside);
+    let align = f.operation(outside).align();
+    for part in parts {
+        let piece = Piece::new(slice, part);
+        let ty = piece.natural_type();
+        let place = Builder::before(m, f, outside).offset_pointer(pointer, piece.position);
+        let align = align.at_offset(piece.position);
+        if slice.reads {
+            let value = piece.read(&mut Builder::before(m, f, load), ty);
+            Builder::before(m, f, store).store(value, place, align);
+        } else {
+            let value = Builder::before(m, f, load).load(ty, place, align);
+            piece.write(&mut Builder::before(m, f, store), value.into());
+        }
+    }
+    f.erase(store);
+    f.erase(load);
+    pending.extend(other);
+    Some(())
 }
 
 fn rewrite_transfer(builder: &mut Builder, slice: &Slice, transfer: MemoryTransfer, part: &Partition) {

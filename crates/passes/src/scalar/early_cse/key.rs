@@ -1,7 +1,7 @@
 //! What an instruction computes, in a form that is the same for the ways in which it can be written.
 
 use inbounds_analysis::Query;
-use inbounds_analysis::intrinsics::{checked_operation, is_commutative, min_max_predicate};
+use inbounds_analysis::intrinsics::{checked_operation, has_commuting_arguments, min_max_predicate};
 use inbounds_ir::{Flags, Function, Inst, Module, Opcode, Operation, Value};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -22,6 +22,10 @@ fn sorted([a, b]: [Value; 2]) -> [Value; 2] {
 /// An operator on two values, without its flags, and with operands that commute in one order.
 fn binary(operation: Operation, [a, b]: [Value; 2]) -> Key<'static> {
     let (operation, first) = match operation.opcode {
+        Opcode::FCmp if a == b => {
+            let predicate = operation.float_predicate();
+            (Operation::fcmp(predicate.min(predicate.swapped()), operation.ty), [a, b])
+        }
         _ if a.raw() <= b.raw() => (operation, [a, b]),
         Opcode::ICmp => (operation.with_predicate(operation.predicate().swapped()), [b, a]),
         Opcode::FCmp => (Operation::fcmp(operation.float_predicate().swapped(), operation.ty), [b, a]),
@@ -36,16 +40,13 @@ impl<'a> Key<'a> {
         let operation = f.operation(inst).with_flags(Flags::empty());
         match (operation.opcode, f.operands(inst)) {
             (Opcode::Select, &[condition, a, b]) => Key::of_select(m, f, inst, condition, [a, b]),
-            (Opcode::Call, &[callee, a, b, ref rest @ ..])
-                if f.intrinsic(m, inst).is_some_and(is_commutative)
-                    && m.call_sig(operation.sig()).attrs == Default::default() =>
-            {
-                Key {
-                    operation: operation.with_tail(inbounds_ir::TailKind::None),
-                    first: sorted([a, b]),
-                    rest,
-                    extra: [callee, Value::NONE],
-                }
+            // Whether the attributes of two calls agree is asked once they are found.
+            (Opcode::Call, &[callee, ref args @ ..]) => {
+                let (first, rest) = match *args {
+                    [a, b, ref rest @ ..] if has_commuting_arguments(m, f, inst) => (sorted([a, b]), rest),
+                    _ => (NO_PAIR, args),
+                };
+                Key { operation: Operation::new(Opcode::Call, operation.ty), first, rest, extra: [callee, Value::NONE] }
             }
             (Opcode::ExtractValue, &[pair, index]) if index.is_zero() => match Query::new(m, f).as_intrinsic(pair) {
                 Some((intrinsic, &[a, b])) if let Some((opcode, _)) = checked_operation(intrinsic) => {

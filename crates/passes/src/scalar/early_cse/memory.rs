@@ -1,14 +1,17 @@
 //! What memory is known to hold, along one path of the dominator tree.
 
 use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory};
-use inbounds_analysis::effects::{always_continues, is_unordered, may_write};
+use inbounds_analysis::effects::{always_continues, is_unordered, may_write, only_releases};
+use inbounds_analysis::extent::MaskedAccess;
 use inbounds_analysis::pointer::{strip_constant_offset, underlying_object};
 use inbounds_ir::{
-    Access, Attachments, Block, DomTree, Function, HandleMap, Inst, Intrinsic, Module, Opcode, Sym, Type, Value,
+    Access, Attachments, Block, DomTree, Function, HandleMap, Inst, Intrinsic, MemoryEffects, MemoryKind, Module,
+    Opcode, Sym, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::invariants::Invariants;
 use crate::edit::cleanup::erase_with_operands;
 
 /// How many writes a value is checked against before it is given up.
@@ -18,7 +21,7 @@ const REGION_BLOCKS: usize = 12;
 const REGION_EDGES: usize = 32;
 
 /// A base, an offset from it, and the type that is accessed.
-type Key = (Value, i64, Type);
+pub(super) type Key = (Value, i64, Type);
 
 #[derive(Clone, Copy)]
 struct Known {
@@ -26,12 +29,15 @@ struct Known {
     access: Inst,
     /// How many writes had happened by then.
     time: usize,
+    /// A load with `!invariant.load` has read the place.
+    is_invariant: bool,
 }
 
 struct Scope {
     block: Block,
     writes: usize,
     undo: usize,
+    invariants: usize,
     last_cycle: usize,
 }
 
@@ -51,15 +57,17 @@ pub struct MemoryState {
     /// The stores of this block that nothing can have seen yet.
     unseen: SmallVec<[(Key, Inst); 8]>,
     aliases: AliasAnalysis,
+    invariants: Invariants,
 }
 
 /// Whether an instruction can change what a later load sees. A slot is not read once its lifetime has ended.
 fn clobbers(m: &Module, f: &Function, inst: Inst) -> bool {
     use Intrinsic::*;
     may_write(m, f, inst)
+        && !only_releases(f.operation(inst))
         && !matches!(
             f.intrinsic(m, inst),
-            Some(Assume | NoAliasScopeDecl | SideEffect | PseudoProbe | LifetimeEnd | Guard)
+            Some(Assume | NoAliasScopeDecl | SideEffect | PseudoProbe | LifetimeEnd | Guard | InvariantStart)
         )
 }
 
@@ -77,6 +85,7 @@ impl MemoryState {
             call_times: FxHashMap::default(),
             unseen: SmallVec::new(),
             aliases: AliasAnalysis::default(),
+            invariants: Invariants::default(),
         }
     }
 
@@ -85,6 +94,7 @@ impl MemoryState {
         while let Some(scope) = self.scopes.pop_if(|scope| Some(scope.block) != parent) {
             self.writes.truncate(scope.writes);
             self.last_cycle = scope.last_cycle;
+            self.invariants.return_to(scope.invariants);
             for (key, old) in self.undo.drain(scope.undo..).rev() {
                 match old {
                     Some(old) => self.known.insert(key, old),
@@ -96,12 +106,14 @@ impl MemoryState {
             block,
             writes: self.writes.len(),
             undo: self.undo.len(),
+            invariants: self.invariants.depth(),
             last_cycle: self.last_cycle,
         });
         self.unseen.clear();
         if let Some(parent) = parent
             && !f.has_one_use(block)
-            && (self.known.is_empty() || self.add_writes_between(m, f, parent, block).is_none())
+            && ((self.known.is_empty() && self.call_times.is_empty())
+                || self.add_writes_between(m, f, parent, block).is_none())
         {
             self.writes.push(None);
         }
@@ -149,7 +161,11 @@ impl MemoryState {
         if is_clobber {
             self.writes.push(Some(inst));
         }
-        if (is_clobber && access != Access::WRITE) || access == Access::READ || !always_continues(m, f, inst) {
+        let may_see = match f.intrinsic(m, inst) {
+            Some(_) if access == Access::READ_WRITE => is_clobber,
+            _ => access.contains(Access::READ),
+        };
+        if may_see || !always_continues(m, f, inst) {
             self.unseen.clear();
         }
     }
@@ -165,65 +181,116 @@ impl MemoryState {
             .get(&call)
             .and_then(|&time| self.writes.get(time..).filter(|since| since.is_empty() || time >= self.last_cycle));
         let write_budget = self.write_budget;
-        let misses = |write: &Option<Inst>| {
-            write
-                .filter(|&store| {
-                    f.is_live(store) && f.opcode(store) == Opcode::Store && is_unordered(f.operation(store))
-                })
-                .is_some_and(|store| self.aliases.access(m, f, call, &Location::of_access(m, f, store)).is_empty())
+        let mut misses = |write: Inst| {
+            if f.opcode(write) == Opcode::Store && is_unordered(f.operation(write)) {
+                return self.aliases.access(m, f, call, &Location::of_access(m, f, write)).is_empty();
+            }
+            let Some(called) = f.as_call(m, call) else { return false };
+            let mut is_spared = |&arg: &Value| match f.type_of(m, arg) {
+                ty if ty.is_ptr() => {
+                    let reach = Location::new(m, f, arg, None, Attachments::NONE);
+                    !self.aliases.access(m, f, write, &reach).contains(Access::WRITE)
+                }
+                ty => !m.scalar_type(ty).is_ptr(),
+            };
+            called.memory().with(MemoryKind::Argument, Access::empty()) == MemoryEffects::NONE
+                && called.args.iter().all(&mut is_spared)
         };
-        since.is_some_and(|since| since.len() <= write_budget && since.iter().all(misses))
+        since.is_some_and(|since| {
+            since.len() <= write_budget
+                && since.iter().all(|write| write.is_some_and(|write| f.is_live(write) && misses(write)))
+        })
     }
 
-    fn remember(&mut self, key: Key, access: Inst) {
-        let old = self.known.insert(key, Known { access, time: self.writes.len() });
+    pub fn start_invariant(&mut self, m: &Module, f: &Function, call: Inst) {
+        self.invariants.start(m, f, call, self.writes.len());
+    }
+
+    pub(super) fn remember(&mut self, key: Key, access: Inst) {
+        self.set(key, Known { access, time: self.writes.len(), is_invariant: false });
+    }
+
+    fn set(&mut self, key: Key, known: Known) {
+        let old = self.known.insert(key, known);
         self.undo.push((key, old));
     }
 
     /// The earlier access whose value is still at the place that `inst` accesses.
-    fn recall(&mut self, m: &Module, f: &Function, key: Key, inst: Inst) -> Option<Inst> {
+    fn recall(&mut self, m: &Module, f: &Function, key: Key, inst: Inst) -> Option<Known> {
         let known = self.known.get(&key).copied().filter(|known| f.is_live(known.access))?;
-        if f.operation(known.access).ordering() < f.operation(inst).ordering() {
-            return None;
-        }
-        let since = &self.writes[known.time..];
         let is_load = f.opcode(inst) == Opcode::Load;
-        let is_invariant = |access| f.attachment(m, access, Sym::INVARIANT_LOAD).is_some();
-        if since.is_empty()
-            || is_invariant(known.access)
-            || (is_load && (is_invariant(inst) || is_constant_memory(m, f, underlying_object(m, f, key.0))))
-        {
-            return Some(known.access);
-        }
-        if since.len() > self.write_budget || since.contains(&None) {
+        if is_load && f.operation(known.access).ordering() < f.operation(inst).ordering() {
             return None;
         }
-        let mut location = Location::of_access(m, f, inst);
-        // A store may change the type that the memory has, so its tag says nothing about the time before it.
-        if !is_load {
-            location.tags = Attachments::NONE;
-        } else if known.time < self.last_cycle {
+        let (base, offset, ty) = key;
+        let end = self.invariants.fixed_since(m, base, offset, ty).unwrap_or(self.writes.len());
+        let never_changes = || {
+            f.attachment(m, inst, Sym::INVARIANT_LOAD).is_some()
+                || is_constant_memory(m, f, underlying_object(m, f, base))
+        };
+        if end <= known.time || known.is_invariant || (is_load && never_changes()) {
+            return Some(known);
+        }
+        let is_kept = self.survives(m, f, known.time..end, || {
+            let location = Location::of_access(m, f, inst);
+            // A store may change the type that the memory has, so its tag says nothing about the time before it.
+            if is_load { location } else { Location { tags: Attachments::NONE, ..location } }
+        });
+        is_kept.then_some(known)
+    }
+
+    /// The same for a masked access.
+    pub(super) fn recall_masked(&mut self, m: &Module, f: &Function, key: Key, access: MaskedAccess) -> Option<Inst> {
+        let known = self.known.get(&key).copied().filter(|known| f.is_live(known.access))?;
+        let size = m.store_size(f.type_of(m, access.value));
+        let location = || Location::new(m, f, access.pointer, size, Attachments::NONE);
+        self.survives(m, f, known.time..self.writes.len(), location).then_some(known.access)
+    }
+
+    /// Whether none of the writes of a period changes a location.
+    #[inline]
+    fn survives(
+        &mut self,
+        m: &Module,
+        f: &Function,
+        period: std::ops::Range<usize>,
+        location: impl FnOnce() -> Location,
+    ) -> bool {
+        let writes = &self.writes[period.clone()];
+        if writes.is_empty() {
+            return true;
+        }
+        if writes.len() > self.write_budget || writes.contains(&None) {
+            return false;
+        }
+        let mut location = location();
+        if period.start < self.last_cycle {
             location.drop_scopes(m);
         }
         let changes =
             |write: Inst| f.is_live(write) && self.aliases.access(m, f, write, &location).contains(Access::WRITE);
-        (!since.iter().rev().flatten().copied().any(changes)).then_some(known.access)
+        !writes.iter().rev().flatten().copied().any(changes)
     }
 
-    fn key(m: &Module, f: &Function, pointer: Value, ty: Type) -> Key {
+    pub(super) fn key(m: &Module, f: &Function, pointer: Value, ty: Type) -> Key {
         let (base, offset) = strip_constant_offset(m, f, pointer);
         (base, offset, ty)
     }
 
     /// The value that a load is known to give.
-    pub fn visit_load(&mut self, m: &Module, f: &Function, load: Inst) -> Option<Value> {
+    pub fn visit_load(&mut self, m: &Module, f: &Function, dom: &DomTree, load: Inst) -> Option<Value> {
+        let key = Self::key(m, f, f.address(load), f.result_type(load));
+        // A volatile or ordered load stays, but it tells a plain one that follows what it would read.
         if !is_unordered(f.operation(load)) {
             self.note(m, f, load, Access::READ_WRITE);
+            self.remember(key, load);
             return None;
         }
-        let key = Self::key(m, f, f.address(load), f.result_type(load));
-        let earlier = self.recall(m, f, key, load);
-        self.remember(key, earlier.unwrap_or(load));
+        let known = self.recall(m, f, key, load);
+        let earlier = known.map(|known| known.access).or(self.invariants.in_group(m, f, dom, load));
+        let is_invariant =
+            known.is_some_and(|known| known.is_invariant) || f.attachment(m, load, Sym::INVARIANT_LOAD).is_some();
+        self.set(key, Known { access: earlier.unwrap_or(load), time: self.writes.len(), is_invariant });
         if earlier.is_none() {
             self.unseen.clear();
         }
@@ -231,13 +298,17 @@ impl MemoryState {
     }
 
     /// Erases the store if it changes nothing, or an earlier one that it hides. Returns whether it did.
-    pub fn visit_store(&mut self, m: &Module, f: &mut Function, store: Inst) -> bool {
-        if !is_unordered(f.operation(store)) {
-            self.note(m, f, store, Access::READ_WRITE);
-            return false;
-        }
+    pub fn visit_store(&mut self, m: &Module, f: &mut Function, dom: &DomTree, store: Inst) -> bool {
         let value = f.stored_value(store);
         let key = Self::key(m, f, f.address(store), f.type_of(m, value));
+        if !is_unordered(f.operation(store)) {
+            if f.operation(store).is_volatile() {
+                self.unseen.clear();
+            }
+            let has_erased = self.overwrite(m, f, key, store, |_, _| true);
+            self.unseen.clear();
+            return has_erased;
+        }
         let may_repeat = self.known.get(&key).is_some_and(|known| {
             f.accessed_value(known.access) == value
                 && f.attachment(m, known.access, Sym::TBAA) == f.attachment(m, store, Sym::TBAA)
@@ -246,10 +317,21 @@ impl MemoryState {
             erase_with_operands(m, f, store);
             return true;
         }
-        let hidden = self
-            .unseen
-            .iter()
-            .position(|entry| entry.0 == key && f.operation(entry.1).ordering() <= f.operation(store).ordering());
+        self.invariants.in_group(m, f, dom, store);
+        self.overwrite(m, f, key, store, |_, _| true)
+    }
+
+    /// Notes a store, and erases an unseen one to the same place if `is_hidden` agrees. Returns whether it did.
+    #[inline]
+    pub(super) fn overwrite(
+        &mut self,
+        m: &Module,
+        f: &mut Function,
+        key: Key,
+        store: Inst,
+        is_hidden: impl Fn(&Function, Inst) -> bool,
+    ) -> bool {
+        let hidden = self.unseen.iter().position(|entry| entry.0 == key && is_hidden(f, entry.1));
         if let Some(index) = hidden {
             erase_with_operands(m, f, self.unseen.remove(index).1);
         } else if self.unseen.len() == self.unseen.inline_size() {

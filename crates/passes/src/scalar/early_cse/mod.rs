@@ -10,7 +10,9 @@
 //! The tables hold only what dominates the current instruction, and a load is reused only if no write between the two
 //! may touch it. The instruction that stays keeps only the flags that both had.
 
+mod invariants;
 mod key;
+mod masked;
 mod memory;
 
 use std::hash::BuildHasher;
@@ -18,22 +20,27 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
-use inbounds_analysis::effects::{is_dead, is_quiet_constrained, memory_access};
+use inbounds_analysis::constrained::Constrained;
+use inbounds_analysis::effects::{MemoryTransfer, is_dead, memory_access};
+use inbounds_analysis::pointer::Gep;
 use inbounds_ir::{
     Access, AttrKind, Block, Branch, DomTree, FloatPredicate, Function, Inst, IntPredicate, Intrinsic, Module, Opcode,
     Value,
 };
 use inbounds_target::intrinsics::is_convergent;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::key::Key;
 use self::memory::{MemoryState, WRITE_BUDGET};
 use crate::context::PassContext;
+use crate::edit::attributes;
 use crate::edit::cleanup::{erase_with_operands, intersect_annotations, twin_phi};
 use crate::pipeline::options;
 
 /// How deep `and`s and `or`s in a condition are taken apart.
 const CONDITION_DEPTH: u32 = 4;
+/// How many users of a value are searched for comparisons that another one decides.
+const USER_LIMIT: usize = 32;
 
 options! {
     pub struct Options {
@@ -70,6 +77,7 @@ pub fn number_values(f: &mut Function, cx: &mut PassContext, options: &Options, 
         dom: &dom,
         computed: HashTable::with_capacity(f.inst_count() / 2),
         constants: vec![(Value::NONE, f.entry()); f.value_capacity()],
+        steps: FxHashMap::default(),
         memory: MemoryState::new(f, if options.asks_aliases { WRITE_BUDGET } else { 0 }),
         is_shallow: options.effort.is_quick(),
         is_thorough,
@@ -100,6 +108,8 @@ struct Walk<'a> {
     computed: HashTable<(u32, Inst)>,
     /// For each argument and instruction, the constant or older value that it is in the blocks which a block dominates.
     constants: Vec<(Value, Block)>,
+    /// Steps by a constant, by their base and their offset in bytes.
+    steps: FxHashMap<(Value, i64), Inst>,
     memory: MemoryState,
     is_shallow: bool,
     is_thorough: bool,
@@ -125,16 +135,24 @@ impl Walk<'_> {
     }
 
     fn learn(&mut self, f: &Function, value: Value, constant: Value, block: Block, depth: u32) {
-        let Some(slot) = f.value_index(value) else { return };
-        self.constants[slot] = (constant, block);
+        let Some(entry) = f.value_index(value).and_then(|slot| self.constants.get_mut(slot)) else { return };
+        *entry = (constant, block);
         let query = Query::new(self.m, f);
         let Some((holds, depth)) = constant.as_bool().zip(depth.checked_sub(1)) else {
             return;
         };
+        if self.is_thorough {
+            self.learn_twins(f, value, holds, block);
+        }
         if let Some(parts) = query.as_logic(value, holds) {
             parts.into_iter().for_each(|part| self.learn(f, part, constant, block, depth));
         } else if let Some(negated) = query.as_not(value) {
             self.learn(f, negated, Value::bool(!holds), block, depth);
+        } else if let Some(cast) = f.defined_by(value, Opcode::Trunc) {
+            let source = f.operand(cast, 0);
+            if f.operation(cast).flags.contains(inbounds_ir::Flags::NUW) {
+                self.learn(f, source, self.m.int(query.ty(source), holds.into()), block, 0);
+            }
         } else if let Some(fact) = query.as_fact(value, holds)
             && fact.predicate == IntPredicate::Eq
         {
@@ -144,7 +162,7 @@ impl Walk<'_> {
                 ty.is_ptr() && fact.right.is_zero() && !inbounds_analysis::pointer::null_is_valid(self.m, f, ty);
             if self.m.as_int(fact.right).is_some() || (self.is_thorough && is_null) {
                 self.learn(f, fact.left, fact.right, block, 0);
-            } else if self.is_thorough && ty.is_int() && fact.right.is_local() && fact.left != fact.right {
+            } else if self.is_thorough && !ty.is_vector() && fact.right.is_local() && fact.left != fact.right {
                 let is_left_older =
                     fact.right.as_inst().is_some_and(|inst| self.dom.is_available_at(f, fact.left, inst))
                         || fact.left.as_arg().is_some_and(|left| Some(left) < fact.right.as_arg());
@@ -158,6 +176,33 @@ impl Walk<'_> {
             && self.m.as_float(constant).is_some_and(|float| !float.is_zero() && !float.is_denormal())
         {
             self.learn(f, number, constant, block, 0);
+        }
+    }
+
+    /// A comparison decides the others of the same two values that are equal or opposite to it.
+    fn learn_twins(&mut self, f: &Function, condition: Value, holds: bool, block: Block) {
+        let Some(test) = condition.as_inst().filter(|&test| matches!(f.opcode(test), Opcode::ICmp | Opcode::FCmp))
+        else {
+            return;
+        };
+        let Some(&shared) = f.operands(test).iter().find(|operand| operand.is_local()) else { return };
+        let own = f.operation(test).with_flags(Default::default());
+        let inverse = match own.opcode {
+            Opcode::ICmp => own.with_predicate(own.predicate().inverse()),
+            _ => inbounds_ir::Operation::fcmp(own.float_predicate().inverse(), own.ty),
+        };
+        for other in f.users(shared).take(USER_LIMIT).filter(|&other| f.opcode(other) == own.opcode) {
+            let mut operation = f.operation(other).with_flags(Default::default());
+            if f.operands(other).iter().rev().eq(f.operands(test)) {
+                operation = operation.swapped();
+            } else if f.operands(other) != f.operands(test) {
+                continue;
+            }
+            if (operation == own || operation == inverse)
+                && let Some(entry) = f.value_index(other.into()).and_then(|slot| self.constants.get_mut(slot))
+            {
+                *entry = (Value::bool(holds == (operation == own)), block);
+            }
         }
     }
 
@@ -177,7 +222,9 @@ impl Walk<'_> {
                     .map(|fact| fact.right);
                 (value == condition).then_some(Value::bool(holds)).or(equal)
             });
-            if let Some(known) = on_edge.or_else(|| self.known_as(f, value, block)).filter(|&known| known != value) {
+            if let Some(known) = on_edge.or_else(|| self.known_as(f, value, block)).filter(|&known| known != value)
+                && self.may_replace(f, phi, known)
+            {
                 f.set_operand(phi, index, known);
             }
         }
@@ -185,14 +232,21 @@ impl Walk<'_> {
 
     #[inline]
     fn known_as(&self, f: &Function, value: Value, block: Block) -> Option<Value> {
-        let (known, from) = self.constants[f.value_index(value)?];
+        let &(known, from) = self.constants.get(f.value_index(value)?)?;
         (!known.is_none() && self.dom.dominates(from, block) && known.as_inst().is_none_or(|inst| f.is_live(inst)))
             .then_some(known)
     }
 
+    /// A pointer stands for an equal one only where nothing but its address counts.
+    fn may_replace(&self, f: &Function, user: Inst, known: Value) -> bool {
+        known.is_constant() || !f.type_of(self.m, known).is_ptr() || f.opcode(user) == Opcode::ICmp
+    }
+
     fn apply_constants(&self, f: &mut Function, inst: Inst, block: Block) {
         for index in 0..f.operands(inst).len() {
-            if let Some(known) = self.known_as(f, f.operand(inst, index), block) {
+            if let Some(known) = self.known_as(f, f.operand(inst, index), block)
+                && self.may_replace(f, inst, known)
+            {
                 f.set_operand(inst, index, known);
             }
         }
@@ -218,11 +272,17 @@ impl Walk<'_> {
             return;
         }
         let earlier = match opcode {
+            Opcode::Gep if !self.is_shallow => {
+                self.find_equal(f, inst, block).or_else(|| self.find_same_step(f, inst, block)).map(Value::from)
+            }
             _ if opcode.is_pure() => self.find_equal(f, inst, block).map(Value::from),
             Opcode::Phi if self.is_thorough => twin_phi(f, inst, f.insts_above(inst)).map(Value::from),
             Opcode::Phi | Opcode::Alloca | Opcode::Br | Opcode::CondBr | Opcode::Switch => None,
-            Opcode::Load => self.memory.visit_load(m, f, inst),
-            Opcode::Store => return self.reused += usize::from(self.memory.visit_store(m, f, inst)),
+            Opcode::Load => self.memory.visit_load(m, f, self.dom, inst),
+            Opcode::Store => return self.reused += usize::from(self.memory.visit_store(m, f, self.dom, inst)),
+            Opcode::Call if let Some(access) = inbounds_analysis::extent::MaskedAccess::of(m, f, inst) => {
+                return self.reused += usize::from(self.memory.visit_masked(m, f, inst, access));
+            }
             _ => self.visit_other(f, inst, block),
         };
         if let Some(earlier) = earlier {
@@ -244,32 +304,53 @@ impl Walk<'_> {
             Some(Intrinsic::Assume | Intrinsic::Guard) => {
                 self.learn(f, f.call_arg(inst, 0), Value::TRUE, block, CONDITION_DEPTH)
             }
-            Some(Intrinsic::Other) if is_quiet_constrained(m, f, inst, true) => {
+            Some(Intrinsic::InvariantStart) => self.memory.start_invariant(m, f, inst),
+            Some(Intrinsic::Other) if Constrained::of(m, f, inst).is_some_and(|call| call.is_pure()) => {
                 return self.find_equal(f, inst, block).map(Value::from);
             }
             _ => {}
         }
-        self.memory.note(m, f, inst, access);
-        let call = f.as_call(m, inst)?;
-        if access.contains(Access::WRITE) || f.opcode(inst) != Opcode::Call {
+        if access == Access::READ_WRITE || !self.is_repeatable(f, inst, access) {
+            self.memory.note(m, f, inst, access);
             return None;
         }
-        let is_unique = is_convergent(m, &call)
-            || call.has(AttrKind::StrictFp)
+        let earlier = self.find_equal(f, inst, block);
+        // Only within a block do the same threads make both calls.
+        let is_apart =
+            |earlier| f.block_of(earlier) != block && f.as_call(m, inst).is_some_and(|call| is_convergent(m, &call));
+        if earlier.is_some_and(|earlier| {
+            !is_apart(earlier) && (access.is_empty() || self.memory.is_unchanged_since(m, f, earlier))
+        }) {
+            return earlier.map(Value::from);
+        }
+        self.memory.note(m, f, inst, access);
+        if !access.is_empty() {
+            self.memory.mark(inst);
+        }
+        self.replace_entry(f, earlier?, inst);
+        None
+    }
+
+    /// Whether a call that only reads, or only writes, does the same again while memory stays as it is.
+    fn is_repeatable(&self, f: &Function, inst: Inst, access: Access) -> bool {
+        let m = self.m;
+        let Some(call) = f.as_call(m, inst) else { return false };
+        if access == Access::WRITE && call.intrinsic.is_some() {
+            return MemoryTransfer::of(m, f, inst).is_some_and(|set| !set.is_volatile) && !self.is_shallow;
+        }
+        let only_moves_bits =
+            matches!(call.intrinsic, Some(Intrinsic::FAbs | Intrinsic::CopySign | Intrinsic::IsFpClass));
+        let is_unique = (is_convergent(m, &call) && !access.is_empty())
+            || (call.has(AttrKind::StrictFp) && !only_moves_bits)
             || call.has(AttrKind::NoMerge)
             || call.result_has(AttrKind::NoAlias);
         // A coroutine may go on in another thread, where the same call gives another answer.
         let may_migrate = m.function_attrs(m.function_info(f.id()).attrs).has(AttrKind::PresplitCoroutine);
-        if is_unique || may_migrate || f.is_must_tail(inst) || f.result_type(inst) == inbounds_ir::Type::TOKEN {
-            return None;
-        }
-        let earlier = self.find_equal(f, inst, block);
-        if access.is_empty() || earlier.is_some_and(|earlier| self.memory.is_unchanged_since(m, f, earlier)) {
-            return earlier.map(Value::from);
-        }
-        self.memory.mark(inst);
-        self.replace_entry(f, earlier?, inst);
-        None
+        f.opcode(inst) == Opcode::Call
+            && !is_unique
+            && !may_migrate
+            && !f.is_must_tail(inst)
+            && f.result_type(inst) != inbounds_ir::Type::TOKEN
     }
 
     fn hash(key: &Key) -> u32 {
@@ -285,7 +366,11 @@ impl Walk<'_> {
     fn find_equal(&mut self, f: &Function, inst: Inst, block: Block) -> Option<Inst> {
         let key = Key::of(self.m, f, inst);
         let hash = Self::hash(&key);
-        let is_same = |entry: &(u32, Inst)| entry.0 == hash && Key::of(self.m, f, entry.1) == key;
+        let is_same = |entry: &(u32, Inst)| {
+            entry.0 == hash
+                && Key::of(self.m, f, entry.1) == key
+                && (f.opcode(inst) != Opcode::Call || attributes::agree(self.m, f, entry.1, inst))
+        };
         let entry = self
             .computed
             .entry(Self::spread(hash), is_same, |entry| Self::spread(entry.0))
@@ -296,6 +381,25 @@ impl Walk<'_> {
         }
         entry.1 = inst;
         None
+    }
+
+    /// A dominating `getelementptr` that goes as many bytes from the same base, by other types.
+    fn find_same_step(&mut self, f: &mut Function, inst: Inst, block: Block) -> Option<Inst> {
+        let m = self.m;
+        let ty = f.result_type(inst);
+        let gep = Gep::of(m, f, inst.into()).filter(|gep| ty.is_ptr() && gep.base.is_local())?;
+        let offset = gep.constant_offset(m, m.index_width(ty))?;
+        let earlier = self.steps.entry((gep.base, offset)).or_insert(inst);
+        if *earlier == inst || !f.is_live(*earlier) || !self.dom.dominates(f.block_of(*earlier), block) {
+            *earlier = inst;
+            return None;
+        }
+        // The flags speak of each index, and one may go back or overflow where the other does not.
+        let is_small = |&index: &Value| m.as_u64(index).is_some_and(|index| index < 1 << 7);
+        if !f.operands(*earlier)[1..].iter().all(is_small) || offset < 0 {
+            f.set_flags(*earlier, Default::default());
+        }
+        Some(*earlier)
     }
 
     fn replace_entry(&mut self, f: &Function, old: Inst, new: Inst) {

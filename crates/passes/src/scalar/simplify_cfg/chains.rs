@@ -20,6 +20,8 @@ const CASE_LIMIT: usize = 128;
 const SPAN_LIMIT: u128 = 8;
 /// How many comparisons are taken from one condition.
 const COMPARISON_LIMIT: usize = 32;
+/// How many phis may get a `select` when two branches become one.
+const SELECT_LIMIT: usize = 3;
 
 /// A terminator that picks its target by which constant a value is.
 struct Dispatch {
@@ -65,6 +67,33 @@ impl Dispatch {
 fn phis_agree(f: &Function, target: Block, first: Block, second: Block) -> bool {
     f.phis(target).next().is_none_or(|phi| !has_edge(f, first, phi))
         || f.phis(target).all(|phi| f.incoming_value(phi, first) == f.incoming_value(phi, second))
+}
+
+/// The value that `part` is about, and the few constants for which it has the value `holds`.
+fn spelt_out(query: Query, part: Value, holds: bool) -> Option<(Value, SmallVec<[Value; 8]>)> {
+    let m = query.m;
+    let fact = query.as_fact(part, holds)?;
+    if fact.predicate == IntPredicate::Eq
+        && let Some([value, mask]) = query.f.matching(fact.left, Opcode::And)
+        && let Some((ignored, low)) = m.as_int(mask).map(|mask| mask.not()).zip(m.as_int(fact.right))
+        && ignored.is_power_of_two()
+        && low.and(&ignored).is_zero()
+    {
+        return Some((value, smallvec::smallvec![fact.right, m.const_int(low.or(&ignored))]));
+    }
+    let (value, interval): (Value, Interval) = query.interval_of(fact)?;
+    let width = query.ty(value).int_width()?;
+    let nth = |step| m.const_int(Int::from_u128(width, interval.first.wrapping_add(step)));
+    (interval.span() < SPAN_LIMIT).then(|| (value, (0..=interval.span()).map(nth).collect()))
+}
+
+/// The weights of a branch that goes to `shared` if either of two did. Each pair has the weight of that edge first.
+fn joined_weights([outer_shared, outer_on]: [u64; 2], [inner_shared, inner_other]: [u64; 2]) -> [u64; 2] {
+    let total = u128::from(inner_shared) + u128::from(inner_other);
+    let shared = u128::from(outer_shared) * total + u128::from(outer_on) * u128::from(inner_shared);
+    let other = u128::from(outer_on) * u128::from(inner_other);
+    let excess = (u128::BITS - shared.max(other).leading_zeros()).saturating_sub(u32::BITS);
+    [shared, other].map(|weight| (weight >> excess) as u64)
 }
 
 impl Simplifier<'_> {
@@ -146,6 +175,9 @@ impl Simplifier<'_> {
         let decisive = [true, false].into_iter().find(|&holds| query.as_logic(condition, !holds).is_some())?;
         let mut pending = SmallVec::<[Value; 8]>::from_elem(condition, 1);
         let mut subject = None;
+        let mut comparisons = 0;
+        // One part may be about something else, and is then tested first.
+        let mut extra = None;
         let mut constants: SmallVec<[Value; 8]> = SmallVec::new();
         for _ in 0..2 * COMPARISON_LIMIT {
             let Some(part) = pending.pop() else { break };
@@ -153,15 +185,15 @@ impl Simplifier<'_> {
                 pending.extend(parts.into_iter().rev());
                 continue;
             }
-            let (value, interval): (Value, Interval) = query.interval_of(query.as_fact(part, decisive)?)?;
-            let width = query.ty(value).int_width()?;
-            if *subject.get_or_insert(value) != value || interval.span() >= SPAN_LIMIT {
-                return None;
-            }
-            for constant in
-                (0..=interval.span()).map(|step| m.const_int(Int::from_u128(width, interval.first.wrapping_add(step))))
-            {
-                constants.extend((!constants.contains(&constant)).then_some(constant));
+            match spelt_out(query, part, decisive) {
+                Some((value, found)) if *subject.get_or_insert(value) == value => {
+                    comparisons += 1;
+                    for constant in found {
+                        constants.extend((!constants.contains(&constant)).then_some(constant));
+                    }
+                }
+                _ if extra.is_none() && !self.options.effort.is_quick() => extra = Some(part),
+                _ => return None,
             }
         }
         let (target, default) = if decisive { (if_true, if_false) } else { (if_false, if_true) };
@@ -171,7 +203,23 @@ impl Simplifier<'_> {
         })?;
         let new =
             Dispatch { subject, default, cases: constants.into_iter().map(|constant| (constant, target)).collect() };
-        self.dispatch_anew(f, block, block, &new);
+        let Some(extra) = extra else {
+            self.dispatch_anew(f, block, block, &new);
+            return Some(());
+        };
+        let branch = f.terminator(block);
+        if comparisons < 2 || target == default || f.attachment(m, branch, Sym::LOOP).is_some() {
+            return None;
+        }
+        // The part may have been one that a `select` ignored.
+        let early = Builder::before(m, f, branch).freeze(extra);
+        let rest = f.split_off_tail(branch);
+        self.dirty.insert(rest);
+        let [if_true, if_false] = if decisive { [target, rest] } else { [rest, target] };
+        let test = f.append(block, Operation::void(Opcode::CondBr), &[early, if_true.into(), if_false.into()]);
+        f.set_location(test, f.location(branch));
+        f.copy_incoming(target, rest, block);
+        self.dispatch_anew(f, rest, rest, &new);
         Some(())
     }
 
@@ -200,11 +248,33 @@ impl Simplifier<'_> {
                 && self.cost(f, inst).is_some_and(|cost| cost <= 1)
                 && (inner == inst || is_block_local(f, inst) || !self.options.effort.is_quick())
         };
-        let has_notes = [branch, f.terminator(next)]
-            .iter()
-            .any(|&inst| loop_properties(m, f, inst).is_some() || weights(m, f, inst).is_some());
-        if extras > extra_limit || has_notes || !moved.iter().all(can_move) || !phis_agree(f, shared, block, next) {
+        let both = [branch, f.terminator(next)];
+        let is_quick = self.options.effort.is_quick();
+        let has_notes =
+            |&inst: &Inst| loop_properties(m, f, inst).is_some() || (is_quick && weights(m, f, inst).is_some());
+        if extras > extra_limit || both.iter().any(has_notes) || !moved.iter().all(can_move) {
             return None;
+        }
+        // Where the two edges bring different values, the first condition chooses.
+        let needs_selects = !phis_agree(f, shared, block, next);
+        if needs_selects && (is_quick || !moved.is_empty() || f.phis(shared).nth(SELECT_LIMIT).is_some()) {
+            return None;
+        }
+        let shared_first = |inst, first_target| match weights(m, f, inst).as_deref() {
+            Some(&[a, b]) => Some(if first_target == shared { [a, b] } else { [b, a] }),
+            _ => None,
+        };
+        let odds = [shared_first(both[0], if_true), shared_first(both[1], inner_true)];
+        if odds[0].is_some_and(|[skips, goes_on]| skips > goes_on * super::speculate::PREDICTABLE_RATIO) {
+            return None;
+        }
+        if needs_selects {
+            for phi in f.phis(shared).collect::<Vec<_>>() {
+                let [direct, indirect] = [block, next].map(|source| f.incoming_value(phi, source));
+                let [a, b] = if if_true == shared { [direct, indirect] } else { [indirect, direct] };
+                let chosen = Builder::before(m, f, branch).select(outer, a, b);
+                f.set_operand(phi, f.incoming_index(phi, block)?, chosen);
+            }
         }
         let other = if inner_true == shared { inner_false } else { inner_true };
         if f.has_debug_records()
@@ -225,6 +295,10 @@ impl Simplifier<'_> {
         self.lose_edges(f, block);
         f.copy_incoming(other, next, block);
         f.set_operands(branch, &[joined, inner_true.into(), inner_false.into()]);
+        if odds != [None; 2] {
+            let [to_shared, to_other] = joined_weights(odds[0].unwrap_or([1, 1]), odds[1].unwrap_or([1, 1]));
+            set_weights(m, f, branch, Some(&if shares_on { [to_shared, to_other] } else { [to_other, to_shared] }));
+        }
         erase_if_dead(m, f, outer);
         self.touch_successors(f, block);
         Some(())

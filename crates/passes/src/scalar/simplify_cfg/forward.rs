@@ -69,7 +69,26 @@ impl Simplifier<'_> {
                     }))
         };
         if !edges.iter().all(agrees) {
-            return false;
+            if self.options.effort.is_quick() || borders_loop || loop_id.is_some() || !f.has_phis(block) {
+                return false;
+            }
+            // With one edge left, the block needs no phis.
+            let (moving, staying): (Vec<Use>, Vec<Use>) = edges.iter().copied().partition(agrees);
+            if staying.len() != 1 || moving.is_empty() {
+                return false;
+            }
+            for edge in moving {
+                let predecessor = f.block_of(edge.user);
+                for &(phi, value) in &forwarded {
+                    f.add_incoming(phi, seen_from(f, value, block, predecessor), predecessor);
+                }
+                f.remove_incoming(block, predecessor);
+                f.set_use(edge, target.into());
+                self.dirty.insert(predecessor);
+            }
+            self.simplify_phis(f, block);
+            self.touch(f, target);
+            return true;
         }
         if leads_to_header && self.loop_headers.contains(block) {
             // Two loops become one.

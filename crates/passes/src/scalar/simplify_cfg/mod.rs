@@ -239,6 +239,7 @@ impl<'a> Simplifier<'a> {
             let changed = self.simplify_terminator(f, block)
                 || (simplifies_branches && self.thread_known_edges(f, block))
                 || self.drop_undefined_edge(f, block)
+                || (!self.options.effort.is_quick() && self.decide_in_default(f, block))
                 || self.hoist_common(f, block)
                 || self.sink_common(f, block)
                 || (simplifies_branches && self.options.speculates && self.speculate(f, block))

@@ -17,7 +17,7 @@ const BUDGET: usize = 5;
 /// The most instructions on one side, free ones included.
 const SIDE_LIMIT: usize = 6;
 /// A branch that goes one way this many times as often is cheaper than any `select`.
-const PREDICTABLE_RATIO: u64 = 99;
+pub(super) const PREDICTABLE_RATIO: u64 = 99;
 
 impl Simplifier<'_> {
     pub(super) fn speculate(&mut self, f: &mut Function, block: Block) -> bool {

@@ -133,13 +133,23 @@ impl Simplifier<'_> {
         } else if self.merge_equal_arms(f, switch) || self.replace_switch(f, switch) {
             return true;
         }
-        let is_covered = range.is_some_and(|range| range.umax - range.umin < cases.len() as u128);
+        let open_bits = bits.map(|bits| (bits.mask() & !bits.zeros & !bits.ones).count_ones());
+        let is_covered = range.is_some_and(|range| range.umax - range.umin < cases.len() as u128)
+            || open_bits.is_some_and(|count| count <= cases.len().checked_ilog2().unwrap_or(0) && !cases.is_empty());
         let (case, target, otherwise, weight_index) = match cases[..] {
             [(case, target)] => (case, target, default, 0),
             [(case, target), (_, otherwise)] if is_covered || is_dead_end(f, default) => {
                 self.lose_edges(f, block);
                 f.remove_incoming(default, block);
                 (case, target, otherwise, 2)
+            }
+            _ if is_covered && !is_dead_end(f, default) => {
+                self.lose_edges(f, block);
+                let dead_end = self.new_block(f, Some(default));
+                f.append(dead_end, Operation::void(Opcode::Unreachable), &[]);
+                f.remove_incoming(default, block);
+                f.set_operand(switch, 1, dead_end);
+                return true;
             }
             _ => return false,
         };
@@ -149,6 +159,22 @@ impl Simplifier<'_> {
         f.rewrite(switch, Operation::void(Opcode::CondBr), &[condition, target.into(), otherwise.into()]);
         set_weights(m, f, switch, pair.as_ref().map(|pair| &pair[..]));
         true
+    }
+
+    /// Decides a comparison that opens the default target of a switch, and asks for one of its cases again.
+    pub(super) fn decide_in_default(&mut self, f: &mut Function, block: Block) -> bool {
+        let Some(test) = f.first_inst(block).filter(|&first| f.opcode(first) == Opcode::ICmp) else { return false };
+        let Some(edge) = f.single_use(block).filter(|edge| f.opcode(edge.user) == Opcode::Switch) else { return false };
+        let Some((predicate, subject, constant)) = f.as_icmp(test.into()) else { return false };
+        let is_excluded = predicate.is_equality()
+            && subject == f.tested_value(edge.user)
+            && f.default_target(edge.user) == block
+            && f.cases(edge.user).any(|case| case.0 == constant);
+        if is_excluded {
+            f.replace_and_erase(test, Value::bool(predicate == IntPredicate::Ne));
+            self.touch_successors(f, block);
+        }
+        is_excluded
     }
 
     fn simplify_invoke(&mut self, f: &mut Function, invoke: Inst) -> bool {

@@ -16,12 +16,16 @@ pub fn is_dead_end(f: &Function, block: Block) -> bool {
     f.first_inst(block).is_some_and(|first| f.opcode(first) == Opcode::Unreachable)
 }
 
-/// Whether a landing pad catches nothing and does nothing but go on unwinding, or is never entered.
+/// Whether a pad catches nothing and does nothing but go on unwinding, or is never entered.
 pub fn is_idle_pad(m: &Module, f: &Function, block: Block) -> bool {
     let pad = f.first_non_phi(block);
     let terminator = f.terminator(block);
-    if f.opcode(pad) != Opcode::LandingPad || !is_last_before_terminator(m, f, pad) {
+    if !matches!(f.opcode(pad), Opcode::LandingPad | Opcode::CleanupPad) || !is_last_before_terminator(m, f, pad) {
         return false;
+    }
+    if f.opcode(pad) == Opcode::CleanupPad {
+        let goes_to_caller = f.opcode(terminator) == Opcode::CleanupRet && f.operands(terminator) == [Value::from(pad)];
+        return goes_to_caller || f.opcode(terminator) == Opcode::Unreachable;
     }
     let resumed = match f.jump_target(block) {
         Some(shared) => {
