@@ -13,10 +13,12 @@
 ; RUN: echo old > %t
 ; RUN: not opt -S -O2 %s -o %t 2>&1 | FileCheck %s --check-prefix=COROUTINE
 ; RUN: FileCheck %s --check-prefix=OLD < %t
-; COROUTINE: @generator calls @llvm.coro.id, and inbounds cannot lower coroutines
+; COROUTINE: cannot split @generator: a coroutine must have exactly one llvm.coro.begin
 ; OLD: old
 
 define void @generator() presplitcoroutine {
   %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %first = call ptr @llvm.coro.begin(token %id, ptr null)
+  %second = call ptr @llvm.coro.begin(token %id, ptr null)
   ret void
 }

@@ -3,6 +3,7 @@
 mod checks;
 mod combine;
 mod context;
+mod coroutines;
 mod edit;
 mod ipo;
 mod log;

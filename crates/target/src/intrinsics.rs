@@ -54,7 +54,6 @@ pub fn can_require_tail_call(m: &Module, attrs: &AttrSetData) -> bool {
 /// What a call of this declaration asks of LLVM's optimizer that no code generator does, and inbounds does not either.
 pub fn unimplemented_lowering(m: &Module, id: GlobalId) -> Option<&'static str> {
     const FAMILIES: &[(&str, &str)] = &[
-        ("llvm.coro.", "coroutines"),
         ("llvm.alloc.token.id", "allocation tokens"),
         ("llvm.preserve.array.access.index", "BPF relocations"),
         ("llvm.preserve.struct.access.index", "BPF relocations"),

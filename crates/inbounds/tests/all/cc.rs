@@ -199,15 +199,6 @@ fn clang_does_what_needs_other_passes() {
     let site = Site::new();
     site.write("a.c", "int get(int *p) { return *p; }\n");
     site.write("asm.c", "void f(void) { __asm__(\".warning \\\"look\\\"\"); }\n");
-    site.write(
-        "co.cpp",
-        "#include <coroutine>
-        struct Task { struct promise_type {
-          Task get_return_object() { return {}; } void return_void() {} void unhandled_exception() {}
-          std::suspend_always initial_suspend() { return {}; }
-          std::suspend_never final_suspend() noexcept { return {}; } }; };
-        Task start() { co_return; }",
-    );
     for (arguments, reason) in [
         ("-fsanitize=address a.c", "sanitizers"),
         ("-fprofile-instr-generate a.c", "profiling"),
@@ -216,7 +207,6 @@ fn clang_does_what_needs_other_passes() {
         ("-MJ entry.json a.c", "-MJ"),
         ("-working-directory . a.c", "-working-directory"),
         ("-fsjlj-exceptions a.c", "-fsjlj-exceptions"),
-        ("-std=c++20 co.cpp", "coroutines"),
         ("asm.c", "diagnostic"),
         ("-MD -MF - a.c 2>&1", "pipe"),
     ] {
@@ -225,6 +215,22 @@ fn clang_does_what_needs_other_passes() {
         assert!(note.contains(NOTE) && note.contains(reason), "{printed}");
         assert_eq!(rest, site.run(&format!("clang-22 -O2 -c {arguments} -o a.o; cmp a.o first.o")));
     }
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn coroutines_run_at_every_level() {
+    let site = Site::new();
+    site.write("co.cpp", include_str!("coroutines.cpp"));
+    for flags in ["-O1", "-O2 -g", "-O3", "-Oz"] {
+        assert_eq!(site.run(&format!("inbounds-c++ -std=c++20 -pthread {flags} co.cpp && ./a.out")), "ok\n");
+    }
+    let unoptimized = format!(
+        "clang++-22 -std=c++20 -g -Xclang -disable-llvm-passes -c -emit-llvm co.cpp && {} opt -O0 co.bc -o split.bc \
+         && clang++-22 -pthread -Xclang -disable-llvm-passes split.bc && ./a.out",
+        env!("CARGO_BIN_EXE_inbounds")
+    );
+    assert_eq!(site.run(&unoptimized), "ok\n");
 }
 
 #[test]

@@ -10,5 +10,6 @@ pub mod joins;
 pub mod repair;
 pub mod scopes;
 pub mod ssa;
+pub mod symbols;
 
 pub use builder::{Build, Builder, Position};

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Callees, running};
 use crate::context::{FunctionState, PassContext};
+use crate::coroutines::may_run_before_split;
 use crate::edit::debug_info::salvage;
 use crate::pipeline::{Action, Pass};
 
@@ -29,9 +30,10 @@ impl<'p> Task<'p> {
     }
 
     pub fn wants(&self, m: &Module, pass: &Pass) -> bool {
+        let attrs = m.attr_digest(self.state.info.attrs);
         // The inliner itself keeps to `alwaysinline` in an `optnone` function.
-        let is_allowed =
-            !m.attr_digest(self.state.info.attrs).function_has(AttrKind::OptNone) || pass.info.name == "inline";
+        let is_allowed = (!attrs.function_has(AttrKind::OptNone) || pass.info.name == "inline")
+            && (!attrs.function_has(AttrKind::PresplitCoroutine) || may_run_before_split(pass.info.name));
         pass.info.is_required || (is_allowed && !self.idle.iter().any(|earlier| earlier.is_like(pass)))
     }
 

@@ -2,22 +2,23 @@
 
 #[rustfmt::skip]
 const TABLE: &[(&str, &str)] = &[
-    ("0123sz", "refuse-unlowered, ee-instrument,"),
-    ("0     ", "always-inline, ee-instrument<post-inline;if-codegen-omits>"),
-    (" 123sz", "globaldce, inferattrs, globalopt,"),
+    ("0123sz", "refuse-unlowered, ee-instrument, coro-early,"),
+    ("0     ", "coro-split, coro-cleanup, always-inline, ee-instrument<post-inline;if-codegen-omits>"),
+    (" 123sz", "globaldce, coro-split<reuse-storage;sroa>, inferattrs, globalopt,"),
     ("   3sz", "function(sroa, early-cse<quick>), ipsccp,"),
     // Callees first: what decides inlining, and no more, since inlined code comes by again in each caller.
     (" 123sz", "cgscc(lower-expect,"),
     (" 123sz", "    sroa, early-cse<quick>, simplifycfg<quick;switch-range-to-icmp>, inline<LEVEL>,"),
-    (" 123sz", "    sroa, early-cse<quick;once-per-inlining>, simplifycfg<quick;switch-range-to-icmp>, inline<LEVEL>,"),
+    (" 123sz", "    sroa, early-cse<quick;once-per-inlining>, simplifycfg<quick;switch-range-to-icmp>,"),
+    (" 123sz", "    coro-elide, inline<LEVEL>,"),
     (" 123sz", "    sroa, instcombine<only-changed;cse>, simplifycfg<quick;switch-range-to-icmp>,"),
     ("   3sz", "    memcpyopt<no-aggregates>,"),
     ("   3s ", "    jump-threading<quick;simplify-cfg>,"),
     ("     z", "    simplifycfg<quick;switch-range-to-icmp>,"),
     ("   3sz", "    correlated-propagation<quick>, gvn<quick;no-values>, dse<quick>,"),
     ("   3sz", "    instcombine<only-changed;cse>, simplifycfg<quick;switch-range-to-icmp>,"),
-    (" 123sz", "    adce, function-attrs"),
-    (" 123sz", "), elim-avail-extern,"),
+    (" 123sz", "    coro-elide, adce, function-attrs"),
+    (" 123sz", "), coro-cleanup, elim-avail-extern,"),
     ("   3sz", "deadargelim,"),
     // Once, on the functions that are left.
     (" 123sz", "function("),

@@ -3,13 +3,16 @@
 use std::sync::LazyLock;
 
 use super::pass::{PassInfo, function, function_with, module, module_with};
-use crate::{checks, combine, ipo, loops, lower, memory, print, scalar, vectorize};
+use crate::{checks, combine, coroutines, ipo, loops, lower, memory, print, scalar, vectorize};
 
 #[rustfmt::skip]
 pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
     module_with("attributor", ipo::attributor::run, "Deduce facts across functions, and simplify by them"),
     module_with("attributor-cgscc", ipo::attributor::run, "The same, also allowed inside cgscc(...)"),
     module("constmerge", ipo::const_merge::run, "Merge equal constants whose addresses do not matter"),
+    module("coro-cleanup", coroutines::cleanup::run, "Lower the intrinsics that split coroutines have left").required(),
+    module("coro-early", coroutines::early::run, "Lower what is done with the handles of coroutines").required(),
+    module_with("coro-split", coroutines::split::run, "Split coroutines into a frame, a ramp and functions that resume them").anywhere().required(),
     module("deadargelim", ipo::signatures::remove_unused, "Remove unused parameters and results of internal functions"),
     module("elim-avail-extern", ipo::global_dce::drop_available_externally, "Turn available_externally definitions into declarations"),
     module("globaldce", ipo::global_dce::run, "Remove unreachable globals"),
@@ -26,6 +29,7 @@ pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
 
     function("adce", scalar::dead_code::unneeded, "Remove values that no effect or branch needs"),
     function("constraint-elimination", scalar::constraints::run, "Decide comparisons by linear facts"),
+    function("coro-elide", coroutines::elide::run, "Keep the frame of an inlined coroutine on the stack, and call its parts directly"),
     function_with("correlated-propagation", scalar::correlated::run, "Simplify by the ranges that values have along paths"),
     function("dce", scalar::dead_code::unused, "Remove unused instructions"),
     function("dot-cfg", print::cfg::with_instructions, "Write the control-flow graph to .NAME.dot, for Graphviz").required(),

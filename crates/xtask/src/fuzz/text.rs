@@ -114,7 +114,7 @@ pub fn try_seed(fuzzer: &mut Fuzzer, corpus: &[String], seed: u64, index: u64) -
     let pipeline =
         format!("-passes={}", if rng.bool() { "default<O2>".to_owned() } else { fuzzer.random_passes(rng, count) });
     let optimized = fuzzer.opt(&[&pipeline, "--validate", "mutant.ll", "-disable-output"])?;
-    if !optimized.status.success() && !String::from_utf8_lossy(&optimized.stderr).contains("cannot lower coroutines") {
+    if !optimized.status.success() && !String::from_utf8_lossy(&optimized.stderr).contains("cannot split @") {
         fuzzer.report(&name, "mutant.ll", &[&pipeline, "--validate"], &describe(&optimized))?;
     }
     Ok(true)

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::Summary;
 use crate::context::PassContext;
+use crate::coroutines::elide::hides_end_of_frame;
 use crate::edit::branches::{target_for, weights};
 use crate::pipeline::options;
 
@@ -85,7 +86,8 @@ pub fn threshold(f: &Function, cx: &PassContext, inst: Inst, call: &Call, option
         threshold = threshold.max(options.hint_threshold);
     }
     threshold = threshold.clamp(-THRESHOLD_LIMIT, THRESHOLD_LIMIT);
-    if call.has(AttrKind::Cold) || is_cold(cx.m, f, block) { threshold.min(COLD_THRESHOLD) } else { threshold }
+    let is_rare = call.has(AttrKind::Cold) || is_cold(cx.m, f, block);
+    if is_rare && !hides_end_of_frame(cx.m, f, call) { threshold.min(COLD_THRESHOLD) } else { threshold }
 }
 
 /// Whether a block is only entered while unwinding, or against a branch's weights.
