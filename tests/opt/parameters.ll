@@ -6,7 +6,7 @@
 ; RUN: opt -S -O2 -disable-loop-unrolling %s | FileCheck %s --check-prefix=ROLLED
 ; RUN: opt -S -passes=loop-unroll -unroll-count=2 %s | FileCheck %s --check-prefix=TWICE
 ; RUN: opt -S -O2 -force-vector-width=2 %s | FileCheck %s --check-prefix=NARROW
-; RUN: opt -S -O2 -vectorize-loops=false %s | FileCheck %s --check-prefix=SCALAR
+; RUN: opt -S -O2 -vectorize-loops=false -vectorize-slp=false %s | FileCheck %s --check-prefix=SCALAR
 ; RUN: opt -S -O1 -vectorize-loops %s | FileCheck %s --check-prefix=VECTOR
 ; RUN: opt -S -passes=early-cse %s | FileCheck %s --check-prefix=REUSED
 ; RUN: opt -S -passes='early-cse<no-memssa>' %s | FileCheck %s --check-prefix=RELOADED

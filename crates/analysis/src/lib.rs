@@ -16,6 +16,7 @@ pub mod loops;
 pub mod memory_ssa;
 pub mod paths;
 pub mod pointer;
+pub mod profile;
 mod query;
 pub mod range;
 pub mod scev;

@@ -25,6 +25,16 @@ pub struct VectorUnit {
 }
 
 impl VectorUnit {
+    /// Whether one instruction loads or stores only some lanes of `size` bytes each.
+    pub fn has_masked_access(self, size: u64) -> bool {
+        size >= 4 && matches!(self.extension, Extension::Avx | Extension::Avx2 | Extension::Avx512)
+    }
+
+    /// Whether one instruction loads lanes of `size` bytes from addresses of their own.
+    pub fn has_gather(self, size: u64) -> bool {
+        size >= 4 && matches!(self.extension, Extension::Avx2 | Extension::Avx512)
+    }
+
     /// `None` for targets other than x86-64 and AArch64, and where vector registers are ruled out.
     pub fn of(m: &Module, attrs: &AttrSetData) -> Option<VectorUnit> {
         let features = Features::of(m, attrs);

@@ -43,7 +43,13 @@ impl Query<'_> {
         if !arm.is_local() {
             return None;
         }
-        let fact = self.as_fact(condition, holds)?;
+        let Some(fact) = self.as_fact(condition, holds) else {
+            // Both sides of an `and` that holds do, and neither side of an `or` that fails.
+            let inner = self.deeper()?;
+            let parts = self.as_logic(condition, holds)?;
+            let about = |part| inner.arm_fact(part, holds, arm).filter(|fact| fact.right.is_constant());
+            return parts.into_iter().find_map(about);
+        };
         let fact = if fact.right == arm { fact.swapped() } else { fact };
         let is_about_arm =
             fact.left == arm || fact.left.as_inst().is_some_and(|inst| self.f.operands(inst).first() == Some(&arm));

@@ -92,6 +92,9 @@ impl Evolution<'_> {
         right: Value,
         setting: Setting,
     ) -> Option<Limit> {
+        if let Some(limit) = self.until_pointers_meet(stays, left, right, setting.of) {
+            return Some(limit);
+        }
         let left = self.tested(left, setting.of)?;
         let right = self.tested(right, setting.of)?;
         if self.is_invariant(left, setting.of) {
@@ -249,6 +252,33 @@ impl Evolution<'_> {
         };
         (self.range(low.step).smin > 0 && self.range(high.step).smax < 0).then(|| {
             let end = self.extreme(Kind::SMax, &[low.start, high.start]);
+            let distance = self.sub(end, low.start);
+            let stride = self.sub(low.step, high.step);
+            Limit::exactly(self.quotient_up(distance, stride))
+        })
+    }
+
+    /// The same for two addresses, each of which is the step of its own phi and does not wrap.
+    fn until_pointers_meet(&mut self, stays: IntPredicate, left: Value, right: Value, of: Loop) -> Option<Limit> {
+        let f = self.f;
+        let pointers = match stays {
+            IntPredicate::Ult => [left, right],
+            IntPredicate::Ugt => [right, left],
+            _ => return None,
+        };
+        let [low, high] = pointers.map(|pointer| {
+            let step =
+                f.defined_by(pointer, Opcode::Gep).filter(|&gep| f.operation(gep).flags.contains(Flags::NUSW))?;
+            let phi = f.defined_by(f.operand(step, 0), Opcode::Phi)?;
+            if f.block_of(phi) != self.loops.header(of) || f.incoming_value(phi, self.loops.latch(f, of)?) != pointer {
+                return None;
+            }
+            let address = self.integer_of(pointer)?;
+            self.as_affine(address).filter(|affine| affine.of == of)
+        });
+        let (low, high) = low.zip(high)?;
+        (self.range(low.step).smin > 0 && self.range(high.step).smax < 0).then(|| {
+            let end = self.extreme(Kind::UMax, &[low.start, high.start]);
             let distance = self.sub(end, low.start);
             let stride = self.sub(low.step, high.step);
             Limit::exactly(self.quotient_up(distance, stride))

@@ -49,6 +49,7 @@ pub struct Evolution<'a> {
     /// The trailing zeros of each expression, once they are known.
     zeros: HandleMap<Expr, std::cell::Cell<Option<u32>>>,
     effort: Effort,
+    focus: Option<Loop>,
     /// How many loops are being counted.
     open_counts: u32,
     depth: u32,
@@ -72,6 +73,7 @@ impl<'a> Evolution<'a> {
             last_guards: None,
             zeros: HandleMap::default(),
             effort: Effort::Thorough,
+            focus: None,
             open_counts: 0,
             depth: 0,
         }
@@ -96,5 +98,11 @@ impl<'a> Evolution<'a> {
         let result = work(self);
         self.depth -= 1;
         Some(result)
+    }
+
+    /// Takes the phis of all loops as unknown, but for `of` and those around it. What an earlier loop without a count
+    /// leaves behind then has an expression that can be computed.
+    pub fn with_focus(self, of: Loop) -> Evolution<'a> {
+        Evolution { focus: Some(of), ..self }
     }
 }

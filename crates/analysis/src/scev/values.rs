@@ -48,8 +48,10 @@ impl Evolution<'_> {
                 None => Some(self.constant(m.as_int(value)?.to_u128()?, width)),
             };
         };
+        let is_elsewhere = |(focus, own)| !self.loops.encloses(own, focus);
         match f.opcode(inst) {
             _ if !self.dom.is_reachable(f.block_of(inst)) => None,
+            Opcode::Phi if self.focus.zip(self.loops.of(f.block_of(inst))).is_some_and(is_elsewhere) => None,
             Opcode::Phi => self.phi(inst),
             Opcode::Call | Opcode::Invoke => self.call(inst, width),
             _ => self.operation(value, f.operation(inst), f.operands(inst), width),

@@ -11,7 +11,7 @@ use inbounds_passes::Pipeline;
 use super::job::Job;
 use crate::{faults, files, ir};
 
-/// The first argument of that process. The release, the preset and the passes to leave out follow it.
+/// The first argument of that process. The release and the passes follow it, and then parameters as `PASS=WORD`.
 pub const FLAG: &str = "--internal-optimizer";
 /// Its exit code for a module that needs passes which inbounds lacks. Any other failure is a fault of ours.
 pub(super) const DECLINED: u8 = 3;
@@ -20,27 +20,57 @@ const BITCODE_RELEASES: [Release; 2] = [Release::v(14), Release::v(22)];
 const INPUT_NAME: &str = "the front end's IR";
 
 pub(super) fn arguments(job: &Job, level: &str, release: Release) -> Vec<OsString> {
-    let mut arguments = vec![FLAG.into(), release.to_string().into(), format!("default<{level}>").into()];
-    if !job.has("-vectorize-loops") {
-        arguments.push("loop-vectorize".into());
-    }
-    if job.has("-fno-unroll-loops") {
-        arguments.extend(["loop-unroll".into(), "loop-unroll-full".into()]);
-    }
+    let merges = if job.has("-fmerge-functions") { ",mergefunc" } else { "" };
+    let mut arguments = vec![FLAG.into(), release.to_string().into(), format!("default<{level}>{merges}").into()];
+    let has_library = job
+        .args
+        .iter()
+        .filter_map(|arg| arg.to_str()?.strip_prefix("-fveclib="))
+        .next_back()
+        .is_some_and(|name| name != "none");
+    let settings = [
+        (job.has("-vectorize-loops"), "loop-vectorize=no-vectorize-forced-only"),
+        (!job.has("-vectorize-loops"), "loop-vectorize=vectorize-forced-only"),
+        (has_library, "loop-vectorize=vector-library"),
+        (job.has("-vectorize-slp"), "slp-vectorizer=no-disabled"),
+        (!job.has("-vectorize-slp"), "slp-vectorizer=disabled"),
+        (job.has("-fno-unroll-loops"), "loop-unroll=only-when-forced"),
+        (job.has("-fno-unroll-loops"), "loop-unroll-full=only-when-forced"),
+        (job.has("-fno-unroll-loops"), "loop-peel=threshold=0"),
+        (is_silent_on_failed_passes(job), "transform-warning=disabled"),
+    ];
+    arguments.extend(settings.into_iter().filter(|&(applies, _)| applies).map(|(_, setting)| setting.into()));
     arguments
+}
+
+/// Whether the last word on `-Wpass-failed` turns it off.
+fn is_silent_on_failed_passes(job: &Job) -> bool {
+    let last = job.args.iter().rev().find(|arg| arg.as_encoded_bytes().ends_with(b"pass-failed"));
+    job.has("-w") || last.is_some_and(|arg| arg == "-Wno-pass-failed")
 }
 
 /// Optimizes standard input into standard output. The arguments are those after [`FLAG`].
 pub fn run(arguments: &[String]) -> Result<ExitCode> {
-    let [release, preset, left_out @ ..] = arguments else { bail!("expected a release and a preset") };
+    let [release, preset, settings @ ..] = arguments else { bail!("expected a release and a preset") };
     let release: Release = release.parse().map_err(|cause| anyhow!("{cause}"))?;
-    let pipeline = Pipeline::parse(preset).map_err(|cause| anyhow!(cause))?;
-    let pipeline = left_out.iter().fold(pipeline, |pipeline, pass| pipeline.without(pass));
+    let mut pipeline = Pipeline::parse(preset).map_err(|cause| anyhow!(cause))?;
+    for setting in settings {
+        let (pass, word) = setting.split_once('=').context("expected PASS=WORD")?;
+        pipeline.set_parameter(pass, word).map_err(|cause| anyhow!(cause))?;
+    }
     let stream = Path::new("-");
     let unoptimized = files::read(stream)?;
 
     let mut module = read(&unoptimized, release)?;
-    if let Err(reason) = inbounds_passes::run(&mut module, &pipeline, None, false) {
+    let obstacle = match inbounds_passes::run(&mut module, &pipeline, None, false) {
+        Err(reason) => Some(reason),
+        // Clang may vectorize that loop, and otherwise has the source that its warning points to.
+        Ok(outcome) if !outcome.report.is_empty() => {
+            Some("a pragma asks for vectors that inbounds cannot make".to_owned())
+        }
+        Ok(_) => None,
+    };
+    if let Some(reason) = obstacle {
         files::write_stderr(reason.as_bytes());
         return Ok(ExitCode::from(DECLINED));
     }

@@ -52,6 +52,7 @@ use self::worklist::Worklist;
 use crate::context::PassContext;
 use crate::edit::Build;
 use crate::edit::cleanup::intersect_annotations;
+use crate::loops::prepare::has_upward_edge;
 use crate::pipeline::options;
 
 /// How many users of an operand are compared with an instruction.
@@ -77,6 +78,8 @@ options! {
         only_changed: bool = false => "only-changed",
         /// Also merge equal instructions
         reuses: bool = false => "cse",
+        /// Leave out the functions without a cycle, and run jump-threading where a branch has become constant
+        prepares_loops: bool = false => "for-loops",
         /// How often to go through a function that still changes
         max_iterations: u32 = 1 => "max-iterations",
         /// Fail if one more iteration would change anything
@@ -85,6 +88,13 @@ options! {
 }
 
 pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
+    if options.prepares_loops {
+        let is_decided = |f: &Function, block| f.branch(block).is_some_and(|branch| branch.condition.is_constant());
+        if has_upward_edge(f) && run_once(f, cx, options) && f.blocks().any(|block| is_decided(f, block)) {
+            crate::scalar::simplify_cfg::thread_jumps_quickly(f, cx);
+        }
+        return;
+    }
     for _ in 0..options.max_iterations {
         if !run_once(f, cx, options) {
             return;

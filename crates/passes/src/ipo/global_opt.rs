@@ -1,4 +1,5 @@
-//! `globalopt`: folds the initializers of variables, and marks what the module's uses show about each global.
+//! `globalopt`: runs static constructors ahead of time (`constructors`), folds the initializers of variables, and marks
+//! what the module's uses show about each global.
 //!
 //! ```text
 //! @table = internal global i32 7    ; only loaded    =>    @table = internal unnamed_addr constant i32 7
@@ -26,6 +27,7 @@ bitflags::bitflags! {
 }
 
 pub fn run(m: &mut Module, log: &mut Log) {
+    super::constructors::evaluate(m, log);
     let ids = m.globals().to_vec();
     let folded: Vec<_> = ids
         .par_iter()

@@ -3,6 +3,7 @@
 pub mod attributor;
 pub mod const_merge;
 pub mod constants;
+mod constructors;
 pub mod function_attrs;
 pub mod global_dce;
 pub mod global_opt;

@@ -1,5 +1,5 @@
-//! Changes the parameters of internal functions. `deadargelim` removes unused ones, and the attributor passes small
-//! structs by their fields.
+//! Changes the parameters of internal functions. `deadargelim` removes unused ones, and `argpromotion` and the
+//! attributor pass small structs by their fields.
 //!
 //! ```text
 //! define internal i32 @f(i32 %a, i32 %unused)    =>    define internal i32 @f(i32 %a)
@@ -60,6 +60,11 @@ pub fn remove_unused(m: &mut Module, log: &mut Log) {
         }
     }
     rewrite(m, &program, false, log);
+}
+
+/// `argpromotion`: where an internal function only loads a few values through a pointer, its callers pass those.
+pub fn promote(m: &mut Module, log: &mut Log) {
+    rewrite(m, &Program::new(m), true, log);
 }
 
 fn drop_result(m: &mut Module, program: &Program, id: GlobalId) {

@@ -36,7 +36,10 @@ pub fn copy_inst(m: &Module, f: &mut Function, cloner: &mut Cloner, inst: Inst, 
         cloner.set(inst, simpler);
         return;
     }
-    let tells_nothing_new = |(old, new): (&Value, &Value)| old == new || new.is_local();
+    // Where a phi has given way to a cast, that may cancel out.
+    let is_cast = |value: &Value| value.as_inst().is_some_and(|inst| f.opcode(inst).is_cast());
+    let tells_nothing_new =
+        |(old, new): (&Value, &Value)| old == new || (new.is_local() && is_cast(old) == is_cast(new));
     if f.is_settled(inst) && f.operands(inst).iter().zip(f.operands(copy)).all(tells_nothing_new) {
         f.settle(copy);
     }
@@ -98,4 +101,21 @@ pub fn copy_iteration(
             }
         }
     }
+}
+
+/// Simplifies instructions, and then the users of those that go. Returns the conditional branches on the way.
+pub fn simplify_all(m: &Module, f: &mut Function, mut pending: Vec<Inst>) -> Vec<Inst> {
+    let mut branches = Vec::new();
+    while let Some(inst) = pending.pop() {
+        if f.opcode(inst) == Opcode::CondBr {
+            branches.push(inst);
+        } else if f.is_live(inst)
+            && f.opcode(inst).is_pure()
+            && let Some(value) = Query::new(m, f).shallow().simplify_inst(inst)
+        {
+            pending.extend(f.users(inst));
+            f.replace_and_erase(inst, value);
+        }
+    }
+    branches
 }

@@ -7,7 +7,9 @@
 //!                          +--------+-------------------------------------+
 //! ```
 
-use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Md, Module, Opcode, Operation, Sym, Type, Use, Value};
+use inbounds_ir::{
+    Block, Flags, Function, Inst, IntPredicate, Intrinsic, Md, Module, Opcode, Operation, Sym, Type, Use, Value,
+};
 use smallvec::SmallVec;
 
 use super::expand::{Formula, Translator};
@@ -38,6 +40,22 @@ impl Trips {
         let most = t.scev.counts(t.shape.of)?.constant_max?.saturating_add(exit.is_some().into());
         let formula = t.formula(trips)?;
         (width <= 64).then_some(Trips { formula, exit, most })
+    }
+
+    /// For a loop that may also be left sooner: an exit with a count, and the iterations that pass it.
+    pub fn at_most(t: &mut Translator) -> Option<(Block, Trips)> {
+        let counts = t.scev.counts(t.shape.of)?;
+        let (exiting, count) = counts.exits.iter().find_map(|exit| Some((exit.exiting, exit.exact?)))?;
+        let most = u32::try_from(t.scev.range(count).umax).ok()?;
+        if t.scev.width(count) > 64 {
+            return None;
+        }
+        let count = t.scev.resize(count, 64, false);
+        // The loop might end before a count that is poison has any bearing.
+        let frozen = Formula::Unary(Opcode::Freeze, Type::I64, Box::new(t.formula(count)?));
+        let bound = Formula::Value(t.m.int(Type::I64, most.into()));
+        let formula = Formula::Extreme(Intrinsic::UMin, Box::new([frozen, bound]));
+        Some((exiting, Trips { formula, exit: None, most: most.into() }))
     }
 }
 
@@ -191,6 +209,15 @@ impl<'a> Detour<'a> {
     /// The instruction above which the work of a stage goes.
     pub fn work_end(&self, f: &Function, stage: Stage) -> Inst {
         f.insts_above(f.terminator(stage.body)).nth(1).expect("the step of the index")
+    }
+
+    /// Ends a stage on a condition, as if the iterations at hand had not begun.
+    pub fn leave_if(&self, f: &mut Function, stage: Stage, condition: Value) -> Stage {
+        let back_edge = f.terminator(stage.body);
+        let is_last = f.tested_value(back_edge);
+        let leaves = self.builder(f, stage.body).binary(Opcode::Or, is_last, condition);
+        f.set_tested_value(back_edge, leaves);
+        Stage { end: self.builder(f, stage.after).select(condition, stage.index, stage.end), ..stage }
     }
 
     /// `last` has the values of the last iteration that the stage does.

@@ -1,6 +1,7 @@
 //! The `!llvm.loop` properties on a back edge.
 
-use inbounds_ir::{Block, Field, Function, Md, Module, NodeKind, Sym, Type};
+use inbounds_analysis::loops::property_name;
+use inbounds_ir::{Block, Field, Function, Inst, Md, Module, NodeKind, Sym, Type};
 
 #[derive(Clone, Copy)]
 pub struct Hints<'a> {
@@ -26,6 +27,25 @@ impl<'a> Hints<'a> {
 
     pub fn has(self, name: &str) -> bool {
         self.get(name).is_some_and(|number| number != 0)
+    }
+
+    /// Whether an access is in one of the groups that depend on no other iteration.
+    pub fn is_parallel(self, f: &Function, access: Inst) -> bool {
+        let m = self.m;
+        let Some(own) = f.attachment(m, access, Sym::ACCESS_GROUP) else { return false };
+        // The attachment is a group, or a list of groups.
+        let is_own = |group: &Field| *group == Field::Node(own) || m.node(own).fields.contains(group);
+        self.properties.iter().any(|&property| {
+            property_name(m, property) == Some(b"llvm.loop.parallel_accesses")
+                && property.as_node().is_some_and(|list| m.node(list).fields[1..].iter().any(is_own))
+        })
+    }
+
+    /// Whether the source asks for vectors, and has not got them yet.
+    pub fn asks_for_vectors(self) -> bool {
+        let width = self.get("vectorize.width");
+        let is_forbidden = self.get("vectorize.enable") == Some(0) || width == Some(1);
+        (self.has("vectorize.enable") || width > Some(1)) && !is_forbidden && !self.has("isvectorized")
     }
 
     /// Whether only the transforms that a property asks for are wanted.

@@ -10,9 +10,12 @@
 
 use inbounds_analysis::Effort;
 use inbounds_analysis::Query;
+use inbounds_analysis::pointer::null_is_valid;
 use inbounds_analysis::scev::{Expr, Kind};
-use inbounds_ir::{Branch, Flags, Function, Inst, IntPredicate, Module, Opcode, Value};
+use inbounds_ir::{Branch, Flags, Function, Inst, IntPredicate, Opcode, Value};
+use smallvec::SmallVec;
 
+use super::copy::simplify_all;
 use super::deletion::{has_no_effect, last_value};
 use super::expand::{Expander, Formula, Translator};
 use super::nest::Nest;
@@ -105,23 +108,6 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     }
 }
 
-/// Simplifies instructions, and then the users of those that go. Returns the conditional branches on the way.
-fn simplify_all(m: &Module, f: &mut Function, mut pending: Vec<Inst>) -> Vec<Inst> {
-    let mut branches = Vec::new();
-    while let Some(inst) = pending.pop() {
-        if f.opcode(inst) == Opcode::CondBr {
-            branches.push(inst);
-        } else if f.is_live(inst)
-            && f.opcode(inst).is_pure()
-            && let Some(value) = Query::new(m, f).shallow().simplify_inst(inst)
-        {
-            pending.extend(f.users(inst));
-            f.replace_and_erase(inst, value);
-        }
-    }
-    branches
-}
-
 /// Decides the tests for null that iterators over slices leave behind.
 fn decide_null_tests(t: &Translator, edits: &mut Vec<Edit>) {
     let f = t.f;
@@ -130,12 +116,41 @@ fn decide_null_tests(t: &Translator, edits: &mut Vec<Edit>) {
             if let Some((predicate, _, right)) = f.as_icmp(user.into())
                 && predicate.is_equality()
                 && right.is_zero()
-                && Query::new(t.m, f).with_dom(&t.nest.dom).is_non_zero(phi.into())
+                && is_never_null(t, phi)
             {
                 edits.push(Edit::Decide(user, predicate == IntPredicate::Ne));
             }
         }
     }
+}
+
+/// Whether a pointer starts as no null, and only moves within its object, through any number of phis.
+fn is_never_null(t: &Translator, phi: Inst) -> bool {
+    let f = t.f;
+    let query = Query::new(t.m, f).with_dom(&t.nest.dom);
+    if null_is_valid(t.m, f, f.result_type(phi)) {
+        return false;
+    }
+    let edges = |phi| f.incoming(phi).take(USER_LIMIT + 1).map(|(value, from)| (value, f.terminator(from)));
+    let mut seen = SmallVec::<[Inst; 8]>::from_slice(&[phi]);
+    let mut pending: SmallVec<[(Value, Inst); 8]> = edges(phi).collect();
+    while let Some((value, user)) = pending.pop() {
+        if seen.len() + pending.len() > USER_LIMIT {
+            return false;
+        } else if seen.iter().any(|&inst| value == inst) || query.at(user).is_non_zero(value) {
+            continue;
+        }
+        let Some(inst) = value.as_inst() else { return false };
+        match f.opcode(inst) {
+            Opcode::Phi => pending.extend(edges(inst)),
+            Opcode::Gep if f.operation(inst).flags.contains(Flags::INBOUNDS) => {
+                pending.push((f.operand(inst, 0), inst))
+            }
+            _ => return false,
+        }
+        seen.push(inst);
+    }
+    true
 }
 
 /// Decides comparisons of counters, and finds the flags that let narrow ones be widened.

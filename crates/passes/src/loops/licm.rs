@@ -19,9 +19,11 @@ use super::first_iteration::FirstIteration;
 use super::memory::LoopMemory;
 use super::nest::{Nest, Shape};
 use super::promote::Promoter;
+use super::regroup::regroup;
 use crate::context::PassContext;
 use crate::edit::cleanup::drop_ub_implying_annotations;
 use crate::edit::debug_info::without_line;
+use crate::log::Log;
 use crate::pipeline::options;
 
 options! {
@@ -41,8 +43,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let mut hoisted = 0;
     let mut sunk = 0;
     for &shape in nest.shapes.iter().rev() {
-        hoisted += Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates }
-            .run(f, nest.own_blocks(shape));
+        let mut hoister = Hoister { m, nest: &nest, shape, aliases: &mut aliases, memory: None, speculates };
+        hoisted += hoister.run(f, nest.own_blocks(shape), &mut cx.state.log);
         sunk += sink(f, &nest, shape);
     }
     cx.count("instructions hoisted", hoisted);
@@ -54,7 +56,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
 
 /// For a header that is about to be copied, whose invariants would otherwise come to exist twice.
 pub(super) fn hoist_from_header(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, aliases: &mut AliasAnalysis) {
-    Hoister { m, nest, shape, aliases, memory: None, speculates: true }.run(f, &[shape.header]);
+    Hoister { m, nest, shape, aliases, memory: None, speculates: true }.run(f, &[shape.header], &mut Log::default());
 }
 
 struct Hoister<'a> {
@@ -67,7 +69,7 @@ struct Hoister<'a> {
 }
 
 impl Hoister<'_> {
-    fn run(&mut self, f: &mut Function, blocks: &[Block]) -> usize {
+    fn run(&mut self, f: &mut Function, blocks: &[Block], log: &mut Log) -> usize {
         let m = self.m;
         let nest = self.nest;
         let shape = self.shape;
@@ -78,6 +80,10 @@ impl Hoister<'_> {
             while let Some(inst) = next {
                 next = f.next_inst(inst);
                 let opcode = f.opcode(inst);
+                if self.speculates && opcode.is_binary() && regroup(m, f, nest, shape, inst).is_some() {
+                    count += 1;
+                    continue;
+                }
                 if !(opcode.is_pure() || matches!(opcode, Opcode::Load | Opcode::Call))
                     || !f.operands(inst).iter().all(|&operand| nest.is_invariant(f, shape.of, operand))
                     || inst == first_iteration.barrier
@@ -85,10 +91,24 @@ impl Hoister<'_> {
                     continue;
                 }
                 let is_certain = first_iteration.runs(f, nest, inst);
-                if !(is_certain || (self.speculates && is_speculatable(m, f, inst))) || !self.keeps_its_result(f, inst)
-                {
+                let obstacle = if !(is_certain || (self.speculates && is_speculatable(m, f, inst))) {
+                    Some("it may not run")
+                } else {
+                    (!self.keeps_its_result(f, inst)).then_some("the loop may change its value")
+                };
+                if let Some(why) = obstacle {
+                    if opcode == Opcode::Load {
+                        log.remark(
+                            m,
+                            f,
+                            inst,
+                            false,
+                            format_args!("load with an invariant address not hoisted: {why}"),
+                        );
+                    }
                     continue;
                 }
+                log.remark(m, f, inst, true, format_args!("hoisting {}", opcode.name()));
                 if f.attachment(m, inst, Sym::ALIAS_SCOPE).or(f.attachment(m, inst, Sym::NOALIAS)).is_some() {
                     let memory = self.memory.get_or_insert_with(|| LoopMemory::new(m, f, nest, shape.of));
                     f.set_attachments(inst, memory.lasting_tags(m, f.attachments(inst)));

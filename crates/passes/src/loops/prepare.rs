@@ -15,7 +15,7 @@ use crate::edit::cleanup::erase_unreachable_blocks;
 const HEIGHT_LIMIT: u32 = 8;
 
 /// Every cycle has an edge that goes up in the order of the blocks.
-fn has_upward_edge(f: &Function) -> bool {
+pub fn has_upward_edge(f: &Function) -> bool {
     let mut above_blocks = f.block_set();
     f.blocks().any(|block| {
         above_blocks.insert(block);

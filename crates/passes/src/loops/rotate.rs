@@ -15,7 +15,7 @@ use inbounds_ir::{AttrKind, Block, Branch, Flags, Function, Inst, IntPredicate, 
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
-use super::copy::{Folding, can_copy, copy_inst};
+use super::copy::{Folding, can_copy, copy_inst, simplify_all};
 use super::lcssa::close;
 use super::licm::hoist_from_header;
 use super::nest::{Nest, Shape};
@@ -68,7 +68,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let headers: Vec<Block> = plans.iter().map(|plan| plan.0.header).collect();
     scopes::forget(m, f, scopes::declared_in(m, f, &headers));
     close(m, f, &nest.dom, &nest.loops, &headers, |block| rotated.contains(block));
-    plans.iter().rev().for_each(|&(shape, body)| rotate(m, f, &nest, shape, body));
+    let mut affected = Vec::new();
+    plans.iter().rev().for_each(|&(shape, body)| rotate(m, f, &nest, shape, body, &mut affected));
+    simplify_all(m, f, affected);
     cx.count("loops rotated", plans.len());
 }
 
@@ -110,7 +112,8 @@ fn note_bounded_steps(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, b
     }
 }
 
-fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) {
+/// Adds to `affected` the casts whose phi has given way to what the back edge brings.
+fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block, affected: &mut Vec<Inst>) {
     let Shape { header, preheader: guard, .. } = shape;
     let insts = f.insts(header).collect::<SmallVec<[Inst; 16]>>();
     let test = f.terminator(header);
@@ -150,7 +153,10 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block) 
     }
     move_properties(m, f, header);
     if let Some(latch) = f.single_predecessor(header).filter(|&latch| f.jump_target(latch).is_some()) {
-        f.edit_phis(header, |f, phi| f.replace_and_erase(phi, f.operand(phi, 0)));
+        f.edit_phis(header, |f, phi| {
+            affected.extend(f.users(phi).filter(|&user| f.opcode(user).is_cast()));
+            f.replace_and_erase(phi, f.operand(phi, 0));
+        });
         f.erase(f.terminator(latch));
         f.absorb_block(latch, header);
     }

@@ -14,25 +14,24 @@ use inbounds_target::cost;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::copy::{Folding, Iteration, can_copy, copy_inst, copy_iteration};
-use super::detour::{Detour, Trips};
-use super::expand::{Expander, Translator};
+use super::copy::{Folding, Iteration, can_copy, copy_iteration};
+use super::expand::Translator;
 use super::hints::Hints;
 use super::lcssa::close_loops;
 use super::memory::is_plain_access;
 use super::nest::{Nest, Shape};
+use super::profile::keeps_loops_small;
 use crate::context::PassContext;
+use crate::edit::Build;
 use crate::edit::branches::fold_terminator;
-use crate::edit::cleanup::{erase_if_dead, erase_unreachable_blocks};
+use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::cloner::Cloner;
-use crate::edit::{Build, Position};
 use crate::pipeline::options;
 
 /// The size to which a loop may grow when a hint asks for unrolling.
-const FORCED_SIZE_LIMIT: usize = 16_384;
-/// A partly unrolled loop still fits the processor's buffer for small loops.
-const PARTIAL_SIZE_LIMIT: usize = 28;
-const FACTOR_LIMIT: u64 = 4;
+pub(super) const FORCED_SIZE_LIMIT: usize = 16_384;
+/// A loop over a stack slot is unrolled for this many iterations, whatever the limit for others is.
+const SLOT_TRIP_LIMIT: u64 = 8;
 /// How many levels of a nest are unrolled.
 const LEVEL_LIMIT: usize = 3;
 
@@ -52,12 +51,13 @@ options! {
         is_partial_wanted: bool = true => "partial",
         /// In loop-unroll, allow a loop for the remaining iterations, without which none is unrolled partly
         allows_remainder: bool = true => "runtime",
+        /// In loop-unroll, also do what loop-peel does
+        peels: bool = true => "peeling",
         /// Run sroa on a function in which an unrolled loop accessed the stack
         splits_slots: bool = false => "sroa",
     }
     already {
-        "no-peeling" => "no loop is peeled",
-        "no-profile-peeling" => "no loop is peeled",
+        "no-profile-peeling" => "no loop is peeled for its weights",
         "no-upperbound" => "a loop is unrolled fully only if one exit has an exact count",
     }
     shorthands {
@@ -82,21 +82,24 @@ pub fn fully(f: &mut Function, cx: &mut PassContext, options: &Options) {
 /// `loop-unroll`
 pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     fully(f, cx, options);
+    if options.peels && !options.only_forced {
+        super::peel::run(f, cx, &Default::default());
+    }
     if options.allows_remainder {
-        unroll_partly(f, cx, options);
+        super::unroll_partly::run(f, cx, options);
     }
 }
 
 /// What the hints of a loop and the options ask for.
 #[derive(Clone, Copy)]
-struct Request {
-    count: Option<u64>,
-    is_forced: bool,
+pub(super) struct Request {
+    pub count: Option<u64>,
+    pub is_forced: bool,
 }
 
 impl Request {
     /// `None` if the loop may not be unrolled.
-    fn of(hints: Hints, options: &Options) -> Option<Request> {
+    pub fn of(hints: Hints, options: &Options) -> Option<Request> {
         let has_hint = hints.has("unroll.full") || hints.has("unroll.enable") || hints.has("unroll.count");
         let count = hints.get("unroll.count").or((options.count > 0).then_some(options.count.into()));
         let needs_hint = hints.only_forced() || options.only_forced;
@@ -115,24 +118,29 @@ struct FullPlan {
 /// Whether a loop around one that was unrolled may now be innermost.
 fn unroll_fully(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
     let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return false };
-    let size_limit = if cx.wants_small_code() { 0 } else { options.threshold as usize };
+    let size_limit = if keeps_loops_small(f, cx) { 0 } else { options.threshold as usize };
     let m = cx.m;
     let mut scev = nest.evolution(cx.m, f);
     let plan = |shape| plan_fully(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, options, size_limit);
     let plans: Vec<FullPlan> = nest.innermost().filter_map(plan).collect();
-    let is_in_slot = |inst| {
-        is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, f.address(inst)), Opcode::Alloca).is_some()
-    };
-    let touches_slot = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(is_in_slot));
+    let touches_slot = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(|inst| is_in_slot(m, f, inst)));
     nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.shape.of));
-    plans.iter().rev().for_each(|plan| lay_out(m, f, &nest, plan));
+    for plan in plans.iter().rev() {
+        let message = format_args!("completely unrolled loop with {} iterations", plan.trips);
+        cx.state.log.remark(m, f, f.terminator(plan.shape.header), true, message);
+        lay_out(m, f, &nest, plan);
+    }
     cx.count("loops unrolled fully", plans.len());
     // Arrays on the stack may now have constant indices.
     if options.splits_slots && touches_slot {
         crate::memory::sroa::run(f, cx, &Default::default());
     }
     plans.iter().any(|plan| nest.loops.parent(plan.shape.of).is_some())
+}
+
+fn is_in_slot(m: &Module, f: &Function, inst: Inst) -> bool {
+    is_plain_access(f, inst) && f.defined_by(underlying_object(m, f, f.address(inst)), Opcode::Alloca).is_some()
 }
 
 /// The instructions that are constants in each copy.
@@ -176,7 +184,9 @@ fn plan_fully(t: &mut Translator, options: &Options, size_limit: usize) -> Optio
     let nest = t.nest;
     let shape = t.shape;
     let request = Request::of(Hints::of(m, f, shape.latch?), options)?;
-    let trip_limit = u64::from(options.trip_limit);
+    // An array on the stack can live in registers once its indices are constants.
+    let uses_slot = options.splits_slots && nest.insts(f, shape.of).any(|inst| is_in_slot(m, f, inst));
+    let trip_limit = u64::from(options.trip_limit).max(if uses_slot { SLOT_TRIP_LIMIT } else { 0 });
     let may_pay_off =
         || estimated_trips(m, f, nest, shape).is_some_and(|trips| trips <= trip_limit.min(size_limit.max(2) as u64));
     if nest.effort.is_quick() && !request.is_forced && !may_pay_off() {
@@ -243,76 +253,4 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
             f.absorb_block(from, block);
         }
     }
-}
-
-/// Only for loops of one block, where the branch is a large part of an iteration.
-fn unroll_partly(f: &mut Function, cx: &mut PassContext, options: &Options) {
-    let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
-    let m = cx.m;
-    let is_wanted = !cx.wants_small_code() && options.is_partial_wanted;
-    let mut scev = nest.evolution(m, f);
-    let plan = |shape: Shape| {
-        let hints = Hints::of(m, f, shape.latch.filter(|&latch| latch == shape.header)?);
-        let request = Request::of(hints, options)?;
-        if hints.has("unroll.runtime.disable") || !nest.may_be_counted(f, shape.of) {
-            return None;
-        }
-        let insts = f.insts(shape.header);
-        let size = insts.clone().map(|inst| cost::size(m, f, inst)).sum::<usize>().max(3);
-        let is_slow =
-            |inst| f.opcode(inst).is_int_division() || (f.opcode(inst) == Opcode::Call && cost::size(m, f, inst) > 1);
-        let factor = match request.count {
-            Some(count) => count.min((FORCED_SIZE_LIMIT / size) as u64),
-            None if request.is_forced => FACTOR_LIMIT,
-            None if !is_wanted || insts.clone().any(is_slow) => return None,
-            None => FACTOR_LIMIT.min(((PARTIAL_SIZE_LIMIT - 2) / (size - 2)) as u64),
-        };
-        if factor < 2 || !insts.clone().all(|inst| can_copy(m, f, inst)) {
-            return None;
-        }
-        let trips = Trips::new(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape })?;
-        let pays = trips.formula.cost() <= 6 && trips.most >= 4 * u128::from(factor);
-        (trips.exit.is_some() && (pays || request.is_forced)).then_some((shape, trips, 1 << factor.ilog2()))
-    };
-    let plans: Vec<(Shape, Trips, u64)> = nest.innermost().filter_map(plan).collect();
-    nest.forget_scopes(m, f, plans.iter().map(|(shape, ..)| shape.of));
-    plans.iter().rev().for_each(|(shape, trips, factor)| add_unrolled_loop(m, f, &nest, *shape, trips, *factor));
-    cx.count("loops unrolled partly", plans.len());
-}
-
-fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, trips: &Trips, factor: u64) {
-    let header = shape.header;
-    let hints = Hints::of(m, f, shape.header);
-    let mut expander = Expander::new(m, shape.preheader);
-    let mut count = expander.expand(f, &trips.formula);
-    // A call may end the loop before a count that is poison has any bearing.
-    if !nest.runs_through(m, f, shape.of) {
-        count = expander.builder(f).freeze(count);
-    }
-    let mut detour = Detour::open(m, f, nest, shape, count, true);
-    detour.bypass_below(f, factor);
-    let stage = detour.begin_stage(f, factor, "unrolled", hints.with(&["unroll.disable"]));
-    let mut copies = Cloner::new();
-    let position = Position::Before(detour.work_end(f, stage));
-    let carry =
-        |(&phi, &start): (&Inst, &Value)| f.insert_phi(stage.body, f.result_type(phi), &[start, stage.before.into()]);
-    let carried: SmallVec<[Inst; 4]> = detour.phis.iter().zip(&detour.state).map(carry).collect();
-    detour.phis.iter().zip(&carried).for_each(|(&phi, &copy)| copies.set(phi, copy));
-    let work: Vec<Inst> =
-        f.insts(header).filter(|&inst| f.opcode(inst) != Opcode::Phi && inst != f.terminator(header)).collect();
-    let test = f.operand(f.terminator(header), 0);
-    let mut tests = Vec::new();
-    for iteration in 0..factor {
-        if iteration > 0 {
-            copies.enter(f, header, header);
-        }
-        work.iter().for_each(|&inst| copy_inst(m, f, &mut copies, inst, position, Folding::Constants));
-        tests.push(copies.get(test));
-    }
-    for (&phi, &copy) in detour.phis.iter().zip(&carried) {
-        f.add_incoming(copy, copies.get(f.incoming_value(phi, header)), stage.body);
-    }
-    detour.end_stage(f, stage, &copies);
-    detour.close(f, hints.with(&["unroll.disable"]));
-    tests.into_iter().for_each(|test| _ = erase_if_dead(m, f, test));
 }

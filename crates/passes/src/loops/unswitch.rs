@@ -20,6 +20,7 @@ use super::copy::{Folding, Iteration, can_copy, copy_iteration};
 use super::hints::Hints;
 use super::lcssa::close_loops;
 use super::nest::{Nest, Shape};
+use super::profile::keeps_loops_small;
 use crate::context::PassContext;
 use crate::edit::Build;
 use crate::edit::Builder;
@@ -45,7 +46,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     if options.hoists_exits {
         hoist_exits(f, cx);
     }
-    if options.duplicates_loops && !cx.wants_small_code() {
+    if options.duplicates_loops && !keeps_loops_small(f, cx) {
         (0..ROUND_LIMIT).for_each(|_| duplicate_loops(f, cx));
     }
 }

@@ -71,13 +71,6 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Leaves out every run of one pass.
-    pub fn without(mut self, name: &str) -> Pipeline {
-        self.stages.iter_mut().for_each(|stage| stage.passes.retain(|pass| pass.info.name != name));
-        self.stages.retain(|stage| !stage.passes.is_empty());
-        self
-    }
-
     /// Whether a pass of this name exists.
     pub fn check_pass_name(name: &str) -> Result<(), String> {
         find_pass(name).map(drop)

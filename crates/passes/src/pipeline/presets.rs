@@ -8,15 +8,15 @@ const TABLE: &[(&str, &str)] = &[
     ("   3sz", "function(sroa, early-cse<quick>), ipsccp,"),
     // Callees first: what decides inlining, and no more, since inlined code comes by again in each caller.
     (" 123sz", "cgscc(lower-expect,"),
-    (" 123sz", "    sroa, early-cse<quick>, simplifycfg<quick;switch-range-to-icmp>, inline<LEVEL>,"),
-    (" 123sz", "    sroa, early-cse<quick;once-per-inlining>, simplifycfg<quick;switch-range-to-icmp>,"),
+    (" 123sz", "    sroa, early-cse<quick>, simplifycfg<EARLY>, inline<LEVEL>,"),
+    (" 123sz", "    sroa, early-cse<quick;once-per-inlining>, simplifycfg<EARLY>,"),
     (" 123sz", "    coro-elide, inline<LEVEL>,"),
-    (" 123sz", "    sroa, instcombine<only-changed;cse>, simplifycfg<quick;switch-range-to-icmp>,"),
+    (" 123sz", "    sroa, instcombine<only-changed;cse>, simplifycfg<EARLY>,"),
     ("   3sz", "    memcpyopt<no-aggregates>,"),
     ("   3s ", "    jump-threading<quick;simplify-cfg>,"),
-    ("     z", "    simplifycfg<quick;switch-range-to-icmp>,"),
+    ("     z", "    simplifycfg<EARLY>,"),
     ("   3sz", "    correlated-propagation<quick>, gvn<quick;no-values>, dse<quick>,"),
-    ("   3sz", "    instcombine<only-changed;cse>, simplifycfg<quick;switch-range-to-icmp>,"),
+    ("   3sz", "    instcombine<only-changed;cse>, simplifycfg<EARLY>,"),
     (" 123sz", "    coro-elide, adce, function-attrs"),
     (" 123sz", "), coro-cleanup, elim-avail-extern,"),
     ("   3sz", "deadargelim,"),
@@ -24,7 +24,9 @@ const TABLE: &[(&str, &str)] = &[
     (" 123sz", "function("),
     (" 123sz", "    lower-constant-intrinsics, memcpyopt<no-aggregates>, tailcallelim,"),
     ("  23s ", "    jump-threading<quick;simplify-cfg>,"),
-    ("     z", "    simplifycfg<quick;switch-range-to-icmp>,"),
+    (" 1   z", "    simplifycfg<quick;switch-range-to-icmp>,"),
+    ("  23  ", "    loop-peel<jump-threading>,"),
+    (" 123sz", "    instcombine<only-changed;cse;for-loops>,"),
     ("   3  ", "    constraint-elimination, reassociate,"),
     (" 123s ", "    loop-rotate,"),
     (" 123sz", "    licm<quick>,"),
@@ -37,13 +39,18 @@ const TABLE: &[(&str, &str)] = &[
     (" 1    ", "    loop-vectorize<quick;vectorize-forced-only>,"),
     ("  23  ", "    loop-vectorize<quick>,"),
     ("    sz", "    loop-vectorize<quick;keep-size>,"),
-    (" 123sz", "    loop-unroll<LEVEL;quick;sroa>, sroa,"),
+    (" 123sz", "    loop-unroll<LEVEL;quick;sroa;no-peeling>, sroa,"),
     ("  23sz", "    dse<quick>,"),
     (" 123sz", "    drop-unnecessary-assumes, adce, instcombine<only-changed;cse>,"),
+    (" 1   z", "    slp-vectorizer<disabled;instcombine>,"),
+    ("  23s ", "    slp-vectorizer<instcombine>,"),
     (" 123sz", "    simplifycfg<quick;switch-range-to-icmp;switch-to-lookup;hoist-common-insts;sink-common-insts>,"),
-    (" 123sz", "    ee-instrument<post-inline;if-codegen-omits>"),
+    (" 123sz", "    transform-warning, ee-instrument<post-inline;if-codegen-omits>"),
     (" 123sz", "), globaldce, constmerge"),
 ];
+
+/// Until jumps have been threaded, a branch that picks a constant stays one. It is how an `Option` leaves a function.
+const EARLY: &str = "quick;switch-range-to-icmp;no-speculate-constants";
 
 const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
@@ -53,5 +60,5 @@ pub fn passes(level: &str) -> Option<String> {
         return None;
     }
     let rows = TABLE.iter().filter(|(levels, _)| levels.contains(&level[1..]));
-    Some(rows.map(|(_, passes)| passes.replace("LEVEL", level)).collect())
+    Some(rows.map(|(_, passes)| passes.replace("LEVEL", level).replace("EARLY", EARLY)).collect())
 }

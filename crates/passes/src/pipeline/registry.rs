@@ -7,6 +7,7 @@ use crate::{checks, combine, coroutines, ipo, loops, lower, memory, print, scala
 
 #[rustfmt::skip]
 pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
+    module("argpromotion", ipo::signatures::promote, "Pass internal functions the values that they load through a pointer"),
     module_with("attributor", ipo::attributor::run, "Deduce facts across functions, and simplify by them"),
     module_with("attributor-cgscc", ipo::attributor::run, "The same, also allowed inside cgscc(...)"),
     module("constmerge", ipo::const_merge::run, "Merge equal constants whose addresses do not matter"),
@@ -16,7 +17,7 @@ pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
     module("deadargelim", ipo::signatures::remove_unused, "Remove unused parameters and results of internal functions"),
     module("elim-avail-extern", ipo::global_dce::drop_available_externally, "Turn available_externally definitions into declarations"),
     module("globaldce", ipo::global_dce::run, "Remove unreachable globals"),
-    module("globalopt", ipo::global_opt::run, "Fold initializers, and mark globals constant or unnamed_addr"),
+    module("globalopt", ipo::global_opt::run, "Run constructors, fold initializers, and mark globals constant or unnamed_addr"),
     module("inferattrs", ipo::library_attrs::run, "Give declarations of library functions their attributes"),
     module("ipsccp", ipo::constants::across_functions, "Propagate constants and ranges across functions"),
     module("lower-vaarg", lower::va_arg::run, "Replace va_arg by what the C ABI of the target prescribes").required(),
@@ -47,6 +48,7 @@ pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
     function_with("licm", loops::licm::run, "Move invariant code out of loops, and keep memory in registers").anywhere(),
     function_with("loop-deletion", loops::deletion::run, "Remove loops that end and have no effect").anywhere(),
     function_with("loop-idiom", loops::idiom::run, "Turn loops that fill or copy arrays into memset and memcpy").anywhere(),
+    function_with("loop-peel", loops::peel::run, "Copy the first iteration of a loop that differs from the others").anywhere(),
     function_with("loop-rotate", loops::rotate::run, "Move the test of a loop to its bottom").anywhere(),
     function("loop-simplify", loops::simplify::run, "Give loops a preheader, one back edge and exits of their own"),
     function_with("loop-unroll", loops::unroll::run, "Unroll loops, fully or with a remainder"),
@@ -62,6 +64,9 @@ pub static PASSES: LazyLock<Vec<PassInfo>> = LazyLock::new(|| vec![
     function("sccp", ipo::constants::within_function, "Propagate constants and ranges along the paths that can run"),
     function_with("simple-loop-unswitch", loops::unswitch::run, "Move invariant branches out of loops").anywhere(),
     function_with("simplifycfg", scalar::simplify_cfg::run, "Merge, forward and remove blocks"),
+    function_with("slp-vectorizer", vectorize::slp::run, "Turn like operations that stand side by side into one on vectors"),
     function_with("sroa", memory::sroa::run, "Split stack slots and promote their parts"),
     function("tailcallelim", scalar::tail_calls::run, "Mark tail calls, and turn recursion into loops"),
+    function_with("transform-warning", vectorize::warning::run, "Warn of loops that ask for vectors and have got none"),
+    function("vector-combine", vectorize::combine::run, "Move work between vectors and scalars"),
 ]);

@@ -26,9 +26,13 @@ pub enum Kind {
     Partial(usize),
     /// The input as it was an iteration earlier, by the index of its phi.
     Delayed(usize),
-    /// By the index of the access.
+    /// By the index of the access. A mask is the last input.
     Load(usize),
     Store(usize),
+    /// The inputs are the index and the mask.
+    Gather(Gather),
+    /// The vector loop ends before the iterations at hand if the input holds in any of them.
+    Exit,
     Operation(Operation),
     /// The value is an argument that stays scalar, and comes last.
     Call(Intrinsic, Flags, Option<Value>),
@@ -43,13 +47,47 @@ pub struct Access {
     pub start: Expr,
     pub address: Formula,
     pub stride: i64,
-    /// Whether it also runs in iterations in which `inst` does not.
-    pub is_speculated: bool,
+    pub guard: Guard,
     pub record: Option<Record>,
 }
 
-/// An access to one member of an array of records, all of whose members are accessed in the same way. Whole vectors of
-/// records are then loaded or stored.
+/// What an access does in the iterations in which its instruction does not run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guard {
+    /// There are none.
+    None,
+    /// It runs all the same.
+    Speculated,
+    Masked,
+}
+
+/// A load from `base + offset + index * scale`.
+#[derive(Clone, Copy)]
+pub struct Gather {
+    pub inst: Inst,
+    pub base: Value,
+    pub offset: i64,
+    pub scale: i64,
+}
+
+/// A step in bytes that is taken to be the size of an element, which must be checked at run time.
+#[derive(PartialEq)]
+pub struct UnitStride {
+    pub step: Formula,
+    pub size: i64,
+}
+
+/// For a match that is the finding of a new extreme.
+#[derive(Clone, Copy)]
+pub struct Rank {
+    /// The index of the extreme's phi.
+    pub extreme: usize,
+    /// Whether the first of several equal extremes counts, and not the last.
+    pub takes_first: bool,
+}
+
+/// An access to one member of an array of small records. Whole vectors of records are loaded, or stored if all
+/// members are.
 #[derive(Clone, Copy)]
 pub struct Record {
     pub member: u32,
@@ -76,6 +114,7 @@ pub enum Carried {
         start: Formula,
         step: Formula,
         node: NodeId,
+        rank: Option<Rank>,
     },
 }
 
@@ -92,6 +131,9 @@ pub struct Index {
 #[derive(Default)]
 pub struct Body {
     pub indices: Vec<Index>,
+    pub unit_strides: Vec<UnitStride>,
+    /// Whether a load reaches up to what the next iteration reads, so that the original loop must get a whole one.
+    pub needs_spare_iteration: bool,
     /// Each comes after its inputs, and accesses keep their order.
     pub nodes: Vec<Node>,
     pub accesses: Vec<Access>,
@@ -106,6 +148,23 @@ impl Access {
 }
 
 impl Body {
+    /// Which nodes a store, an exit or a carried value needs.
+    pub fn needed(&self) -> Vec<bool> {
+        let is_effect = |node: &Node| matches!(node.kind, Kind::Store(_) | Kind::Exit | Kind::Partial(_));
+        let mut needed: Vec<bool> = self.nodes.iter().map(is_effect).collect();
+        for carried in &self.carried {
+            if let Carried::Reduction(_, node) | Carried::Delay(node) | Carried::LastMatch { node, .. } = *carried {
+                needed[node] = true;
+            }
+        }
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if needed[index] {
+                node.inputs.iter().for_each(|&input| needed[input] = true);
+            }
+        }
+        needed
+    }
+
     pub fn invariant(&self, node: NodeId) -> Option<Value> {
         if let Kind::Invariant(value) = self.nodes[node].kind { Some(value) } else { None }
     }

@@ -1,10 +1,12 @@
 //! Choosing the width. Costs are rough counts of simple machine instructions.
 
+use inbounds_ir::{Module, Opcode, Type};
 use inbounds_target::cost::{VectorCosts, scalar_time};
 use inbounds_target::vectors::{Extension, VectorUnit};
 
-use super::body::{Body, Kind, Node, NodeId};
+use super::body::{Body, Guard, Kind, Node, NodeId};
 use super::dependence::Dependences;
+use super::lanes::needs_library;
 use super::refusal::Refusal;
 use crate::loops::expand::Translator;
 use crate::loops::hints::Hints;
@@ -46,12 +48,21 @@ fn node_cost(costs: VectorCosts, body: &Body, node: &Node) -> u32 {
         Kind::Delayed(_) => 2 * costs.registers(node.ty),
         Kind::Load(index) | Kind::Store(index) => match &body.accesses[index] {
             access if access.stride == 0 => 0,
+            access if access.guard == Guard::Masked => costs.masked_access(node.ty, access.is_store),
             access if access.record.is_some() => costs.interleaved_access(node.ty, access.size as u32),
             access if !access.is_contiguous() => costs.scattered_access(access.size as u32),
             access if access.stride > 0 => costs.registers(node.ty),
             access => costs.reversed_access(node.ty, access.size as u32),
         },
+        Kind::Gather(_) => costs.gather(),
+        Kind::Exit => 2,
         Kind::Operation(_) if node.inputs.iter().all(is_invariant) => 0,
+        Kind::Operation(operation)
+            if operation.opcode == Opcode::Mul
+                && let Some(steps) = cheap_product(costs.m, body, node) =>
+        {
+            steps * costs.registers(node.ty)
+        }
         Kind::Operation(operation) => {
             let source = body.nodes[node.inputs[0]].ty;
             costs.operation(operation.opcode, node.ty, source, node.inputs.get(1).is_some_and(is_invariant))
@@ -60,9 +71,41 @@ fn node_cost(costs: VectorCosts, body: &Body, node: &Node) -> u32 {
     }
 }
 
+/// The steps of a product that shifts and a sum can make, or that has only 32 bits in each factor.
+fn cheap_product(m: &Module, body: &Body, node: &Node) -> Option<u32> {
+    let constant = |input: NodeId| m.as_u64(body.invariant(input)?);
+    let is_narrow = |&input: &NodeId| {
+        let Node { kind, inputs, .. } = &body.nodes[input];
+        matches!(kind, Kind::Operation(cast) if cast.opcode == Opcode::ZExt && body.nodes[inputs[0]].ty != Type::I1)
+            || constant(input).is_some_and(|factor| factor <= u32::MAX.into())
+    };
+    if node.ty == Type::I64 && node.inputs.iter().all(is_narrow) {
+        return Some(1);
+    }
+    let factor = constant(node.inputs[1])?;
+    let is_short = factor.wrapping_sub(1).is_power_of_two() || factor.wrapping_add(1).is_power_of_two();
+    (is_short && node.ty != Type::I8 && node.ty != Type::I16).then_some(2)
+}
+
 /// With the step and the branch.
 fn body_cost(costs: VectorCosts, body: &Body) -> u32 {
-    2 + body.nodes.iter().map(|node| node_cost(costs, body, node)).sum::<u32>()
+    let needed = body.nodes.iter().zip(body.needed()).filter(|(_, is_needed)| *is_needed);
+    2 + needed.map(|(node, _)| node_cost(costs, body, node)).sum::<u32>()
+}
+
+/// As many lanes as fill a register with the widest value in memory or in a reduction, and then more, as long as the
+/// narrowest one fills no more than that.
+fn lane_choices(t: &Translator, body: &Body, unit: VectorUnit) -> impl Iterator<Item = u64> {
+    let is_held =
+        |node: &&Node| matches!(node.kind, Kind::Load(_) | Kind::Store(_) | Kind::Gather(_) | Kind::Partial(_));
+    let widths = body.nodes.iter().filter(is_held).filter_map(|node| t.m.bit_size(node.ty)).map(|bits| bits.max(8));
+    let fewest = u64::from(unit.bits) / widths.clone().max().unwrap_or(64);
+    let most = u64::from(unit.bits) / widths.min().unwrap_or(64);
+    // A library has each function for whole registers.
+    let calls_library =
+        body.nodes.iter().any(|node| matches!(node.kind, Kind::Call(intrinsic, ..) if needs_library(intrinsic)));
+    let most = if calls_library { fewest } else { most };
+    [fewest, 2 * fewest, 4 * fewest].into_iter().filter(move |&lanes| lanes <= most)
 }
 
 pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: Request) -> Result<Widths, Refusal> {
@@ -72,10 +115,13 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let price = |lanes| body_cost(VectorCosts { m, unit, lanes }, body);
     let most_iterations = dependences.most_iterations.min(request.most.min(1024) as u64);
     let usable = |asked: Option<u64>| asked.filter(|&number| number.is_power_of_two() && number <= LANE_LIMIT);
-    // Lanes are as many as fill a register with the widest value in memory or in a reduction.
-    let held = body.nodes.iter().filter(|node| matches!(node.kind, Kind::Load(_) | Kind::Store(_) | Kind::Partial(_)));
-    let widest = held.filter_map(|node| m.bit_size(node.ty)).max().unwrap_or(64).max(8);
-    let natural = (u64::from(unit.bits) / widest).min(if is_forced { u64::MAX } else { dependences.most_lanes });
+    let most_lanes = if is_forced { most_iterations } else { most_iterations.min(dependences.most_lanes) };
+    // More lanes must be clearly cheaper, since they leave more to the remainder.
+    let better = |fewer: u64, more: u64| {
+        let [old, new] = [fewer, more].map(|lanes| u64::from(price(lanes as u32) - 2) * (fewer * more / lanes));
+        if more <= most_lanes && 8 * new <= 7 * old { more } else { fewer }
+    };
+    let natural = lane_choices(t, body, unit).reduce(better).unwrap_or(1).min(most_lanes);
     let lanes = usable(request.width).unwrap_or(natural).min(most_iterations);
     if lanes < 2 {
         return Err(if request.most < 2 {
@@ -92,7 +138,7 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let control = 2 + step.map_or(0, |(step, _)| scalar_time(m, f, unit, step));
     let gain = (scalar.saturating_sub(control) * lanes).saturating_sub(vector - 2);
     let accumulates = body.nodes.iter().any(|node| matches!(node.kind, Kind::Partial(_)));
-    let checks = (dependences.check_count() + body.indices.len()) as u32;
+    let checks = (dependences.check_count() + body.indices.len() + body.unit_strides.len()) as u32;
     let overhead = 4 * checks + if accumulates { 2 * lanes.ilog2() } else { 0 };
     if !is_forced {
         if 8 * gain < scalar * lanes || vector > BODY_COST_LIMIT {
@@ -101,7 +147,7 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
             return Err("it has too few turns");
         }
         let is_whole = request.constant_trips.is_some_and(|trips| trips.is_multiple_of(lanes.into()));
-        if request.keeps_size && (!is_whole || checks > 0) {
+        if request.keeps_size && (!is_whole || checks > 0 || body.needs_spare_iteration) {
             return Err("the code would grow, and the function is optimized for size");
         }
     }
@@ -120,6 +166,7 @@ pub fn choose(t: &Translator, body: &Body, dependences: &Dependences, request: R
     let has_epilogue = lanes * parts >= EPILOGUE_WIDTH
         && left >= epilogue_lanes.into()
         && !request.keeps_size
+        && !body.nodes.iter().any(|node| matches!(node.kind, Kind::Exit))
         && vector <= 2 * INTERLEAVE_COST_LIMIT;
     Ok(Widths { lanes, parts, epilogue_lanes: has_epilogue.then_some(epilogue_lanes) })
 }

@@ -5,11 +5,12 @@ use inbounds_analysis::alias::{AliasAnalysis, Location};
 use inbounds_analysis::scev::Expr;
 use inbounds_ir::{Function, IntPredicate, Opcode, Type, Value};
 
-use super::body::{Access, Body, Place};
+use super::body::{Access, Body, Kind, Place};
 use super::refusal::Refusal;
 use crate::edit::Build;
 use crate::edit::Builder;
 use crate::loops::expand::{Expander, Formula, Translator, advance};
+use crate::loops::hints::Hints;
 use crate::loops::memory::LoopMemory;
 
 /// The most pairs of address ranges that are compared at run time.
@@ -54,6 +55,8 @@ pub struct Dependences {
     pub most_iterations: u64,
     /// The most lanes with which loads get whole vectors from the stores of earlier iterations.
     pub most_lanes: u64,
+    /// Whether the source says that no iteration depends on another.
+    pub is_parallel: bool,
 }
 
 /// The distances from an earlier access to a later one, ends included, at which the later one touches what the earlier
@@ -82,6 +85,16 @@ impl Dependences {
             if access.is_store { extent.clone().without_type(m) } else { extent.clone() }
         };
         let moved_extents: Vec<_> = body.accesses.iter().zip(&extents).map(moved).collect();
+        let hints = Hints::of(m, f, t.shape.latch.expect("one back edge"));
+        found.is_parallel = memory.readers.iter().chain(&memory.writers).all(|&inst| hints.is_parallel(f, inst));
+        for node in &body.nodes {
+            let Kind::Gather(gather) = node.kind else { continue };
+            let table = memory.extent(m, f, gather.inst).without_type(m);
+            let mut stores = body.accesses.iter().zip(&extents).filter(|(access, _)| access.is_store);
+            if !found.is_parallel && stores.any(|(_, extent)| aliases.may_alias(m, f, &table, extent)) {
+                return Err("a store may change a table that it reads");
+            }
+        }
         for (second, later) in body.accesses.iter().enumerate() {
             for (first, earlier) in body.accesses[..second].iter().enumerate() {
                 if !earlier.is_store && !later.is_store {
@@ -89,9 +102,11 @@ impl Dependences {
                 }
                 let Place { group: own, offset: from } = found.places[first];
                 let Place { group: other, offset: to } = found.places[second];
+                // A load that does not move goes ahead of the loop, and so passes the stores of its own iteration.
+                let is_vouched_for = found.is_parallel && earlier.stride != 0 && later.stride != 0;
                 if own == other {
                     found.limit_by_distance(earlier, later, to - from)?;
-                } else if aliases.may_alias(m, f, &moved_extents[first], &extents[second]) {
+                } else if !is_vouched_for && aliases.may_alias(m, f, &moved_extents[first], &extents[second]) {
                     let second_is_later = own < other;
                     let gap = if second_is_later { to - from } else { from - to };
                     let pair = Pair { gap, sizes: [earlier.size, later.size], second_is_later };
@@ -171,7 +186,7 @@ impl Dependences {
         self.groups.iter().map(|group| &group.address)
     }
 
-    /// Whether an index wraps, or any two groups are too close for `iterations` at once, in a loop of at least one and
+    /// Whether an index wraps, a stride is not as assumed, or any two groups are too close for `iterations` at once, in a loop of at least one and
     /// `trips` iterations.
     pub fn emit_checks(
         &self,
@@ -186,6 +201,14 @@ impl Dependences {
             let start = expander.expand(f, &index.start);
             let b = &mut expander.builder(f);
             let fails = super::wrapping::wraps(b, index, start, trips);
+            any = Some(any.map_or(fails, |any| b.binary(Opcode::Or, any, fails)));
+        }
+        for assumed in &body.unit_strides {
+            let step = expander.expand(f, &assumed.step);
+            let b = &mut expander.builder(f);
+            // The loop might never have used it.
+            let step = b.freeze(step);
+            let fails = b.compare(IntPredicate::Ne, step, b.m.int(b.ty(step), assumed.size));
             any = Some(any.map_or(fails, |any| b.binary(Opcode::Or, any, fails)));
         }
         for check in &self.checks {

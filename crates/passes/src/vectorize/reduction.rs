@@ -23,7 +23,15 @@ pub struct Reduction {
 
 pub type Members = SmallVec<[Inst; 8]>;
 
-const NOT_A_REDUCTION: Refusal = "a value that is carried from turn to turn is neither a counter nor a reduction";
+/// Whether a loop's sums and products of floats must be computed as written, unless their flags say otherwise.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    AsWritten,
+    /// The source asks for vectors, and so for another order.
+    Any,
+}
+
+pub const NOT_A_REDUCTION: Refusal = "a value that is carried from turn to turn is neither a counter nor a reduction";
 const IS_ORDERED: Refusal = "the floating-point operations of a reduction may not be reordered";
 
 /// `minnum` or `maxnum`, for a select between the two sides of its own comparison.
@@ -81,6 +89,7 @@ impl Reduction {
         shape: Shape,
         phi: Inst,
         next: Value,
+        order: Order,
     ) -> Result<Option<(Reduction, Members)>, Refusal> {
         let mut members = Members::from_slice(&[phi]);
         let mut index = 0;
@@ -97,20 +106,27 @@ impl Reduction {
         }
         let mut combination = None;
         let mut flags = Flags::FAST;
+        let mut compares_floats = false;
         for &member in &members[1..] {
             if let Some(own) = step(m, f, member, &members)? {
                 if combination.replace(own).is_some_and(|other| other != own) {
                     return Err(NOT_A_REDUCTION);
                 }
                 flags &= f.operation(member).flags;
+                compares_floats |= f.opcode(member) == Opcode::Select;
             }
         }
         let combination = combination.ok_or(NOT_A_REDUCTION)?;
         let needed = match combination {
             _ if !f.result_type(phi).is_float() => Flags::empty(),
             Combination::Binary(_) => Flags::REASSOC,
-            Combination::Extreme(_) => Flags::NNAN | Flags::NSZ,
+            Combination::Extreme(_) if compares_floats => Flags::NNAN | Flags::NSZ,
+            // `minnum` and `maxnum` pass over NaNs in any order.
+            Combination::Extreme(_) => flags & (Flags::NNAN | Flags::NSZ),
         };
+        if order == Order::Any {
+            flags |= Flags::REASSOC;
+        }
         if flags.contains(needed) {
             Ok(Some((Reduction { combination, flags: needed }, members)))
         } else {

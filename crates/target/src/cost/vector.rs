@@ -14,6 +14,7 @@ pub fn scalar_time(m: &Module, f: &Function, unit: VectorUnit, inst: Inst) -> u3
         _ => match f.intrinsic(m, inst) {
             // The instruction for it came with SSE 4.2.
             Some(Ctpop) if unit.extension < Sse4 => 14,
+            Some(Sin | Cos | Exp | Exp2 | Log | Log2 | Log10 | Pow) => 25,
             Some(Sqrt | MinNum | MaxNum | Minimum | Maximum | SAddSat | SSubSat) => 4,
             Some(FMulAdd | Abs | SMin | SMax | UMin | UMax | UAddSat | USubSat | Ctpop | Ctlz | Cttz) => 2,
             _ => super::size(m, f, inst) as u32,
@@ -57,6 +58,30 @@ impl VectorCosts<'_> {
     /// A load or a store of consecutive values, the last of them first.
     pub fn reversed_access(&self, ty: Type, size: u32) -> u32 {
         self.registers(ty) * if size < 4 && !self.has(Sse4) { 8 / size } else { 2 }
+    }
+
+    /// A load or a store of some of several consecutive values.
+    pub fn masked_access(&self, ty: Type, is_store: bool) -> u32 {
+        self.registers(ty) * if is_store && !self.has(Avx512) { 6 } else { 2 }
+    }
+
+    /// Before AVX-512, a gather is no faster than loading lane by lane.
+    pub fn gather(&self) -> u32 {
+        if self.has(Avx512) { self.lanes + 2 } else { 3 * self.lanes }
+    }
+
+    /// Moving a scalar into a lane or out of it. A float already is in the first lane of a vector register.
+    pub fn lane_move(&self, ty: Type, lane: usize) -> u32 {
+        match (ty.is_float(), lane) {
+            (true, 0) => 0,
+            (true, _) | (false, 0) => 1,
+            (false, _) => 2,
+        }
+    }
+
+    /// Combining the lanes of one vector.
+    pub fn reduction(&self, ty: Type) -> u32 {
+        if ty == Type::I1 { 2 } else { self.registers(ty) + 2 * (self.lanes / self.registers(ty)).ilog2() }
     }
 
     /// A load or a store for each lane.
@@ -128,6 +153,7 @@ impl VectorCosts<'_> {
             FMulAdd if !self.unit.has_fma => 2,
             Floor | Ceil | Trunc | Rint | NearbyInt | RoundEven if !self.has(Sse4) => return self.one_by_one(10),
             Sqrt => 4,
+            Sin | Cos | Exp | Exp2 | Log | Log2 | Log10 | Pow => 30,
             MinNum | MaxNum | Minimum | Maximum if !is_neon => 4,
             Fshl | Fshr if is_uniform => 3,
             Bswap if !self.has(Sse4) => 5,

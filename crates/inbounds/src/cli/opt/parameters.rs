@@ -21,6 +21,17 @@ pub struct Args {
     #[arg(long, value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
     #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     vectorize_loops: Option<bool>,
+    /// Whether to vectorize straight-line code
+    #[arg(long, value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    vectorize_slp: Option<bool>,
+    /// How many instructions a tree of slp-vectorizer must save, and more
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    slp_threshold: Option<i32>,
+    /// Let sin, exp and their like take vectors. The code generator needs the same flag
+    #[arg(long, value_name = "NAME", hide_possible_values = true)]
+    #[arg(value_parser = ["none", "Accelerate", "Darwin_libsystem_m", "LIBMVEC", "MASSV", "SVML", "sleefgnuabi", "ArmPL", "AMDLIBM"])]
+    vector_library: Option<String>,
     /// Vectorize each loop as if it had the hint llvm.loop.vectorize.width
     #[arg(long, value_name = "N", value_parser = ["0", "1", "2", "4", "8", "16", "32", "64"], hide_possible_values = true)]
     force_vector_width: Option<String>,
@@ -37,7 +48,7 @@ impl Args {
         const UNROLLING: &[&str] = &["loop-unroll", "loop-unroll-full"];
         const ATTRIBUTOR: &[&str] = &["attributor", "attributor-cgscc"];
         let switch = |is_given: bool, word: &str| is_given.then(|| word.to_owned());
-        let settings: [(&[&str], Option<String>); 9] = [
+        let settings: [(&[&str], Option<String>); _] = [
             (&["inline"], self.inline_threshold.map(|cost| format!("threshold={cost}"))),
             (UNROLLING, self.unroll_threshold.map(|size| format!("threshold={size}"))),
             (UNROLLING, self.unroll_count.map(|count| format!("count={count}"))),
@@ -45,6 +56,16 @@ impl Args {
             (&["loop-vectorize"], switch(self.vectorize_loops == Some(false), "vectorize-forced-only")),
             (&["loop-vectorize"], switch(self.vectorize_loops == Some(true), "no-vectorize-forced-only")),
             (&["loop-vectorize"], self.force_vector_width.as_ref().map(|lanes| format!("width={lanes}"))),
+            (
+                &["loop-vectorize"],
+                switch(self.vector_library.as_ref().is_some_and(|name| name != "none"), "vector-library"),
+            ),
+            (
+                &["slp-vectorizer"],
+                self.vectorize_slp.map(|is_on| if is_on { "no-disabled" } else { "disabled" }.to_owned()),
+            ),
+            (&["slp-vectorizer"], self.slp_threshold.map(|saved| format!("threshold={saved}"))),
+            (&["loop-peel"], switch(self.disable_loop_unrolling, "threshold=0")),
             (ATTRIBUTOR, switch(self.attributor_annotate_decl_cs, "annotate-decl-cs")),
             (ATTRIBUTOR, switch(self.attributor_manifest_internal, "manifest-internal")),
         ];

@@ -3,6 +3,7 @@
 use inbounds_analysis::effects::{MemoryTransfer, is_hint};
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::{alloca_size, strip_constant_offset};
+use inbounds_analysis::profile::Heat;
 use inbounds_ir::{AttrKind, Block, Call, Function, Inst, Intrinsic, Module, Opcode, Use, Value};
 use inbounds_target::cost::{call_size, inlined_size};
 use smallvec::SmallVec;
@@ -59,6 +60,8 @@ options! {
         threshold: i32 = 225 => "threshold",
         /// The same for a callee with inlinehint, if it is more
         hint_threshold: i32 = 325 => "hint-threshold",
+        /// The same for a call that a profile shows to be hot
+        hot_threshold: i32 = 3000 => "hot-threshold",
         /// Inline only the calls that are marked alwaysinline
         only_mandatory: bool = false => "only-mandatory",
     }
@@ -86,8 +89,15 @@ pub fn threshold(f: &Function, cx: &PassContext, inst: Inst, call: &Call, option
         threshold = threshold.max(options.hint_threshold);
     }
     threshold = threshold.clamp(-THRESHOLD_LIMIT, THRESHOLD_LIMIT);
-    let is_rare = call.has(AttrKind::Cold) || is_cold(cx.m, f, block);
-    if is_rare && !hides_end_of_frame(cx.m, f, call) { threshold.min(COLD_THRESHOLD) } else { threshold }
+    let heat = call.target.map_or(Heat::Unknown, |callee| Heat::of_call(cx.m, f, inst, callee));
+    let is_rare = call.has(AttrKind::Cold) || heat == Heat::Cold || is_cold(cx.m, f, block);
+    if is_rare && !hides_end_of_frame(cx.m, f, call) {
+        threshold.min(COLD_THRESHOLD)
+    } else if heat == Heat::Hot && !cx.wants_small_code() && options.hint_threshold > 0 {
+        threshold.max(options.hot_threshold.min(THRESHOLD_LIMIT))
+    } else {
+        threshold
+    }
 }
 
 /// Whether a block is only entered while unwinding, or against a branch's weights.

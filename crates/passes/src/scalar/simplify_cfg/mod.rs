@@ -52,6 +52,8 @@ struct Simplifier<'a> {
     /// Blocks whose neighbourhood has changed since they were last looked at.
     dirty: HandleSet<Block>,
     pending: Vec<Block>,
+    /// The blocks that would have been speculated if their sides did not bring constants.
+    postponed: Vec<Block>,
 }
 
 /// `simplifycfg`
@@ -77,6 +79,11 @@ pub fn thread_jumps(f: &mut Function, cx: &mut PassContext, threading: &Threadin
         copy_budget,
     );
     cx.count("blocks removed", blocks_before.saturating_sub(f.blocks().count()));
+}
+
+/// `jump-threading<quick;simplify-cfg>`, for a pass that has just decided some branches.
+pub fn thread_jumps_quickly(f: &mut Function, cx: &mut PassContext) {
+    thread_jumps(f, cx, &ThreadingOptions { effort: inbounds_analysis::Effort::Quick, simplifies: true });
 }
 
 /// Follows the branches on constants, erases what that cuts off, and joins the blocks that are left in a row.
@@ -106,17 +113,18 @@ fn simplify(f: &mut Function, cx: &mut PassContext, mut options: Options, copy_b
         ..Simplifier::new(cx.m, f, &mut cx.state.tables_made)
     };
     unreachable::cut_after_dead_ends(cx.m, f);
-    for _ in 0..SWEEP_LIMIT {
-        let order = simplifier.prune(f);
-        let version = f.version();
-        for block in order.into_iter().rev() {
-            if f.has_block(block) && simplifier.dirty.remove(block) {
-                simplifier.simplify(f, block);
+    // A `select` would hide from jump threading which edge brings which constant.
+    let threads_first = copy_budget > 0 && options.speculates_constants;
+    simplifier.options.speculates_constants &= !threads_first;
+    simplifier.sweep(f);
+    if threads_first && !simplifier.postponed.is_empty() {
+        simplifier.options.speculates_constants = true;
+        for block in std::mem::take(&mut simplifier.postponed) {
+            if f.has_block(block) {
+                simplifier.touch(f, block);
             }
         }
-        if f.version() == version {
-            break;
-        }
+        simplifier.sweep(f);
     }
 }
 
@@ -168,6 +176,23 @@ impl<'a> Simplifier<'a> {
             loop_headers: HandleSet::default(),
             dirty: HandleSet::full(f.block_capacity()),
             pending: Vec::new(),
+            postponed: Vec::new(),
+        }
+    }
+
+    /// Simplifies the dirty blocks until nothing changes.
+    fn sweep(&mut self, f: &mut Function) {
+        for _ in 0..SWEEP_LIMIT {
+            let order = self.prune(f);
+            let version = f.version();
+            for block in order.into_iter().rev() {
+                if f.has_block(block) && self.dirty.remove(block) {
+                    self.simplify(f, block);
+                }
+            }
+            if f.version() == version {
+                break;
+            }
         }
     }
 

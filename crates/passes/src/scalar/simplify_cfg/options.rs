@@ -14,6 +14,8 @@ options! {
         keeps_loops: bool = true => "keep-loops",
         /// Turn short sides of a branch into selects, and compute tests ahead of their branches
         speculates: bool = true => "speculate-blocks",
+        /// Do that also where a side brings a constant, by which jump threading could decide a later branch
+        speculates_constants: bool = true => "speculate-constants",
         /// Allow twice the cost for that at a branch with !unpredictable
         favours_unpredictable: bool = false => "speculate-unpredictables",
         /// Thread, join and speculate conditional branches

@@ -67,6 +67,13 @@ impl Simplifier<'_> {
         if hoisted.len() > SIDE_LIMIT || cost > budget || (is_predictable && cost > 0) || join == block {
             return None;
         }
+        let brings_constant = |(_, [a, b]): &(Inst, [Value; 2])| a != b && (a.is_constant() || b.is_constant());
+        // A condition that is used elsewhere is such a constant too.
+        let is_telling = || !f.has_one_use(condition) || choices.iter().any(brings_constant);
+        if !self.options.speculates_constants && cost > 0 && is_telling() {
+            self.postponed.push(block);
+            return None;
+        }
         if f.has_debug_records() {
             for side in sides.clone() {
                 let first = f.insertion_point(join)?;

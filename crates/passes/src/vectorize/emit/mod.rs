@@ -1,11 +1,14 @@
 //! Writing the vector loops.
 
-use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Sym, Type, Value};
+mod accesses;
+
+use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
-use super::body::{Access, Body, Carried, Kind, Node, Place, Record};
+use super::body::{Body, Carried, Guard, Kind, Node, Rank};
 use super::cost::Widths;
 use super::dependence::Dependences;
+use super::lanes::shuffle;
 use super::reduction::{Combination, Reduction};
 use crate::edit::Build;
 use crate::edit::cloner::Cloner;
@@ -33,11 +36,16 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
     let mut count = expander.expand(f, &trips.formula);
     let is_carried = |inst| f.phis(shape.header).any(|phi| f.incoming_value(phi, latch) == inst);
     let finishes = trips.exit.is_some()
+        && !body.needs_spare_iteration
         && nest.insts(f, shape.of).all(|inst| is_carried(inst) || !nest.escapes(f, shape.of, inst));
     if trips.exit.is_some() && !finishes {
         // The last iteration is left to the original loop, which computes everything.
         let mut b = expander.builder(f);
         count = b.binary(Opcode::Add, count, m.int(b.ty(count), -1));
+    } else if body.needs_spare_iteration {
+        let mut b = expander.builder(f);
+        let ty = b.ty(count);
+        count = b.intrinsic(Intrinsic::USubSat, Flags::empty(), ty, &[count, m.int(ty, 1)]);
     }
     let mut detour = Detour::open(m, f, nest, *shape, count, finishes);
     let iterations = u64::from(widths.lanes * widths.parts);
@@ -81,10 +89,11 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
             partials: Vec::new(),
             waiting: Vec::new(),
         };
-        for (node, &start) in body.nodes.iter().zip(&starts) {
-            let values = writer.node(node, start);
+        for ((node, &start), is_needed) in body.nodes.iter().zip(&starts).zip(body.needed()) {
+            let values = if is_needed { writer.node(node, start) } else { Values::new() };
             writer.values.push(values);
         }
+        let stage = writer.stage;
         let last = writer.finish(latch, &progressions);
         detour.end_stage(f, stage, &last);
     }
@@ -140,15 +149,7 @@ impl Writer<'_, '_> {
 
     /// A vector of `len` lanes, each from the place in `first` and `second` that `source` gives.
     fn pick(&mut self, first: Value, second: Option<Value>, len: u32, source: impl Fn(u32) -> u32) -> Value {
-        let m = self.b.m;
-        let ty = self.b.ty(first);
-        let sources: SmallVec<[Value; 16]> = (0..len).map(|lane| m.int(Type::I32, source(lane).into())).collect();
-        let mask = m.aggregate(m.vector_type(Type::I32, len, false), &sources);
-        self.add(
-            Opcode::ShuffleVector,
-            m.vector_type(m.scalar_type(ty), len, false),
-            &[first, second.unwrap_or(m.poison(ty)), mask],
-        )
+        shuffle(&mut self.b, first, second, (0..len).map(source))
     }
 
     fn shuffle(&mut self, first: Value, second: Option<Value>, source: impl Fn(u32) -> u32) -> Value {
@@ -224,6 +225,19 @@ impl Writer<'_, '_> {
                     this.shuffle(earlier, Some(current[part]), |lane| lane + last)
                 })
             }
+            Kind::Load(index) if self.plan.body.accesses[index].guard == Guard::Masked => {
+                self.each_part(|this, part| this.masked_load(index, node.ty, inputs(this, part)[0], part))
+            }
+            Kind::Gather(gather) => self.each_part(|this, part| {
+                let inputs = inputs(this, part);
+                this.gather(gather, node.ty, inputs[0], inputs[1])
+            }),
+            Kind::Exit => {
+                let any = Reduction { combination: Combination::Binary(Opcode::Or), flags: Flags::empty() };
+                let leaves = any.finish(&mut self.b, Type::I1, &self.values[node.inputs[0]]);
+                self.stage = self.detour.leave_if(self.b.f, self.stage, leaves);
+                Values::new()
+            }
             Kind::Load(index) => self.each_part(|this, part| this.load(index, node.ty, part)),
             Kind::Store(index) if let Some(record) = self.plan.body.accesses[index].record => {
                 self.waiting.push(WaitingStore { access: index, parts: self.values[node.inputs[0]].clone() });
@@ -232,7 +246,10 @@ impl Writer<'_, '_> {
             }
             Kind::Store(index) => {
                 for part in 0..self.parts as usize {
-                    self.store(index, inputs(self, part)[0], part);
+                    match inputs(self, part)[..] {
+                        [vector, mask] => self.masked_store(index, vector, mask, part),
+                        ref inputs => self.store(index, inputs[0], part),
+                    }
                 }
                 Values::new()
             }
@@ -280,136 +297,35 @@ impl Writer<'_, '_> {
         values
     }
 
-    /// The address of an access, `iterations` after the first iteration at hand.
-    fn address(&mut self, index: usize, iterations: u32) -> Value {
-        let m = self.b.m;
-        let access = &self.plan.body.accesses[index];
-        let Place { group, offset } = self.plan.dependences.places[index];
-        let gep = Operation::gep(Type::I8, Type::PTR);
-        let ty = self.b.ty(self.stage.index);
-        if self.addresses[group].is_none() {
-            let passed = match access.stride {
-                1 => self.stage.index,
-                stride => self.add(Opcode::Mul, ty, &[self.stage.index, m.int(ty, stride)]),
-            };
-            self.addresses[group] = self.b.insert(gep, &[self.bases[group], passed]).into();
-        }
-        match offset + access.stride * i64::from(iterations) {
-            0 => self.addresses[group],
-            offset => self.b.insert(gep, &[self.addresses[group], m.int(ty, offset)]).into(),
-        }
-    }
-
-    fn describe(&mut self, inst: Inst, access: &Access) -> Value {
-        let m = self.b.m;
-        let f = &mut *self.b.f;
-        f.set_location(inst, f.location(access.inst));
-        if !access.is_speculated {
-            f.set_attachment(m, inst, Sym::TBAA, f.attachment(m, access.inst, Sym::TBAA));
-        }
-        inst.into()
-    }
-
-    /// The address of the lowest lane of a contiguous access.
-    fn vector_address(&mut self, index: usize, part: usize) -> Value {
-        let is_backward = self.plan.body.accesses[index].stride < 0;
-        self.address(index, part as u32 * self.lanes + if is_backward { self.lanes - 1 } else { 0 })
-    }
-
-    fn in_memory_order(&mut self, access: &Access, vector: Value) -> Value {
-        let last = self.lanes - 1;
-        if access.stride < 0 { self.shuffle(vector, None, |lane| last - lane) } else { vector }
-    }
-
-    fn load(&mut self, index: usize, ty: Type, part: usize) -> Value {
-        let access = &self.plan.body.accesses[index];
-        let vector = self.vector(ty);
-        let read = |this: &mut Self, ty, address| {
-            let load = this.b.load(ty, address, access.align);
-            this.describe(load, access)
-        };
-        if access.is_contiguous() {
-            let address = self.vector_address(index, part);
-            let loaded = read(self, vector, address);
-            return self.in_memory_order(access, loaded);
-        } else if let Some(Record { member, members }) = access.record {
-            let m = self.b.m;
-            let own = self.address(index, part as u32 * self.lanes);
-            let back = i64::from(member) * access.size;
-            let address = self.b.insert(Operation::gep(Type::I8, Type::PTR), &[own, m.int(Type::I64, -back)]);
-            let records = self.b.load(
-                m.vector_type(ty, self.lanes * members, false),
-                address.into(),
-                access.align.at_offset(back as u64),
-            );
-            return self.pick(records.into(), None, self.lanes, |lane| lane * members + member);
-        } else if access.stride == 0 {
-            // No store of the loop reaches it, by alias analysis or by the check of whole ranges.
-            let Place { group, offset } = self.plan.dependences.places[index];
-            return self.within(self.stage.before, |this| {
-                let offset = this.b.m.int(this.b.ty(this.stage.index), offset);
-                let address = advance(&mut this.b, this.bases[group], offset);
-                let loaded = read(this, ty, address);
-                this.splat(loaded)
-            });
-        }
-        (0..self.lanes).fold(self.b.m.poison(vector), |so_far, lane| {
-            let address = self.address(index, part as u32 * self.lanes + lane);
-            let loaded = read(self, ty, address);
-            self.with_lane(so_far, lane, loaded)
-        })
-    }
-
-    /// Stores the record that an access is part of, if all its members are there.
-    fn store_records(&mut self, index: usize, Record { members, .. }: Record) {
-        let accesses = &self.plan.body.accesses;
-        let places = &self.plan.dependences.places;
-        let lanes = self.lanes;
-        let base = |index: usize| {
-            let member = accesses[index].record.map_or(0, |record| record.member.into());
-            Place { offset: places[index].offset - member * accesses[index].size, ..places[index] }
-        };
-        let is_member = |store: &WaitingStore| base(store.access) == base(index);
-        if self.waiting.iter().filter(|store| is_member(store)).count() < members as usize {
-            return;
-        }
-        let mut own: Vec<_> = self.waiting.extract_if(.., |store| is_member(store)).collect();
-        own.sort_by_key(|store| places[store.access].offset);
-        for part in 0..self.parts as usize {
-            let mut pair = |pair: &[WaitingStore]| {
-                self.pick(pair[0].parts[part], pair.get(1).map(|store| store.parts[part]), 2 * lanes, |lane| lane)
-            };
-            let pairs: Values = own.chunks(2).map(&mut pair).collect();
-            let records = self
-                .pick(pairs[0], pairs.get(1).copied(), lanes * members, |lane| lane % members * lanes + lane / members);
-            let address = self.address(own[0].access, part as u32 * lanes);
-            self.b.store(records, address, accesses[own[0].access].align);
-        }
-    }
-
-    fn store(&mut self, index: usize, vector: Value, part: usize) {
-        let access = &self.plan.body.accesses[index];
-        let write = |this: &mut Self, value, address| {
-            let store = this.b.store(value, address, access.align);
-            this.describe(store, access);
-        };
-        if access.is_contiguous() {
-            let address = self.vector_address(index, part);
-            let value = self.in_memory_order(access, vector);
-            return write(self, value, address);
-        }
-        for lane in 0..self.lanes {
-            let address = self.address(index, part as u32 * self.lanes + lane);
-            let value = self.lane(vector, lane);
-            write(self, value, address);
-        }
-    }
-
     fn after_iterations(&mut self, [start, step]: [Value; 2], iterations: Value) -> Value {
         let ty = self.b.ty(step);
         let iterations = self.b.resize(iterations, ty);
         let passed = self.b.binary(Opcode::Mul, iterations, step);
         advance(&mut self.b, start, passed)
+    }
+
+    /// Of the iterations that the lanes of `node` have noted, the one that the original loop would have.
+    fn matching_iteration(&mut self, node: usize, rank: Option<Rank>) -> Value {
+        let ty = self.plan.body.nodes[node].ty;
+        let mut iterations = self.values[node].clone();
+        let takes_first = rank.is_some_and(|rank| rank.takes_first);
+        if let Some(rank) = rank
+            && let Carried::Reduction(reduction, extremes) = self.plan.body.carried[rank.extreme]
+        {
+            let extreme = reduction.finish(&mut self.b, self.plan.body.nodes[extremes].ty, &self.values[extremes]);
+            let extreme = self.splat(extreme);
+            let never = self.b.m.int(self.vector(ty), if takes_first { -1 } else { 0 });
+            for (iteration, &own) in iterations.iter_mut().zip(&self.values[extremes]) {
+                let holds_it = self.b.compare(IntPredicate::Eq, own, extreme);
+                *iteration = self.b.select(holds_it, *iteration, never);
+            }
+        }
+        let choice = if takes_first { Intrinsic::UMin } else { Intrinsic::UMax };
+        Reduction { combination: Combination::Extreme(choice), flags: Flags::empty() }.finish(
+            &mut self.b,
+            ty,
+            &iterations,
+        )
     }
 
     /// Closes the phis of reductions, and finds what the last iteration passes to each phi of the original loop.
@@ -430,11 +346,9 @@ impl Writer<'_, '_> {
             let ty = self.b.f.result_type(phi);
             let value = match *carried {
                 Carried::Induction(_) => self.after_iterations(progressions[index], end),
-                Carried::LastMatch { node, .. } => {
-                    let latest =
-                        Reduction { combination: Combination::Extreme(Intrinsic::UMax), flags: Flags::empty() };
+                Carried::LastMatch { node, rank, .. } => {
                     let ty = self.plan.body.nodes[node].ty;
-                    let iteration = latest.finish(&mut self.b, ty, &self.values[node]);
+                    let iteration = self.matching_iteration(node, rank);
                     let is_none =
                         self.b.build(Operation::icmp(IntPredicate::Eq, Type::I1), &[iteration, self.b.m.zero(ty)]);
                     let iterations = self.b.binary(Opcode::Add, iteration, self.b.m.int(ty, -1));
