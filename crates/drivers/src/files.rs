@@ -26,7 +26,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         .with_context(|| format!("cannot read '{}'", input_name(path)))
 }
 
-/// The same bytes. A large file is mapped, since clearing pages and copying into them costs a thirtieth of `-O2`.
+/// A list of words or names, whatever its byte order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read(path)?;
+    Ok(String::from_utf8_lossy(&inbounds_encoding::to_utf8(&bytes)).trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The same bytes as [`read`] gives. A large file is mapped, since clearing pages and copying into them costs a thirtieth of `-O2`.
 #[expect(unsafe_code, reason = "a mapping is only as stable as its file")]
 pub fn view(path: &Path) -> Result<Box<dyn AsRef<[u8]>>> {
     const LEAST_MAPPED: u64 = 512 << 10;

@@ -11,6 +11,10 @@ const RENAMED: &[(&str, &str)] = &[
     ("loopsimplify", "loop-simplify"),
     ("early-cse-memssa", "early-cse<memssa>"),
     ("ipconstprop", "ipsccp"),
+    ("lowerswitch", "lower-switch"),
+    ("lowerinvoke", "lower-invoke"),
+    ("loweratomic", "lower-atomic"),
+    ("std-link-opts", "lto<O3>"),
     ("std-compile-opts", "default<O3>"),
 ];
 

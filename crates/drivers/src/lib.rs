@@ -1,5 +1,6 @@
 //! What the program does with files, with processes and with other tools' command lines.
 
+pub mod archive;
 pub mod cc;
 pub mod faults;
 pub mod files;

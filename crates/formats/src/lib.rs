@@ -1,5 +1,7 @@
 //! Reads and verifies a module, whether it is text or bitcode, and says where it is at fault.
 
+pub mod linking;
+
 use std::borrow::Cow;
 
 use inbounds_ir::{GlobalId, Module, Release, VerifyError};

@@ -42,7 +42,7 @@ pub use maps::{HandleMap, HandleSet};
 pub use measure::{Measure, Multiple};
 pub use metadata::*;
 pub use metadata_schema::NodeKind;
-pub use module::{Module, Revision};
+pub use module::{Distrust, Module, Revision};
 pub use num::{Float, FloatKind, Int};
 pub use opcode::*;
 pub use operation::*;

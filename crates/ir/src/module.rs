@@ -23,8 +23,7 @@ pub struct Module {
     pub custom_metadata_kinds: Vec<Sym>,
     /// Whether the dynamic linker may replace definitions that are not `dso_local`.
     pub semantic_interposition: bool,
-    /// Whether alias analysis must do without `!tbaa` and alias scopes.
-    pub ignores_alias_metadata: bool,
+    pub distrust: Distrust,
     /// The dialect in which the module will be written.
     pub output_dialect: Dialect,
     /// The dialect that the contents are in. Only readers and writers see any but the latest.
@@ -43,6 +42,18 @@ pub struct Module {
     bodies: Vec<Option<Box<Function>>>,
     /// Declarations that passes asked for while the module was shared.
     requested: Mutex<FxHashMap<Sym, GlobalId>>,
+}
+
+/// What the user has told the passes not to rely on. It is not written with the module.
+#[derive(Clone, Default)]
+pub struct Distrust {
+    /// `!tbaa`
+    pub type_tags: bool,
+    pub alias_scopes: bool,
+    /// That any function of the C library does what its name says.
+    pub library: bool,
+    /// The same for some functions.
+    pub library_functions: Vec<String>,
 }
 
 /// The state of a module at one time, as far as it takes to tell whether anything has been edited since.
@@ -81,7 +92,7 @@ impl Module {
             named_metadata: self.named_metadata.clone(),
             custom_metadata_kinds: self.custom_metadata_kinds.clone(),
             semantic_interposition: self.semantic_interposition,
-            ignores_alias_metadata: self.ignores_alias_metadata,
+            distrust: self.distrust.clone(),
             output_dialect: self.output_dialect,
             form: self.form,
             has_retired_expressions: self.has_retired_expressions,
@@ -111,7 +122,7 @@ impl Module {
             named_metadata: Vec::new(),
             custom_metadata_kinds: Vec::new(),
             semantic_interposition: false,
-            ignores_alias_metadata: false,
+            distrust: Distrust::default(),
             output_dialect: Dialect::LATEST,
             form: Dialect::LATEST,
             has_retired_expressions: false,

@@ -14,9 +14,12 @@ mod memory;
 mod pipeline;
 mod print;
 mod scalar;
+mod utilities;
 mod vectorize;
 
-pub use log::Remark;
+pub use edit::debug_info::SourcePlace;
+pub use log::{Remark, RemarkKind};
 pub use manager::{Observer, Outcome, PassRun, run, running_pass, settle};
 pub use pipeline::{Pipeline, pass_list};
 pub use print::flow_graph::{Drawing, FlowBlock, FlowGraph};
+pub use utilities::names::discard_local_names;

@@ -2,7 +2,7 @@
 
 use inbounds_ir::{Function, Inst, Module};
 
-use crate::edit::debug_info::describe_location;
+use crate::edit::debug_info::{SourcePlace, describe_location};
 use crate::print::flow_graph::Drawing;
 
 #[derive(Default)]
@@ -22,9 +22,28 @@ pub struct Log {
 /// Something that a pass did, or could not do, at one place.
 pub struct Remark {
     pub pass: &'static str,
-    pub is_success: bool,
-    /// The place in the source, or else the function, and the message.
-    pub text: String,
+    pub kind: RemarkKind,
+    pub function: String,
+    pub place: Option<SourcePlace>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RemarkKind {
+    Passed,
+    Missed,
+    /// What an analysis has found that rules an optimization out.
+    Analysis,
+}
+
+/// The place in the source, or else the function, and the message.
+impl std::fmt::Display for Remark {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.place {
+            Some(place) => write!(out, "{place}: {}", self.message),
+            None => write!(out, "@{}: {}", self.function, self.message),
+        }
+    }
 }
 
 impl Log {
@@ -41,10 +60,25 @@ impl Log {
     }
 
     pub fn remark(&mut self, m: &Module, f: &Function, inst: Inst, is_success: bool, message: std::fmt::Arguments) {
+        self.remark_of_kind(m, f, inst, if is_success { RemarkKind::Passed } else { RemarkKind::Missed }, message);
+    }
+
+    pub fn remark_of_kind(
+        &mut self,
+        m: &Module,
+        f: &Function,
+        inst: Inst,
+        kind: RemarkKind,
+        message: std::fmt::Arguments,
+    ) {
         if let Some(remarks) = &mut self.remarks {
-            let place = f.location(inst).and_then(|location| describe_location(m, location));
-            let place = place.unwrap_or_else(|| format!("@{}", String::from_utf8_lossy(m.name(f.id()))));
-            remarks.push(Remark { pass: self.pass, is_success, text: format!("{place}: {message}") });
+            remarks.push(Remark {
+                pass: self.pass,
+                kind,
+                function: String::from_utf8_lossy(m.name(f.id())).into_owned(),
+                place: f.location(inst).and_then(|location| describe_location(m, location)),
+                message: message.to_string(),
+            });
         }
     }
 

@@ -8,10 +8,13 @@ const DEPTH_LIMIT: usize = 32;
 const SCOPE_PAIR_LIMIT: usize = 1024;
 
 pub fn separates(m: &Module, a: Attachments, b: Attachments) -> bool {
-    if a == Attachments::NONE || b == Attachments::NONE || m.ignores_alias_metadata {
+    if a == Attachments::NONE || b == Attachments::NONE {
         return false;
     }
-    let pair = |first, second| m.attachment(a, first).zip(m.attachment(b, second));
+    let pair = |first, second| {
+        let is_ignored = if first == Sym::TBAA { m.distrust.type_tags } else { m.distrust.alias_scopes };
+        if is_ignored { None } else { m.attachment(a, first).zip(m.attachment(b, second)) }
+    };
     pair(Sym::TBAA, Sym::TBAA).is_some_and(|(a, b)| a != b && types_separate(m, a, b).unwrap_or(false))
         || pair(Sym::ALIAS_SCOPE, Sym::NOALIAS).is_some_and(|(scopes, excluded)| scopes_separate(m, scopes, excluded))
         || pair(Sym::NOALIAS, Sym::ALIAS_SCOPE).is_some_and(|(excluded, scopes)| scopes_separate(m, scopes, excluded))

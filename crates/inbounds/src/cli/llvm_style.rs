@@ -1,9 +1,39 @@
 //! Rewrites options from LLVM's style into the GNU style that clap parses.
 
 use std::ffi::OsString;
+use std::path::Path;
 
+use anyhow::{Context, Result, ensure};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, Command};
+
+/// How many response files one command may read, which also ends a file that names itself.
+const RESPONSE_FILE_LIMIT: usize = 1000;
+
+/// Replaces each `@FILE` by the words in that file, which are quoted as for a shell. As in LLVM, an argument stays as it
+/// is if there is no such file.
+pub fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
+    pending.reverse();
+    let mut expanded = Vec::new();
+    let mut files_read = 0;
+    while let Some(arg) = pending.pop() {
+        let path = arg.to_str().and_then(|arg| arg.strip_prefix('@')).map(Path::new);
+        let Some(path) = path.filter(|path| path.exists()) else {
+            expanded.push(arg);
+            continue;
+        };
+        files_read += 1;
+        ensure!(
+            files_read <= RESPONSE_FILE_LIMIT,
+            "more than {RESPONSE_FILE_LIMIT} response files: does '{}' name itself?",
+            path.display()
+        );
+        let words = shlex::split(&super::files::read_text(path)?.replace("\r\n", "\n"));
+        let words = words.with_context(|| format!("a quote in '{}' is never closed", path.display()))?;
+        pending.extend(words.into_iter().rev().map(OsString::from));
+    }
+    Ok(expanded)
+}
 
 /// Any option may have one dash or two, a switch may be given `=true` or `=false`, and a value may start with a dash.
 /// Only a capital letter takes its value attached (`-O2`, `-DX=1`), so that `-opaque` is never `-o paque`.
@@ -76,7 +106,7 @@ fn takes_value(option: &Arg) -> bool {
     option.get_action().takes_values()
 }
 
-fn find<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
+pub fn find<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
     command.get_arguments().find(|option| {
         option.get_long() == Some(name)
             || option.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))

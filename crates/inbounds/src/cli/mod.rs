@@ -3,9 +3,11 @@
 mod assemble;
 mod cc;
 mod completions;
+mod extract;
 mod filecheck;
 #[cfg(feature = "search")]
 mod index;
+mod link;
 mod llvm_style;
 mod migrate;
 mod opt;
@@ -35,6 +37,10 @@ enum Command {
     As(assemble::Args),
     /// Convert a module to text
     Dis(assemble::Args),
+    /// Merge modules into one
+    Link(link::Args),
+    /// Keep some definitions of a module, or all but some
+    Extract(extract::Args),
     /// Check text against the CHECK directives of a file
     Filecheck(filecheck::Args),
     /// Run the RUN lines of tests
@@ -69,6 +75,8 @@ impl Command {
             Self::Opt(args) => opt::run(*args),
             Self::As(args) => assemble::run(args, ir::Format::Bitcode),
             Self::Dis(args) => assemble::run(args, ir::Format::Text),
+            Self::Link(args) => link::run(args),
+            Self::Extract(args) => extract::run(args),
             Self::Filecheck(args) => filecheck::run(args),
             Self::Test(args) => test::run(args),
             Self::Migrate(args) => migrate::run(args),
@@ -89,8 +97,14 @@ impl Command {
 
 /// The LLVM tools that a link to this program can stand in for, and the subcommand of each.
 /// These subcommands take options in LLVM's style, and exit with 1 on a usage error.
-const LLVM_TOOLS: &[(&str, &str)] =
-    &[("FileCheck", "filecheck"), ("opt", "opt"), ("llvm-as", "as"), ("llvm-dis", "dis")];
+const LLVM_TOOLS: &[(&str, &str)] = &[
+    ("FileCheck", "filecheck"),
+    ("opt", "opt"),
+    ("llvm-as", "as"),
+    ("llvm-dis", "dis"),
+    ("llvm-link", "link"),
+    ("llvm-extract", "extract"),
+];
 
 /// The links that stand in for clang, and the subcommand of each. Every argument of these is clang's, even `--help`.
 const COMPILERS: &[(&str, &str)] = &[("inbounds-cc", "cc"), ("inbounds-c++", "c++")];
@@ -168,11 +182,14 @@ fn run(mut args: Vec<OsString>) -> ExitCode {
         if let ("filecheck", Ok(preset)) = (&*name, std::env::var(filecheck::OPTIONS_VARIABLE)) {
             options.splice(..0, shlex::Shlex::new(&preset).map(OsString::from));
         }
-        let options = llvm_style::normalize(subcommand, options);
-        match if name == "opt" { opt::legacy::modernize_command(subcommand, options) } else { Ok(options) } {
+        let options = llvm_style::expand_response_files(options).and_then(|options| {
+            let options = llvm_style::normalize(subcommand, options);
+            if name == "opt" { opt::legacy::modernize_command(subcommand, options) } else { Ok(options) }
+        });
+        match options {
             Ok(options) => args.extend(options),
             Err(cause) => {
-                files::write_stderr(format!("inbounds opt: error: {cause}\n").as_bytes());
+                files::write_stderr(format!("inbounds {name}: error: {cause:#}\n").as_bytes());
                 return ExitCode::FAILURE;
             }
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use inbounds_formats::linking::{Failure, File, Settings, Unit, link};
 use inbounds_formats::{STACK_BYTES, describe};
 use inbounds_ir as ir;
 use inbounds_text::Options;
@@ -65,16 +66,44 @@ impl Module {
         module.set_dialect(release).map(|()| module)
     }
 
+    /// Reads modules as [`Module::read`] does, each given by a name and its contents, and merges them as `inbounds link`
+    /// does. An error for a conflict has the names of both.
+    pub fn link<N: AsRef<str>, C: AsRef<[u8]>>(inputs: &[(N, C)]) -> Result<Module> {
+        let mut units = Vec::new();
+        for (name, contents) in inputs {
+            let name = name.as_ref().to_owned();
+            let files = vec![File { name: name.clone(), contents: contents.as_ref() }];
+            units.push(Unit { name, files, options: Default::default() });
+        }
+        let warnings = Mutex::new(Vec::new());
+        let warn = |file: Option<&str>, text: &str| {
+            let text = file.map_or_else(|| text.to_owned(), |file| format!("{file}: {text}"));
+            warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+        };
+        let ir = in_pool(|| {
+            link(&units, &Settings { target: None, verifies: true, warn: &warn }).map_err(|failure| match failure {
+                Failure::Input(fault) => Error::of_input(fault),
+                Failure::Conflict(cause) => Error::new(cause),
+            })
+        })?;
+        Ok(Module::holding(ir, warnings))
+    }
+
+    fn holding(ir: ir::Module, warnings: Mutex<Vec<String>>) -> Module {
+        let stamp = Stamp::fresh();
+        let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Module { ir, identity: stamp, stamp, is_edited: false, type_depths: HashMap::new(), warnings }
+    }
+
     fn load(source: &[u8], options: Options, target: Option<ir::Release>) -> Result<Module> {
         let warnings = Mutex::new(Vec::new());
         let warn = |text: &str| warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
         let options = Options { warn: Some(&warn), ..options };
         let ir = in_pool(|| inbounds_formats::read(source, &options, target, true).map_err(Error::of_input))?;
-        let (stamp, warnings) = (Stamp::fresh(), warnings.into_inner().unwrap_or_else(PoisonError::into_inner));
-        Ok(Module { ir, identity: stamp, stamp, is_edited: false, type_depths: HashMap::new(), warnings })
+        Ok(Module::holding(ir, warnings))
     }
 
-    /// What reading has dropped, such as invalid debug information.
+    /// What reading has dropped, such as invalid debug information, and what linking has found to differ.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

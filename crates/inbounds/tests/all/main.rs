@@ -5,6 +5,7 @@ mod cc;
 mod dialects;
 mod growth;
 mod library;
+mod linking;
 mod lit;
 mod manifests;
 mod old_releases;

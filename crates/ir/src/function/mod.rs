@@ -322,6 +322,10 @@ impl Function {
         self.written[inst.index()] = Some(written);
     }
 
+    pub fn forget_written(&mut self) {
+        self.written.clear();
+    }
+
     /// What `blockaddress` constants call this block. Unlike its name and its id, that never changes.
     #[inline]
     pub fn address_label(&self, block: Block) -> Option<Sym> {

@@ -11,6 +11,7 @@ use super::frame::Frame;
 use super::intrinsics::Header;
 use super::shape::Suspend;
 use super::switched::Switched;
+use crate::edit::debug_info::start_location;
 use crate::edit::{Build, Builder};
 
 const DEREF: u64 = 0x06;
@@ -37,16 +38,6 @@ fn prefixed(m: &Module, steps: &[u64], rest: Option<Md>) -> Option<Md> {
     let rest = rest.map_or(&[][..], |rest| &m.node(rest).fields);
     let fields: Vec<Field> = steps.iter().map(|&step| m.int_field(step)).chain(rest.iter().copied()).collect();
     Some(m.unique_node(NodeKind::DIExpression, &fields))
-}
-
-/// A location for code that the source does not have, on the line where the function is declared.
-pub fn start_location(m: &Module, function: GlobalId) -> Option<Md> {
-    let subprogram = m.global(function).attachment(Sym::DBG)?;
-    Some(new_node(
-        m,
-        NodeKind::DILocation,
-        &[("line", field(m, subprogram, "line")), ("scope", Field::Node(subprogram))],
-    ))
 }
 
 /// How a debugger finds the frame.

@@ -29,7 +29,6 @@ pub fn may_run_before_split(pass: &str) -> bool {
         "early-cse",
         "inline",
         "instcombine",
-        "instnamer",
         "instsimplify",
         "lower-constant-intrinsics",
         "lower-expect",

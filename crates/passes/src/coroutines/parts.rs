@@ -13,7 +13,7 @@ use super::prepare::{answer_after_resuming, funclet_pad};
 use super::shape::Suspend;
 use crate::edit::branches::{cut_off, fold_terminator, target_for};
 use crate::edit::cleanup::{erase_if_dead, erase_unreachable_blocks};
-use crate::edit::debug_info::Declares;
+use crate::edit::debug_info::{Declares, start_location};
 use crate::edit::symbols::unused_name;
 use crate::edit::{Builder, Position};
 use crate::memory::mem2reg::Promoter;
@@ -88,7 +88,7 @@ impl Part {
         }
         let entry = f.add_block(Some(f.entry()));
         f.set_name(entry.into(), b"entry.resume");
-        Part { f, args, entry, location: debug::start_location(m, whole.id()) }
+        Part { f, args, entry, location: start_location(m, whole.id()) }
     }
 
     /// Adds to the end of the entry block, which the caller also has to terminate.

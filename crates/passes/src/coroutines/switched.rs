@@ -13,6 +13,7 @@ use super::intrinsics::{self, Coro, FAST_CONVENTION, Header, is_unwinding, part_
 use super::parts::{self, Part, Template, end_block_at};
 use super::shape::require;
 use crate::edit::branches::split_edge;
+use crate::edit::debug_info::start_location;
 use crate::edit::symbols::unused_name;
 use crate::edit::{Build, Builder};
 
@@ -92,7 +93,7 @@ impl Switched {
             };
             let next = intrinsics::redirect(m, f, inst, sig, wrapper, 2);
             if f.location(next).is_none() {
-                f.set_location(next, super::debug::start_location(m, f.id()));
+                f.set_location(next, start_location(m, f.id()));
             }
             if kind == Coro::AwaitHandle {
                 self.transfers.push(resume_next(m, f, next));

@@ -1,7 +1,9 @@
 //! Keeping debug information true while the code changes.
 
 use inbounds_analysis::pointer::Gep;
-use inbounds_ir::{DebugRecord, Field, Function, Inst, Md, Module, NodeKind, Opcode, RecordId, RecordKind, Value};
+use inbounds_ir::{
+    DebugRecord, Field, Function, GlobalId, Inst, Md, Module, NodeKind, Opcode, RecordId, RecordKind, Sym, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -36,13 +38,37 @@ pub fn without_line(m: &Module, location: Md) -> Md {
     m.unique_node(NodeKind::DILocation, &fields)
 }
 
-/// `file:line:column`
-pub fn describe_location(m: &Module, location: Md) -> Option<String> {
+/// A location for code that the source does not have, on the line where the function is declared.
+pub fn start_location(m: &Module, function: GlobalId) -> Option<Md> {
+    let subprogram = m.global(function).attachment(Sym::DBG)?;
+    let mut fields = NodeKind::DILocation.default_fields();
+    fields[const { NodeKind::DILocation.slot("line") }] =
+        m.node(subprogram).fields[const { NodeKind::DISubprogram.slot("line") }];
+    fields[const { NodeKind::DILocation.slot("scope") }] = Field::Node(subprogram);
+    Some(m.unique_node(NodeKind::DILocation, &fields))
+}
+
+/// A place in the source.
+pub struct SourcePlace {
+    pub file: String,
+    pub line: u64,
+    pub column: u64,
+}
+
+impl std::fmt::Display for SourcePlace {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+pub fn describe_location(m: &Module, location: Md) -> Option<SourcePlace> {
     let field = |node: Md, name| Some(m.node(node).fields[m.node(node).kind.find_slot(name)?]);
     let file = field(field(location, "scope")?.as_node()?, "file")?.as_node()?;
-    let line = m.field_u64(field(location, "line")?)?;
-    let column = m.field_u64(field(location, "column")?)?;
-    Some(format!("{}:{line}:{column}", String::from_utf8_lossy(m.text(field(file, "filename")?.as_str()?))))
+    Some(SourcePlace {
+        file: String::from_utf8_lossy(m.text(field(file, "filename")?.as_str()?)).into_owned(),
+        line: m.field_u64(field(location, "line")?)?,
+        column: m.field_u64(field(location, "column")?)?,
+    })
 }
 
 /// A `DIExpression`, split into its parts.

@@ -34,6 +34,8 @@ pub struct PassRun {
 pub trait Observer {
     /// Whether a pass that may be left out shall run.
     fn allows(&mut self, module: &Module, run: PassRun) -> bool;
+    /// A pass is about to run.
+    fn before(&mut self, _module: &Module, _run: PassRun) {}
     fn after(&mut self, module: &Module, run: PassRun, changed: bool) -> Result<(), String>;
 }
 
@@ -91,7 +93,7 @@ pub(crate) fn run_on(m: &mut Module, pipeline: &Pipeline, functions: &[GlobalId]
     let mut manager =
         Manager { m, observer: None, is_timed: false, keeps_remarks: false, log: Log::default(), times: Vec::new() };
     for stage in &pipeline.stages {
-        manager.run_functions(functions.to_vec(), &stage.passes, None).expect("passes that cannot fail");
+        manager.run_functions(functions.to_vec(), stage, None).expect("passes that cannot fail");
     }
     manager.m.adopt_requested();
     manager.log
@@ -105,7 +107,7 @@ impl Manager<'_, '_> {
                 let (mut callees, levels) = Callees::plan(self.m);
                 let inlines = stage.passes.iter().any(|pass| pass.info.name.ends_with("inline"));
                 for level in levels {
-                    let finished = self.run_functions(level, &stage.passes, Some(&callees))?;
+                    let finished = self.run_functions(level, stage, Some(&callees))?;
                     if inlines {
                         callees.finish_level(self.m, finished);
                     }
@@ -114,7 +116,7 @@ impl Manager<'_, '_> {
                     }
                 }
                 for id in callees.start_last_round() {
-                    let finished = self.run_functions(vec![id], &stage.passes, Some(&callees))?;
+                    let finished = self.run_functions(vec![id], stage, Some(&callees))?;
                     callees.finish_level(self.m, finished);
                     if self.observer.is_some() {
                         callees.erase_freed(self.m);
@@ -122,9 +124,7 @@ impl Manager<'_, '_> {
                 }
                 callees.erase_freed(self.m);
             }
-            Unit::Function | Unit::Loop => {
-                drop(self.run_functions(self.m.definitions().collect(), &stage.passes, None)?)
-            }
+            Unit::Function | Unit::Loop => drop(self.run_functions(self.m.definitions().collect(), stage, None)?),
         }
         self.m.adopt_requested();
         Ok(())
@@ -143,6 +143,7 @@ impl Manager<'_, '_> {
             return Ok(());
         }
         let Action::Module(action) = &pass.action else { return Ok(()) };
+        self.observer.iter_mut().for_each(|observer| observer.before(self.m, run));
         let before = self.observer.is_some().then(|| self.m.revision());
         let start = Instant::now();
         let mut log = Log { pass: run.pass, remarks: self.keeps_remarks.then(Vec::new), ..Log::default() };
@@ -178,7 +179,7 @@ impl Manager<'_, '_> {
     fn run_functions<'p>(
         &mut self,
         ids: Vec<GlobalId>,
-        passes: &'p [Pass],
+        stage: &'p Stage,
         callees: Option<&Callees>,
     ) -> Result<Vec<Finished>, String> {
         let finish = |m: &Module, task: &mut Task| {
@@ -194,7 +195,7 @@ impl Manager<'_, '_> {
         let mut done: Vec<(Task, Option<Finished>)> = Vec::with_capacity(ids.len());
         if self.observer.is_some() {
             for id in ids {
-                let Some(mut task) = self.run_observed(id, passes, callees)? else { continue };
+                let Some(mut task) = self.run_observed(id, stage, callees)? else { continue };
                 let finished = finish(self.m, &mut task);
                 self.m.set_body(task.body.clone());
                 done.push((task, finished));
@@ -204,9 +205,18 @@ impl Manager<'_, '_> {
             let m = &*self.m;
             let is_timed = self.is_timed;
             let work = |batch: &mut [&mut (Task<'p>, Option<Finished>)]| {
-                for pass in passes {
+                for pass in &stage.passes {
                     for (task, _) in batch.iter_mut().filter(|entry| entry.0.wants(m, pass)) {
                         task.run(m, pass, callees, is_timed);
+                    }
+                }
+                for (task, _) in batch.iter_mut() {
+                    while task.starts_rerun(m, stage.reruns) {
+                        for pass in &stage.passes {
+                            if task.wants(m, pass) {
+                                task.run(m, pass, callees, is_timed);
+                            }
+                        }
                     }
                 }
                 batch.iter_mut().for_each(|(task, finished)| *finished = finish(m, task));
@@ -235,7 +245,7 @@ impl Manager<'_, '_> {
     fn run_observed<'p>(
         &mut self,
         id: GlobalId,
-        passes: &'p [Pass],
+        stage: &'p Stage,
         callees: Option<&Callees>,
     ) -> Result<Option<Task<'p>>, String> {
         let Some(observer) = self.observer.as_mut() else { return Ok(None) };
@@ -249,18 +259,26 @@ impl Manager<'_, '_> {
             m.adopt_requested();
         };
         show(self.m, &task);
-        for pass in passes {
-            let run = PassRun { pass: pass.info.name, function: Some(id), instruments: pass.info.instruments };
-            if !task.wants(self.m, pass) || !(pass.info.is_required || observer.allows(self.m, run)) {
-                continue;
+        loop {
+            for pass in &stage.passes {
+                let run = PassRun { pass: pass.info.name, function: Some(id), instruments: pass.info.instruments };
+                if !task.wants(self.m, pass) || !(pass.info.is_required || observer.allows(self.m, run)) {
+                    continue;
+                }
+                *self.m.function_info_mut(id) = task.state.info.clone();
+                observer.before(self.m, run);
+                *self.m.function_info_mut(id) = published.clone();
+                let changed = task.run(self.m, pass, callees, self.is_timed);
+                if changed {
+                    show(self.m, &task);
+                }
+                *self.m.function_info_mut(id) = task.state.info.clone();
+                observer.after(self.m, run, changed)?;
+                *self.m.function_info_mut(id) = published.clone();
             }
-            let changed = task.run(self.m, pass, callees, self.is_timed);
-            if changed {
-                show(self.m, &task);
+            if !task.starts_rerun(self.m, stage.reruns) {
+                break;
             }
-            *self.m.function_info_mut(id) = task.state.info.clone();
-            observer.after(self.m, run, changed)?;
-            *self.m.function_info_mut(id) = published.clone();
         }
         Ok(Some(task))
     }

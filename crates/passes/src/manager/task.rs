@@ -17,6 +17,8 @@ pub struct Task<'p> {
     /// The passes that have found nothing to do in the function as it is now.
     idle: SmallVec<[&'p Pass; 8]>,
     first_version: u64,
+    /// How often all passes have been started again, and the body's version when they last were.
+    reruns: (u32, u64),
     pub times: Vec<(&'static str, Duration)>,
 }
 
@@ -26,7 +28,14 @@ impl<'p> Task<'p> {
         let body = m.take_body(id)?;
         let mut state = FunctionState::new(m.function_info(id).clone());
         state.log.remarks = keeps_remarks.then(Vec::new);
-        Some(Task { first_version: body.version(), body, state, idle: SmallVec::new(), times: Vec::new() })
+        Some(Task {
+            first_version: body.version(),
+            reruns: (0, body.version()),
+            body,
+            state,
+            idle: SmallVec::new(),
+            times: Vec::new(),
+        })
     }
 
     pub fn wants(&self, m: &Module, pass: &Pass) -> bool {
@@ -55,6 +64,20 @@ impl<'p> Task<'p> {
             self.idle.push(pass);
         }
         self.body.edit_count() != edit_count || has_new_header
+    }
+
+    /// For `devirt<limit>`: whether the last round has left a direct call that the inliner has not seen.
+    pub fn starts_rerun(&mut self, m: &Module, limit: u32) -> bool {
+        let f = &*self.body;
+        let (count, version) = self.reruns;
+        if count >= limit || version == f.version() {
+            return false;
+        }
+        self.reruns = (count + 1, f.version());
+        f.insts_by_id().any(|inst| {
+            let callee = f.as_call(m, inst).and_then(|call| call.target);
+            callee.is_some_and(|id| !m.global(id).is_declaration()) && !self.state.judged_calls.contains_key(&inst)
+        })
     }
 
     pub fn settle(&mut self, m: &Module) {

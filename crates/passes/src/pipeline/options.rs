@@ -1,6 +1,6 @@
 //! The typed options of passes, which are read from `<...>` and printed back into it.
 //!
-//! A switch is `name` or `no-name`, and a number is `name=N`. Later words win.
+//! A switch is `name` or `no-name`, and a number is `name=N`. Later words win, but `name=TEXT` adds to a list.
 
 use inbounds_analysis::Effort;
 
@@ -12,6 +12,8 @@ pub enum Slot<'a> {
     Effort(&'a mut Effort),
     Count(&'a mut u32),
     Number(&'a mut i32),
+    /// Each word adds to it.
+    List(&'a mut Vec<String>),
 }
 
 /// Made by [`options!`].
@@ -27,9 +29,12 @@ pub trait PassOptions: Default + Send + Sync + 'static {
     fn slots(&mut self) -> Vec<Slot<'_>>;
 }
 
-/// Declares the options of a pass. The comment on each field is what `-print-passes` shows.
+/// Declares the options of a pass. The comment on each field is what `-print-passes` shows. Those with a list
+/// start with the word `owning`, and are not `Copy`.
 macro_rules! options {
+    (owning $($rest:tt)*) => { $crate::pipeline::options! { @deriving [Clone] $($rest)* } };
     (
+        @deriving [$($derived:ident),*]
         $(#[$about:meta])*
         pub struct $name:ident {
             $(#[doc = $help:literal] $field:ident: $ty:ty = $default:expr => $word:literal,)*
@@ -38,7 +43,7 @@ macro_rules! options {
         $(shorthands { $($short:literal => $long:expr,)* })?
     ) => {
         $(#[$about])*
-        #[derive(Clone, Copy)]
+        #[derive($($derived),*)]
         pub struct $name {
             $(#[doc = $help] pub $field: $ty,)*
         }
@@ -59,6 +64,7 @@ macro_rules! options {
             }
         }
     };
+    ($($rest:tt)*) => { $crate::pipeline::options! { @deriving [Clone, Copy] $($rest)* } };
 }
 pub(crate) use options;
 
@@ -85,16 +91,17 @@ macro_rules! slots_from {
     )*};
 }
 
-slots_from! { bool => Switch, Effort => Effort, u32 => Count, i32 => Number, }
+slots_from! { bool => Switch, Effort => Effort, u32 => Count, i32 => Number, Vec<String> => List, }
 
 impl Slot<'_> {
-    /// The word that gives the field `name` its present value.
-    fn word(&self, name: &str) -> String {
+    /// The words that give the field `name` its present value.
+    fn words(&self, name: &str) -> Vec<String> {
         match self {
-            Slot::Switch(true) | Slot::Effort(Effort::Quick) => name.to_owned(),
-            Slot::Switch(false) | Slot::Effort(Effort::Thorough) => format!("no-{name}"),
-            Slot::Count(count) => format!("{name}={count}"),
-            Slot::Number(number) => format!("{name}={number}"),
+            Slot::Switch(true) | Slot::Effort(Effort::Quick) => vec![name.to_owned()],
+            Slot::Switch(false) | Slot::Effort(Effort::Thorough) => vec![format!("no-{name}")],
+            Slot::Count(count) => vec![format!("{name}={count}")],
+            Slot::Number(number) => vec![format!("{name}={number}")],
+            Slot::List(list) => list.iter().map(|text| format!("{name}={text}")).collect(),
         }
     }
 
@@ -113,6 +120,7 @@ impl Slot<'_> {
             (Slot::Number(field), _) if is_on || number.is_some() => {
                 **field = number.unwrap_or_default().parse().map_err(not_a_number)?
             }
+            (Slot::List(list), Some(text)) => list.push(text.to_owned()),
             _ => return Ok(false),
         }
         Ok(true)
@@ -144,7 +152,7 @@ fn read_word<O: PassOptions>(options: &mut O, pass: &str, word: &str) -> Result<
 }
 
 fn all_words<O: PassOptions>(options: &mut O) -> Vec<String> {
-    options.slots().iter().zip(O::FIELDS).map(|(slot, (name, _))| slot.word(name)).collect()
+    options.slots().iter().zip(O::FIELDS).flat_map(|(slot, (name, _))| slot.words(name)).collect()
 }
 
 /// The words for the fields that differ from their defaults.
@@ -161,7 +169,8 @@ pub fn describe<O: PassOptions>() -> Vec<(String, String)> {
         rows.push(match slot {
             Slot::Switch(true) => (name.to_owned(), format!("{help}. On by default")),
             Slot::Switch(false) | Slot::Effort(_) => (name.to_owned(), help.to_owned()),
-            Slot::Count(_) | Slot::Number(_) => (slot.word(name), help.to_owned()),
+            Slot::Count(_) | Slot::Number(_) => (slot.words(name).concat(), help.to_owned()),
+            Slot::List(_) => (format!("{name}=TEXT"), format!("{help}. May be given often")),
         });
     }
     for (short, long) in O::SHORTHANDS {

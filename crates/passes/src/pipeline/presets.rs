@@ -2,7 +2,7 @@
 
 #[rustfmt::skip]
 const TABLE: &[(&str, &str)] = &[
-    ("0123sz", "refuse-unlowered, ee-instrument, coro-early,"),
+    ("0123sz", "refuse-unlowered, forceattrs, ee-instrument, coro-early,"),
     ("0     ", "coro-split, coro-cleanup, always-inline, ee-instrument<post-inline;if-codegen-omits>"),
     (" 123sz", "globaldce, coro-split<reuse-storage;sroa>, inferattrs, globalopt,"),
     ("   3sz", "function(sroa, early-cse<quick>), ipsccp,"),
@@ -54,8 +54,45 @@ const EARLY: &str = "quick;switch-range-to-icmp;no-speculate-constants";
 
 const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
+/// The pipelines that take a level, each a variation of the table.
+pub struct Family {
+    pub name: &'static str,
+    /// What runs first, except at `O0`.
+    first: &'static str,
+    pub left_out: &'static [&'static str],
+    last: &'static str,
+}
+
+/// Before linking, code stays small and scalar, and keeps the bodies that are there to be inlined.
+const AFTER_LINKING: &[&str] = &[
+    "elim-avail-extern",
+    "loop-unroll",
+    "loop-vectorize",
+    "slp-vectorizer",
+    "transform-warning",
+    "vector-combine",
+    "ee-instrument<post-inline;if-codegen-omits>",
+];
+/// What pays once all callers of most functions are known.
+const WHOLE_PROGRAM: &str = "globaldce, ipsccp, globalopt, deadargelim,";
+
+pub const FAMILIES: [Family; 5] = [
+    Family { name: "default", first: "", left_out: &[], last: "" },
+    Family { name: "lto-pre-link", first: "", left_out: AFTER_LINKING, last: ", name-anon-globals" },
+    Family { name: "lto", first: WHOLE_PROGRAM, left_out: &[], last: "" },
+    Family { name: "thinlto-pre-link", first: "", left_out: AFTER_LINKING, last: ", name-anon-globals" },
+    Family { name: "thinlto", first: "", left_out: &[], last: "" },
+];
+
+impl Family {
+    /// Its pipeline, with the passes that it leaves out still in it.
+    pub fn passes(&self, level: &str) -> Option<String> {
+        Some([if level == "O0" { "" } else { self.first }, &passes(level)?, self.last].concat())
+    }
+}
+
 /// The pipeline of `default<level>`. `LEVEL` in the table stands for that word, which those passes take as a shorthand.
-pub fn passes(level: &str) -> Option<String> {
+fn passes(level: &str) -> Option<String> {
     if !LEVELS.contains(&level) {
         return None;
     }

@@ -14,6 +14,17 @@ pub fn parse(text: &str) -> Result<Vec<Item<'_>>, String> {
     if rest.is_empty() { Ok(items) } else { Err(format!("unexpected '{rest}' in the list of passes")) }
 }
 
+/// Takes passes out of a list, at any depth. Each is given by its name, or by that with all its parameters.
+pub fn remove(items: &mut Vec<Item>, unwanted: &[&str]) {
+    if unwanted.is_empty() {
+        return;
+    }
+    items.retain(|item| {
+        !unwanted.contains(&item.name) && !unwanted.contains(&&*format!("{}<{}>", item.name, item.params.join(";")))
+    });
+    items.iter_mut().filter_map(|item| item.inner.as_mut()).for_each(|inner| remove(inner, unwanted));
+}
+
 fn eat(rest: &mut &str, token: char) -> bool {
     rest.strip_prefix(token).map(|after| *rest = after.trim_start()).is_some()
 }

@@ -46,6 +46,7 @@ use self::records::Freedom;
 use self::reduction::Order;
 use self::refusal::{Refusal, UNCOUNTED, UNKNOWN_START};
 use crate::context::PassContext;
+use crate::log::RemarkKind;
 use crate::loops::detour::Trips;
 use crate::loops::expand::Translator;
 use crate::loops::hints::Hints;
@@ -115,7 +116,13 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
                 cx.state.log.remark(m, f, place, true, message);
                 plans.push(plan);
             }
-            Err(why) => cx.state.log.remark(m, f, place, false, format_args!("loop not vectorized: {why}")),
+            Err(why) => cx.state.log.remark_of_kind(
+                m,
+                f,
+                place,
+                RemarkKind::Analysis,
+                format_args!("loop not vectorized: {why}"),
+            ),
         }
     }
     nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));

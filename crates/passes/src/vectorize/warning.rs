@@ -25,7 +25,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
             continue;
         }
         let place = f.location(branch).and_then(|location| describe_location(m, location));
-        let place = place.unwrap_or_else(|| format!("@{}", String::from_utf8_lossy(m.name(f.id()))));
+        let place = place.map_or_else(|| format!("@{}", String::from_utf8_lossy(m.name(f.id()))), |it| it.to_string());
         cx.state
             .log
             .text

@@ -9,10 +9,12 @@ use super::builtins;
 use super::invocation::Builtin;
 
 /// The commands that are the `inbounds` program, and the subcommand of each.
-const OWN: [(&str, Option<&str>); 5] = [
+const OWN: [(&str, Option<&str>); 7] = [
     ("opt", Some("opt")),
     ("llvm-as", Some("as")),
     ("llvm-dis", Some("dis")),
+    ("llvm-link", Some("link")),
+    ("llvm-extract", Some("extract")),
     ("FileCheck", Some("filecheck")),
     ("inbounds", None),
 ];

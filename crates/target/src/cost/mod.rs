@@ -3,7 +3,7 @@
 
 mod vector;
 
-use inbounds_ir::{Function, Inst, Module, Opcode};
+use inbounds_ir::{Function, Inst, Module, Opcode, Type};
 pub use vector::{VectorCosts, scalar_time};
 
 /// The size of an instruction in a loop that is to be copied.
@@ -73,4 +73,9 @@ pub fn inlined_size(m: &Module, f: &Function, inst: Inst) -> usize {
         Opcode::Trunc | Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr => 0,
         _ => 1,
     }
+}
+
+/// Whether one instruction of the machine gives both the quotient and the remainder of this type.
+pub fn divides_with_remainder(m: &Module, ty: Type) -> bool {
+    crate::Triple::of(m).arch.is_x86() && ty.int_width().is_some_and(|width| m.layout.is_native_int(width))
 }

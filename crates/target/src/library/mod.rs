@@ -110,6 +110,9 @@ fn own_attrs<'a>(m: &'a Module, f: &Function) -> &'a AttrSetData {
 
 /// Whether a function with these attributes may treat `name` as the library's.
 fn allows_builtin(m: &Module, attrs: &AttrSetData, name: &str) -> bool {
+    if m.distrust.library || m.distrust.library_functions.iter().any(|distrusted| distrusted == name) {
+        return false;
+    }
     !attrs.all().iter().any(|attr| match *attr {
         Attr::String(key, _) => {
             key == Sym::NO_BUILTINS || m.text(key).strip_prefix(b"no-builtin-") == Some(name.as_bytes())

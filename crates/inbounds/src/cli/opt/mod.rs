@@ -3,18 +3,20 @@
 mod drawings;
 pub mod legacy;
 mod parameters;
+mod remarks;
+mod setup;
+mod tuning;
 mod watch;
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use inbounds_ir::Release;
 use inbounds_passes::{Observer, Outcome, Pipeline};
 use inbounds_text::Options;
-use regex_lite::Regex;
 
 use super::threads::{Threads, with_threads};
 use super::{files, ir};
@@ -76,15 +78,15 @@ pub struct Args {
     /// Report what each pass changed
     #[arg(long)]
     stats: bool,
-    /// Report what the passes whose names match have done
-    #[arg(long, value_name = "REGEX")]
-    pass_remarks: Option<Regex>,
-    /// Report what the passes whose names match could not do, and why
-    #[arg(long, value_name = "REGEX")]
-    pass_remarks_missed: Option<Regex>,
-    /// The alias analyses to use; basic-aa ignores type-based and scoped metadata
-    #[arg(long, value_name = "NAME", value_parser = ["default", "basic-aa"])]
-    aa_pipeline: Option<String>,
+    /// Write those two reports to this file instead of standard error
+    #[arg(long, value_name = "FILE")]
+    info_output_file: Option<PathBuf>,
+    #[command(flatten)]
+    setup: setup::Args,
+    #[command(flatten)]
+    remarks: remarks::Args,
+    #[command(flatten)]
+    tuning: tuning::Args,
     #[command(flatten)]
     parameters: parameters::Args,
     #[command(flatten)]
@@ -100,6 +102,29 @@ impl Args {
         self.level.as_ref().map(|level| format!("default<O{level}>")).or(self.passes.clone()).unwrap_or_default()
     }
 
+    /// A report must replace neither the input nor the result.
+    fn check_side_files(&self) -> Result<()> {
+        let file = |path: &Path, stream: &str| -> PathBuf {
+            if files::is_standard_stream(path) { stream.into() } else { path.into() }
+        };
+        let side_files = [
+            ("--report", self.watch.report.as_deref()),
+            ("-pass-remarks-output", self.remarks.file()),
+            ("-info-output-file", self.info_output_file.as_deref()),
+        ];
+        let output = file(&self.output, "/dev/stdout");
+        for (flag, path) in side_files {
+            let Some(path) = path.map(|path| file(path, "/dev/stdout")) else { continue };
+            ensure!(!files::is_same_file(&path, &file(&self.input, "/dev/stdin")), "{flag} names the input file");
+            // Text may follow text on a stream, but a page or bitcode must stand alone.
+            let shares_stream = path == output && path.ends_with("stdout");
+            let is_shared =
+                if shares_stream { flag == "--report" || !self.text } else { files::is_same_file(&path, &output) };
+            ensure!(self.disable_output || !is_shared, "{flag} and the result would go to the same file");
+        }
+        Ok(())
+    }
+
     fn format(&self) -> ir::Format {
         if self.text || self.disable_output || self.analyze { ir::Format::Text } else { ir::Format::Bitcode }
     }
@@ -112,7 +137,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let mut pipeline = Pipeline::parse(&args.passes()).map_err(|cause| anyhow!(cause))?;
     args.parameters.apply(&mut pipeline).map_err(|cause| anyhow!(cause))?;
-    if args.pass_remarks.is_some() || args.pass_remarks_missed.is_some() {
+    args.tuning.apply(&mut pipeline)?;
+    if args.remarks.are_wanted() {
         pipeline = pipeline.with_remarks();
     }
     if args.print_pipeline_passes {
@@ -120,7 +146,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let watcher = watch::Watcher::new(&args.watch)?;
-    args.watch.check_report_file(&args.input, (!args.disable_output).then_some(&args.output))?;
+    args.check_side_files()?;
     if !args.disable_output && !args.analyze {
         args.format().check_destination(&args.output, args.force)?;
     }
@@ -138,7 +164,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         ..Options::default()
     };
     let mut module = ir::read_module_for(&args.input, overrides, !args.disable_verify, args.dialect)?;
-    module.ignores_alias_metadata = args.aa_pipeline.as_deref() == Some("basic-aa");
+    args.setup.apply(&mut module);
     args.format().choose_dialect(&mut module, args.dialect);
     let reading = start.elapsed();
 
@@ -162,35 +188,34 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         files::write_stderr(&outcome.report)
     }
     drawings::write(&args.drawings, &outcome.drawings)?;
-    for remark in &outcome.remarks {
-        let filter = if remark.is_success { &args.pass_remarks } else { &args.pass_remarks_missed };
-        if filter.as_ref().is_some_and(|filter| filter.is_match(remark.pass)) {
-            files::write_stderr(format!("remark: {}\n", remark.text).as_bytes());
-        }
-    }
+    args.remarks.report(&outcome.remarks)?;
+    args.setup.finish(&mut module);
 
     let start = Instant::now();
     if !args.disable_output && !args.analyze {
         args.format().write(&mut module, &files::input_name(&args.input), &args.output)?;
     }
+    let mut reports = String::new();
     if args.time_passes {
-        report_times(
-            &outcome,
-            [
-                ("(reading and verifying)", reading),
-                ("(verifying the result)", verifying),
-                ("(writing)", start.elapsed()),
-            ],
-        );
+        let phases = [
+            ("(reading and verifying)", reading),
+            ("(verifying the result)", verifying),
+            ("(writing)", start.elapsed()),
+        ];
+        reports += &times(&outcome, phases);
     }
     if args.stats {
-        report_counters(outcome);
+        reports += &counters(outcome);
+    }
+    match &args.info_output_file {
+        Some(path) => files::write(path, reports.as_bytes())?,
+        None => files::write_stderr(reports.as_bytes()),
     }
     super::abandon(module);
     Ok(())
 }
 
-fn report_times(outcome: &Outcome, phases: [(&'static str, Duration); 3]) {
+fn times(outcome: &Outcome, phases: [(&'static str, Duration); 3]) -> String {
     let mut rows: Vec<_> = outcome.times.iter().copied().chain(phases).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.1));
     let total: Duration = rows.iter().map(|row| row.1).sum();
@@ -198,14 +223,14 @@ fn report_times(outcome: &Outcome, phases: [(&'static str, Duration); 3]) {
     for (name, time) in rows.into_iter().chain([("Total", total)]) {
         let _ = writeln!(text, "{:10.4} s {:6.1}%  {name}", time.as_secs_f64(), 100.0 * time.div_duration_f64(total));
     }
-    files::write_stderr(text.as_bytes());
+    text
 }
 
-fn report_counters(mut outcome: Outcome) {
+fn counters(mut outcome: Outcome) -> String {
     outcome.counters.sort_unstable();
     let mut text = String::from("Statistics collected\n");
     for (pass, what, count) in outcome.counters {
         let _ = writeln!(text, "{count:10} {pass:26} - {what}");
     }
-    files::write_stderr(text.as_bytes());
+    text
 }

@@ -41,6 +41,18 @@ pub struct Args {
     /// Let the attributor write the facts that only it uses
     #[arg(long)]
     attributor_manifest_internal: bool,
+    /// Let forceattrs add an attribute to all functions, or to one
+    #[arg(long, value_name = "[FUNCTION:]ATTRIBUTE", action = clap::ArgAction::Append)]
+    force_attribute: Vec<String>,
+    /// The same, to remove it
+    #[arg(long, value_name = "[FUNCTION:]ATTRIBUTE", action = clap::ArgAction::Append)]
+    force_remove_attribute: Vec<String>,
+    /// The names that internalize leaves visible
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', action = clap::ArgAction::Append)]
+    internalize_public_api_list: Vec<String>,
+    /// A file of such names, one on each line
+    #[arg(long, value_name = "FILE")]
+    internalize_public_api_file: Option<std::path::PathBuf>,
 }
 
 impl Args {
@@ -72,6 +84,17 @@ impl Args {
         for (passes, word) in settings {
             let Some(word) = word else { continue };
             passes.iter().try_for_each(|pass| pipeline.set_parameter(pass, &word))?;
+        }
+        let read = |path: &std::path::PathBuf| crate::cli::files::read_text(path).map_err(|cause| format!("{cause:#}"));
+        let listed = self.internalize_public_api_file.as_ref().map(read).transpose()?.unwrap_or_default();
+        let public = listed.lines().map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned);
+        let lists = [
+            ("forceattrs", "add", self.force_attribute.clone()),
+            ("forceattrs", "remove", self.force_remove_attribute.clone()),
+            ("internalize", "preserve-gv", public.chain(self.internalize_public_api_list.iter().cloned()).collect()),
+        ];
+        for (pass, word, texts) in lists.iter().filter(|(_, _, texts)| !texts.is_empty()) {
+            pipeline.set_parameters(pass, &texts.iter().map(|text| format!("{word}={text}")).collect::<Vec<_>>())?;
         }
         Ok(())
     }
