@@ -32,7 +32,7 @@ resumed:
   invoke void @work() to label %cleanup unwind label %pad
 pad:
   %exception = landingpad { ptr, i32 } cleanup
-  %is_resumed = call i1 @llvm.coro.end(ptr null, i1 true, token none)
+  %is_resumed = call i1 @llvm.coro.end(ptr null, i1 true)
   br i1 %is_resumed, label %rethrow, label %tidy
 tidy:
   call void @only_in_ramp()
@@ -44,7 +44,7 @@ cleanup:
   call void @free(ptr %unused)
   br label %out
 out:
-  call i1 @llvm.coro.end(ptr %handle, i1 false, token none)
+  call i1 @llvm.coro.end(ptr %handle, i1 false)
   ret ptr %handle
 }
 
@@ -58,7 +58,7 @@ declare ptr @llvm.coro.begin(token, ptr)
 declare token @llvm.coro.save(ptr)
 declare i8 @llvm.coro.suspend(token, i1)
 declare ptr @llvm.coro.free(token, ptr)
-declare i1 @llvm.coro.end(ptr, i1, token)
+declare i1 @llvm.coro.end(ptr, i1)
 declare void @llvm.coro.resume(ptr)
 declare void @llvm.coro.destroy(ptr)
 declare i1 @llvm.coro.done(ptr)

@@ -5,7 +5,7 @@ target triple = "x86_64-unknown-linux-gnu"
 define i8 @high_bits_unused(i32 %x, i32 %y) {
 ; CHECK-LABEL: define i8 @high_bits_unused(
 ; CHECK-SAME: i32 [[X:%.*]], i32 [[Y:%.*]]) {
-; CHECK-NEXT:    [[SHIFTED:%.*]] = shl i32 [[Y]], 8
+; CHECK-NEXT:    [[SHIFTED:%.*]] = shl i32 0, 8
 ; CHECK-NEXT:    [[SUM:%.*]] = add i32 [[X]], [[SHIFTED]]
 ; CHECK-NEXT:    [[LOW:%.*]] = trunc i32 [[SUM]] to i8
 ; CHECK-NEXT:    ret i8 [[LOW]]

@@ -61,3 +61,33 @@ define <4 x i8> @other_lanes(<2 x i16> %x, ptr %p) {
   %bytes = bitcast <2 x i16> %sum to <4 x i8>
   ret <4 x i8> %bytes
 }
+
+define <2 x float> @sign_unknown(<2 x float> %x, <2 x float> %y, i1 %c) {
+; CHECK-LABEL: define <2 x float> @sign_unknown(
+; CHECK-SAME: <2 x float> [[X:%.*]], <2 x float> [[Y:%.*]], i1 [[C:%.*]]) {
+; CHECK-NEXT:  [[ENTRY:.*]]:
+; CHECK-NEXT:    [[Y_I0:%.*]] = extractelement <2 x float> [[Y]], i64 0
+; CHECK-NEXT:    [[Y_I1:%.*]] = extractelement <2 x float> [[Y]], i64 1
+; CHECK-NEXT:    [[X_I0:%.*]] = extractelement <2 x float> [[X]], i64 0
+; CHECK-NEXT:    [[X_I1:%.*]] = extractelement <2 x float> [[X]], i64 1
+; CHECK-NEXT:    br i1 [[C]], label %[[OTHER:.*]], label %[[JOIN:.*]]
+; CHECK:       [[OTHER]]:
+; CHECK-NEXT:    br label %[[JOIN]]
+; CHECK:       [[JOIN]]:
+; CHECK-NEXT:    [[EITHER_I0:%.*]] = phi float [ [[X_I0]], %[[ENTRY]] ], [ [[Y_I0]], %[[OTHER]] ]
+; CHECK-NEXT:    [[EITHER_I1:%.*]] = phi float [ [[X_I1]], %[[ENTRY]] ], [ [[Y_I1]], %[[OTHER]] ]
+; CHECK-NEXT:    [[SIZE_I0:%.*]] = call float @llvm.fabs.f32(float [[EITHER_I0]])
+; CHECK-NEXT:    [[SIZE_I1:%.*]] = call float @llvm.fabs.f32(float [[EITHER_I1]])
+; CHECK-NEXT:    [[TMP0:%.*]] = insertelement <2 x float> poison, float [[SIZE_I0]], i64 0
+; CHECK-NEXT:    [[SIZE:%.*]] = insertelement <2 x float> [[TMP0]], float [[SIZE_I1]], i64 1
+; CHECK-NEXT:    ret <2 x float> [[SIZE]]
+;
+entry:
+  br i1 %c, label %other, label %join
+other:
+  br label %join
+join:
+  %either = phi <2 x float> [ %x, %entry ], [ %y, %other ]
+  %size = call <2 x float> @llvm.fabs.v2f32(<2 x float> %either)
+  ret <2 x float> %size
+}

@@ -22,7 +22,7 @@ enum Change {
     Lifetime,
     /// The alignment at `index` becomes an attribute of these pointers.
     Alignment { index: usize, pointers: &'static [usize] },
-    /// An argument `token none` is added, and the result is gone.
+    /// An argument `token none` is added, and the result is gone unless a call uses it.
     AddToken,
     /// The sign of the offset chooses between two intrinsics.
     Splice,
@@ -97,9 +97,17 @@ fn plan(module: &Module, old: GlobalId, written: &[u8]) -> Option<Plan> {
         Change::AddToken => params.push(Type::TOKEN),
         Change::Callee | Change::Splice => {}
     }
-    let result = if change == Change::AddToken { Type::VOID } else { signature.result };
+    let result = if change == Change::AddToken && !is_result_used(module, old) { Type::VOID } else { signature.result };
     let function_type = module.function_type(result, &params, signature.variadic);
     Some(Plan { old, name: spec.name_for(module, function_type)?, function_type, change })
+}
+
+fn is_result_used(module: &Module, callee: GlobalId) -> bool {
+    let uses_result = |body: &Function| {
+        let mut calls = body.insts_by_id().filter(|&inst| body.opcode(inst).is_call_like());
+        calls.any(|call| body.callee(call).as_global() == Some(callee) && body.is_used(call))
+    };
+    module.definitions().filter_map(|id| module.body(id)).any(uses_result)
 }
 
 fn declare(module: &mut Module, name: &[u8], function_type: Type) -> GlobalId {
@@ -248,11 +256,11 @@ fn rewrite_call(module: &Module, body: &mut Function, call: Inst, plan: &Plan) {
     match plan.change {
         Change::Callee | Change::Lifetime => return,
         Change::Splice => return body.set_name(call.into(), b""),
-        // The call then keeps its old type, which the verifier refuses.
-        Change::AddToken if body.is_used(call) => return,
         Change::AddToken => {
             operands.insert(1 + old.arg_count(), module.zero(Type::TOKEN));
-            body.set_name(call.into(), b"");
+            if !body.is_used(call) {
+                body.set_name(call.into(), b"");
+            }
         }
         Change::AddDataCache => operands.insert(1 + old.arg_count(), module.int(Type::I32, 1)),
         Change::AddNull => operands.insert(1 + old.arg_count(), module.zero(Type::PTR)),

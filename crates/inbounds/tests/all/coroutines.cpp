@@ -28,6 +28,8 @@ template <class T> struct Generator {
     void unhandled_exception() { throw; }
   };
   std::coroutine_handle<promise_type> handle;
+  Generator(std::coroutine_handle<promise_type> handle) : handle(handle) {}
+  Generator(Generator &&other) : handle(std::exchange(other.handle, {})) {}
   ~Generator() { if (handle) handle.destroy(); }
   bool next() { return handle.resume(), !handle.done(); }
   T &value() { return handle.promise().value; }
@@ -47,7 +49,9 @@ struct Task {
     void unhandled_exception() { std::abort(); }
   };
   std::coroutine_handle<promise_type> handle;
-  ~Task() { handle.destroy(); }
+  Task(std::coroutine_handle<promise_type> handle) : handle(handle) {}
+  Task(Task &&other) : handle(std::exchange(other.handle, {})) {}
+  ~Task() { if (handle) handle.destroy(); }
   bool await_ready() { return false; }
   auto await_suspend(std::coroutine_handle<> waiter) { return handle.promise().waiter = waiter, handle; }
   long await_resume() { return handle.promise().result; }

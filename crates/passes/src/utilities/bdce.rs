@@ -78,8 +78,17 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
     let mut count = 0;
     for &inst in &insts {
         let Some(demanded) = demands[inst] else { continue };
+        for index in 0..f.operands(inst).len() {
+            let operand = f.operand(inst, index);
+            let needed = demanded_of_operand(m, f, inst, index, demanded) & full_mask(m, f, operand);
+            if needed == 0 && operand.is_local() && demanded != 0 {
+                f.set_operand(inst, index, m.zero(f.type_of(m, operand)));
+                drop_flags(m, f, &demands, &mut relaxed, vec![inst]);
+                count += 1;
+            }
+        }
         let Some(simpler) = simpler_value(m, f, inst, demanded) else { continue };
-        drop_flags_of_users(m, f, &demands, &mut relaxed, inst);
+        drop_flags(m, f, &demands, &mut relaxed, f.users(inst).collect());
         // Debug records must not follow, since the value differs in its other bits.
         f.replace_uses_if(inst.into(), simpler, |_, _| true);
         count += 1;
@@ -112,14 +121,14 @@ fn simpler_value(m: &Module, f: &mut Function, inst: Inst, demanded: u128) -> Op
     }
 }
 
-fn drop_flags_of_users(
+/// For instructions whose operands change.
+fn drop_flags(
     m: &Module,
     f: &mut Function,
     demands: &HandleMap<Inst, Option<u128>>,
     relaxed: &mut HandleSet<Inst>,
-    changed: Inst,
+    mut pending: Vec<Inst>,
 ) {
-    let mut pending: Vec<Inst> = f.users(changed).collect();
     while let Some(user) = pending.pop() {
         if relaxed.insert(user) {
             f.set_flags(user, f.operation(user).flags - Flags::POISON_GENERATING);

@@ -161,15 +161,21 @@ impl Scalarizer<'_> {
         Some((0..count).map(lane).collect())
     }
 
-    /// The new phis get their operands at the end, when all values have their lanes.
+    /// Its lanes are extracted from it until all values have theirs. Phis without operands would mislead the folding.
     fn phi(&mut self, phi: Inst, count: usize) -> Option<Vec<Value>> {
-        let f = &mut *self.f;
-        let has_room = |(value, from)| value != f.terminator(from) && f.insertion_point(from).is_some();
-        if !f.incoming(phi).all(has_room) || f.insertion_point(f.block_of(phi)).is_none() {
+        let f = &*self.f;
+        let has_room = |value: Value| {
+            value
+                .as_inst()
+                .is_none_or(|inst| !f.opcode(inst).is_terminator() && f.insertion_point(f.block_of(inst)).is_some())
+        };
+        let is_expression = |value: Value| value.is_constant() && self.m.member(value, 0).is_none();
+        if !f.incoming(phi).all(|(value, _)| has_room(value) && !is_expression(value))
+            || f.insertion_point(f.block_of(phi)).is_none()
+        {
             return None;
         }
-        let operation = f.operation(phi).with_type(self.m.scalar_type(f.result_type(phi)));
-        Some((0..count).map(|_| f.insert(phi, operation, &[]).into()).collect())
+        Some(self.lanes_of(phi.into(), count, phi))
     }
 
     fn shuffle(&mut self, inst: Inst, count: usize) -> Option<Vec<Value>> {
@@ -261,24 +267,29 @@ impl Scalarizer<'_> {
         Some(())
     }
 
+    /// Each lane that has been extracted from a phi, with the phi that is to replace it.
+    fn split_phi(&mut self, phi: Inst) -> Vec<(Value, Inst)> {
+        let extracted = self.lanes[&phi.into()].clone();
+        let mut operands = vec![Vec::new(); extracted.len()];
+        for (value, from) in self.f.incoming(phi).collect::<Vec<_>>() {
+            let lanes = self.lanes_of(value, extracted.len(), self.f.terminator(from));
+            operands.iter_mut().zip(lanes).for_each(|(operands, lane)| operands.extend([lane, from.into()]));
+        }
+        let operation = self.f.operation(phi).with_type(self.m.scalar_type(self.f.result_type(phi)));
+        extracted
+            .into_iter()
+            .zip(operands)
+            .map(|(lane, operands)| (lane, self.f.insert(phi, operation, &operands)))
+            .collect()
+    }
+
     fn finish(mut self) {
         let m = self.m;
         let split = std::mem::take(&mut self.split);
-        for &phi in &split {
-            if self.f.opcode(phi) != Opcode::Phi {
-                continue;
-            }
-            let own = self.lanes[&phi.into()].clone();
-            let mut passed = FxHashMap::default();
-            for (value, from) in self.f.incoming(phi).collect::<Vec<_>>() {
-                let lanes =
-                    passed.entry(from).or_insert_with(|| self.lanes_of(value, own.len(), self.f.terminator(from)));
-                for (new, &lane) in own.iter().filter_map(|new| new.as_inst()).zip(&*lanes) {
-                    self.f.add_incoming(new, lane, from);
-                }
-            }
-        }
-        split.iter().for_each(|&inst| self.f.truncate_operands(inst, 0));
+        let phis = split.iter().filter(|&&inst| self.f.opcode(inst) == Opcode::Phi).copied().collect::<Vec<_>>();
+        let stand_ins: Vec<(Value, Inst)> = phis.into_iter().flat_map(|phi| self.split_phi(phi)).collect();
+        let extractions = stand_ins.iter().filter_map(|(extracted, _)| extracted.as_inst());
+        split.iter().copied().chain(extractions).for_each(|inst| self.f.truncate_operands(inst, 0));
         for &inst in &split {
             if self.f.is_used(inst) {
                 let ty = self.f.result_type(inst);
@@ -292,6 +303,11 @@ impl Scalarizer<'_> {
                 self.f.derive_name(whole, inst.into(), "");
                 self.f.replace_uses(inst, whole);
             }
+        }
+        for (extracted, phi) in stand_ins {
+            self.f.derive_name(phi.into(), extracted, "");
+            self.f.replace_and_erase(extracted.as_inst().expect("an instruction"), phi);
+            self.made.push(phi.into());
         }
         split.iter().for_each(|&inst| self.f.erase(inst));
         for &value in self.made.iter().rev() {
