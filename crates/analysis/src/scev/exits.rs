@@ -277,9 +277,20 @@ impl Evolution<'_> {
             self.as_affine(address).filter(|affine| affine.of == of)
         });
         let (low, high) = low.zip(high)?;
+        // Two places in one object are in the order of their offsets.
+        let origins = pointers.map(|pointer| {
+            let phi = f.defined_by(f.operand(pointer.as_inst()?, 0), Opcode::Phi)?;
+            let origin = Decomposed::new(self.m, f, f.incoming_value(phi, self.loops.entering_block(f, of)?));
+            origin.flags.contains(Flags::NUSW).then_some(origin.base)
+        });
+        let gap = self.sub(high.start, low.start);
+        let gap = if origins[0].is_some() && origins[0] == origins[1] { self.as_signed(gap) } else { None };
         (self.range(low.step).smin > 0 && self.range(high.step).smax < 0).then(|| {
             let end = self.extreme(Kind::UMax, &[low.start, high.start]);
-            let distance = self.sub(end, low.start);
+            let distance = match gap {
+                Some(gap) => self.constant_like(gap.max(0), low.start),
+                None => self.sub(end, low.start),
+            };
             let stride = self.sub(low.step, high.step);
             Limit::exactly(self.quotient_up(distance, stride))
         })

@@ -2,7 +2,7 @@
 
 use inbounds_analysis::Query;
 use inbounds_analysis::scev::{Evolution, Expr, Kind};
-use inbounds_ir::{Block, Function, Inst, Int, Intrinsic, Module, Opcode, Operation, Type, Value};
+use inbounds_ir::{Block, Function, Inst, Int, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
 use super::nest::{Nest, Shape};
@@ -45,6 +45,18 @@ impl Translator<'_, '_> {
     /// How often the back edge is taken.
     pub fn count(&mut self) -> Option<Expr> {
         self.scev.counts(self.shape.of)?.exact
+    }
+
+    /// One more than `count`, in a type that is at least as wide.
+    pub fn one_more(&mut self, count: Expr, width: u32) -> Expr {
+        let narrow = self.scev.plus(count, 1);
+        let zero = self.scev.constant(0, self.scev.width(count));
+        // The guard of a loop that counts to `n` shows that `n - 1 + 1` does not wrap.
+        if self.scev.width(count) < width && self.scev.holds_ahead_of(self.shape.of, IntPredicate::Ne, narrow, zero) {
+            return self.scev.resize(narrow, width, false);
+        }
+        let wide = self.scev.resize(count, width, false);
+        self.scev.plus(wide, 1)
     }
 
     /// An invariant has a step of zero.

@@ -9,6 +9,7 @@ use inbounds_analysis::scev::Evolution;
 use inbounds_ir::{Block, DomTree, Function, Inst, Module, Opcode, Use, Value};
 use smallvec::SmallVec;
 
+use crate::edit::debug_info::salvage;
 use crate::edit::scopes;
 
 const CROWD_LIMIT: usize = 128;
@@ -56,6 +57,14 @@ impl Nest {
     /// For loops that are about to be copied, bypassed or deleted.
     pub fn forget_scopes(&self, m: &Module, f: &mut Function, loops: impl Iterator<Item = Loop>) {
         scopes::forget(m, f, scopes::declared_in(m, f, loops.flat_map(|of| self.loops.blocks(of))));
+    }
+
+    /// For loops that are about to be copied. A debug record of an erased value would lose its meaning in the copy.
+    pub fn prepare_copies(&self, m: &Module, f: &mut Function, loops: impl Iterator<Item = Loop> + Clone) {
+        if loops.clone().next().is_some() {
+            salvage(m, f);
+        }
+        self.forget_scopes(m, f, loops);
     }
 
     pub fn is_invariant(&self, f: &Function, of: Loop, value: Value) -> bool {

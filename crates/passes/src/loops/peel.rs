@@ -54,7 +54,7 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     if plans.is_empty() {
         return;
     }
-    nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
+    nest.prepare_copies(m, f, plans.iter().map(|plan| plan.shape.of));
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.shape.of));
     let mut affected = Vec::new();
     for plan in plans.iter().rev() {

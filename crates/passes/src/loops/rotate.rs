@@ -11,10 +11,11 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::loops::must_progress;
-use inbounds_ir::{AttrKind, Block, Branch, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
+use inbounds_ir::{AttrKind, Block, Branch, DebugRecord, RecordKind, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
+use crate::edit::debug_info::salvage;
 use super::copy::{Folding, can_copy, copy_inst, simplify_all};
 use super::lcssa::close;
 use super::licm::hoist_from_header;
@@ -64,6 +65,9 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     for &(shape, body) in &plans {
         rotated.insert(shape.header);
         note_bounded_steps(m, f, &nest, shape, body);
+    }
+    if !plans.is_empty() {
+        salvage(m, f);
     }
     let headers: Vec<Block> = plans.iter().map(|plan| plan.0.header).collect();
     scopes::forget(m, f, scopes::declared_in(m, f, &headers));
@@ -149,6 +153,12 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block, 
         }
     }
     if f.has_debug_records() {
+        // The body now begins the loop, so it repeats what the header says of the variables.
+        let said = f.insts(header).flat_map(|inst| f.records(inst)).map(|(_, record)| record.clone());
+        let said: Vec<DebugRecord> = said.filter(|record| record.kind == RecordKind::Value).collect();
+        if let Some(first) = f.insertion_point(body) {
+            said.into_iter().rev().for_each(|record| _ = f.push_record_front(first, record));
+        }
         update_records(m, f, nest.loops.blocks(shape.of), header, &merged);
     }
     move_properties(m, f, header);

@@ -14,6 +14,7 @@ use inbounds_target::cost;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::scalar::early_cse;
 use super::copy::{Folding, Iteration, can_copy, copy_iteration};
 use super::expand::Translator;
 use super::hints::Hints;
@@ -49,11 +50,13 @@ options! {
         only_forced: bool = false => "only-when-forced",
         /// In loop-unroll, also unroll small loops partly that do not ask for it
         is_partial_wanted: bool = true => "partial",
+        /// Do that only for x86-64 and AArch64, whose processors the size limit is for
+        is_partial_by_target: bool = false => "partial-by-target",
         /// In loop-unroll, allow a loop for the remaining iterations, without which none is unrolled partly
         allows_remainder: bool = true => "runtime",
         /// In loop-unroll, also do what loop-peel does
         peels: bool = true => "peeling",
-        /// Run sroa on a function in which an unrolled loop accessed the stack
+        /// Run sroa on a function in which an unrolled loop accessed the stack, and early-cse if one loaded from elsewhere
         splits_slots: bool = false => "sroa",
     }
     already {
@@ -124,7 +127,9 @@ fn unroll_fully(f: &mut Function, cx: &mut PassContext, options: &Options) -> bo
     let plan = |shape| plan_fully(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, options, size_limit);
     let plans: Vec<FullPlan> = nest.innermost().filter_map(plan).collect();
     let touches_slot = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(|inst| is_in_slot(m, f, inst)));
-    nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
+    let loads = |inst| f.opcode(inst) == Opcode::Load && !is_in_slot(m, f, inst);
+    let loads_elsewhere = plans.iter().any(|plan| nest.insts(f, plan.shape.of).any(loads));
+    nest.prepare_copies(m, f, plans.iter().map(|plan| plan.shape.of));
     close_loops(m, f, &nest, plans.iter().map(|plan| plan.shape.of));
     for plan in plans.iter().rev() {
         let message = format_args!("completely unrolled loop with {} iterations", plan.trips);
@@ -135,6 +140,9 @@ fn unroll_fully(f: &mut Function, cx: &mut PassContext, options: &Options) -> bo
     // Arrays on the stack may now have constant indices.
     if options.splits_slots && touches_slot {
         crate::memory::sroa::run(f, cx, &Default::default());
+    }
+    if options.splits_slots && loads_elsewhere {
+        early_cse::run(f, cx, &early_cse::Options { effort: Effort::Quick, ..Default::default() });
     }
     plans.iter().any(|plan| nest.loops.parent(plan.shape.of).is_some())
 }
@@ -168,12 +176,19 @@ fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Optio
         _ if let Some(number) = m.as_i64(value) => (Value::NONE, number),
         _ => strip_constant_offset(m, f, value),
     };
+    // The base and the offset in the first iteration, and the step.
+    let course = |value: Value| match f.defined_by(split(value).0, Opcode::Phi) {
+        Some(phi) if f.block_of(phi) == shape.header => {
+            let [start, next] = [f.incoming_value(phi, shape.preheader), f.incoming_value(phi, shape.latch?)].map(split);
+            (next.0 == phi).then_some((start, next.1))
+        }
+        _ => Some((split(value), 0)),
+    };
     let estimate = |block| {
         let (_, counter, bound) = f.as_icmp(f.branch(block)?.condition)?;
-        let phi = f.defined_by(split(counter).0, Opcode::Phi).filter(|&phi| f.block_of(phi) == shape.header)?;
-        let [start, next, end] =
-            [f.incoming_value(phi, shape.preheader), f.incoming_value(phi, shape.latch?), bound].map(split);
-        (start.0 == end.0 && next.0 == phi).then(|| start.1.abs_diff(end.1).checked_div(next.1.unsigned_abs()))?
+        let (start, step) = course(counter)?;
+        let (end, end_step) = course(bound)?;
+        (start.0 == end.0).then(|| start.1.abs_diff(end.1).checked_div(step.abs_diff(end_step)))?
     };
     nest.loops.exiting_blocks(f, shape.of).filter_map(estimate).min()
 }

@@ -1,7 +1,7 @@
 //! The part of `loop-unroll` that puts a loop of several iterations at once ahead of a small counted loop.
 
 use inbounds_ir::{Function, Inst, Module, Opcode, Sym, Value};
-use inbounds_target::cost;
+use inbounds_target::{Arch, Triple, cost};
 use smallvec::SmallVec;
 
 use super::copy::{Folding, Iteration, can_copy, copy_inst, copy_iteration};
@@ -27,11 +27,13 @@ const BLOCK_LIMIT: usize = 4;
 pub(super) fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     let Some(nest) = Nest::with_effort(f, cx, options.effort) else { return };
     let m = cx.m;
-    let options = &Options { is_partial_wanted: options.is_partial_wanted && !keeps_loops_small(f, cx), ..*options };
+    let suits_target = !options.is_partial_by_target || matches!(Triple::of(m).arch, Arch::X86_64 | Arch::AArch64);
+    let is_partial_wanted = options.is_partial_wanted && suits_target && !keeps_loops_small(f, cx);
+    let options = &Options { is_partial_wanted, ..*options };
     let mut scev = nest.evolution(m, f);
     let plan = |shape| plan(&mut Translator { m, f, nest: &nest, scev: &mut scev, shape }, options);
     let plans: Vec<Plan> = nest.innermost().filter_map(plan).collect();
-    nest.forget_scopes(m, f, plans.iter().map(|plan| plan.shape.of));
+    nest.prepare_copies(m, f, plans.iter().map(|plan| plan.shape.of));
     for plan in plans.iter().rev() {
         let message = format_args!("unrolled loop by a factor of {} with run-time trip count", plan.factor);
         cx.state.log.remark(m, f, f.terminator(plan.shape.header), true, message);

@@ -32,12 +32,14 @@ pub mod slp;
 pub mod warning;
 mod wrapping;
 
+use inbounds_analysis::pointer::{object_size, underlying_object};
 use inbounds_analysis::Effort;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::effects::is_sanitized;
-use inbounds_ir::{AttrKind, Function};
+use inbounds_ir::{AttrKind, Function, Module, Opcode};
 use inbounds_target::vectors::VectorUnit;
 
+use self::body::{Access, Body, Guard};
 use self::cost::Widths;
 use self::dependence::Dependences;
 use self::emit::Plan;
@@ -178,9 +180,23 @@ fn plan(t: &mut Translator, aliases: &mut AliasAnalysis, policy: Policy) -> Resu
         width,
         keeps_size: options.keeps_size,
         interleaves: !options.only_forced_interleaving,
-        most: trips.most,
+        most: trips.most.min(room_in_objects(m, f, &body)),
         constant_trips,
     };
     let widths = cost::choose(t, &body, &dependences, request)?;
     Ok(Plan { shape, body, trips, dependences, widths })
+}
+
+/// The most iterations that stay within the objects of a known size.
+fn room_in_objects(m: &Module, f: &Function, body: &Body) -> u128 {
+    let certain = body.accesses.iter().filter(|access| access.guard == Guard::None && access.stride != 0);
+    let room = |access: &Access| {
+        let mut object = underlying_object(m, f, f.address(access.inst));
+        if let Some(phi) = f.defined_by(object, Opcode::Phi) {
+            let mut others = f.incoming(phi).map(|(value, _)| underlying_object(m, f, value)).filter(|&other| other != phi);
+            object = others.next().filter(|&first| others.all(|other| other == first))?;
+        }
+        Some(object_size(m, f, object)?.div_ceil(access.stride.unsigned_abs()))
+    };
+    certain.filter_map(room).min().map_or(u128::MAX, u128::from)
 }

@@ -2,7 +2,7 @@
 
 mod accesses;
 
-use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value};
+use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, RecordKind, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::{Body, Carried, Guard, Kind, Node, Rank};
@@ -55,6 +55,7 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
         detour.bypass_if(f, may_overlap);
         expander.move_to(detour.block);
     }
+    forget_variables(m, f, nest, *shape, f.terminator(detour.block));
     let bases: Values = dependences.addresses().map(|address| expander.expand(f, address)).collect();
     let start = |node: &Node| match &node.kind {
         Kind::Counter(start, _) => expander.expand(f, start),
@@ -98,6 +99,18 @@ pub fn emit(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
         detour.end_stage(f, stage, &last);
     }
     detour.close(f, properties());
+}
+
+/// The variables that a loop changes have no one value in a vector loop, which begins below `place`.
+fn forget_variables(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, place: Inst) {
+    if !f.has_debug_records() {
+        return;
+    }
+    let records = nest.insts(f, shape.of).flat_map(|inst| f.records(inst)).map(|(_, record)| record.clone());
+    for mut record in records.filter(|record| record.kind == RecordKind::Value).collect::<Vec<_>>() {
+        record.operands_mut().for_each(|value| *value = m.poison(f.type_of(m, *value)));
+        f.push_record(place, record);
+    }
 }
 
 struct Writer<'a, 'b> {

@@ -196,7 +196,7 @@ impl Vectorizer<'_> {
             inserts.push(insert);
             vector = f.operand(insert, 0);
         }
-        let tree = self.grow(f, &scalars, root)?;
+        let tree = self.grow(f, &scalars, root).filter(|tree| !tree.bundles[0].is_gather())?;
         let vector = self.settle(f, &tree, &inserts, self.gather_cost(f, &scalars), root)?;
         f.replace_uses(root, vector);
         erase_if_dead(m, f, root.into());

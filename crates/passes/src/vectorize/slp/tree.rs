@@ -5,6 +5,7 @@ use inbounds_ir::{Block, Flags, Function, Inst, Intrinsic, Module, Opcode, Opera
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cost::common_source;
 use super::memory::{Span, is_packable};
 use super::{Lanes, Vectorizer, pairing};
 use crate::vectorize::lanes::{fits_lane, lane_wise};
@@ -121,12 +122,12 @@ fn computation(m: &Module, f: &Function, insts: &[Inst]) -> Option<Form> {
 }
 
 impl Vectorizer<'_> {
-    /// `None` if the seed could only be gathered. Its user is at `place`.
+    /// `None` if the seed could only be gathered from scalars. Its user is at `place`.
     pub(super) fn grow(&mut self, f: &Function, seed: &[Value], place: Inst) -> Option<Tree> {
         let mut tree = Tree::default();
         self.add(f, &mut tree, seed, place, 0)?;
         if tree.bundles[0].is_gather() {
-            return None;
+            return common_source(self.m, f, seed).map(|_| tree);
         }
         let only_copies =
             tree.bundles.iter().skip(1).all(|bundle| bundle.is_gather() && bundle.insts().next().is_some());
