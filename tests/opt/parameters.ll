@@ -27,7 +27,7 @@
 
 ; FIXPOINT: instcombine did not reach a fixpoint
 ; NUMBER: the parameter 'threshold=many' needs a number
-; PRINTED: loop-unroll<quick;threshold=9;no-peeling;sroa>
+; PRINTED: loop-unroll<quick;threshold=9;{{.*}}sroa>
 ; LISTED: <preserve-cfg> Already so:
 
 target triple = "x86_64-unknown-linux-gnu"

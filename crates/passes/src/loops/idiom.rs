@@ -113,8 +113,8 @@ fn plan(t: &mut Translator, memory: &LoopMemory, aliases: &mut AliasAnalysis, st
     let stride = t.as_i64(step).filter(|stride| stride.unsigned_abs() == size)?;
     let iterations = t.count().filter(|&iterations| t.scev.as_constant(iterations) != Some(0))?;
     let width = t.scev.width(step);
+    let trips = t.one_more(iterations, width);
     let iterations = t.scev.resize(iterations, width, false);
-    let trips = t.scev.plus(iterations, 1);
     let size = t.scev.constant(size.into(), width);
     let len = t.scev.mul(trips, size);
     let source = match load {
