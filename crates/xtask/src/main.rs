@@ -17,6 +17,8 @@ enum Task {
     Fuzz(fuzz::Args),
     /// Install the packaged crates outside the checkout, and try the program
     Package(package::Args),
+    /// Build inbounds with a profile, and print where the program is
+    Pgo,
     /// Prove the integer peephole rules with Z3
     Prove(prove::Options),
 }
@@ -26,6 +28,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(args),
         Task::Fuzz(args) => fuzz::run(args),
         Task::Package(args) => package::run(args),
+        Task::Pgo => bench::guided::run(),
         Task::Prove(options) => prove::run(&options),
     }
 }

@@ -35,7 +35,8 @@ impl Trips {
         let exit = t.nest.exit_at_latch(t.f, t.shape).filter(|&exit| !is_crowded(t.f, exit));
         // A sum that wraps to zero leaves all iterations to the original loop.
         let width = t.scev.width(iterations).max(t.m.index_width(Type::PTR)).max(16);
-        let trips = if exit.is_some() { t.one_more(iterations, width) } else { t.scev.resize(iterations, width, false) };
+        let trips =
+            if exit.is_some() { t.one_more(iterations, width) } else { t.scev.resize(iterations, width, false) };
         let most = t.scev.counts(t.shape.of)?.constant_max?.saturating_add(exit.is_some().into());
         let formula = t.formula(trips)?;
         (width <= 64).then_some(Trips { formula, exit, most })

@@ -11,11 +11,12 @@
 use inbounds_analysis::Query;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::loops::must_progress;
-use inbounds_ir::{AttrKind, Block, Branch, DebugRecord, RecordKind, Flags, Function, Inst, IntPredicate, Module, Opcode, Sym, Use};
+use inbounds_ir::{
+    AttrKind, Block, Branch, DebugRecord, Flags, Function, Inst, IntPredicate, Module, Opcode, RecordKind, Sym, Use,
+};
 use inbounds_target::cost;
 use smallvec::SmallVec;
 
-use crate::edit::debug_info::salvage;
 use super::copy::{Folding, can_copy, copy_inst, simplify_all};
 use super::lcssa::close;
 use super::licm::hoist_from_header;
@@ -25,6 +26,7 @@ use crate::edit::Position;
 use crate::edit::branches::loop_properties;
 use crate::edit::branches::{fold_terminator, target_for};
 use crate::edit::cloner::Cloner;
+use crate::edit::debug_info::salvage;
 use crate::edit::scopes;
 use crate::pipeline::options;
 

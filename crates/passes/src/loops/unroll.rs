@@ -14,7 +14,6 @@ use inbounds_target::cost;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::scalar::early_cse;
 use super::copy::{Folding, Iteration, can_copy, copy_iteration};
 use super::expand::Translator;
 use super::hints::Hints;
@@ -28,6 +27,7 @@ use crate::edit::branches::fold_terminator;
 use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::cloner::Cloner;
 use crate::pipeline::options;
+use crate::scalar::early_cse;
 
 /// The size to which a loop may grow when a hint asks for unrolling.
 pub(super) const FORCED_SIZE_LIMIT: usize = 16_384;
@@ -179,7 +179,8 @@ fn estimated_trips(m: &Module, f: &Function, nest: &Nest, shape: Shape) -> Optio
     // The base and the offset in the first iteration, and the step.
     let course = |value: Value| match f.defined_by(split(value).0, Opcode::Phi) {
         Some(phi) if f.block_of(phi) == shape.header => {
-            let [start, next] = [f.incoming_value(phi, shape.preheader), f.incoming_value(phi, shape.latch?)].map(split);
+            let [start, next] =
+                [f.incoming_value(phi, shape.preheader), f.incoming_value(phi, shape.latch?)].map(split);
             (next.0 == phi).then_some((start, next.1))
         }
         _ => Some((split(value), 0)),

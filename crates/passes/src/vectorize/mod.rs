@@ -32,10 +32,10 @@ pub mod slp;
 pub mod warning;
 mod wrapping;
 
-use inbounds_analysis::pointer::{object_size, underlying_object};
 use inbounds_analysis::Effort;
 use inbounds_analysis::alias::AliasAnalysis;
 use inbounds_analysis::effects::is_sanitized;
+use inbounds_analysis::pointer::{object_size, underlying_object};
 use inbounds_ir::{AttrKind, Function, Module, Opcode};
 use inbounds_target::vectors::VectorUnit;
 
@@ -193,7 +193,8 @@ fn room_in_objects(m: &Module, f: &Function, body: &Body) -> u128 {
     let room = |access: &Access| {
         let mut object = underlying_object(m, f, f.address(access.inst));
         if let Some(phi) = f.defined_by(object, Opcode::Phi) {
-            let mut others = f.incoming(phi).map(|(value, _)| underlying_object(m, f, value)).filter(|&other| other != phi);
+            let mut others =
+                f.incoming(phi).map(|(value, _)| underlying_object(m, f, value)).filter(|&other| other != phi);
             object = others.next().filter(|&first| others.all(|other| other == first))?;
         }
         Some(object_size(m, f, object)?.div_ceil(access.stride.unsigned_abs()))

@@ -3,6 +3,7 @@
 mod bitcode;
 mod builds;
 mod chart;
+pub mod guided;
 mod passes;
 mod process;
 mod programs;

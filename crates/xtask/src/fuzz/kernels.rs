@@ -6,7 +6,7 @@ const KERNELS: usize = 24;
 const ELEMENTS: [&str; 7] =
     ["unsigned char", "signed char", "short", "unsigned short", "int", "unsigned", "unsigned long"];
 /// Each keeps `i` between 0 and 100.
-const HEADS: [&str; _] = [
+const HEADS: [&str; 12] = [
     "for (int i = 0; i < n; i++)",
     "for (int i = 1; i <= n; i++)",
     "for (int i = n - 1; i >= 0; i--)",
@@ -21,7 +21,7 @@ const HEADS: [&str; _] = [
     "for (int j = 0; j < 3; j++, a++) for (int i = j; i < n; i++)",
 ];
 #[rustfmt::skip]
-const INDICES: [&str; _] = [
+const INDICES: [&str; 14] = [
     "i", "i", "i", "i", "i", "i + 1", "(long)i - 1", "i + 4", "(long)i - 9", "2 * i", "2 * i + 1", "100 - i", "k & 7",
     "i * step",
 ];
@@ -73,7 +73,8 @@ impl Writer<'_> {
     fn element(&mut self) -> String {
         let array = self.pick(&["a", "b", "c"]);
         let index = self.pick(&INDICES);
-        let lane = if self.has_lanes { self.pick(&["+ LANE", "+ LANE", "+ LANE", "- LANE", "+ (LANE ^ 1)", ""]) } else { "" };
+        let lane =
+            if self.has_lanes { self.pick(&["+ LANE", "+ LANE", "+ LANE", "- LANE", "+ (LANE ^ 1)", ""]) } else { "" };
         format!("{array}[(long)({index}) {lane}]")
     }
 
@@ -146,7 +147,8 @@ impl Writer<'_> {
 pub fn program(rng: &mut Rng) -> String {
     let mut text = PRELUDE.to_owned();
     for number in 0..KERNELS {
-        let writer = &mut Writer { word: if rng.u8(..4) == 0 { "unsigned long" } else { "unsigned" }, rng, has_lanes: false };
+        let writer =
+            &mut Writer { word: if rng.u8(..4) == 0 { "unsigned long" } else { "unsigned" }, rng, has_lanes: false };
         let features = writer.pick(&["", "WIDE"]);
         let (word, usual, head) = (writer.word, writer.pick(&ELEMENTS), writer.pick(&HEADS));
         let [a, b, c] = [(); 3].map(|()| if writer.rng.u8(..4) == 0 { writer.pick(&ELEMENTS) } else { usual });

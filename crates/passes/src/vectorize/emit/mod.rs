@@ -2,7 +2,9 @@
 
 mod accesses;
 
-use inbounds_ir::{Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, RecordKind, Type, Value};
+use inbounds_ir::{
+    Block, Flags, Function, Inst, IntPredicate, Intrinsic, Module, Opcode, Operation, RecordKind, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::body::{Body, Carried, Guard, Kind, Node, Rank};
