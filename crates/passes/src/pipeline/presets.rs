@@ -29,6 +29,7 @@ const TABLE: &[(&str, &str)] = &[
     (" 123sz", "    instcombine<only-changed;cse;for-loops>,"),
     ("  23  ", "    constraint-elimination,"),
     ("   3  ", "    reassociate,"),
+    ("  23s ", "    aggressive-instcombine<no-narrow>,"),
     (" 123s ", "    loop-rotate,"),
     (" 123sz", "    licm<quick>,"),
     (" 12 sz", "    simple-loop-unswitch,"),
