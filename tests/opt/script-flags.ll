@@ -29,6 +29,7 @@
 
 ; RUN: opt -S -passes=gvn -aa-pipeline=basic-aa,tbaa %s | FileCheck %s --check-prefix=TYPES
 ; RUN: opt -S -passes=gvn -aa-pipeline=basic-aa,scoped-noalias-aa %s | FileCheck %s --check-prefix=NO-TYPES
+; RUN: opt -S -passes=gvn -enable-tbaa=false -relocation-model=pic -preserve-ll-uselistorder=false %s | FileCheck %s --check-prefix=NO-TYPES
 ; TYPES: ret i32 1
 ; NO-TYPES: ret i32 %again
 
@@ -58,6 +59,16 @@
 ; ENDLESS: more than 100000 passes
 ; RUN: not opt -passes=loop-fusion %s 2>&1 | FileCheck %s --check-prefix=MISSING
 ; MISSING: 'loop-fusion' is a pass of LLVM that is not implemented in inbounds
+
+; RUN: opt -disable-output -passes='function(instsimplify,print,print<domtree>)' -stats -stats-json %s 2>&1 | FileCheck %s --check-prefix=PRINT
+; PRINT: define i32 @same
+; PRINT-NEXT: ret i32 %x
+; PRINT: DominatorTree for function: same
+; PRINT-NEXT: [1] %0
+; PRINT: "instsimplify.{{.*}}": {{[0-9]+$}}
+
+; RUN: opt -disable-output -passes=loop-vectorize -pass-remarks-analysis=loop-vectorize %s 2>&1 | FileCheck %s --check-prefix=WHY
+; WHY: remark: @waits: loop not vectorized
 
 ; The callee is known only once the slot is promoted, after the inliner has run.
 ; RUN: opt -S -passes='cgscc(inline,function(sroa))' %s | FileCheck %s --check-prefix=ONCE
@@ -102,6 +113,16 @@ define i32 @indirect() {
   store ptr @same, ptr %slot
   %result = call i32 @apply(ptr %slot)
   ret i32 %result
+}
+
+define void @waits(ptr %flag) {
+entry:
+  br label %loop
+loop:
+  %again = load volatile i1, ptr %flag
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
 }
 
 !0 = !{!2, !2, i64 0}

@@ -113,6 +113,7 @@ impl Linker {
             // What is hidden no longer stands for the comdats of later inputs.
             for (id, comdat) in comdats {
                 if self.m.global(id).comdat != Some(comdat) {
+                    self.m.global_mut(id).comdat = None;
                     self.comdats.remove(&comdat.name);
                 }
             }

@@ -147,6 +147,7 @@ impl Pipeline {
                 // What a printer prints is part of its name.
                 let (info, words) = match params {
                     [analysis] if name == "print" => (find_pass(&format!("print<{analysis}>"))?, &[][..]),
+                    [] if name == "print" && within != Unit::Module => (find_pass("print<function>")?, &[][..]),
                     words => (find_pass(name)?, words),
                 };
                 let fits = info.fits_anywhere

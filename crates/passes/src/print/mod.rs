@@ -4,3 +4,4 @@ pub mod cfg;
 pub mod flow_graph;
 pub mod loops;
 pub mod scev;
+pub mod text;

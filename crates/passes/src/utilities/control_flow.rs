@@ -13,9 +13,8 @@ pub fn break_critical_edges(f: &mut Function, cx: &mut PassContext) {
     let m = cx.m;
     for from in f.blocks().collect::<Vec<_>>() {
         let terminator = f.terminator(from);
-        if !matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch | Opcode::Invoke) {
-            continue;
-        } else if f.successors(from).nth(1).is_none() {
+        let can_split = matches!(f.opcode(terminator), Opcode::CondBr | Opcode::Switch | Opcode::Invoke);
+        if !can_split || f.successors(from).nth(1).is_none() {
             continue;
         }
         for index in 0..f.operands(terminator).len() {

@@ -78,7 +78,10 @@ pub struct Args {
     /// Report what each pass changed
     #[arg(long)]
     stats: bool,
-    /// Write those two reports to this file instead of standard error
+    /// Let -stats write JSON
+    #[arg(long)]
+    stats_json: bool,
+    /// Write those reports to this file instead of standard error
     #[arg(long, value_name = "FILE")]
     info_output_file: Option<PathBuf>,
     #[command(flatten)]
@@ -205,7 +208,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
         reports += &times(&outcome, phases);
     }
     if args.stats {
-        reports += &counters(outcome);
+        reports += &if args.stats_json { counters_as_json(outcome) } else { counters(outcome) };
     }
     match &args.info_output_file {
         Some(path) => files::write(path, reports.as_bytes())?,
@@ -233,4 +236,12 @@ fn counters(mut outcome: Outcome) -> String {
         let _ = writeln!(text, "{count:10} {pass:26} - {what}");
     }
     text
+}
+
+/// The names are the program's own, and need no escapes.
+fn counters_as_json(mut outcome: Outcome) -> String {
+    outcome.counters.sort_unstable();
+    let members: Vec<String> =
+        outcome.counters.iter().map(|(pass, what, count)| format!("\n\t\"{pass}.{what}\": {count}")).collect();
+    format!("{{{}\n}}\n", members.join(","))
 }

@@ -1,5 +1,6 @@
 //! The flags that change the module, or what is assumed of it, before any pass runs.
 
+use clap::builder::BoolishValueParser;
 use inbounds_ir::{Attr, Distrust, Module, Sym};
 
 const ALIAS_ANALYSES: [&str; 8] =
@@ -36,6 +37,24 @@ pub struct Args {
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default", action = clap::ArgAction::Set)]
     #[arg(value_parser = ALIAS_ANALYSES, hide_possible_values = true)]
     aa_pipeline: Vec<String>,
+    /// With =false, ignore !tbaa
+    #[arg(long, value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    enable_tbaa: Option<bool>,
+    /// With =false, ignore alias scopes
+    #[arg(long, value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    enable_scoped_noalias: Option<bool>,
+    /// For the code generator. As in LLVM's opt, the module's own flags decide for the passes
+    #[arg(long, value_name = "MODEL", value_parser = ["static", "pic", "dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"])]
+    relocation_model: Option<String>,
+    /// The same
+    #[arg(long, value_name = "MODEL", value_parser = ["tiny", "small", "kernel", "medium", "large"])]
+    code_model: Option<String>,
+    /// Already so with =false: the order of uses is never written
+    #[arg(long, alias = "preserve-ll-uselistorder", value_name = "false", require_equals = true)]
+    #[arg(value_parser = ["false", "0"], hide_possible_values = true)]
+    preserve_bc_uselistorder: Option<String>,
 }
 
 /// The level of x86-64 that this machine has.
@@ -60,8 +79,8 @@ impl Args {
     pub fn apply(&self, module: &mut Module) {
         let uses = |name: &str| self.aa_pipeline.iter().any(|given| given == name || given == "default");
         module.distrust = Distrust {
-            type_tags: !uses("tbaa"),
-            alias_scopes: !uses("scoped-noalias-aa"),
+            type_tags: !uses("tbaa") || self.enable_tbaa == Some(false),
+            alias_scopes: !uses("scoped-noalias-aa") || self.enable_scoped_noalias == Some(false),
             library: self.disable_simplify_libcalls,
             library_functions: self.disable_builtin.clone(),
         };
