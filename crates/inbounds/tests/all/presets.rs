@@ -27,7 +27,8 @@ fn modules() -> Vec<PathBuf> {
             files.push(path);
         }
     }
-    let is_taken = |path: &PathBuf| opt(&["-passes=refuse-unlowered", "-disable-output"], path).status.success();
+    let is_taken =
+        |path: &PathBuf| opt(&["-passes=refuse-unlowered,coro-split", "-disable-output"], path).status.success();
     let modules: Vec<PathBuf> = files.into_par_iter().filter(is_taken).collect();
     assert!(modules.len() > 100, "only {} modules", modules.len());
     modules

@@ -109,17 +109,23 @@ pub fn run(args: Args) -> Result<()> {
 /// The passes that change code, as the program lists them. `lower-vaarg` would refuse most modules for their triple.
 fn transforms(inbounds: &Path) -> Result<Vec<String>> {
     let list = String::from_utf8(tools::output(Command::new(inbounds).args(["opt", "-print-passes"]))?.stdout)?;
+    /// These print, need a certain target, or change what a program means.
+    const LEFT_OUT: [&str; 4] = ["print", "lower-vaarg", "internalize", "lower-invoke"];
     let mut passes: Vec<String> = Vec::new();
     for line in list.lines() {
         let name = line.split_whitespace().next().unwrap_or_default();
         if let Some(word) = name.strip_prefix('<').and_then(|word| word.strip_suffix('>')) {
             let pass = passes.iter().rfind(|pass| !pass.contains('<')).context("a parameter without a pass")?;
-            // The one parameter that is meant to fail.
-            if word != "verify-fixpoint" && !line.contains("Already so") {
+            // One parameter is meant to fail, and a list needs names.
+            if word != "verify-fixpoint" && !word.ends_with("=TEXT") && !line.contains("Already so") {
                 let off = if line.ends_with("On by default") { "no-" } else { "" };
                 passes.push(format!("{pass}<{off}{word}>"));
             }
-        } else if line.starts_with("  ") && !name.contains('<') && !name.starts_with("dot-") && name != "lower-vaarg" {
+        } else if line.starts_with("  ")
+            && !name.contains('<')
+            && !name.starts_with("dot-")
+            && !LEFT_OUT.contains(&name)
+        {
             passes.push(name.to_owned());
         }
     }
