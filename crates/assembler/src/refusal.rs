@@ -1,0 +1,23 @@
+//! Why a module is not compiled.
+
+use std::fmt;
+
+/// Names something that the code generator cannot do. A driver may then turn to LLVM.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Refusal(Box<str>);
+
+impl Refusal {
+    /// `what` completes the sentence "the code generator does not support ...".
+    #[cold]
+    pub fn new(what: impl fmt::Display) -> Refusal {
+        Refusal(what.to_string().into())
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "the code generator does not support {}", self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}

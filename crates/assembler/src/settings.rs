@@ -1,0 +1,27 @@
+//! What the command line decides.
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Relocation {
+    #[default]
+    Static,
+    Pic,
+}
+
+/// For functions without a `"frame-pointer"` attribute.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum FramePointer {
+    #[default]
+    None,
+    NonLeaf,
+    All,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// False at `-O0`.
+    pub optimizes: bool,
+    pub relocation: Relocation,
+    pub frame_pointer: FramePointer,
+    /// Whether each allocation of registers is proved against the code before it.
+    pub verifies: bool,
+}

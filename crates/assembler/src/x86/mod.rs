@@ -1,0 +1,4 @@
+//! The instructions of x86-64.
+
+pub mod instruction;
+pub mod table;
