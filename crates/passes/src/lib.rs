@@ -4,7 +4,7 @@ mod checks;
 mod combine;
 mod context;
 mod coroutines;
-mod edit;
+pub mod edit;
 mod ipo;
 mod log;
 mod loops;
