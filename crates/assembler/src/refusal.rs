@@ -12,6 +12,12 @@ impl Refusal {
     pub fn new(what: impl fmt::Display) -> Refusal {
         Refusal(what.to_string().into())
     }
+
+    /// Adds the name of the function or variable in which it was met.
+    #[cold]
+    pub fn within(self, name: &[u8]) -> Refusal {
+        Refusal::new(format_args!("{}, in @{}", self.0, String::from_utf8_lossy(name)))
+    }
 }
 
 impl fmt::Display for Refusal {

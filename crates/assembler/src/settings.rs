@@ -16,6 +16,13 @@ pub enum FramePointer {
     All,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum FileType {
+    #[default]
+    Object,
+    Assembly,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// False at `-O0`.
@@ -24,4 +31,8 @@ pub struct Settings {
     pub frame_pointer: FramePointer,
     /// Whether each allocation of registers is proved against the code before it.
     pub verifies: bool,
+    pub file_type: FileType,
+    /// Whether each function, or each variable, has a section of its own.
+    pub function_sections: bool,
+    pub data_sections: bool,
 }

@@ -8,4 +8,18 @@ mod machine;
 mod stack_slots;
 pub mod x86;
 
-pub use inbounds_assembler::{FramePointer, Refusal, Relocation, Settings, listing};
+pub use inbounds_assembler::{FileType, FramePointer, Refusal, Relocation, Settings, listing};
+use inbounds_ir::Module;
+
+/// The target of a module that names none.
+pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
+/// The object file, or the assembly text. The module must be valid, and is of no further use.
+pub fn compile(m: &mut Module, settings: &Settings) -> Result<Vec<u8>, Refusal> {
+    if m.triple.is_empty() {
+        m.triple = DEFAULT_TRIPLE.to_owned();
+    }
+    inbounds_assembler::check_target(m)?;
+    let m = &*m;
+    inbounds_assembler::assemble(m, settings, |f| x86::compile_function(m, f, settings))
+}

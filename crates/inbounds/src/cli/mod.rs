@@ -8,9 +8,11 @@ mod filecheck;
 #[cfg(feature = "search")]
 mod index;
 mod link;
+mod llc;
 mod llvm_style;
 mod migrate;
 mod opt;
+mod processor;
 mod run;
 #[cfg(feature = "search")]
 mod search;
@@ -33,6 +35,8 @@ use inbounds_drivers::{faults, files, ir};
 enum Command {
     /// Optimize a module
     Opt(Box<opt::Args>),
+    /// Compile a module to an object file or assembly for x86-64 Linux
+    Llc(llc::Args),
     /// Convert a module to bitcode
     As(assemble::Args),
     /// Convert a module to text
@@ -73,6 +77,7 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Opt(args) => opt::run(*args),
+            Self::Llc(args) => llc::run(args),
             Self::As(args) => assemble::run(args, ir::Format::Bitcode),
             Self::Dis(args) => assemble::run(args, ir::Format::Text),
             Self::Link(args) => link::run(args),
@@ -100,6 +105,7 @@ impl Command {
 const LLVM_TOOLS: &[(&str, &str)] = &[
     ("FileCheck", "filecheck"),
     ("opt", "opt"),
+    ("llc", "llc"),
     ("llvm-as", "as"),
     ("llvm-dis", "dis"),
     ("llvm-link", "link"),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use inbounds_codegen::{Relocation, Settings as CodeSettings};
 use inbounds_formats::linking::{Failure, File, Settings, Unit, link};
 use inbounds_formats::{STACK_BYTES, describe};
 use inbounds_ir as ir;
@@ -139,6 +140,13 @@ impl Module {
     /// The module as bitcode. It fails where [`Module::to_text`] does, and for a dialect before 7.
     pub fn to_bitcode(&self) -> Result<Vec<u8>> {
         in_pool(|| inbounds_bitcode::write(&self.lowered_copy()?).map_err(Error::new))
+    }
+
+    /// The module as an ELF object file for x86-64 Linux, as `inbounds llc -O2 -relocation-model=pic` writes it.
+    /// It fails if the module is invalid, or holds something that the code generator does not support.
+    pub fn to_object(&self) -> Result<Vec<u8>> {
+        let settings = CodeSettings { optimizes: true, relocation: Relocation::Pic, ..CodeSettings::default() };
+        in_pool(|| inbounds_codegen::compile(&mut self.valid_copy()?, &settings).map_err(Error::new))
     }
 
     /// Tidying renumbers instructions, so it is done on a copy and the caller's handles stay good.

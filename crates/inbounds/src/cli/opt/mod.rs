@@ -205,7 +205,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
             ("(verifying the result)", verifying),
             ("(writing)", start.elapsed()),
         ];
-        reports += &times(&outcome, phases);
+        reports += &timing_report(outcome.times.iter().copied().chain(phases).collect());
     }
     if args.stats {
         reports += &if args.stats_json { counters_as_json(outcome) } else { counters(outcome) };
@@ -218,8 +218,7 @@ fn optimize(args: &Args, pipeline: &Pipeline, mut watcher: Option<watch::Watcher
     Ok(())
 }
 
-fn times(outcome: &Outcome, phases: [(&'static str, Duration); 3]) -> String {
-    let mut rows: Vec<_> = outcome.times.iter().copied().chain(phases).collect();
+pub(super) fn timing_report(mut rows: Vec<(&'static str, Duration)>) -> String {
     rows.sort_by_key(|row| std::cmp::Reverse(row.1));
     let total: Duration = rows.iter().map(|row| row.1).sum();
     let mut text = String::from("Pass execution timing report (passes summed over threads)\n");

@@ -1,0 +1,156 @@
+//! Writes the object's data and symbols as directives for GNU as.
+
+use std::fmt::{self, Write};
+
+use inbounds_ir::{ComdatKind, Context};
+use object::elf::*;
+
+use super::{Definition, Field, Fixup, Object, Section, SectionSpec, Sum, SymbolId};
+use crate::names::{quoted, with_modifier};
+use crate::text::{SECTION_FLAGS, SECTION_KINDS};
+
+const BYTES_PER_LINE: usize = 64;
+
+pub fn section_directive(out: &mut String, context: &Context, spec: &SectionSpec) -> fmt::Result {
+    let flags = spec.flags | if spec.group.is_some() { SHF_GROUP } else { 0 };
+    let letters: String = SECTION_FLAGS.iter().filter(|entry| flags & entry.1 != 0).map(|entry| entry.0).collect();
+    write!(out, "\t.section\t{},\"{letters}\",@", quoted(context.text(spec.name)))?;
+    match SECTION_KINDS.iter().find(|entry| entry.1 == spec.kind) {
+        Some((name, _)) => out.write_str(name)?,
+        None => write!(out, "{:#x}", spec.kind)?,
+    }
+    if flags & SHF_MERGE != 0 {
+        write!(out, ",{}", spec.entry_size)?;
+    }
+    if flags & SHF_LINK_ORDER != 0 {
+        write!(out, ",{}", spec.link.map_or_else(|| "0".to_owned(), |link| quoted(context.text(link))))?;
+    }
+    if let Some(group) = spec.group {
+        let linkage = if group.kind == ComdatKind::NoDeduplicate { "" } else { ",comdat" };
+        write!(out, ",{}{linkage}", quoted(context.text(group.name)))?;
+    }
+    if let Some(unique) = spec.unique {
+        write!(out, ",unique,{unique}")?;
+    }
+    writeln!(out)
+}
+
+impl Object<'_> {
+    /// Appends to the text of the functions all that they do not hold.
+    pub fn print(&self, out: &mut String) -> fmt::Result {
+        let mut labels = vec![Vec::new(); self.sections.len()];
+        for (index, symbol) in self.symbols.iter().enumerate() {
+            if let Definition::At(section, offset) = symbol.definition {
+                labels[section.0 as usize].push((offset, SymbolId(index as u32)));
+            }
+        }
+        for (section, labels) in self.sections.iter().zip(&mut labels) {
+            labels.sort_by_key(|label| label.0);
+            self.print_section(out, section, labels)?;
+        }
+        (0..self.symbols.len() as u32).try_for_each(|index| self.print_symbol(out, SymbolId(index)))
+    }
+
+    fn spelling(&self, id: SymbolId) -> String {
+        let name = self.display_name(id);
+        if name.is_empty() { format!(".Ltmp{}", id.0) } else { quoted(name.as_bytes()) }
+    }
+
+    fn print_section(&self, out: &mut String, section: &Section, labels: &[(u64, SymbolId)]) -> fmt::Result {
+        section_directive(out, self.m, &section.spec)?;
+        if section.align > 1 {
+            writeln!(out, "\t.p2align\t{}", section.align.ilog2())?;
+        }
+        let mut fixups: Vec<_> = section.fixups.iter().collect();
+        fixups.sort_by_key(|fixup| fixup.offset);
+        let mut fixups = fixups.into_iter().peekable();
+        let mut labels = labels.iter().peekable();
+        let mut position = 0;
+        loop {
+            while let Some(&(_, label)) = labels.next_if(|label| label.0 <= position) {
+                writeln!(out, "{}:", self.spelling(label))?;
+            }
+            if position == section.size() {
+                return Ok(());
+            }
+            if let Some(fixup) = fixups.next_if(|fixup| u64::from(fixup.offset) == position) {
+                self.print_fixup(out, fixup)?;
+                position += u64::from(fixup.field.size());
+                continue;
+            }
+            let stops = [labels.peek().map(|label| label.0), fixups.peek().map(|fixup| fixup.offset.into())];
+            let end = stops.into_iter().flatten().fold(section.size(), u64::min);
+            match section.bytes.get(position as usize..end as usize) {
+                Some(bytes) if bytes.iter().any(|&byte| byte != 0) => print_bytes(out, bytes)?,
+                _ => writeln!(out, "\t.zero\t{}", end - position)?,
+            }
+            position = end;
+        }
+    }
+
+    fn print_fixup(&self, out: &mut String, fixup: &Fixup<SymbolId>) -> fmt::Result {
+        let directive = ["byte", "short", "long", "quad"][fixup.field.size().ilog2() as usize];
+        let sum = match self[fixup.target].definition {
+            Definition::Equal(sum) if self.display_name(fixup.target).is_empty() => sum,
+            _ => Sum::of(fixup.target),
+        };
+        let first = sum.plus.map_or_else(|| "0".to_owned(), |plus| with_modifier(self.spelling(plus), fixup.modifier));
+        write!(out, "\t.{directive}\t{first}{}", self.further_terms(sum.offset(fixup.addend)))?;
+        writeln!(out, "{}", if matches!(fixup.field, Field::Relative(_)) { "-." } else { "" })
+    }
+
+    fn further_terms(&self, sum: Sum<SymbolId>) -> String {
+        let minus = sum.minus.map(|minus| format!("-{}", self.spelling(minus))).unwrap_or_default();
+        if sum.addend == 0 { minus } else { format!("{minus}{:+}", sum.addend) }
+    }
+
+    fn print_symbol(&self, out: &mut String, id: SymbolId) -> fmt::Result {
+        let symbol = &self[id];
+        if self.display_name(id).is_empty() {
+            return Ok(());
+        }
+        let name = self.spelling(id);
+        match symbol.binding {
+            Some(STB_GLOBAL) => writeln!(out, "\t.globl\t{name}")?,
+            Some(STB_WEAK) => writeln!(out, "\t.weak\t{name}")?,
+            _ => {}
+        }
+        match symbol.visibility {
+            STV_HIDDEN => writeln!(out, "\t.hidden\t{name}")?,
+            STV_PROTECTED => writeln!(out, "\t.protected\t{name}")?,
+            _ => {}
+        }
+        match symbol.definition {
+            Definition::Undefined => return Ok(()),
+            Definition::Common { align } => return writeln!(out, "\t.comm\t{name},{},{align}", symbol.size),
+            Definition::Equal(sum) => {
+                let first = sum.plus.map_or_else(|| "0".to_owned(), |plus| self.spelling(plus));
+                writeln!(out, "\t.set\t{name}, {first}{}", self.further_terms(sum))?;
+            }
+            Definition::At(..) | Definition::InText => {}
+        }
+        match symbol.kind {
+            _ if symbol.is_private => return Ok(()),
+            STT_FUNC => writeln!(out, "\t.type\t{name},@function")?,
+            STT_GNU_IFUNC => writeln!(out, "\t.type\t{name},@gnu_indirect_function")?,
+            STT_OBJECT | STT_TLS => writeln!(out, "\t.type\t{name},@object")?,
+            _ => {}
+        }
+        if symbol.size > 0 { writeln!(out, "\t.size\t{name}, {}", symbol.size) } else { Ok(()) }
+    }
+}
+
+fn print_bytes(out: &mut String, bytes: &[u8]) -> fmt::Result {
+    for line in bytes.chunks(BYTES_PER_LINE) {
+        out.push_str("\t.ascii\t\"");
+        for &byte in line {
+            match byte {
+                b'"' | b'\\' => write!(out, "\\{}", byte as char)?,
+                b' '..=b'~' => out.push(byte as char),
+                _ => write!(out, "\\{byte:03o}")?,
+            }
+        }
+        out.push_str("\"\n");
+    }
+    Ok(())
+}
