@@ -13,6 +13,10 @@ impl Refusal {
         Refusal(what.to_string().into())
     }
 
+    pub(crate) fn what(&self) -> &str {
+        &self.0
+    }
+
     /// Adds the name of the function or variable in which it was met.
     #[cold]
     pub fn within(self, name: &[u8]) -> Refusal {

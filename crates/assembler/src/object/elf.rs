@@ -19,12 +19,6 @@ struct Group {
     members: Vec<usize>,
 }
 
-/// The numbers that sections have in the file: the groups first, then each section with its relocations behind it.
-struct Numbers {
-    groups: Vec<SectionIndex>,
-    sections: Vec<SectionIndex>,
-}
-
 impl Object<'_> {
     pub fn into_elf(mut self) -> Result<Vec<u8>, Refusal> {
         if self.sections.iter().any(|section| section.bytes.len() > i32::MAX as usize) {
@@ -113,18 +107,19 @@ impl Object<'_> {
         writer.reserve_file_header();
 
         let group_name = (!groups.is_empty()).then(|| writer.add_section_name(b".group"));
-        let mut numbers =
-            Numbers { groups: groups.iter().map(|_| writer.reserve_section_index()).collect(), sections: Vec::new() };
-        let members = |group: &Group, numbers: &Numbers| -> Vec<SectionIndex> {
+        groups.iter().for_each(|_| _ = writer.reserve_section_index());
+        // In the file, each section has its relocations behind it.
+        let mut numbers = Vec::new();
+        let members = |group: &Group, numbers: &[SectionIndex]| -> Vec<SectionIndex> {
             let with_relocations = |&member: &usize| {
-                let first = numbers.sections[member].0;
+                let first = numbers[member].0;
                 (first..=first + u32::from(!relocations[member].is_empty())).map(SectionIndex)
             };
             group.members.iter().flat_map(with_relocations).collect()
         };
         let mut names = Vec::new();
         for (section, relocation_name) in self.sections.iter().zip(&relocation_names) {
-            numbers.sections.push(writer.reserve_section_index());
+            numbers.push(writer.reserve_section_index());
             let name = writer.add_section_name(m.text(section.spec.name));
             let relocation_name = (!relocation_name.is_empty()).then(|| {
                 writer.reserve_section_index();
@@ -231,7 +226,7 @@ impl Object<'_> {
                 sh_addr: 0,
                 sh_offset: offsets[index] as u64,
                 sh_size: section.size(),
-                sh_link: links[index].map_or(0, |link| numbers.sections[link.0 as usize].0),
+                sh_link: links[index].map_or(0, |link| numbers[link.0 as usize].0),
                 sh_info: 0,
                 sh_addralign: section.align,
                 sh_entsize: spec.entry_size.into(),
@@ -247,7 +242,7 @@ impl Object<'_> {
                     sh_offset: relocation_offsets[index] as u64,
                     sh_size: relocations[index].len() as u64 * entry_size,
                     sh_link: symbol_table.0,
-                    sh_info: numbers.sections[index].0,
+                    sh_info: numbers[index].0,
                     sh_addralign: 8,
                     sh_entsize: entry_size,
                 });
@@ -262,7 +257,7 @@ impl Object<'_> {
     }
 
     /// A symbol's entry in the table, and the name that it still needs.
-    fn entry(&self, id: SymbolId, numbers: &Numbers) -> Result<(Sym, &[u8]), Refusal> {
+    fn entry(&self, id: SymbolId, numbers: &[SectionIndex]) -> Result<(Sym, &[u8]), Refusal> {
         let symbol = &self[id];
         let binding = match symbol.binding {
             _ if symbol.is_local() => STB_LOCAL,
@@ -282,7 +277,7 @@ impl Object<'_> {
         match symbol.definition {
             Definition::Undefined | Definition::InText => {}
             Definition::At(section, offset) => {
-                entry.section = Some(numbers.sections[section.0 as usize]);
+                entry.section = Some(numbers[section.0 as usize]);
                 entry.st_value = offset;
                 if self[section].start == id {
                     return Ok((Sym { st_info: STT_SECTION, ..entry }, b""));

@@ -57,6 +57,10 @@ impl Object<'_> {
     }
 
     fn print_section(&self, out: &mut String, section: &Section, labels: &[(u64, SymbolId)]) -> fmt::Result {
+        if self.m.text(section.spec.name) == b".comment" && section.spec.flags & SHF_STRINGS != 0 {
+            let mut strings = section.bytes.split(|&byte| byte == 0).filter(|string| !string.is_empty());
+            return strings.try_for_each(|string| print_string(out, ".ident", string));
+        }
         section_directive(out, self.m, &section.spec)?;
         if section.align > 1 {
             writeln!(out, "\t.p2align\t{}", section.align.ilog2())?;
@@ -81,7 +85,7 @@ impl Object<'_> {
             let stops = [labels.peek().map(|label| label.0), fixups.peek().map(|fixup| fixup.offset.into())];
             let end = stops.into_iter().flatten().fold(section.size(), u64::min);
             match section.bytes.get(position as usize..end as usize) {
-                Some(bytes) if bytes.iter().any(|&byte| byte != 0) => print_bytes(out, bytes)?,
+                Some(bytes) if bytes.iter().any(|&byte| byte != 0) => bytes.chunks(BYTES_PER_LINE).try_for_each(|line| print_string(out, ".ascii", line))?,
                 _ => writeln!(out, "\t.zero\t{}", end - position)?,
             }
             position = end;
@@ -140,17 +144,14 @@ impl Object<'_> {
     }
 }
 
-fn print_bytes(out: &mut String, bytes: &[u8]) -> fmt::Result {
-    for line in bytes.chunks(BYTES_PER_LINE) {
-        out.push_str("\t.ascii\t\"");
-        for &byte in line {
-            match byte {
-                b'"' | b'\\' => write!(out, "\\{}", byte as char)?,
-                b' '..=b'~' => out.push(byte as char),
-                _ => write!(out, "\\{byte:03o}")?,
-            }
+fn print_string(out: &mut String, directive: &str, bytes: &[u8]) -> fmt::Result {
+    write!(out, "\t{directive}\t\"")?;
+    for &byte in bytes {
+        match byte {
+            b'"' | b'\\' => write!(out, "\\{}", byte as char)?,
+            b' '..=b'~' => out.push(byte as char),
+            _ => write!(out, "\\{byte:03o}")?,
         }
-        out.push_str("\"\n");
     }
-    Ok(())
+    out.write_str("\"\n")
 }

@@ -57,10 +57,6 @@ impl<T: Copy + PartialEq> Sum<T> {
         }
         Some(Sum { plus: self.plus.or(other.plus), minus: self.minus.or(other.minus), ..self.offset(other.addend) })
     }
-
-    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Sum<U> {
-        Sum { plus: self.plus.map(&mut convert), minus: self.minus.map(convert), addend: self.addend }
-    }
 }
 
 impl From<Address> for Sum<SymbolId> {
