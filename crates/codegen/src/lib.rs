@@ -5,6 +5,7 @@ mod frequency;
 mod layout;
 mod lists;
 mod machine;
+mod prepare;
 mod stack_slots;
 pub mod x86;
 
@@ -20,6 +21,7 @@ pub fn compile(m: &mut Module, settings: &Settings) -> Result<Vec<u8>, Refusal> 
         m.triple = DEFAULT_TRIPLE.to_owned();
     }
     inbounds_assembler::check_target(m)?;
+    prepare::run(m, settings)?;
     let m = &*m;
     inbounds_assembler::assemble(m, settings, |f| x86::compile_function(m, f, settings))
 }

@@ -162,8 +162,12 @@ impl Type {
         Type::new(PTR, address_space)
     }
 
-    pub fn float(kind: FloatKind) -> Type {
-        Type::new(FLOAT, FLOAT_KINDS.iter().take_while(|&&other| other != kind).count() as u32)
+    pub const fn float(kind: FloatKind) -> Type {
+        let mut index = 0;
+        while FLOAT_KINDS[index] as u8 != kind as u8 {
+            index += 1;
+        }
+        Type::new(FLOAT, index as u32)
     }
 
     #[inline]

@@ -22,4 +22,5 @@ pub use log::{Remark, RemarkKind};
 pub use manager::{Observer, Outcome, PassRun, run, running_pass, settle};
 pub use pipeline::{Pipeline, pass_list};
 pub use print::flow_graph::{Drawing, FlowBlock, FlowGraph};
+pub use utilities::atomics::updated_value;
 pub use utilities::names::discard_local_names;

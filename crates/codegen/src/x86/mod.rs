@@ -6,7 +6,7 @@ mod emit;
 mod flags;
 mod frame;
 mod registers;
-mod select;
+pub(crate) mod select;
 
 pub use inbounds_assembler::x86::instruction;
 use inbounds_ir::{Function, Module};

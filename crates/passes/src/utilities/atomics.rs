@@ -38,7 +38,7 @@ fn lower_update(m: &Module, f: &mut Function, inst: Inst) {
     let old = builder.insert(Operation::load(ty, operation.align()).with_marks(marks), &operands[..1]).into();
     let mut result = old;
     let new = if operation.opcode == Opcode::AtomicRmw {
-        updated(builder, operation.rmw_op(), old, operands[1])
+        updated_value(builder, operation.rmw_op(), old, operands[1])
     } else {
         let is_expected = builder.compare(IntPredicate::Eq, old, operands[1]);
         let pair = Operation::new(Opcode::InsertValue, operation.ty);
@@ -50,8 +50,9 @@ fn lower_update(m: &Module, f: &mut Function, inst: Inst) {
     f.replace_and_erase(inst, result);
 }
 
-fn updated(builder: &mut Builder, op: RmwOp, old: Value, operand: Value) -> Value {
-    let m = builder.m;
+/// What an `atomicrmw` stores.
+pub fn updated_value<'a>(builder: &mut impl Build<'a>, op: RmwOp, old: Value, operand: Value) -> Value {
+    let m = builder.module();
     let ty = builder.ty(old);
     let mut apply = |intrinsic| builder.intrinsic(intrinsic, Flags::empty(), ty, &[old, operand]);
     match op {

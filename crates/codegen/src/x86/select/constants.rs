@@ -185,7 +185,7 @@ impl Selector<'_> {
         } else if parts.is_empty() {
             Vars::new()
         } else if ty.is_vector() {
-            self.vector_constant(value, &parts)
+            self.vector_constant(value)
         } else if let Some(int) = m.as_int(value) {
             let bytes = int.zext(64 * parts.len() as u32).to_le_bytes();
             bytes.as_chunks().0.iter().map(|&limb| self.integer(i64::from_le_bytes(limb))).collect()

@@ -22,7 +22,7 @@ mod memory;
 pub mod parts;
 mod switch;
 mod transfers;
-mod vector;
+pub mod vector;
 mod wide;
 mod x87;
 
@@ -201,11 +201,12 @@ impl Selector<'_> {
 
     fn add_vars(&mut self) -> Selected {
         let f = self.f;
-        let args = (0..f.arg_count()).map(|index| f.type_of(self.m, Value::arg(index)));
-        let insts = (0..f.inst_capacity())
-            .map(Inst::from_index)
-            .map(|inst| if f.is_live(inst) { f.result_type(inst) } else { Type::VOID });
-        for ty in args.chain(insts) {
+        for index in 0..f.arg_count() + f.inst_capacity() {
+            let ty = match index.checked_sub(f.arg_count()).map(Inst::from_index) {
+                None => f.type_of(self.m, Value::arg(index)),
+                Some(inst) if f.is_live(inst) => self.held_type(inst),
+                Some(_) => Type::VOID,
+            };
             self.first_vars.push(self.out.code.var_count() as u32);
             if is_scalar(ty) {
                 self.new_var(Part::scalar(ty));
@@ -375,6 +376,8 @@ impl Selector<'_> {
             smallvec::smallvec![self.var(value)]
         } else if value.is_constant() {
             self.constant_vars(value)
+        } else if let Some(vars) = self.passed_mask(value) {
+            vars
         } else {
             self.demanded.extend(value.as_inst());
             self.own_vars(value).collect()
