@@ -1,7 +1,7 @@
 //! What an instruction may do besides computing its result.
 
 use inbounds_ir::{
-    Access, Align, AtomicOrdering, AttrKind, Function, Inst, Intrinsic, MemoryKind, Module, Opcode, Operation, Value,
+    Access, Align, AtomicOrdering, AttrKind, Function, Inst, Intrinsic, Module, Opcode, Operation, Value,
 };
 use inbounds_target::intrinsics::is_convergent;
 
@@ -26,8 +26,12 @@ pub fn memory_access(m: &Module, f: &Function, inst: Inst) -> Access {
         }
         Opcode::CatchPad | Opcode::CatchRet => Access::READ_WRITE,
         Opcode::Call | Opcode::Invoke | Opcode::CallBr => f.as_call(m, inst).map_or(Access::READ_WRITE, |call| {
+            if matches!(call.intrinsic, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) {
+                return Access::READ_WRITE;
+            }
             let effects = call.memory();
-            MemoryKind::ALL.iter().fold(Access::empty(), |access, &kind| access | effects.get(kind))
+            let only_if = |holds, access| if holds { access } else { Access::empty() };
+            only_if(effects.reads(), Access::READ) | only_if(effects.writes(), Access::WRITE)
         }),
         _ => Access::empty(),
     }
@@ -57,7 +61,15 @@ pub fn will_return(m: &Module, f: &Function, inst: Inst) -> bool {
 /// Whether execution always goes on to the next instruction, short of undefined behaviour.
 #[inline]
 pub fn always_continues(m: &Module, f: &Function, inst: Inst) -> bool {
-    f.opcode(inst).is_pure() || (will_return(m, f, inst) && !may_unwind(m, f, inst))
+    match f.opcode(inst) {
+        opcode if opcode.is_pure() => true,
+        Opcode::Call => f.as_call(m, inst).is_some_and(|call| {
+            call.has(AttrKind::WillReturn)
+                && call.has(AttrKind::NoUnwind)
+                && (call.intrinsic.is_none() || !is_volatile_transfer(m, f, inst))
+        }),
+        _ => will_return(m, f, inst) && !may_unwind(m, f, inst),
+    }
 }
 
 fn is_volatile_transfer(m: &Module, f: &Function, inst: Inst) -> bool {
@@ -84,6 +96,7 @@ pub fn is_dead(m: &Module, f: &Function, inst: Inst) -> bool {
 pub fn is_removable_call(m: &Module, f: &Function, inst: Inst) -> bool {
     let Some(call) = f.as_call(m, inst) else { return false };
     match call.intrinsic {
+        Some(Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet) => false,
         Some(Intrinsic::Assume) => call.args[0] == Value::TRUE && call.sig.bundles.is_empty(),
         Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => call.args[0].is_undef_or_poison(),
         Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,

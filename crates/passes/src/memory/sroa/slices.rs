@@ -183,10 +183,11 @@ fn only_reads(m: &Module, f: &Function, inst: Inst, index: usize) -> bool {
     let Some(call) = f.as_call(m, inst) else { return f.opcode(inst) == Opcode::ICmp };
     let Some(param) = index.checked_sub(1).filter(|&param| param < call.args.len()) else { return false };
     let captures = call.param_captures(param);
+    if (captures.other | captures.returned).contains(Capture::PROVENANCE) {
+        return false;
+    }
     let access = call.param_access(param) & call.memory().get(inbounds_ir::MemoryKind::Argument);
-    !access.contains(Access::WRITE)
-        && !(captures.other | captures.returned).contains(Capture::PROVENANCE)
-        && !call.param_has(param, AttrKind::Returned)
+    !access.contains(Access::WRITE) && !call.param_has(param, AttrKind::Returned)
 }
 
 /// Whether a step by an index that is no choice among constants is only loaded through.

@@ -62,9 +62,13 @@ pub struct MemoryState {
 
 /// Whether an instruction can change what a later load sees. A slot is not read once its lifetime has ended.
 fn clobbers(m: &Module, f: &Function, inst: Inst) -> bool {
+    may_write(m, f, inst) && is_true_write(m, f, inst)
+}
+
+/// Whether an instruction that counts as a write can change what a load gives.
+fn is_true_write(m: &Module, f: &Function, inst: Inst) -> bool {
     use Intrinsic::*;
-    may_write(m, f, inst)
-        && !only_releases(f.operation(inst))
+    !only_releases(f.operation(inst))
         && !matches!(
             f.intrinsic(m, inst),
             Some(Assume | NoAliasScopeDecl | SideEffect | PseudoProbe | LifetimeEnd | Guard | InvariantStart)
@@ -157,9 +161,12 @@ impl MemoryState {
 
     /// Any instruction but a plain load or store.
     pub fn note(&mut self, m: &Module, f: &Function, inst: Inst, access: Access) {
-        let is_clobber = access.contains(Access::WRITE) && clobbers(m, f, inst);
+        let is_clobber = access.contains(Access::WRITE) && is_true_write(m, f, inst);
         if is_clobber {
             self.writes.push(Some(inst));
+        }
+        if self.unseen.is_empty() {
+            return;
         }
         let may_see = match f.intrinsic(m, inst) {
             Some(_) if access == Access::READ_WRITE => is_clobber,
