@@ -170,8 +170,7 @@ define double @fixed_rounding(double %a, double %b) strictfp {
 ; CHECK-LABEL: define double @fixed_rounding(
 ; CHECK-SAME: double [[A:%.*]], double [[B:%.*]]) #[[ATTR4]] {
 ; CHECK-NEXT:    [[X:%.*]] = call double @llvm.experimental.constrained.fadd.f64(double [[A]], double [[B]], metadata !"round.upward", metadata !"fpexcept.maytrap") #[[ATTR4]]
-; CHECK-NEXT:    [[R:%.*]] = call double @llvm.copysign.f64(double [[X]], double [[X]]) #[[ATTR4]]
-; CHECK-NEXT:    ret double [[R]]
+; CHECK-NEXT:    ret double [[X]]
 ;
   %x = call double @llvm.experimental.constrained.fadd.f64(double %a, double %b, metadata !"round.upward", metadata !"fpexcept.maytrap") strictfp
   %y = call double @llvm.experimental.constrained.fadd.f64(double %a, double %b, metadata !"round.upward", metadata !"fpexcept.maytrap") strictfp

@@ -260,13 +260,13 @@ define i32 @ptrmasked(ptr %p) {
 ; CHECK-LABEL: define i32 @ptrmasked(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    [[S:%.*]] = alloca [8 x i32], align 4
-; CHECK-NEXT:    [[C:%.*]] = call ptr @llvm.ptrmask.p0.i64(ptr [[S]], i64 -4)
+; CHECK-NEXT:    [[C:%.*]] = call ptr @llvm.ptrmask.p0.i64(ptr [[S]], i64 -16)
 ; CHECK-NEXT:    store i32 1, ptr [[P]], align 4
 ; CHECK-NEXT:    store i32 2, ptr [[C]], align 4
 ; CHECK-NEXT:    ret i32 1
 ;
   %s = alloca [8 x i32]
-  %c = call ptr @llvm.ptrmask.p0.i64(ptr %s, i64 -4)
+  %c = call ptr @llvm.ptrmask.p0.i64(ptr %s, i64 -16)
   store i32 1, ptr %p
   store i32 2, ptr %c
   %v = load i32, ptr %p

@@ -64,10 +64,12 @@ fn compile(text: &str) -> Result<Rule, String> {
     parser.unify(source, target)?;
     parser.expect("")?;
 
-    // Each use of `undef` may see another value, so a target must not multiply the uses.
+    // Each use of `undef` may see another value, so a target must not multiply the uses. Only one arm of a
+    // `select` shows in its result.
     for variable in 0..source {
         if matches!(parser.node(variable), Node { kind: Kind::Variable, is_constant: false, .. })
-            && uses(&parser.nodes, target, variable) > uses(&parser.nodes, source, variable)
+            && uses(&parser.nodes, target, variable, usize::max)
+                > uses(&parser.nodes, source, variable, usize::saturating_add)
         {
             guards.push(parser.add(Kind::Test(Test::NotUndef), &[variable])?);
         }
@@ -125,9 +127,16 @@ fn guard(parser: &mut Parser, source: u8) -> Result<u8, String> {
     Ok(guard)
 }
 
-fn uses(nodes: &[Node], root: u8, variable: u8) -> usize {
-    let within = nodes[usize::from(root)].operands().iter().map(|&operand| uses(nodes, operand, variable));
-    usize::from(root == variable) + within.sum::<usize>()
+/// How often a variable occurs. `of_arms` joins the counts for the two arms of a `select`.
+fn uses(nodes: &[Node], root: u8, variable: u8, of_arms: fn(usize, usize) -> usize) -> usize {
+    let node = &nodes[usize::from(root)];
+    let count = |operand| uses(nodes, operand, variable, of_arms);
+    match (node.kind, node.operands()) {
+        (Kind::Apply(crate::Op::Inst(inbounds_ir::Opcode::Select)), &[condition, a, b]) => {
+            count(condition) + of_arms(count(a), count(b))
+        }
+        (_, operands) => usize::from(root == variable) + operands.iter().copied().map(count).sum::<usize>(),
+    }
 }
 
 #[cfg(test)]

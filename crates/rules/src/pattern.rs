@@ -57,7 +57,7 @@ pub fn is_computable(kind: Kind) -> bool {
     use Intrinsic::*;
     match kind {
         Kind::Apply(Op::Call(intrinsic)) => matches!(intrinsic, Ctpop | Ctlz | Cttz | Abs | SMin | SMax | UMin | UMax),
-        Kind::Apply(Op::Overflow(_)) | Kind::Test(Test::Invertible | Test::Prefers) => false,
+        Kind::Apply(Op::Overflow(_)) | Kind::Test(Test::LowMask | Test::Invertible | Test::Prefers) => false,
         _ => true,
     }
 }

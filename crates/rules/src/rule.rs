@@ -101,6 +101,8 @@ pub enum Test {
     /// The type of the first operand has fewer bits than that of the second.
     Narrower,
     /// The complement costs no instruction. This says nothing about the value.
+    /// Ones from bit 0 up and zeros above, or zero.
+    LowMask,
     Invertible,
     /// The value is not a constant. This says nothing about it either.
     Varies,

@@ -97,6 +97,7 @@ impl Case<'_> {
                 (Test::PowerOfTwo, [Datum::Int(x), ..]) => x.is_power_of_two(),
                 (Test::PowerOfTwoOrZero, [Datum::Int(x), ..]) => x.count_ones() <= 1,
                 (Test::Disjoint, [Datum::Int(x), Datum::Int(y), _]) => x.and(y).is_zero(),
+                (Test::LowMask, [Datum::Int(x), ..]) => x.count_ones() == x.trailing_ones(),
                 (Test::NotPoison, [x, ..]) => *x != Datum::Poison,
                 (Test::Narrower, _) => width(self.ty(node.args[0])) < width(self.ty(node.args[1])),
                 _ => true,

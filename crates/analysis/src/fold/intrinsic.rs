@@ -179,7 +179,11 @@ fn saturate(value: Float, width: u32, signed: bool) -> Int {
 fn min_max(intrinsic: Intrinsic, a: Float, b: Float) -> Option<Float> {
     use Intrinsic::*;
     if a.is_signaling() || b.is_signaling() {
-        return None;
+        return match intrinsic {
+            MinNum | MaxNum => None,
+            MinimumNum | MaximumNum if a.is_nan() != b.is_nan() => Some(if a.is_nan() { b } else { a }),
+            _ => Some(a.add(b)),
+        };
     }
     let Some(order) = a.compare(b) else {
         return Some(if a.is_nan() == matches!(intrinsic, Minimum | Maximum) { a } else { b });

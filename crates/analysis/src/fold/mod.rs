@@ -11,6 +11,7 @@ mod int;
 mod intrinsic;
 mod memory;
 mod structure;
+mod targets;
 
 pub use constrained::constrained;
 pub(crate) use elementary::elementary;
@@ -72,12 +73,11 @@ pub fn operation(m: &Module, operation: &Operation, operands: &[Value]) -> Optio
             }
             let known = callee.as_function()?.intrinsic?;
             intrinsic::call(m, known, operation.ty, &operands[1..]).or_else(|| {
-                by_name::call(
-                    m,
-                    inbounds_ir::IntrinsicSpec::find(m.text(callee.name))?.stem,
-                    operation.ty,
-                    &operands[1..],
-                )
+                let name = m.text(callee.name);
+                match inbounds_ir::IntrinsicSpec::find(name) {
+                    Some(spec) => by_name::call(m, spec.stem, operation.ty, &operands[1..]),
+                    None => targets::call(m, std::str::from_utf8(name).ok()?, operation.ty, &operands[1..]),
+                }
             })
         }
         _ => None,

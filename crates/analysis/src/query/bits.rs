@@ -64,6 +64,9 @@ impl Query<'_> {
             return KnownBits { width, ..self.bits_from_fact(fact.left, narrow, fact) };
         }
         let unknown = KnownBits::unknown(width);
+        if let Some(bits) = self.bits_under_logic(value, width, fact) {
+            return bits;
+        }
         let masked = self.f.matching(fact.left, Opcode::And).filter(|&[x, _]| x == value);
         if let Some((mask, bound)) =
             masked.and_then(|[_, mask]| self.int(mask)?.to_u128().zip(self.int(fact.right)?.to_u128()))
@@ -77,6 +80,17 @@ impl Query<'_> {
             };
         }
         self.range_from_fact(value, crate::range::Range::full(width), fact).to_bits()
+    }
+
+    /// A bit that an `or` lacks is in neither operand, and one that an `and` has is in both.
+    fn bits_under_logic(self, value: Value, width: u32, fact: super::conditions::Fact) -> Option<KnownBits> {
+        let logic = fact.left.as_inst().filter(|&inst| matches!(self.f.opcode(inst), Opcode::And | Opcode::Or))?;
+        let operands = self.f.operands(logic);
+        if !operands.contains(&value) || (self.f.opcode(logic) == Opcode::And && operands[1].is_constant()) {
+            return None;
+        }
+        let result = self.range_from_fact(fact.left, crate::range::Range::full(width), fact).to_bits();
+        Some(result.only(if self.f.opcode(logic) == Opcode::Or { result.zeros } else { result.ones }))
     }
 
     fn computed_bits(self, inst: Inst, width: u32) -> Option<KnownBits> {
@@ -113,11 +127,25 @@ impl Query<'_> {
             {
                 use crate::float_classes::Classes;
                 let classes = self.float_classes(operands[0]);
+                let kind = self.m.scalar_type(self.ty(operands[0])).float_kind()?;
+                let infinity = inbounds_ir::Float::infinity(kind).to_bits();
                 let unknown = KnownBits::unknown(width);
+                let magnitude = unknown.mask() >> 1;
+                let unknown = match classes {
+                    _ if Classes::ZERO.contains(classes) => unknown.with_zeros(magnitude),
+                    _ if Classes::INF.contains(classes) => KnownBits::exactly(infinity, width).only(magnitude),
+                    _ if (Classes::INF | Classes::NAN).contains(classes) => unknown.with_ones(infinity),
+                    _ if (Classes::ZERO | Classes::SUBNORMAL).contains(classes) => unknown.with_zeros(infinity),
+                    _ => unknown,
+                };
                 let sign = |side: Classes| if side.contains(classes) { unknown.sign_bit() } else { 0 };
                 unknown.with_zeros(sign(Classes::POSITIVE)).with_ones(sign(Classes::NEGATIVE))
             }
             Opcode::ExtractElement => self.bits(operands[0], width),
+            Opcode::ExtractValue => {
+                let (opcode, [a, b]) = self.as_checked_result(inst.into())?;
+                self.binary_bits(opcode, Flags::empty(), a, b, width)
+            }
             Opcode::InsertElement | Opcode::ShuffleVector => {
                 let defined = operands[..2].iter().filter(|source| !source.is_poison());
                 defined.map(|&source| self.bits(source, width)).reduce(KnownBits::either)?
@@ -249,6 +277,16 @@ impl Query<'_> {
             | Intrinsic::ReduceSMin => {
                 return Some(self.bits(args[0], width));
             }
+            Intrinsic::ReduceXor => {
+                let lanes = self.bits(args[0], width);
+                let is_odd = self.m.member_count(self.ty(args[0])).map(|count| count % 2 == 1);
+                return Some(match is_odd {
+                    Some(true) => lanes,
+                    Some(false) => lanes.xor(lanes),
+                    None => lanes.only(lanes.zeros),
+                });
+            }
+            Intrinsic::VectorReverse => return Some(self.bits(args[0], width)),
             Intrinsic::SMax | Intrinsic::SMin | Intrinsic::UMax | Intrinsic::UMin => {
                 self.bits(args[0], width).either(self.bits(args[1], width))
             }

@@ -158,6 +158,10 @@ impl Query<'_> {
             }
             Opcode::Phi => self.phi_bounds(inst, width)?,
             Opcode::ExtractElement => self.bounds(operands[0], width),
+            Opcode::ExtractValue => {
+                let (opcode, [a, b]) = self.as_checked_result(inst.into())?;
+                self.bounds(a, width).binary(opcode, Flags::empty(), self.bounds(b, width))
+            }
             Opcode::InsertElement | Opcode::ShuffleVector => operands[..2]
                 .iter()
                 .filter(|source| !source.is_poison())

@@ -65,12 +65,18 @@ impl Query<'_> {
         }
     }
 
+    /// Only what is computed ahead of the query's place, or in its block, can be part of a condition that holds there.
+    fn may_be_tested(self, inst: Inst) -> bool {
+        let is_ahead = |at| self.dom.is_none() || self.block_dominates(self.f.block_of(inst), self.f.block_of(at));
+        self.at.is_some_and(|at| at != inst && is_ahead(at))
+    }
+
     fn search_facts(self, value: Value, look_further: bool, budget: &mut usize, visit: &mut dyn FnMut(Fact)) {
         for user in self.f.users(value) {
             let Some(left) = budget.checked_sub(1) else { return };
             *budget = left;
             match self.f.opcode(user) {
-                _ if Some(user) == self.at => {}
+                Opcode::ICmp | Opcode::Add | Opcode::And | Opcode::Or | Opcode::Trunc if !self.may_be_tested(user) => {}
                 Opcode::ICmp => {
                     if let Some(fact) =
                         self.truth_from_uses(user.into(), budget).and_then(|holds| self.as_fact(user.into(), holds))
@@ -78,7 +84,19 @@ impl Query<'_> {
                         visit(if fact.left == value { fact } else { fact.swapped() });
                     }
                 }
-                Opcode::Add | Opcode::And if look_further && self.f.operand(user, 1).is_constant() => {
+                Opcode::Trunc if look_further && self.f.result_type(user) == inbounds_ir::Type::I1 => {
+                    let is_whole = self.f.operation(user).flags.contains(inbounds_ir::Flags::NUW);
+                    if is_whole && let Some(holds) = self.truth_from_uses(user.into(), budget) {
+                        let right = self.m.int(self.ty(value), holds.into());
+                        visit(Fact { predicate: IntPredicate::Eq, left: value, right });
+                    }
+                }
+                Opcode::Add | Opcode::And | Opcode::Or | Opcode::Trunc
+                    if look_further
+                        && (self.f.has_one_use(user)
+                            || self.f.operands(user).last().is_some_and(|last| last.is_constant()))
+                        && (self.f.opcode(user) != Opcode::Add || self.f.operand(user, 1).is_constant()) =>
+                {
                     self.search_facts(user.into(), false, budget, visit);
                 }
                 _ => {}
@@ -96,6 +114,7 @@ impl Query<'_> {
         for user in self.f.users(condition) {
             *budget = budget.checked_sub(1)?;
             let truth = match self.f.opcode(user) {
+                Opcode::CondBr if self.f.block_of(user) == self.f.block_of(at) => None,
                 Opcode::CondBr => {
                     let from = self.f.block_of(user);
                     let branch = self.f.branch(from).filter(|branch| branch.condition == condition)?;
@@ -248,12 +267,30 @@ impl Query<'_> {
                 return Some(result);
             }
         }
+        if let Some(result) = self.follows_through_operation(known, goal) {
+            return Some(result);
+        }
         let inverse = Fact { predicate: goal.predicate.inverse(), ..goal };
         if self.follows_by_order(known, goal) {
             Some(true)
         } else {
             self.follows_by_order(known, inverse).then_some(false)
         }
+    }
+
+    /// For a `goal` about an operation on a constant and the value that `known` bounds.
+    fn follows_through_operation(self, known: Fact, goal: Fact) -> Option<bool> {
+        use crate::range::Range;
+        let inst = goal.left.as_inst().filter(|&inst| self.f.opcode(inst).is_int_binary())?;
+        if self.f.operand(inst, 0) != known.left {
+            return None;
+        }
+        let constant = |value| Range::of_int(&self.int(value)?);
+        let bound = constant(known.right)?;
+        let operand = Range::full(bound.width).assuming(known.predicate, bound)?;
+        let result =
+            operand.binary(self.f.opcode(inst), self.f.operation(inst).flags, constant(self.f.operand(inst, 1))?);
+        result.compare(goal.predicate, constant(goal.right)?)
     }
 
     /// Whether `a <= x < y <= b` shows `a < b`, or the like.

@@ -3,6 +3,7 @@
 use inbounds_ir::{AttrKind, Constant, Flags, Float, FloatKind, FloatPredicate, Inst, Intrinsic, Opcode, Value};
 
 use super::Query;
+use crate::constrained::{Constrained, Plain};
 use crate::float_classes::{Classes, Flush};
 
 /// How many uses are searched for comparisons that are known to hold.
@@ -171,12 +172,33 @@ impl Query<'_> {
                     };
                     return Some(side(Classes::POSITIVE, magnitudes) | side(Classes::NEGATIVE, magnitudes.negated()));
                 }
+                (Intrinsic::VectorReverse, &[x]) => return Some(self.float_classes(x)),
+                (Intrinsic::Other, args) => self.rare_classes(inst, args)?,
                 (intrinsic, args) => self.intrinsic_classes(intrinsic, args)?,
             },
             _ => return None,
         };
         let classes = classes.with_if(Classes::NAN, Classes::NAN);
         Some(if self.may_flush(inst.into()) { classes.flushed() } else { classes })
+    }
+
+    fn rare_classes(self, inst: Inst, args: &[Value]) -> Option<Classes> {
+        if let Some(call) = Constrained::of(self.m, self.f, inst) {
+            return match call.plain {
+                Plain::Inst(Opcode::UiToFp) => Some(Classes::POSITIVE - Classes::POS_SUBNORMAL),
+                Plain::Inst(Opcode::SiToFp) => Some(!(Classes::NAN | Classes::SUBNORMAL | Classes::NEG_ZERO)),
+                Plain::Inst(opcode) if opcode.is_binary() && call.rounds_to_nearest() => {
+                    Some(arithmetic(opcode, self.operand_classes(args[0]), self.operand_classes(args[1])))
+                }
+                Plain::Call(Intrinsic::Sqrt) => self.intrinsic_classes(Intrinsic::Sqrt, call.args),
+                _ => None,
+            };
+        }
+        match crate::intrinsics::rare_stem(self.m, self.f, inst)? {
+            "arithmetic.fence" => Some(self.float_classes(args[0])),
+            "exp10" | "cosh" => self.intrinsic_classes(Intrinsic::Exp, args),
+            _ => None,
+        }
     }
 
     fn intrinsic_classes(self, intrinsic: Intrinsic, args: &[Value]) -> Option<Classes> {

@@ -5,6 +5,7 @@ mod bounds;
 mod conditions;
 mod defined;
 mod floats;
+mod masks;
 mod non_zero;
 mod order;
 
@@ -136,6 +137,13 @@ impl<'a> Query<'a> {
     pub fn as_intrinsic(self, value: Value) -> Option<(Intrinsic, &'a [Value])> {
         let inst = self.f.defined_by(value, Opcode::Call)?;
         Some((self.f.intrinsic(self.m, inst)?, self.f.call_args(inst)))
+    }
+
+    /// The operation and its operands, if `value` is the wrapped result of a `with.overflow` intrinsic.
+    pub fn as_checked_result(self, value: Value) -> Option<(Opcode, [Value; 2])> {
+        let [pair, _] = self.f.matching(value, Opcode::ExtractValue).filter(|[_, index]| index.is_zero())?;
+        let (intrinsic, &[a, b]) = self.as_intrinsic(pair)? else { return None };
+        Some((crate::intrinsics::checked_operation(intrinsic)?.0, [a, b]))
     }
 
     /// The two sides of an `and` (or of an `or`) of booleans, which may be written as a `select`.

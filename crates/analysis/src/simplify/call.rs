@@ -13,6 +13,7 @@ impl Query<'_> {
         let ty = operation.ty;
         let inner_arg = |wanted: Intrinsic| self.first_argument(args[0], wanted);
         let direct = match (intrinsic, args) {
+            (VectorReverse, &[x]) if self.is_uniform(x) => return Some(x),
             (Bswap | BitReverse | VectorReverse, _) => return inner_arg(intrinsic),
             (Abs, &[x, _]) => (inner_arg(Abs).is_some() || self.is_non_negative(x)).then_some(x),
             (SMax | SMin | UMax | UMin, &[a, b]) => self.simplify_extreme(intrinsic, a, b, ty),
@@ -20,6 +21,16 @@ impl Query<'_> {
             (Ctpop, &[x]) if self.is_power_of_two(x) => Some(self.m.int(ty, 1)),
             (Ctpop, &[x]) => self.known_bits(x).is_some_and(|bits| bits.unsigned_max() <= 1).then_some(x),
             (Ctlz | Cttz, _) => None,
+            (Other, _) => return self.simplify_rare(operation, operands[0], args),
+            (VScale, _) => {
+                return Some(self.m.int_like(
+                    ty,
+                    self.intrinsic_range(VScale, args, ty.int_width().filter(|&width| width <= 128)?)?.constant()?,
+                ));
+            }
+            (VectorExtract | VectorInsert | MaskedLoad | MaskedGather | PtrMask | SShlSat | UShlSat, _) => {
+                return self.simplify_lanes_or_bits(intrinsic, ty, args);
+            }
             (Fshl | Fshr, &[high, low, amount]) => {
                 let is_full_rotation =
                     self.int(amount).and_then(|amount| Some(amount.to_u128()? % u128::from(amount.width()) == 0));

@@ -1,6 +1,6 @@
 //! Casts that undo each other, and `getelementptr`s that go nowhere.
 
-use inbounds_ir::{Flags, Opcode, Operation, Value};
+use inbounds_ir::{Flags, Opcode, Operation, Type, Value};
 
 use crate::Query;
 use crate::pointer::{Decomposed, Gep, GepStep, underlying_object};
@@ -11,6 +11,11 @@ impl Query<'_> {
         let middle = self.ty(value);
         if operation.opcode == Opcode::BitCast && middle == ty {
             return Some(value);
+        }
+        if operation.opcode == Opcode::PtrToInt
+            && let Some(address) = self.address_stepped_to(value, ty)
+        {
+            return Some(address);
         }
         let inner = value.as_inst().filter(|&inst| self.f.opcode(inst).is_cast())?;
         let source = self.f.operand(inner, 0);
@@ -32,6 +37,19 @@ impl Query<'_> {
             _ => false,
         };
         cancels.then_some(source)
+    }
+
+    /// `address`, if `pointer` is `base + (address - base)`.
+    fn address_stepped_to(self, pointer: Value, ty: Type) -> Option<Value> {
+        let [base, step] = self.f.matching(pointer, Opcode::Gep)?;
+        let [address, start] = self.f.matching(step, Opcode::Sub)?;
+        let width = self.width(pointer)?;
+        let is_whole =
+            self.ty(address) == ty && self.width(address) == Some(width) && self.m.index_width(self.ty(base)) == width;
+        let is_bytes = self.f.operation(pointer.as_inst()?).element_type() == Type::I8;
+        let is_integral = !self.m.layout.is_non_integral(self.m.scalar_type(self.ty(base)).address_space()?);
+        (is_whole && is_bytes && is_integral && self.f.matching(start, Opcode::PtrToInt) == Some([base]))
+            .then_some(address)
     }
 
     pub(super) fn simplify_gep(self, operation: &Operation, operands: &[Value]) -> Option<Value> {

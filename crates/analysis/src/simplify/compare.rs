@@ -70,7 +70,15 @@ impl Query<'_> {
         let mut outcome = None;
         if self.is_top() {
             let goal = Fact { predicate, left: a, right: b };
-            self.for_each_fact(a, |known| outcome = outcome.or_else(|| self.fact_implies(known, goal)));
+            let mut consult = |known| outcome = outcome.or_else(|| self.fact_implies(known, goal));
+            self.for_each_fact(a, &mut consult);
+            // What bounds `a` by its form may have been compared with `b`.
+            let has_form = a
+                .as_inst()
+                .is_some_and(|made| self.f.opcode(made).is_int_binary() || self.f.opcode(made) == Opcode::Call);
+            if has_form && b.is_local() && !predicate.is_equality() {
+                self.for_each_fact(b, &mut consult);
+            }
         }
         outcome
     }
@@ -85,6 +93,9 @@ impl Query<'_> {
         if b.is_constant() {
             if predicate.is_equality() && self.is_no_multiple(a, b) {
                 return Some(predicate == Ne);
+            }
+            if let Some(outcome) = self.decide_shifted_constant(predicate, a, b) {
+                return Some(outcome);
             }
             return self.known_bits(a)?.compare(predicate, self.known_bits(b)?);
         }
@@ -105,6 +116,23 @@ impl Query<'_> {
             if strict { self.is_strictly_below(low, high, signed) } else { self.is_at_most(low, high, signed) }
         };
         if holds(low, high, strict) { Some(true) } else { holds(high, low, !strict).then_some(false) }
+    }
+
+    /// Tries each amount by which a constant may be shifted.
+    fn decide_shifted_constant(self, predicate: IntPredicate, shift: Value, bound: Value) -> Option<bool> {
+        let shift = shift.as_inst().filter(|&inst| self.f.opcode(inst).is_shift())?;
+        let operation = self.f.operation(shift);
+        let value = self.int(self.f.operand(shift, 0)).filter(|value| value.width() <= 128)?;
+        let bound = self.int(bound)?;
+        let mut outcomes = (0..value.width()).filter_map(|amount| {
+            let amount = inbounds_ir::Int::new(value.width(), amount.into());
+            Some(
+                predicate
+                    .evaluate(&crate::fold::int_binary(operation.opcode, operation.flags, &value, &amount)?, &bound),
+            )
+        });
+        let first = outcomes.next()?;
+        outcomes.all(|outcome| outcome == first).then_some(first)
     }
 
     /// Whether `product` is an exact multiple of a constant that does not divide `constant`.
@@ -147,6 +175,19 @@ impl Query<'_> {
         let has_markers = |base: Value| {
             self.f.users(base).take(32).any(|user| crate::effects::is_lifetime_marker(self.m, self.f, user))
         };
+        // A block from the heap is not on the stack, and a failed allocation is nowhere.
+        let is_heap = |pointer: &Decomposed| {
+            let is_allocation = |call| crate::allocation::Allocation::of(self.m, self.f, call).is_some();
+            pointer.terms.is_empty() && pointer.offset == 0 && pointer.base.as_inst().is_some_and(is_allocation)
+        };
+        let is_slot = |pointer: &Decomposed| {
+            self.f.defined_by(pointer.base, Opcode::Alloca).is_some()
+                && is_inside(pointer)
+                && !crate::pointer::null_is_valid(self.m, self.f, self.ty(a))
+        };
+        if predicate.is_equality() && ((is_slot(&left) && is_heap(&right)) || (is_slot(&right) && is_heap(&left))) {
+            return Some(predicate == IntPredicate::Ne);
+        }
         let is_local = left.base.is_local() || right.base.is_local();
         (predicate.is_equality()
             && is_local

@@ -25,7 +25,7 @@ impl Query<'_> {
     }
 
     /// The result, if an operand is a NaN or undef, or breaks the flags.
-    fn with_bad_operand(self, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
+    pub(super) fn with_bad_operand(self, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
         let excluded = excluded_by(flags);
         let constants = operands.iter().copied().filter(|operand| operand.is_constant());
         if constants.clone().any(|constant| {
@@ -232,7 +232,9 @@ impl Query<'_> {
         let flags = operation.flags;
         let ty = operation.ty;
         let x = *args.first()?;
-        if self.m.function_attrs(self.m.call_sig(operation.sig()).attrs).has(AttrKind::StrictFp) {
+        if self.m.function_attrs(self.m.call_sig(operation.sig()).attrs).has(AttrKind::StrictFp)
+            && !matches!(intrinsic, FAbs | CopySign | IsFpClass)
+        {
             return None;
         }
         let inner = self.as_intrinsic(x);
@@ -250,8 +252,20 @@ impl Query<'_> {
                 self.flushed_operand(x)
                     .filter(|x| !x.is_nan() && (x.is_zero() || x.kind() != inbounds_ir::FloatKind::X87))?,
             ),
-            (Exp | Exp2 | Log | Log2, _) if flags.contains(Flags::REASSOC) => {
+            (Exp | Exp2 | Log | Log2 | Log10, _) if flags.contains(Flags::REASSOC) => {
                 let (inverse, args) = inner?;
+                let base = match intrinsic {
+                    Log2 => 2.0,
+                    Log10 => 10.0,
+                    _ => f64::NAN,
+                };
+                if inverse == Pow && self.float(args[0]).is_some_and(|known| known.to_f64() == base) {
+                    return Some(args[1]);
+                }
+                if intrinsic == Log10 {
+                    let call = x.as_inst()?;
+                    return (crate::intrinsics::rare_stem(self.m, self.f, call)? == "exp10").then(|| args[0]);
+                }
                 matches!((intrinsic, inverse), (Exp, Log) | (Log, Exp) | (Exp2, Log2) | (Log2, Exp2)).then(|| args[0])
             }
             (CopySign, &[_, sign])
@@ -272,6 +286,9 @@ impl Query<'_> {
                 self.with_bad_operand(flags, ty, &[x]).or(stays.then_some(x))
             }
             (Fma | FMulAdd, _) => self.with_bad_operand(flags, ty, args),
+            (Sin | Cos | Exp | Exp2 | Log | Log2 | Log10 | Pow | Sqrt, _) if args.iter().any(|arg| arg.is_poison()) => {
+                Some(self.m.poison(ty))
+            }
             (IsFpClass, &[_, mask]) => {
                 let classes = self.float_classes(x);
                 let mask = Classes::from_bits_truncate(self.m.as_u64(mask)? as u16);
@@ -293,7 +310,14 @@ impl Query<'_> {
         }
         let keeps_nan = matches!(intrinsic, Minimum | Maximum);
         let is_max = matches!(intrinsic, MaxNum | Maximum | MaximumNum);
-        let constant = self.float(other).filter(|constant| !constant.is_signaling())?;
+        let constant = self.float(other)?;
+        if constant.is_signaling() {
+            let quiet = self.float_like(self.ty(other), constant.add(constant));
+            return match intrinsic {
+                MinimumNum | MaximumNum if !value.is_constant() => Some(value),
+                _ => keeps_nan.then_some(quiet),
+            };
+        }
         if constant.is_nan() {
             return Some(if keeps_nan { other } else { value });
         }

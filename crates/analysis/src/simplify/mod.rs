@@ -8,6 +8,7 @@ mod cast;
 mod compare;
 mod float;
 mod logic;
+mod rare;
 mod select;
 mod structure;
 mod truth_table;

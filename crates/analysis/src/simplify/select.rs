@@ -59,6 +59,39 @@ impl Query<'_> {
             .or_else(|| self.select_on_comparison(condition, if_true, if_false));
         }
         self.select_on_comparison(condition, if_true, if_false)
+            .or_else(|| self.select_on_part(condition, if_true, if_false))
+    }
+
+    /// A conjunction that makes the arms equal leaves only the other case, and likewise a disjunction.
+    fn select_on_part(self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        if self.m.scalar_type(self.ty(if_true)).is_ptr() {
+            return None;
+        }
+        [true, false].into_iter().find_map(|is_and| {
+            let equates = |&part: &Value| {
+                self.as_fact(part, is_and).is_some_and(|fact| {
+                    fact.predicate == IntPredicate::Eq
+                        && [[if_true, if_false], [if_false, if_true]].contains(&[fact.left, fact.right])
+                })
+            };
+            let parts = self.as_logic(condition, is_and)?;
+            let is_chain = || {
+                let [Some(a), Some(b)] = parts.map(|part| self.as_fact(part, is_and)) else { return false };
+                [a, b].iter().all(|fact| fact.predicate == IntPredicate::Eq)
+                    && [a, a.swapped()].iter().any(|a| {
+                        [b, b.swapped()].iter().any(|b| {
+                            a.right == b.right && [[if_true, if_false], [if_false, if_true]].contains(&[a.left, b.left])
+                        })
+                    })
+            };
+            let has_plain_arms =
+                [if_true, if_false].iter().all(|&arm| arm.is_local() || fold::is_well_defined(self.m, arm));
+            (has_plain_arms && (parts.iter().any(equates) || is_chain())).then_some(if is_and {
+                if_false
+            } else {
+                if_true
+            })
+        })
     }
 
     /// Whether one value only sets or clears bits of the other that `fact` shows to be so already.
@@ -82,8 +115,24 @@ impl Query<'_> {
         })
     }
 
+    /// `x > MIN` is `x != MIN`, and `x <= MIN` is `x == MIN`.
+    fn as_equality(self, fact: Fact) -> Option<Fact> {
+        use IntPredicate::*;
+        let bound = self.m.as_splat_int(fact.right)?;
+        let is_end = match fact.predicate {
+            Ugt | Ule => bound.is_zero(),
+            Ult | Uge => bound.is_all_ones(),
+            Sgt | Sle => bound.is_signed_min(),
+            Slt | Sge => bound.is_signed_max(),
+            Eq | Ne => false,
+        };
+        let predicate = if fact.predicate.holds_for(std::cmp::Ordering::Equal) { Eq } else { Ne };
+        is_end.then_some(Fact { predicate, ..fact })
+    }
+
     fn select_on_comparison(self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
         let fact = self.as_fact(condition, true)?;
+        let fact = self.as_equality(fact).unwrap_or(fact);
         let inverse = Fact { predicate: fact.predicate.inverse(), ..fact };
         if self.differ_in_known_bits(fact, if_true, if_false) {
             return Some(if_false);

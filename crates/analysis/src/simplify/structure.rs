@@ -91,6 +91,14 @@ impl Query<'_> {
         self.f.matching(first, Opcode::InsertElement).filter(|&[_, _, index]| index.is_zero()).map(|[_, lane, _]| lane)
     }
 
+    /// Whether all lanes are the same, and none is poison on its own.
+    pub fn is_uniform(self, vector: Value) -> bool {
+        if vector.is_constant() {
+            return self.m.splat_lane(vector) != vector;
+        }
+        self.f.matching(vector, Opcode::ShuffleVector).is_some_and(|[_, _, mask]| mask.is_zero())
+    }
+
     /// Where a lane comes from: a lane of another vector, or a scalar.
     pub fn trace_lane(self, mut vector: Value, mut lane: u64) -> (Value, Option<u64>) {
         for _ in 0..CHAIN_LIMIT {
@@ -126,6 +134,13 @@ impl Query<'_> {
     fn simplify_shuffle(self, ty: inbounds_ir::Type, first: Value, second: Value, mask: Value) -> Option<Value> {
         if mask.is_undef_or_poison() {
             return Some(self.m.poison(ty));
+        }
+        if ty.is_scalable_vector() {
+            let lane = self.f.matching(first, Opcode::InsertElement).filter(|[_, _, index]| index.is_zero());
+            return match lane {
+                Some([_, lane, _]) if lane.is_constant() => Some(self.m.splat(ty, lane)),
+                _ => (self.ty(first) == ty && self.is_uniform(first)).then_some(first),
+            };
         }
         let len = self.m.member_count(ty).filter(|&len| len <= CHAIN_LIMIT as u64)?;
         let lanes: Vec<_> =

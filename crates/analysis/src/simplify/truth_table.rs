@@ -59,7 +59,9 @@ impl Tables<'_> {
             return Some(table);
         }
         let exact = |value| q.m.as_splat_int(value);
-        if let Some(uniform) = exact(value).filter(|int| int.is_zero() || int.is_all_ones()) {
+        // A `select` may hide a poison lane. Anything else passes it on, so that the whole is poison there.
+        let lenient = if q.m.scalar_type(q.ty(value)) == Type::I1 { exact(value) } else { q.int(value) };
+        if let Some(uniform) = lenient.filter(|int| int.is_zero() || int.is_all_ones()) {
             return Some(Table { ones: if uniform.is_zero() { 0 } else { ALL }, poison: 0 });
         }
         let inverse =

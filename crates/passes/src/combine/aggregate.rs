@@ -5,7 +5,7 @@
 //! ```
 
 use inbounds_analysis::intrinsics::checked_operation;
-use inbounds_ir::{Flags, Inst, Opcode, Operation, Type, Value};
+use inbounds_ir::{Flags, Inst, Opcode, Operation, Value};
 
 use super::Combiner;
 use super::builder::Values;
@@ -90,23 +90,5 @@ impl Combiner<'_> {
             link = rest;
         }
         whole.filter(|&whole| self.ty(whole) == self.ty(inst))
-    }
-
-    /// A `with.overflow` intrinsic that is known not to overflow becomes the plain operation.
-    pub(super) fn checked_arithmetic(&mut self, inst: Inst, opcode: Opcode, flag: Flags) -> Option<Value> {
-        let &[a, b] = self.f.call_args(inst) else { return None };
-        if opcode != Opcode::Sub && a.is_constant() && !b.is_constant() {
-            self.f.swap_operands(inst, 1, 2);
-            return Some(inst.into());
-        }
-        let is_neutral =
-            self.int(b).is_some_and(|b| if opcode == Opcode::Mul { b.is_one() && b.width() > 1 } else { b.is_zero() });
-        if !is_neutral && !self.no_wrap(opcode, a, b).contains(flag) {
-            return None;
-        }
-        let result = self.flagged(opcode, flag, a, b);
-        let ty = self.ty(inst);
-        let pair = self.m.aggregate(ty, &[self.m.poison(self.ty(a)), self.m.zero(self.bool_type(self.ty(a)))]);
-        Some(self.build(Operation::new(Opcode::InsertValue, ty), &[pair, result, self.m.int(Type::I32, 0)]))
     }
 }

@@ -7,8 +7,11 @@
 
 use inbounds_analysis::allocation::{AllocatorCall, Role};
 use inbounds_analysis::effects::{MemoryTransfer, is_lifetime_marker};
-use inbounds_analysis::pointer::null_is_valid;
-use inbounds_ir::{CallSig, Inst, IntPredicate, Intrinsic, Opcode, Operation, Sym, Type, Value};
+use inbounds_analysis::intrinsics::behind_barrier;
+use inbounds_analysis::pointer::{null_is_valid, underlying_object};
+use inbounds_ir::{
+    Access, AttrKind, CallSig, Captures, Inst, IntPredicate, Intrinsic, MemoryKind, Opcode, Operation, Sym, Type, Value,
+};
 
 use super::Combiner;
 use crate::edit::Build;
@@ -54,6 +57,9 @@ impl Combiner<'_> {
         let mut pointers = vec![object];
         let mut ends = Vec::new();
         let mut budget = USE_LIMIT;
+        // Loads do not keep a slot that nothing writes.
+        let is_blank =
+            family.is_none() && self.f.users(object).take(USE_LIMIT).all(|user| self.f.opcode(user) == Opcode::Load);
         let mut next = 0;
         while let Some(&pointer) = pointers.get(next) {
             next += 1;
@@ -66,6 +72,11 @@ impl Combiner<'_> {
                         pointers.push(user);
                         continue;
                     }
+                    Opcode::Call if behind_barrier(self.m, self.f, user.into()).is_some() => {
+                        pointers.push(user);
+                        continue;
+                    }
+                    Opcode::Load => is_blank && self.f.operation(user).is_simple(),
                     Opcode::Store => index == 1 && !self.f.operation(user).is_volatile(),
                     Opcode::ICmp => {
                         let is_null_test = self.f.operation(user).predicate().is_equality()
@@ -86,6 +97,7 @@ impl Combiner<'_> {
                         is_lifetime_marker(self.m, self.f, user)
                             || MemoryTransfer::of(self.m, self.f, user)
                                 .is_some_and(|transfer| index == 1 && !transfer.is_volatile)
+                            || self.only_writes_to(user, object)
                     }
                     _ => false,
                 };
@@ -98,6 +110,8 @@ impl Combiner<'_> {
         for user in ends {
             if let Some((predicate, ..)) = self.f.as_icmp(user.into()) {
                 self.replace(user, Value::bool(predicate == IntPredicate::Ne));
+            } else if self.f.is_live(user) && self.f.opcode(user) == Opcode::Load {
+                self.replace_and_erase(user, self.m.undef(self.ty(user)));
             } else if self.f.is_live(user) {
                 self.erase(user);
             }
@@ -109,6 +123,74 @@ impl Combiner<'_> {
             self.erase(pointer);
         }
         Some(object.into())
+    }
+
+    /// Whether a call has no result that is used, and no effect but on `object`.
+    fn only_writes_to(&self, inst: Inst, object: Inst) -> bool {
+        let Some(call) = self.f.as_call(self.m, inst) else { return false };
+        let spares_others = |index: usize| {
+            !self.m.scalar_type(self.ty(call.args[index])).is_ptr()
+                || !call.param_access(index).contains(Access::WRITE)
+                || underlying_object(self.m, self.f, call.args[index]) == object
+        };
+        call.intrinsic.is_none()
+            && !self.f.is_used(inst)
+            && call.has(AttrKind::WillReturn)
+            && call.has(AttrKind::NoUnwind)
+            && call.sig.bundles.is_empty()
+            && !self.f.is_must_tail(inst)
+            && !call.memory().with(MemoryKind::Argument, Access::empty()).writes()
+            && (0..call.args.len()).all(spares_others)
+    }
+
+    /// A slot whose address nothing learns can be placed so that it equals none of the pointers that it is compared with.
+    pub(super) fn compare_hidden_slot(&mut self, test: Inst) -> Option<Value> {
+        let slot_of = |pointer| self.f.defined_by(underlying_object(self.m, self.f, pointer), Opcode::Alloca);
+        let slot = self.f.operands(test).iter().find_map(|&pointer| slot_of(pointer))?;
+        let mut pointers = vec![slot];
+        let mut tests = Vec::new();
+        let mut budget = USE_LIMIT;
+        while let Some(pointer) = pointers.pop() {
+            for entry in self.f.uses(pointer) {
+                budget = budget.checked_sub(1)?;
+                let user = entry.user;
+                let index = self.f.operand_index(entry);
+                let operation = self.f.operation(user);
+                match operation.opcode {
+                    Opcode::Gep
+                        if operation.ty.is_ptr()
+                            && self.f.operands(user)[1..].iter().all(|step| step.is_constant()) =>
+                    {
+                        pointers.push(user)
+                    }
+                    Opcode::Load if !operation.is_volatile() => {}
+                    Opcode::Store if index == 1 && !operation.is_volatile() => {}
+                    Opcode::ICmp if operation.predicate().is_equality() => tests.push(user),
+                    Opcode::Call => {
+                        let call = self.f.as_call(self.m, user)?;
+                        let param = index.checked_sub(1).filter(|&param| param < call.args.len())?;
+                        if call.param_captures(param) != Captures::NONE || call.param_has(param, AttrKind::Returned) {
+                            return None;
+                        }
+                    }
+                    _ => return None,
+                }
+            }
+        }
+        // A test that is found twice compares the slot with itself, and a loop may try every address.
+        let is_own = |test: &Inst| tests.iter().filter(|&other| other == test).count() > 1;
+        let may_search = |&test: &Inst| {
+            let varies =
+                |&side: &Value| self.f.defined_by(underlying_object(self.m, self.f, side), Opcode::Phi).is_some();
+            self.f.operands(test).iter().any(varies)
+        };
+        if !tests.contains(&test) || tests.iter().any(is_own) || tests.iter().any(may_search) {
+            return None;
+        }
+        for found in tests {
+            self.replace(found, Value::bool(self.f.operation(found).predicate() == IntPredicate::Ne));
+        }
+        Some(test.into())
     }
 
     /// Adds an `invoke` that keeps the edges of one which is about to go, since this pass changes no edge.

@@ -5,9 +5,11 @@
 //!                         assume b
 //! ```
 
+use inbounds_analysis::allocation::Allocation;
 use inbounds_analysis::effects::is_hint;
-use inbounds_analysis::intrinsics::{checked_operation, min_max_predicate};
-use inbounds_ir::{AttrKind, AttrSetData, Flags, Inst, Intrinsic, Module, Opcode, Value};
+use inbounds_analysis::intrinsics::{behind_barrier, checked_operation, min_max_predicate, rare_stem};
+use inbounds_analysis::pointer::{null_is_valid, object_size, strip_constant_offset};
+use inbounds_ir::{AttrKind, AttrSetData, Flags, Inst, Int, Intrinsic, Module, Opcode, Value};
 
 use super::Combiner;
 use super::invert::opposite_extreme;
@@ -35,13 +37,21 @@ impl Combiner<'_> {
             MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => self.transfer(inst),
             LifetimeEnd => self.empty_lifetime(inst),
             Assume => self.assume(inst),
+            StackRestore => self.idle_stack_restore(inst),
+            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => self.masked_access(inst, intrinsic),
+            ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMax | ReduceSMin | ReduceUMax
+            | ReduceUMin | ReduceFAdd | ReduceFMul | ReduceFMax | ReduceFMin => self.reduction(inst, intrinsic),
+            ObjectSize => self.object_size(inst),
+            LaunderInvariantGroup | StripInvariantGroup => self.barrier(inst),
+            PtrMask => self.pointer_mask(inst),
+            Other => self.rare_call(inst),
             IsFpClass => self.class_call(inst),
             Fshl => self.computation(inst).or_else(|| self.reversal(inst)),
             Pow => self.power(inst, call.args[0], call.args[1]),
             _ if let Some((opcode, flag)) = checked_operation(intrinsic) => self.checked_arithmetic(inst, opcode, flag),
             _ if self.ty(inst).is_void()
                 || !call.function_attrs()[1].has(AttrKind::Speculatable)
-                || matches!(intrinsic, Other | VectorInsert | VectorExtract) =>
+                || matches!(intrinsic, VectorInsert | VectorExtract) =>
             {
                 None
             }
@@ -50,6 +60,68 @@ impl Combiner<'_> {
                 .or_else(|| self.extreme_of_complements(inst, intrinsic))
                 .or_else(|| self.saturating(inst, intrinsic)),
         }
+    }
+
+    /// The size is given as soon as it is known, so that the checks which rest on it can fold.
+    fn object_size(&self, inst: Inst) -> Option<Value> {
+        let (base, offset) = strip_constant_offset(self.m, self.f, self.f.call_arg(inst, 0));
+        let allocated = || Allocation::of(self.m, self.f, base.as_inst()?)?.size;
+        let size = object_size(self.m, self.f, base).or_else(allocated)?;
+        let left = u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset));
+        let answer = Int::new(self.int_width(inst)?, left);
+        (answer.to_u64() == Some(left)).then(|| self.m.const_int(answer))
+    }
+
+    /// Of two barriers for `!invariant.group` in a row, only the second counts.
+    fn barrier(&mut self, inst: Inst) -> Option<Value> {
+        let pointer = self.f.call_arg(inst, 0);
+        if pointer.is_undef_or_poison() || (pointer.is_zero() && !null_is_valid(self.m, self.f, self.ty(pointer))) {
+            return Some(pointer);
+        }
+        let inner = behind_barrier(self.m, self.f, pointer)?;
+        Some(self.set_operand(inst, 1, inner))
+    }
+
+    /// The stack need not be restored if it has not grown since it was saved, or is about to be restored again.
+    fn idle_stack_restore(&mut self, inst: Inst) -> Option<Value> {
+        let may_use_stack = |other: &Inst| {
+            let opcode = self.f.opcode(*other);
+            opcode == Opcode::Alloca
+                || opcode.is_terminator()
+                || (opcode == Opcode::Call && !is_hint(self.m, self.f, *other))
+        };
+        let above = self.f.insts_above(inst).take(HINT_LIMIT).find(may_use_stack);
+        let below = self.f.insts_below(inst).take(HINT_LIMIT).find(may_use_stack);
+        let is_a = |other, intrinsic| self.f.intrinsic(self.m, other) == Some(intrinsic);
+        let has_not_grown =
+            above.is_some_and(|above| is_a(above, Intrinsic::StackSave) && self.f.call_arg(inst, 0) == above);
+        let is_repeated =
+            below.is_some_and(|below| self.f.opcode(below) == Opcode::Ret || is_a(below, Intrinsic::StackRestore));
+        (has_not_grown || is_repeated).then(|| self.erase(inst))
+    }
+
+    fn pointer_mask(&mut self, inst: Inst) -> Option<Value> {
+        let &[masked, outer] = self.f.call_args(inst) else { return None };
+        let (Intrinsic::PtrMask, &[pointer, inner]) = self.q().as_intrinsic(self.sole(masked)?.into())? else {
+            return None;
+        };
+        let mask = self.binary(Opcode::And, inner, outer);
+        Some(self.intrinsic(Intrinsic::PtrMask, Flags::empty(), self.ty(inst), &[pointer, mask]))
+    }
+
+    fn rare_call(&mut self, inst: Inst) -> Option<Value> {
+        let stem = rare_stem(self.m, self.f, inst)?;
+        if stem.ends_with(".element.unordered.atomic") && self.f.call_arg(inst, 2).is_zero() {
+            return Some(self.erase(inst));
+        }
+        let (operation, mut operands) = self.parts(inst);
+        if stem == "matrix.multiply" {
+            for index in [1, 2] {
+                [operands[index]] = self.f.matching(operands[index], Opcode::FNeg)?;
+            }
+            return Some(self.build(operation, &operands));
+        }
+        None
     }
 
     fn empty_lifetime(&mut self, end: Inst) -> Option<Value> {

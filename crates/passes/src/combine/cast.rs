@@ -33,7 +33,8 @@ impl Combiner<'_> {
             Some(c.m.with_scalar_type(pointer, Type::int(c.m.layout.pointer_bits(space))))
         };
         match opcode {
-            Trunc | ZExt | SExt => self.change_width(opcode, source, ty),
+            Trunc => self.lane_of_bits(source, ty).or_else(|| self.change_width(opcode, source, ty)),
+            ZExt | SExt => self.change_width(opcode, source, ty),
             PtrToInt => {
                 let native = address_type(self, self.ty(source))?;
                 if native == ty {

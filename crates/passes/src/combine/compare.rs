@@ -24,9 +24,12 @@ impl Combiner<'_> {
     pub(super) fn icmp(&mut self, inst: Inst) -> Option<Value> {
         let (predicate, a, b) = self.f.as_icmp(inst.into())?;
         let specific = if self.int_width(a).is_none() {
-            self.compare_pointers(predicate, a, b)
+            self.compare_pointers(predicate, a, b).or_else(|| self.compare_hidden_slot(inst))
         } else {
             self.compare_with_constant(inst)
+                .or_else(|| self.compare_table_entry(inst))
+                .or_else(|| self.compare_checked_sum(predicate, a, b))
+                .or_else(|| self.compare_opposite_shifts(predicate, a, b))
                 .or_else(|| self.compare_extreme(predicate, a, b))
                 .or_else(|| self.compare_extreme(predicate.swapped(), b, a))
                 .or_else(|| self.compare_complements(predicate, a, b))

@@ -88,12 +88,26 @@ impl Combiner<'_> {
         None
     }
 
+    /// One side of an `and` matters only where the other holds, and one of an `or` only where the other fails.
+    pub(super) fn simplify_other_side(&mut self, inst: Inst) -> Option<Value> {
+        let (opcode, [a, b]) = self.as_and_or(inst.into())?;
+        let is_and = opcode == Opcode::And;
+        [(a, b), (b, a)].into_iter().find_map(|(guard, other)| {
+            self.sole(other)
+                .filter(|&made| matches!(self.f.opcode(made), Opcode::Select | Opcode::And | Opcode::Or))?;
+            let simpler = self.assuming(other, guard, is_and, 1)?;
+            let settled = self.bits(self.ty(inst), (!is_and).into());
+            Some(if is_and { self.select(guard, simpler, settled) } else { self.select(guard, settled, simpler) })
+        })
+    }
+
     /// The result is poison only where `a` is, so it also serves for a `select`.
     fn join_pair(&mut self, opcode: Opcode, a: Value, b: Value, root: Inst) -> Option<Value> {
         self.join_orders(opcode, a, b)
             .or_else(|| self.join_ranges(opcode, a, b, root))
             .or_else(|| self.join_bit_tests(opcode, a, b, root))
             .or_else(|| self.join_classes(opcode, a, b))
+            .or_else(|| self.join_parts(opcode, a, b, root))
     }
 
     fn join_orders(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {

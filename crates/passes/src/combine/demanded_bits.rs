@@ -101,6 +101,9 @@ impl Combiner<'_> {
                     Add | Sub if is_nothing(b) => return Some(a),
                     Add if is_nothing(a) => return Some(b),
                     Sub if mask == 1 && a.is_zero() => return Some(b),
+                    Mul if constant.is_some_and(|factor| factor & up_to_top == 1) || (mask == 1 && a == b) => {
+                        return Some(a);
+                    }
                     _ => masks = [up_to_top; 3],
                 }
             }
@@ -166,6 +169,11 @@ impl Combiner<'_> {
         let is_private = self.f.has_one_use(inst);
         match intrinsic {
             Intrinsic::Abs if mask == 1 => Some(x),
+            // With an even width, the ones and the zeros have the same parity.
+            Intrinsic::Ctpop if mask == 1 && is_private && width.is_multiple_of(2) => {
+                let plain = self.q().as_not(x)?;
+                Some(self.intrinsic(intrinsic, Flags::empty(), self.ty(x), &[plain]))
+            }
             Intrinsic::UMax if mask.trailing_zeros() >= width - self.int(args[1])?.leading_zeros() => Some(x),
             Intrinsic::UMin if mask.trailing_zeros() >= width - self.int(args[1])?.leading_ones() => Some(x),
             Intrinsic::Bswap if is_private && mask >> (mask.trailing_zeros() & !7) < 256 => {

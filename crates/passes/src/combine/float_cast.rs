@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 
+use inbounds_analysis::fold;
 use inbounds_ir::{Flags, Float, FloatKind, FloatPredicate, Inst, Int, IntPredicate, Opcode, Operation, Type, Value};
 
 use super::Combiner;
@@ -41,26 +42,92 @@ impl Combiner<'_> {
                 _ => self.cast(if is_signed { SiToFp } else { UiToFp }, int, ty),
             });
         }
+        if opcode == FpTrunc
+            && let Some(narrow) = self.narrow_math_call(source, ty)
+        {
+            return Some(narrow);
+        }
         // Rounding twice is harmless if the wide format has more than twice the digits, and its range is no limit.
         let inner = self
             .sole(source)
-            .filter(|&inner| opcode == FpTrunc && matches!(self.f.opcode(inner), FAdd | FSub | FMul | FDiv))?;
+            .filter(|&inner| opcode == FpTrunc && matches!(self.f.opcode(inner), FAdd | FSub | FMul | FDiv | FRem))?;
         let narrow = self.m.scalar_type(ty).float_kind()?;
         let wide = self.float_kind(source)?;
-        let narrowed = |value: Value| {
-            let extended = self.f.matching(value, FpExt).map(|[plain]| plain).filter(|&plain| self.ty(plain) == ty);
-            extended.or_else(|| {
-                let (constant, is_lossy) = self.m.as_float(self.m.splat_lane(value))?.convert(narrow);
-                let lane = self.m.const_float(constant);
-                (!is_lossy && !constant.is_nan()).then(|| if ty.is_vector() { self.m.splat(ty, lane) } else { lane })
-            })
+        let operands = [self.f.operand(inner, 0), self.f.operand(inner, 1)];
+        if narrow == FloatKind::BFloat || wide.precision() < 2 * narrow.precision() + 2 {
+            return None;
+        }
+        let sources = [self.narrow_source(operands[0], ty)?, self.narrow_source(operands[1], ty)?];
+        let [a, b] = sources.map(|source| self.cast(FpExt, source, ty));
+        Some(self.flagged(self.f.opcode(inner), self.f.operation(inner).flags - Flags::NINF, a, b))
+    }
+
+    /// The same number as `value`, in the type `ty` or in one that it holds.
+    pub(super) fn narrow_source(&self, value: Value, ty: Type) -> Option<Value> {
+        let kind = self.m.scalar_type(ty).float_kind()?;
+        if let Some([source]) = self.f.matching(value, Opcode::FpExt) {
+            return (self.ty(source) == ty || self.float_kind(source)?.bits() < kind.bits()).then_some(source);
+        }
+        if !self.is_immediate(value) {
+            return None;
+        }
+        let convert = |opcode, ty, value| fold::operation(self.m, &Operation::new(opcode, ty), &[value]);
+        let narrow = convert(Opcode::FpTrunc, ty, value)?;
+        (convert(Opcode::FpExt, self.ty(value), narrow)? == value).then_some(narrow)
+    }
+
+    /// Arithmetic on converted integers is done on the integers, if that is exact on both sides.
+    pub(super) fn arithmetic_of_ints(&mut self, inst: Inst) -> Option<Value> {
+        let opcode = match self.f.opcode(inst) {
+            Opcode::FAdd => Opcode::Add,
+            Opcode::FSub => Opcode::Sub,
+            Opcode::FMul => Opcode::Mul,
+            _ => return None,
         };
-        let a = narrowed(self.f.operand(inner, 0))?;
-        let b = narrowed(self.f.operand(inner, 1))?;
-        let opcode = self.f.opcode(inner);
-        let flags = self.f.operation(inner).flags - Flags::NINF;
-        (narrow != FloatKind::BFloat && wide.precision() >= 2 * narrow.precision() + 2)
-            .then(|| self.flagged(opcode, flags, a, b))
+        let [a, b] = self.f.matching(inst.into(), self.f.opcode(inst))?;
+        let (x, _) = self.as_converted_int(a)?;
+        let ty = self.ty(x);
+        let width = self.int_width(x).filter(|width| (2..=32).contains(width))?;
+        let precision = self.float_kind(inst)?.precision().min(64);
+        // An operand as an integer, and its least and its greatest value as a number.
+        let as_int = |value: Value| {
+            let (int, is_signed) = match self.q().float(value) {
+                Some(constant) => {
+                    let int = constant
+                        .to_int(width, true)
+                        .filter(|int| Float::from_int(constant.kind(), int, true) == constant)?;
+                    (self.m.int_like(ty, int), true)
+                }
+                None => {
+                    self.as_converted_int(value).filter(|&(int, _)| self.ty(int) == ty && self.f.has_one_use(value))?
+                }
+            };
+            let range = self.q().range(int)?;
+            let ends = if is_signed { [range.smin, range.smax] } else { [range.umin as i128, range.umax as i128] };
+            ends.iter().all(|end| end.abs() <= 1 << precision).then_some((int, ends))
+        };
+        let (x, [x_least, x_most]) = as_int(a)?;
+        let (y, [y_least, y_most]) = as_int(b)?;
+        let ends = match opcode {
+            Opcode::Add => [x_least + y_least, x_most + y_most, x_least + y_least, x_most + y_most],
+            Opcode::Sub => [x_least - y_most, x_most - y_least, x_least - y_most, x_most - y_least],
+            _ => [x_least * y_least, x_least * y_most, x_most * y_least, x_most * y_most],
+        };
+        // Zero times a negative number is -0.0, which no integer gives.
+        let may_be_zero = |least, most| (least..=most).contains(&0);
+        if opcode == Opcode::Mul
+            && ((may_be_zero(x_least, x_most) && y_least < 0) || (may_be_zero(y_least, y_most) && x_least < 0))
+        {
+            return None;
+        }
+        let fits = |least: i128| ends.iter().all(|end| (least..least + (1 << width)).contains(end));
+        let conversion = match (fits(-1 << (width - 1)), fits(0)) {
+            (true, _) => Opcode::SiToFp,
+            (_, true) => Opcode::UiToFp,
+            _ => return None,
+        };
+        let result = self.binary(opcode, x, y);
+        Some(self.cast(conversion, result, self.ty(inst)))
     }
 
     /// A converted integer compared with a constant is compared as an integer.

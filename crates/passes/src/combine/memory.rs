@@ -5,20 +5,22 @@
 //! %y = load i32, ptr %p    ; %y becomes %x
 //! ```
 
-use inbounds_analysis::alias::{is_constant_memory, is_identified_object};
+use inbounds_analysis::alias::{AliasAnalysis, Location, is_constant_memory, is_identified_object};
 use inbounds_analysis::effects::{
     MemoryTransfer, always_continues, can_speculate_load, is_unordered, may_write, memory_access,
 };
 use inbounds_analysis::fold;
 use inbounds_analysis::pointer::{null_is_valid, strip_constant_offset, underlying_object};
-use inbounds_ir::{Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Store, Sym, Type, Value};
+use inbounds_ir::{Access, Align, AtomicOrdering, Inst, Int, Intrinsic, Opcode, Store, Sym, Type, Value};
 
 use super::Combiner;
 use crate::edit::Build;
-use crate::edit::cleanup::intersect_annotations;
+use crate::edit::cleanup::{intersect_annotations, may_add_poison};
 
 /// How many instructions above a load or a store are looked at.
 const SCAN_LIMIT: usize = 8;
+/// The widest load that is taken from a `memset`, in bytes.
+const FILL_LIMIT: u64 = 64;
 
 impl Combiner<'_> {
     /// Whether `size` bytes at `pointer` plainly lie apart from what a store writes.
@@ -37,6 +39,15 @@ impl Combiner<'_> {
         a != b && is_identified_object(self.m, self.f, a) && is_identified_object(self.m, self.f, b)
     }
 
+    /// Whether alias analysis shows that `inst` does not write what `load` reads at `pointer`.
+    fn spares(&self, inst: Inst, load: Inst, pointer: Value) -> bool {
+        let is_own_address = self.f.opcode(load) == Opcode::Load && self.f.address(load) == pointer;
+        is_own_address && may_write(self.m, self.f, inst) && {
+            let location = Location::of_access(self.m, self.f, load);
+            !AliasAnalysis::default().access(self.m, self.f, inst, &location).contains(Access::WRITE)
+        }
+    }
+
     fn is_same_address(&self, a: Value, b: Value) -> bool {
         let geps = self.f.defined_by(a, Opcode::Gep).zip(self.f.defined_by(b, Opcode::Gep));
         a == b
@@ -50,11 +61,13 @@ impl Combiner<'_> {
         for inst in self.f.insts_above(at).take(SCAN_LIMIT) {
             let operation = self.f.operation(inst);
             match operation.opcode {
-                Opcode::Load | Opcode::Store if !is_unordered(operation) => return None,
                 Opcode::Load | Opcode::Store if self.is_same_address(self.f.address(inst), pointer) => {
                     return Some(inst);
                 }
+                Opcode::Load | Opcode::Store if !is_unordered(operation) => return None,
                 Opcode::Store if self.misses(inst, pointer, size) => {}
+                // Where instructions are merged, a pipeline runs `early-cse` for this.
+                _ if !self.reuses && self.spares(inst, at, pointer) => {}
                 _ if may_write(self.m, self.f, inst) => return None,
                 _ => {}
             }
@@ -95,6 +108,20 @@ impl Combiner<'_> {
         );
     }
 
+    /// What a load gives of the constant bytes that the instruction above it has set.
+    fn just_filled(&self, load: Inst, pointer: Value, size: u64) -> Option<Value> {
+        let above = self.f.insts_above(load).take(SCAN_LIMIT).find(|&above| !self.f.opcode(above).is_pure())?;
+        let set = MemoryTransfer::of(self.m, self.f, above).filter(|set| set.is_set() && !set.is_volatile)?;
+        let [(base, start), (other, offset)] =
+            [set.destination, pointer].map(|at| strip_constant_offset(self.m, self.f, at));
+        let end = u64::try_from(offset.checked_sub(start)?).ok()?.checked_add(size)?;
+        if base != other || end > self.m.as_u64(set.len)? || size > FILL_LIMIT {
+            return None;
+        }
+        let bytes = self.m.bytes(&vec![self.m.as_u64(set.source)? as u8; size as usize]);
+        fold::load_at(self.m, bytes, 0, self.ty(load))
+    }
+
     pub(super) fn visit_load(&mut self, inst: Inst) -> Option<Value> {
         let operation = *self.f.operation(inst);
         if !is_unordered(&operation) {
@@ -129,11 +156,22 @@ impl Combiner<'_> {
         if !operation.is_simple() {
             return None;
         }
+        if let Some(filling) = self.just_filled(inst, pointer, size) {
+            return Some(self.replace_and_erase(inst, filling));
+        }
         if let Some([condition, a, b]) = self.f.matching(pointer, Opcode::Select) {
             for (arm, other) in [(a, b), (b, a)] {
                 if self.is_invalid_address(arm) {
                     return Some(self.set_operand(inst, 0, other));
                 }
+            }
+            let known = [a, b].map(|arm| {
+                let earlier = self.last_access(inst, arm, size)?;
+                let value = self.f.accessed_value(earlier);
+                (self.ty(value) == ty && !may_add_poison(self.m, self.f, earlier)).then_some(value)
+            });
+            if let [Some(a), Some(b)] = known {
+                return Some(self.select(condition, a, b));
             }
             if [a, b].iter().all(|&arm| {
                 can_speculate_load(self.m, self.f, arm, size, operation.align())
@@ -186,8 +224,7 @@ impl Combiner<'_> {
         let is_unseen = || {
             let mut between = self.f.insts_above(inst).take_while(|&above| above != earlier);
             between.all(|above| {
-                always_continues(self.m, self.f, above)
-                    && !memory_access(self.m, self.f, above).contains(inbounds_ir::Access::READ)
+                always_continues(self.m, self.f, above) && !memory_access(self.m, self.f, above).contains(Access::READ)
             })
         };
         let is_covered = self.f.opcode(earlier) == Opcode::Store

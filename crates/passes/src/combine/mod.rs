@@ -26,6 +26,7 @@ mod cast;
 mod compare;
 mod compare_logic;
 mod demanded_bits;
+mod fast_math;
 mod flags;
 mod float_cast;
 mod float_class;
@@ -34,13 +35,18 @@ mod invert;
 mod library;
 mod linear;
 mod liveness;
+mod masked;
 mod memory;
+mod overflow;
+mod parts;
 mod permutation;
 mod phi;
 mod preimage;
+mod recurrence;
 mod rules;
 mod select;
 mod structured_gep;
+mod tables;
 mod truth_table;
 mod vector;
 mod worklist;
@@ -54,6 +60,7 @@ use crate::edit::Build;
 use crate::edit::cleanup::intersect_annotations;
 use crate::loops::prepare::has_upward_edge;
 use crate::pipeline::options;
+use crate::scalar::reassociate::{Scope, has_float_chains, is_inner_link, reassociate};
 
 /// How many users of an operand are compared with an instruction.
 const TWIN_SEARCH_LIMIT: usize = 12;
@@ -70,6 +77,8 @@ struct Combiner<'a> {
     has_plain_floats: bool,
     /// Whether equal instructions are merged too.
     reuses: bool,
+    /// Whether a float operation was seen that may be reassociated with its user.
+    has_float_chain: bool,
 }
 
 options! {
@@ -78,7 +87,7 @@ options! {
         only_changed: bool = false => "only-changed",
         /// Also merge equal instructions
         reuses: bool = false => "cse",
-        /// Leave out the functions without a cycle, and run jump-threading where a branch has become constant
+        /// Leave out the functions without a cycle, reassociate floats, and run jump-threading where a branch has become constant
         prepares_loops: bool = false => "for-loops",
         /// How often to go through a function that still changes
         max_iterations: u32 = 1 => "max-iterations",
@@ -90,7 +99,14 @@ options! {
 pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     if options.prepares_loops {
         let is_decided = |f: &Function, block| f.branch(block).is_some_and(|branch| branch.condition.is_constant());
-        if has_upward_edge(f) && run_once(f, cx, options) && f.blocks().any(|block| is_decided(f, block)) {
+        if !has_upward_edge(f) {
+            return;
+        }
+        let has_changed = run_once(f, cx, options);
+        if has_float_chains(f) {
+            reassociate(f, cx, Scope::Floats);
+        }
+        if has_changed && f.blocks().any(|block| is_decided(f, block)) {
             crate::scalar::simplify_cfg::thread_jumps_quickly(f, cx);
         }
         return;
@@ -108,6 +124,26 @@ pub fn run(f: &mut Function, cx: &mut PassContext, options: &Options) {
     }
 }
 
+/// What a rule that makes no instruction gives for `inst`.
+pub fn existing_value(m: &Module, f: &mut Function, dom: &DomTree, inst: Inst) -> Option<Value> {
+    if f.is_must_tail(inst) || (f.opcode(inst) == Opcode::Call && !is_speculatable(m, f, inst)) {
+        return None;
+    }
+    let has_plain_floats = call::has_plain_floats(m, m.function_attrs(m.function_info(f.id()).attrs));
+    let mut combiner = Combiner {
+        m,
+        f,
+        dom,
+        at: inst,
+        work: Worklist::default(),
+        live_blocks: HandleSet::default(),
+        has_plain_floats,
+        reuses: false,
+        has_float_chain: false,
+    };
+    combiner.apply_rules_within(inst, 0)
+}
+
 /// Whether anything changed.
 fn run_once(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
     let version = f.version();
@@ -117,7 +153,17 @@ fn run_once(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
     let work = Worklist::new(f);
     let live_blocks = f.block_set();
     let has_plain_floats = call::has_plain_floats(m, m.function_attrs(cx.state.info.attrs));
-    let mut combiner = Combiner { m, f, dom: &dom, at, work, live_blocks, has_plain_floats, reuses: options.reuses };
+    let mut combiner = Combiner {
+        m,
+        f,
+        dom: &dom,
+        at,
+        work,
+        live_blocks,
+        has_plain_floats,
+        reuses: options.reuses,
+        has_float_chain: false,
+    };
     combiner.erase_dead_code();
     if options.only_changed {
         combiner.work.skip_settled(m, combiner.f);
@@ -138,8 +184,12 @@ fn run_once(f: &mut Function, cx: &mut PassContext, options: &Options) -> bool {
     }
     count += combiner.drain();
     combiner.f.settle_all();
+    let Combiner { work, has_float_chain, .. } = combiner;
     cx.count("instructions combined", count);
-    cx.count("visits refused by the budget", combiner.work.refused);
+    cx.count("visits refused by the budget", work.refused);
+    if has_float_chain {
+        reassociate(f, cx, Scope::ShorterFloats);
+    }
     f.version() != version
 }
 
@@ -247,17 +297,25 @@ impl Combiner<'_> {
                 _ if opcode.is_int_binary() && opcode < And && self.int_width(inst) == Some(1) => {
                     self.boolean_arithmetic(inst)
                 }
-                Add | Sub | Mul | Shl => {
-                    self.linear(inst).or_else(|| self.pointer_difference(inst)).or_else(|| self.sink_negation(inst))
+                Add | Sub | Mul | Shl => self
+                    .linear(inst)
+                    .or_else(|| self.pointer_difference(inst))
+                    .or_else(|| self.sink_negation(inst))
+                    .or_else(|| self.join_recurrences(inst))
+                    .or_else(|| self.join_shifts(inst)),
+                LShr | AShr => self.join_shifts(inst),
+                FAdd | FSub | FMul | FDiv => {
+                    self.has_float_chain |= is_inner_link(self.f, inst);
+                    self.arithmetic_of_ints(inst).or_else(|| self.join_math_calls(inst))
                 }
                 And | Or | Xor => self.logic(inst),
-                ICmp => self.icmp(inst),
+                ICmp => self.icmp(inst).or_else(|| self.compare_splat_bits(inst)),
                 Select => self.visit_select(inst),
                 Freeze => self.freeze(inst),
-                FCmp => self.compare_converted_int(inst),
+                FCmp => self.compare_converted_int(inst).or_else(|| self.compare_table_entry(inst)),
                 ExtractElement => self.extract_element(inst),
                 InsertElement => self.insert_element(inst),
-                ShuffleVector => self.shuffle(inst),
+                ShuffleVector => self.shuffle(inst).or_else(|| self.shuffle_of_casts(inst)),
                 _ if opcode.is_cast() => self.visit_cast(inst),
                 _ => None,
             })
@@ -265,6 +323,7 @@ impl Combiner<'_> {
             .or_else(|| self.fold_into_select(inst))
             .or_else(|| self.fold_into_phi(inst))
             .or_else(|| self.unshuffle_operands(inst))
+            .or_else(|| self.unreverse_operands(inst))
             .or_else(|| self.infer_flags(inst))
     }
 
@@ -284,6 +343,8 @@ impl Combiner<'_> {
         self.sink_inversion(inst)
             .or_else(|| self.join_conditions(inst))
             .or_else(|| self.test_bits_at_once(inst))
+            .or_else(|| self.simplify_other_side(inst))
+            .or_else(|| self.join_recurrences(inst))
             .or_else(|| self.minimize_logic(inst))
             .or_else(|| if self.f.opcode(inst) == Opcode::Or { self.reversal(inst) } else { None })
     }

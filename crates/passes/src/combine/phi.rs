@@ -28,6 +28,7 @@ impl Combiner<'_> {
             .or_else(|| self.twin(phi))
             .or_else(|| self.phi_of_like_operations(phi))
             .or_else(|| self.phi_of_condition(phi))
+            .or_else(|| self.dependent_recurrence(phi))
     }
 
     /// A phi that only feeds itself, through instructions without effects.

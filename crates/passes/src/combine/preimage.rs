@@ -36,7 +36,7 @@ pub struct Set {
 
 impl Set {
     /// Adds `first..=last`, taken modulo `size`.
-    fn add(&mut self, first: i128, last: i128, size: i128) {
+    pub fn add(&mut self, first: i128, last: i128, size: i128) {
         if first > last {
             return;
         }
@@ -47,6 +47,10 @@ impl Set {
             self.spans.push(Span { first: 0, last: end - size });
         }
         self.merge();
+    }
+
+    pub fn run_count(&self) -> usize {
+        self.spans.len()
     }
 
     fn merge(&mut self) {
@@ -107,6 +111,13 @@ pub enum Test {
     Compare(IntPredicate, i128),
     /// An operation with a constant, and a comparison of its result.
     After(Opcode, i128, IntPredicate, i128),
+    /// Whether the value lies in a run once `mask` has cleared one bit.
+    Paired {
+        mask: i128,
+        first: i128,
+        len: i128,
+        is_inside: bool,
+    },
 }
 
 impl Test {
@@ -115,6 +126,7 @@ impl Test {
             Test::Always(_) => 0,
             Test::Compare(..) => 1,
             Test::After(..) => 2,
+            Test::Paired { .. } => 3,
         }
     }
 }
@@ -164,7 +176,17 @@ impl Outcomes {
         if self.holds.avoids(fails) {
             return Some(Test::After(Opcode::Add, -fails.last - 1, Ult, size - fails.len()));
         }
-        two_points(&self.holds, Eq).or_else(|| two_points(&self.fails, Ne))
+        let two_runs = |set: &Set, is_inside| {
+            let &[low, high] = &set.spans[..] else { return None };
+            let bit = low.first ^ high.first;
+            let are_alike =
+                bit.count_ones() == 1 && low.last ^ high.last == bit && low.len() == high.len() && low.len() <= bit;
+            are_alike.then_some(Test::Paired { mask: !bit, first: low.first, len: low.len(), is_inside })
+        };
+        two_points(&self.holds, Eq)
+            .or_else(|| two_points(&self.fails, Ne))
+            .or_else(|| two_runs(&self.holds, true))
+            .or_else(|| two_runs(&self.fails, false))
     }
 
     /// Adds to `into` the outcomes of the inputs `first..=last`, on which `function` is monotone.
@@ -246,6 +268,11 @@ impl Combiner<'_> {
             _ if opcode.is_int_binary() || matches!(opcode, ZExt | SExt | Trunc) => self.f.operands(inst),
             _ => return None,
         };
+        if opcode == And
+            && let Some(inner) = self.masked_shift_preimage(outer, inst)
+        {
+            return Some(inner);
+        }
         let is_reversed = operands.first()?.is_constant();
         let subject = *operands.get(usize::from(is_reversed))?;
         let width = self.int_width(subject).filter(|&width| width <= MAX_WIDTH)?;
@@ -325,11 +352,41 @@ impl Combiner<'_> {
         Some(inner)
     }
 
+    /// The same for a masked shift of a constant, by trying each amount.
+    fn masked_shift_preimage(&self, outer: &Outcomes, and: inbounds_ir::Inst) -> Option<Outcomes> {
+        let shift = self.f.operand(and, 0).as_inst().filter(|&shift| self.f.opcode(shift).is_shift())?;
+        let value = self.int(self.f.operand(shift, 0))?;
+        let mask = self.int(self.f.operand(and, 1))?;
+        let operation = self.f.operation(shift);
+        let subject = self.f.operand(shift, 1);
+        let mut inner =
+            Outcomes { subject, width: outer.width, holds: Set::default(), fails: Set::default(), is_signed: false };
+        for amount in 0..outer.width {
+            let by = inbounds_ir::Int::new(outer.width, amount.into());
+            let Some(shifted) = inbounds_analysis::fold::int_binary(operation.opcode, operation.flags, &value, &by)
+            else {
+                continue;
+            };
+            let result = shifted.and(&mask).low_word().into();
+            for (results, amounts) in [(&outer.holds, &mut inner.holds), (&outer.fails, &mut inner.fails)] {
+                if !results.avoids(Span { first: result, last: result }) {
+                    amounts.add(amount.into(), amount.into(), 1 << outer.width);
+                }
+            }
+        }
+        Some(inner)
+    }
+
     pub(super) fn build_test(&mut self, subject: Value, test: Test) -> Value {
         let ty = self.ty(subject);
         let (value, predicate, bound) = match test {
             Test::Always(holds) => return self.bits(self.bool_type(ty), holds.into()),
             Test::Compare(predicate, bound) => (subject, predicate, bound),
+            Test::Paired { mask, first, len, is_inside } => {
+                let cleared = self.with_bits(Opcode::And, subject, mask as u128);
+                let predicate = if is_inside { IntPredicate::Ult } else { IntPredicate::Uge };
+                (self.with_bits(Opcode::Add, cleared, -first as u128), predicate, len)
+            }
             Test::After(opcode, with, predicate, bound) => {
                 (self.with_bits(opcode, subject, with as u128), predicate, bound)
             }

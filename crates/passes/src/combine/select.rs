@@ -31,6 +31,15 @@ impl Combiner<'_> {
         {
             return Some(value);
         }
+        if self.ty(condition) != self.ty(a)
+            && self.as_and_or(condition).is_some()
+            && self.inversion_gain(condition).is_some_and(|gain| gain > 0)
+        {
+            let inverse = self.invert(condition);
+            self.set_operand(inst, 0, inverse);
+            swap_arms(self.m, self.f, inst);
+            return Some(inst.into());
+        }
         for (index, arm) in [(1, a), (2, b)] {
             if let Some(simpler) = self.assuming(arm, condition, index == 1, 2) {
                 return Some(self.set_operand(inst, index, simpler));
@@ -40,7 +49,31 @@ impl Combiner<'_> {
             .or_else(|| self.select_of_equal(condition, a, b))
             .or_else(|| self.select_of_like_operations(inst, a, b))
             .or_else(|| self.select_of_bit(inst, condition, a, b))
+            .or_else(|| self.drop_equating_part(inst, condition, a, b))
+            .or_else(|| self.select_as_magnitude(inst, condition, a, b))
+            .or_else(|| self.select_of_masked_load(condition, a, b))
             .or_else(|| self.select_as_phi(inst))
+    }
+
+    /// A part of the condition decides nothing if the arms are equal whenever it would.
+    fn drop_equating_part(&mut self, inst: Inst, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let (opcode, [first, second]) = self.as_and_or(condition)?;
+        if self.int_width(a).is_none() || a.is_constant() || b.is_constant() {
+            return None;
+        }
+        let equates = |part: Value| {
+            self.q().as_fact(part, opcode == Opcode::Or).is_some_and(|fact| {
+                fact.predicate == IntPredicate::Eq && [[a, b], [b, a]].contains(&[fact.left, fact.right])
+            })
+        };
+        // The second side of a `select` may be poison where the first hides it.
+        let is_eager = self.f.defined_by(condition, opcode).is_some();
+        let kept = match (equates(first), equates(second)) {
+            (_, true) => first,
+            (true, _) if is_eager => second,
+            _ => return None,
+        };
+        Some(self.set_operand(inst, 0, kept))
     }
 
     /// A `select` of booleans becomes `and` or `or` if it shields nothing from poison.
@@ -51,7 +84,7 @@ impl Combiner<'_> {
     }
 
     /// An existing value that is simpler than `value` and refines it whenever `condition` is `holds`.
-    fn assuming(&self, value: Value, condition: Value, holds: bool, depth: u32) -> Option<Value> {
+    pub(super) fn assuming(&self, value: Value, condition: Value, holds: bool, depth: u32) -> Option<Value> {
         let q = self.q();
         if value.is_constant() {
             return None;
@@ -120,6 +153,16 @@ impl Combiner<'_> {
                             | Floor
                             | Ceil
                             | Fma
+                            | FMulAdd
+                            | MinimumNum
+                            | MaximumNum
+                            | Round
+                            | RoundEven
+                            | Rint
+                            | NearbyInt
+                            | LdExp
+                            | Canonicalize
+                            | inbounds_ir::Intrinsic::Trunc
                     )
                 ) && self.f.as_call(self.m, inst).is_some_and(|call| call.sig.bundles.is_empty())
             }
@@ -176,7 +219,14 @@ impl Combiner<'_> {
         let a = a.as_inst()?;
         let b = b.as_inst()?;
         let (first, mut operands) = self.parts(a);
-        let (second, mut others) = self.parts(b);
+        let (mut second, mut others) = self.parts(b);
+        if matches!(second.opcode, Opcode::ICmp | Opcode::FCmp)
+            && operands.len() == 2
+            && (operands[0] == others[1] || operands[1] == others[0])
+        {
+            second = second.swapped();
+            others.swap(0, 1);
+        }
         let is_gep = first.opcode == Opcode::Gep && first.ty.is_ptr() && operands.len() == 2;
         if first.with_flags(second.flags) != second
             || operands.len() != others.len()
@@ -322,8 +372,11 @@ impl Combiner<'_> {
                         twins += usize::from(holds && self.f.has_one_use(operand));
                         if holds { a } else { b }
                     }
-                    Some((opcode @ (Opcode::ZExt | Opcode::SExt), &[same])) if same == condition => {
-                        self.m.int(self.ty(operand), i64::from(holds) * if opcode == Opcode::ZExt { 1 } else { -1 })
+                    Some((opcode @ (Opcode::ZExt | Opcode::SExt), &[flag]))
+                        if flag == condition || self.q().as_not(flag) == Some(condition) =>
+                    {
+                        let is_set = holds == (flag == condition);
+                        self.m.int(self.ty(operand), i64::from(is_set) * if opcode == Opcode::ZExt { 1 } else { -1 })
                     }
                     _ => operand,
                 };

@@ -18,6 +18,7 @@ struct Entry {
     visits: u8,
 }
 
+#[derive(Default)]
 pub struct Worklist {
     stack: Vec<Inst>,
     entries: HandleMap<Inst, Entry>,

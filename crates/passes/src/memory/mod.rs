@@ -8,3 +8,5 @@ pub mod loads;
 pub mod mem2reg;
 pub mod sroa;
 mod zeroing;
+
+pub use contents::constant_contents;

@@ -5,11 +5,13 @@
 //! ret i32 %same
 //! ```
 //!
-//! The answers come from `Query::simplify_inst`. Each equals the instruction wherever that is not poison or undefined.
+//! The answers come from `Query::simplify_inst`, and from the peephole rules that make no instruction. Each equals the
+//! instruction wherever that is not poison or undefined.
 
 use inbounds_analysis::Query;
 use inbounds_ir::{Function, HandleSet, Inst};
 
+use crate::combine::existing_value;
 use crate::context::PassContext;
 use crate::edit::cleanup::erase_if_dead;
 
@@ -24,7 +26,8 @@ pub fn run(f: &mut Function, cx: &mut PassContext) {
         queued.remove(inst);
         if f.is_live(inst)
             && f.is_used(inst)
-            && let Some(value) = Query::new(m, f).with_dom(&dom).simplify_inst(inst)
+            && let Some(value) =
+                Query::new(m, f).with_dom(&dom).simplify_inst(inst).or_else(|| existing_value(m, f, &dom, inst))
         {
             // Unreachable users count as pending for good.
             pending.extend(f.users(inst).filter(|&user| queued.insert(user)));

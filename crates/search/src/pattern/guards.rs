@@ -99,7 +99,7 @@ impl PatternMatcher<'_> {
             Test::NotUndef => q.is_not_undef(a),
             Test::Narrower => self.width(q.ty(a))? < self.width(q.ty(b))?,
             Test::Varies => !a.is_constant(),
-            Test::Invertible | Test::Prefers => return None,
+            Test::LowMask | Test::Invertible | Test::Prefers => return None,
         })
     }
 

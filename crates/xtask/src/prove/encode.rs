@@ -107,6 +107,7 @@ impl Encoder<'_> {
             Kind::Test(test) => bit(&match test {
                 Test::PowerOfTwo => format!("(and {at_most_one} (distinct {a} {}))", number(0, from)),
                 Test::PowerOfTwoOrZero => at_most_one,
+                Test::LowMask => format!("(= (bvand {a} (bvadd {a} {})) {})", number(1, from), number(0, from)),
                 Test::Disjoint => format!("(= (bvand {a} {b}) {})", number(0, from)),
                 Test::NotPoison => format!("(not p{})", node.args[0]),
                 Test::Narrower => (from < self.width(node.args[1])).to_string(),

@@ -4,6 +4,7 @@
 //! isdigit(c)    =>    zext ((c - '0') <u 10)
 //! ```
 
+mod checked;
 mod math;
 mod output;
 mod strings;
@@ -48,11 +49,21 @@ impl<'a> Combiner<'a> {
                 self.cast(Opcode::ZExt, is_within, ty)
             }
             (b"toascii", &[x]) => self.with_bits(Opcode::And, x, 127),
+            _ if name.ends_with(b"_chk") => self.checked_call(inst, function.stem, &args)?,
+            (b"snprintf", _) => self.bounded_print(&args)?,
+            (b"atoi" | b"atol" | b"atoll", &[text]) => self.parsed_number(text, ty)?,
             (b"printf" | b"sprintf" | b"puts", _) => self.output_call(inst, name, &args)?,
             _ if ty.is_float() => self.math_call(inst, function.stem, &args)?,
             _ => self.string_call(inst, name, &args)?,
         };
         Some(self.replace_and_erase(inst, value))
+    }
+
+    /// A plain decimal number, which means the same in every locale, if it fits the type.
+    fn parsed_number(&self, pointer: Value, ty: Type) -> Option<Value> {
+        let text = std::str::from_utf8(self.text(pointer)?).ok()?;
+        let number: i64 = text.parse().ok()?;
+        (number.unsigned_abs() >> (ty.int_width()?.min(64) - 1) == 0).then(|| self.m.int(ty, number))
     }
 
     /// A constant string, without its terminator.
@@ -72,8 +83,14 @@ impl<'a> Combiner<'a> {
 
     /// `None` if the function cannot be called here.
     fn call_library(&mut self, name: &str, result: Type, args: &[Value]) -> Option<Value> {
-        let params: SmallVec<[Type; 4]> = args.iter().map(|&arg| self.ty(arg)).collect();
-        let (callee, sig) = library::declare(self.m, self.f, name, self.m.function_type(result, &params, false))?;
+        self.call_variadic(name, result, args, None)
+    }
+
+    /// `fixed` is the number of parameters of a function that takes more arguments than those.
+    fn call_variadic(&mut self, name: &str, result: Type, args: &[Value], fixed: Option<usize>) -> Option<Value> {
+        let params: SmallVec<[Type; 4]> = args[..fixed.unwrap_or(args.len())].iter().map(|&arg| self.ty(arg)).collect();
+        let (callee, sig) =
+            library::declare(self.m, self.f, name, self.m.function_type(result, &params, fixed.is_some()))?;
         let operands: Values = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
         let operation = Operation::call(Opcode::Call, self.m.intern_call_sig(sig), args.len(), result);
         Some(self.insert(operation, &operands).into())

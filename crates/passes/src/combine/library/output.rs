@@ -45,6 +45,23 @@ impl Combiner<'_> {
         }
     }
 
+    /// `snprintf` of a constant text that fits, or that is only measured.
+    pub(super) fn bounded_print(&mut self, args: &[Value]) -> Option<Value> {
+        let &[to, room, format, ref rest @ ..] = args else { return None };
+        let from = match (self.text(format)?, rest) {
+            (b"%s", &[from]) if self.ty(from) == Type::PTR => from,
+            (text, []) if !text.contains(&b'%') => format,
+            _ => return None,
+        };
+        let len = self.text(from)?.len();
+        // POSIX lets a call fail if either number is beyond an `int`.
+        let room = self.m.as_u64(room).filter(|&room| room.max(len as u64) <= i16::MAX as u64)?;
+        match room {
+            0 => Some(self.m.int(self.ty(self.at), len as i64)),
+            _ => (room > len as u64).then(|| self.print_constant(to, from, len)),
+        }
+    }
+
     fn print_constant(&mut self, to: Value, from: Value, len: usize) -> Value {
         self.copy_bytes(Intrinsic::MemCpy, to, from, self.m.int(self.size_type(), len as i64 + 1));
         self.m.int(self.ty(self.at), len as i64)

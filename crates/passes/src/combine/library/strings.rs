@@ -4,6 +4,8 @@
 //! strcpy(to, "ab")    =>    memcpy(to, "ab", 3)
 //! ```
 
+use inbounds_analysis::fold;
+use inbounds_analysis::pointer::strip_constant_offset;
 use inbounds_ir::{Align, Flags, Inst, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 
 use crate::combine::Combiner;
@@ -37,6 +39,25 @@ impl Combiner<'_> {
                     self.m.poison(ty)
                 }
             },
+            (b"wcslen", &[s]) => match self.f.matching(s, Opcode::Select) {
+                Some([condition, a, b]) => {
+                    self.select(condition, size(self.wide_length(a)?), size(self.wide_length(b)?))
+                }
+                None => size(self.wide_length(s)?),
+            },
+            (b"bzero", &[to, len]) => {
+                self.copy_bytes(Intrinsic::MemSet, to, m.zero(Type::I8), len);
+                to
+            }
+            (b"bcopy", &[from, to, len]) => {
+                self.copy_bytes(Intrinsic::MemMove, to, from, len);
+                to
+            }
+            (b"memccpy", &[.., len]) if len.is_zero() => m.zero(ty),
+            (b"strpbrk", &[_, set]) if self.text(set) == Some(b"") => m.zero(ty),
+            (b"strspn", &[s, set]) if self.text(s) == Some(b"") || self.text(set) == Some(b"") => size(0),
+            (b"strcspn", &[s, _]) if self.text(s) == Some(b"") => size(0),
+            (b"strcpy", &[to, from]) if to == from => to,
             (b"strnlen", &[_, limit]) if limit.is_zero() => limit,
             (b"strnlen", &[s, limit]) => {
                 self.intrinsic(Intrinsic::UMin, Flags::empty(), ty, &[limit, size(self.text(s)?.len())])
@@ -113,6 +134,19 @@ impl Combiner<'_> {
             }
             _ => return None,
         })
+    }
+
+    fn wide_length(&self, pointer: Value) -> Option<usize> {
+        let unit = self.m.field_u64(self.m.flag("wchar_size")?).filter(|size| matches!(size, 2 | 4))?;
+        let (base, start) = strip_constant_offset(self.m, self.f, pointer);
+        let contents = crate::memory::constant_contents(self.m, self.f, base)?;
+        for len in 0..SEARCH_LIMIT {
+            let offset = start.checked_add(len as i64 * unit as i64)?;
+            if self.m.as_int(fold::load_at(self.m, contents, offset, Type::int(8 * unit as u32))?)?.is_zero() {
+                return Some(len);
+            }
+        }
+        None
     }
 
     fn position(&mut self, start: Value, offset: Option<usize>) -> Value {

@@ -69,7 +69,7 @@ impl Match {
         let count = |count: u32| Int::new(width, count.into());
         Some(match (node.kind, &args[..]) {
             (Kind::Variable, _) => {
-                let scalar = defined_lane(c, self.bindings.value(index), lane)?;
+                let scalar = self.defined_lane(c, self.bindings.value(index), lane)?;
                 c.m.as_int(scalar).or_else(|| Some(c.m.as_float(scalar)?.to_int_bits()))?
             }
             (Kind::Literal(Literal::Real(real)), _) => {
@@ -132,10 +132,14 @@ impl Match {
         let folded = fold::operation(c.m, &operation, &operands)?;
         c.m.as_int(folded).or_else(|| Some(c.m.as_float(folded)?.to_int_bits()))
     }
-}
 
-/// A lane that is poison takes the value of the first that is not, which refines the source.
-fn defined_lane(c: &Combiner, value: Value, lane: u64) -> Option<Value> {
-    let Some(Constant::Aggregate(lanes)) = c.m.constant(value) else { return Some(c.m.splat_lane(value)) };
-    lanes.get(lane as usize).into_iter().chain(lanes).copied().find(|lane| !lane.is_poison())
+    /// A lane that is poison takes the value of the first that is defined, which refines the source. So does one that
+    /// is undef, unless the target keeps an instruction, which may see another value there.
+    fn defined_lane(&self, c: &Combiner, value: Value, lane: u64) -> Option<Value> {
+        let Some(Constant::Aggregate(lanes)) = c.m.constant(value) else { return Some(c.m.splat_lane(value)) };
+        let is_kept = |node| self.rule.kept >> node & 1 != 0 && matches!(self.rule.node(node).kind, Kind::Apply(_));
+        let is_free =
+            |lane: &Value| lane.is_poison() || (lane.is_undef_or_poison() && !(0..self.rule.source).any(is_kept));
+        lanes.get(lane as usize).into_iter().chain(lanes).copied().find(|lane| !is_free(lane))
+    }
 }

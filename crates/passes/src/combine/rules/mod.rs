@@ -47,6 +47,12 @@ impl Combiner<'_> {
     }
 
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
+        self.apply_rules_within(inst, u8::MAX)
+    }
+
+    /// Tries only the rules that make at most `most_created` instructions.
+    #[inline]
+    pub(super) fn apply_rules_within(&mut self, inst: Inst, most_created: u8) -> Option<Value> {
         let op = self.rule_op(inst)?;
         let mut shapes = [Shape::Opaque; 3];
         for (shape, operand) in shapes.iter_mut().zip(self.rule_operands(inst, op)) {
@@ -71,7 +77,7 @@ impl Combiner<'_> {
         let mut found = Match::new(&table::RULES[*candidates.peek()?], self.bool_type(self.ty(inst)));
         let is_found = candidates.any(|number| {
             found.rule = &table::RULES[number];
-            found.search(this, inst, |found| this.admits(found, inst))
+            found.rule.created <= most_created && found.search(this, inst, |found| this.admits(found, inst))
         });
         let target = found.rule.target;
         is_found.then(|| self.instantiate(&mut found, target))
@@ -134,6 +140,7 @@ impl Combiner<'_> {
         match node.kind {
             Kind::Test(Test::PowerOfTwo) => q.is_power_of_two(a),
             Kind::Test(Test::PowerOfTwoOrZero) => q.is_power_of_two_or_zero(a),
+            Kind::Test(Test::LowMask) => q.is_low_mask(a),
             Kind::Test(Test::Disjoint) => q.are_disjoint(a, b),
             Kind::Test(Test::NotPoison) => q.is_not_poison(a),
             Kind::Test(Test::NotUndef) => q.is_not_undef(a),

@@ -4,6 +4,7 @@
 //! extractelement (add v, <1, 2>), 1    =>    add (extractelement v, 1), 2
 //! ```
 
+mod bitcasts;
 mod demanded_lanes;
 mod shuffle;
 
@@ -33,6 +34,16 @@ impl Combiner<'_> {
         let lanes =
             (0..self.lane_count(value)?).map(|lane| self.m.member(mask, lane).map(|index| self.m.as_u64(index)));
         Some((first, second, lanes.collect::<Option<_>>()?))
+    }
+
+    /// The vector whose lanes `value` has, each once and in any order.
+    pub(super) fn permuted_source(&self, value: Value) -> Option<Value> {
+        if let Some((inbounds_ir::Intrinsic::VectorReverse, &[source])) = self.q().as_intrinsic(value) {
+            return Some(source);
+        }
+        let (source, _, mut mask) = self.as_shuffle(value)?;
+        mask.sort_unstable();
+        mask.into_iter().eq((0..self.lane_count(source)?).map(Some)).then_some(source)
     }
 
     fn vector_of(&self, like: Value, count: usize) -> Type {
@@ -78,7 +89,18 @@ impl Combiner<'_> {
 
     pub(super) fn extract_element(&mut self, inst: Inst) -> Option<Value> {
         let [vector, index] = self.f.matching(inst.into(), Opcode::ExtractElement)?;
-        let lane = self.m.as_u64(index).filter(|&lane| Some(lane) < self.lane_count(vector))?;
+        if let Some([source, _, _]) =
+            self.f.matching(vector, Opcode::ShuffleVector).filter(|[_, _, mask]| mask.is_zero())
+        {
+            return Some(self.build_extract(source, self.m.zero(Type::I64)));
+        }
+        if !index.is_constant() {
+            let (source, _, mask) = self.as_shuffle(vector)?;
+            let lane = mask.iter().flatten().copied().next().filter(|&lane| Some(lane) < self.lane_count(source))?;
+            let is_splat = mask.iter().flatten().all(|&other| other == lane);
+            return is_splat.then(|| self.build_extract(source, self.m.int(Type::I64, lane as i64)));
+        }
+        let lane = self.m.as_u64(index).filter(|&lane| Some(lane) < self.lane_count(vector) || lane == 0)?;
         if self.ty(index) != Type::I64 {
             return Some(self.set_operand(inst, 1, self.m.int(Type::I64, lane as i64)));
         }
@@ -87,9 +109,9 @@ impl Combiner<'_> {
         {
             return Some(self.build_extract(source, self.m.int(Type::I64, lane as i64)));
         }
-        if let Some(made) =
-            self.sole(vector).filter(|&made| self.is_lanewise(made) && self.paid_lanes(made, index, 0) <= 1)
-        {
+        if let Some(made) = self.sole(vector).filter(|&made| {
+            (self.is_lanewise(made) || self.f.opcode(made) == Opcode::Gep) && self.paid_lanes(made, index, 0) <= 1
+        }) {
             let (_, operands) = self.parts(made);
             let lanes: Values = operands
                 .iter()
@@ -106,11 +128,32 @@ impl Combiner<'_> {
         {
             return Some(self.cast(Opcode::Trunc, whole, self.ty(inst)));
         }
+        if let Some(part) = self.part_of_wider_lane(vector, lane) {
+            return Some(part);
+        }
         let simpler = self.demand_lanes(vector, 1 << lane, 0)?;
         Some(self.set_operand(inst, 0, simpler))
     }
 
+    /// A lane of a `bitcast` from wider lanes, of which the one that holds it was inserted as a scalar.
+    fn part_of_wider_lane(&mut self, vector: Value, lane: u64) -> Option<Value> {
+        let [wide] = self.f.matching(self.sole(vector)?.into(), Opcode::BitCast)?;
+        let count = self.lane_count(vector)?;
+        let ratio = self.lane_count(wide).filter(|&wider| count.is_multiple_of(wider)).map(|wider| count / wider)?;
+        let width = self.int_width(vector)?;
+        if self.int_width(wide).is_none() || self.m.layout.is_unknown || !self.f.has_one_use(wide) {
+            return None;
+        }
+        let (scalar, None) = self.q().trace_lane(wide, lane / ratio) else { return None };
+        let place = if self.m.layout.big_endian { ratio - 1 - lane % ratio } else { lane % ratio };
+        let shifted = self.with_bits(Opcode::LShr, scalar, u128::from(place) * u128::from(width));
+        Some(self.cast(Opcode::Trunc, shifted, Type::int(width)))
+    }
+
     pub(super) fn insert_element(&mut self, inst: Inst) -> Option<Value> {
+        if let Some(cast) = self.insert_before_cast(inst) {
+            return Some(cast);
+        }
         let [vector, _, index] = self.f.matching(inst.into(), Opcode::InsertElement)?;
         let lane = self.m.as_u64(index).filter(|&lane| Some(lane) < self.lane_count(vector))?;
         if self.ty(index) != Type::I64 {
