@@ -37,6 +37,11 @@ impl<'a> Names<'a> {
         Names { m, function: function.index(), has_local_aliases }
     }
 
+    /// For the operands of inline assembly, which may be used in any way.
+    pub fn for_assembly(m: &'a Module, function: GlobalId) -> Names<'a> {
+        Names { m, function: function.index(), has_local_aliases: false }
+    }
+
     pub fn label(self, label: Label) -> String {
         format!(".LBB{}_{}", self.function, label.0)
     }

@@ -85,7 +85,9 @@ impl Object<'_> {
             let stops = [labels.peek().map(|label| label.0), fixups.peek().map(|fixup| fixup.offset.into())];
             let end = stops.into_iter().flatten().fold(section.size(), u64::min);
             match section.bytes.get(position as usize..end as usize) {
-                Some(bytes) if bytes.iter().any(|&byte| byte != 0) => bytes.chunks(BYTES_PER_LINE).try_for_each(|line| print_string(out, ".ascii", line))?,
+                Some(bytes) if bytes.iter().any(|&byte| byte != 0) => {
+                    bytes.chunks(BYTES_PER_LINE).try_for_each(|line| print_string(out, ".ascii", line))?
+                }
                 _ => writeln!(out, "\t.zero\t{}", end - position)?,
             }
             position = end;

@@ -15,7 +15,9 @@ pub fn statements(text: &[u8]) -> Vec<Vec<u8>> {
                 continue;
             }
             [b'#', ..] | [b'/', b'/', ..] => rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len()),
-            [b'/', b'*', inner @ ..] => inner.windows(2).position(|pair| pair == b"*/").map_or(rest.len(), |end| end + 4),
+            [b'/', b'*', inner @ ..] => {
+                inner.windows(2).position(|pair| pair == b"*/").map_or(rest.len(), |end| end + 4)
+            }
             _ => 0,
         };
         let length = if skipped > 0 { skipped } else { token_length(rest) };
@@ -108,7 +110,11 @@ impl<'t> Cursor<'t> {
 
     /// A word, or anything in quotes.
     pub fn name(&mut self) -> Parsed<Vec<u8>> {
-        if self.peek() == Some(b'"') { self.string() } else { self.word().map(<[u8]>::to_vec).ok_or_else(|| self.unexpected()) }
+        if self.peek() == Some(b'"') {
+            self.string()
+        } else {
+            self.word().map(<[u8]>::to_vec).ok_or_else(|| self.unexpected())
+        }
     }
 
     pub fn string(&mut self) -> Parsed<Vec<u8>> {
@@ -125,7 +131,9 @@ impl<'t> Cursor<'t> {
     pub fn character(&mut self) -> Parsed<u8> {
         let digits = |text: &[u8], radix: u32, limit: usize| {
             let digits = text.iter().take(limit).map_while(|&byte| (byte as char).to_digit(radix));
-            digits.fold((0_u8, 0), |(value, count), digit| (value.wrapping_mul(radix as u8).wrapping_add(digit as u8), count + 1))
+            digits.fold((0_u8, 0), |(value, count), digit| {
+                (value.wrapping_mul(radix as u8).wrapping_add(digit as u8), count + 1)
+            })
         };
         let (byte, length) = match *self.0 {
             [] | [b'\\'] => return Err("a string that is not closed".to_owned()),

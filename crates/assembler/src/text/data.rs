@@ -14,7 +14,9 @@ impl Reader<'_, '_> {
     pub(super) fn data_directive(&mut self, name: &str, cursor: &mut Cursor) -> Parsed<bool> {
         match name {
             ".byte" => self.list(cursor, |reader, cursor| reader.integer(cursor, 1))?,
-            ".short" | ".word" | ".hword" | ".value" | ".2byte" => self.list(cursor, |reader, cursor| reader.integer(cursor, 2))?,
+            ".short" | ".word" | ".hword" | ".value" | ".2byte" => {
+                self.list(cursor, |reader, cursor| reader.integer(cursor, 2))?
+            }
             ".long" | ".int" | ".4byte" => self.list(cursor, |reader, cursor| reader.integer(cursor, 4))?,
             ".quad" | ".8byte" => self.list(cursor, |reader, cursor| reader.integer(cursor, 8))?,
             ".ascii" | ".asciz" | ".string" | ".uleb128" | ".sleb128" | ".float" | ".single" | ".double" => {
@@ -43,7 +45,11 @@ impl Reader<'_, '_> {
     }
 
     /// Items with commas between them.
-    pub(super) fn list(&mut self, cursor: &mut Cursor, mut item: impl FnMut(&mut Self, &mut Cursor) -> Parsed) -> Parsed {
+    pub(super) fn list(
+        &mut self,
+        cursor: &mut Cursor,
+        mut item: impl FnMut(&mut Self, &mut Cursor) -> Parsed,
+    ) -> Parsed {
         let mut has_more = !cursor.is_at_end();
         while has_more {
             item(self, cursor)?;
@@ -54,7 +60,11 @@ impl Reader<'_, '_> {
 
     /// A comma and a number, either of which may be missing.
     pub(super) fn optional_number(&mut self, cursor: &mut Cursor) -> Parsed<Option<i64>> {
-        if cursor.eat(",") && !matches!(cursor.peek(), None | Some(b',')) { self.number(cursor).map(Some) } else { Ok(None) }
+        if cursor.eat(",") && !matches!(cursor.peek(), None | Some(b',')) {
+            self.number(cursor).map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Of things that have at most `size` bytes each.
@@ -71,7 +81,13 @@ impl Reader<'_, '_> {
         if let Some(reference) = reference {
             let offset = piece.bytes.len() as u32;
             let addend = std::mem::take(&mut number);
-            piece.fixups.push(Fixup { offset, field: Field::Absolute(size), modifier: reference.modifier, target: reference.target, addend });
+            piece.fixups.push(Fixup {
+                offset,
+                field: Field::Absolute(size),
+                modifier: reference.modifier,
+                target: reference.target,
+                addend,
+            });
         }
         if !fits(number, size) || !expression.registers.is_empty() {
             return Err("a value that does not fit".to_owned());
@@ -88,7 +104,8 @@ impl Reader<'_, '_> {
             ".uleb128" => bytes.push_uleb(self.number(cursor)? as u64),
             ".sleb128" => bytes.push_sleb(self.number(cursor)?),
             _ => {
-                let text = String::from_utf8_lossy(cursor.take_while(|byte| byte != b',').unwrap_or_default().trim_ascii());
+                let text =
+                    String::from_utf8_lossy(cursor.take_while(|byte| byte != b',').unwrap_or_default().trim_ascii());
                 let refuse = |_| format!("the number '{text}'");
                 match directive {
                     ".double" => bytes.extend(text.parse::<f64>().map_err(refuse)?.to_le_bytes()),
@@ -109,7 +126,8 @@ impl Reader<'_, '_> {
         self.charge(align as usize)?;
         let is_code = self.unit.piece().section.is_code();
         let fill = self.optional_number(cursor)?.map(|fill| fill as u8).filter(|&fill| !is_code || fill != 0x90);
-        let limit = self.optional_number(cursor)?.filter(|&limit| limit > 0).map_or(u32::MAX, |limit| limit.min(align) as u32);
+        let limit =
+            self.optional_number(cursor)?.filter(|&limit| limit > 0).map_or(u32::MAX, |limit| limit.min(align) as u32);
         self.unit.pad(Padding { align: align as u32, fill, limit });
         Ok(())
     }

@@ -13,9 +13,25 @@ use crate::x86::instruction::Register;
 
 /// Each operator with its precedence in GNU's syntax and in Intel's. A longer one comes before its prefix.
 const OPERATORS: [(&str, u8, u8); 19] = [
-    ("||", 1, 1), ("&&", 2, 2), ("==", 3, 6), ("!=", 3, 6), ("<>", 3, 6), ("<=", 3, 6), (">=", 3, 6), ("<<", 6, 7),
-    (">>", 6, 7), ("<", 3, 6), (">", 3, 6), ("+", 4, 8), ("-", 4, 8), ("|", 5, 3), ("^", 5, 4), ("&", 5, 5),
-    ("*", 6, 9), ("/", 6, 9), ("%", 6, 9),
+    ("||", 1, 1),
+    ("&&", 2, 2),
+    ("==", 3, 6),
+    ("!=", 3, 6),
+    ("<>", 3, 6),
+    ("<=", 3, 6),
+    (">=", 3, 6),
+    ("<<", 6, 7),
+    (">>", 6, 7),
+    ("<", 3, 6),
+    (">", 3, 6),
+    ("+", 4, 8),
+    ("-", 4, 8),
+    ("|", 5, 3),
+    ("^", 5, 4),
+    ("&", 5, 5),
+    ("*", 6, 9),
+    ("/", 6, 9),
+    ("%", 6, 9),
 ];
 
 pub(super) struct Expression {
@@ -107,7 +123,8 @@ impl Reader<'_, '_> {
             return (sum.plus.map(|target| Reference { target, modifier }), sum.addend);
         }
         self.state.sum_count += 1;
-        let name = self.m.sym(format!(".L sum {:?} {}", self.state.function.map(|id| id.index()), self.state.sum_count));
+        let name =
+            self.m.sym(format!(".L sum {:?} {}", self.state.function.map(|id| id.index()), self.state.sum_count));
         self.unit.statements.push((name, Statement::Equal(sum)));
         (Some(Reference { target: Target::Named(name), modifier }), 0)
     }
@@ -121,7 +138,9 @@ impl Reader<'_, '_> {
                 continue;
             }
             let mut ahead = *cursor;
-            let Some(&(operator, gnu, intel)) = OPERATORS.iter().find(|entry| ahead.eat(entry.0)) else { return Ok(left) };
+            let Some(&(operator, gnu, intel)) = OPERATORS.iter().find(|entry| ahead.eat(entry.0)) else {
+                return Ok(left);
+            };
             let precedence = if self.syntax == Syntax::Intel { intel } else { gnu };
             if precedence <= least {
                 return Ok(left);
@@ -145,12 +164,19 @@ impl Reader<'_, '_> {
             Target::Named(name) => self.state.named_labels.get(&name).copied(),
             _ => None,
         };
-        if let Some(distance) = label(sum.minus).zip(label(sum.plus)).and_then(|(from, to)| self.unit.distance(from, to)) {
+        if let Some(distance) =
+            label(sum.minus).zip(label(sum.plus)).and_then(|(from, to)| self.unit.distance(from, to))
+        {
             sum = Sum::number(sum.addend).offset(distance);
         }
         left.registers.extend(right.registers);
         let modifier = if left.modifier == Modifier::None { right.modifier } else { left.modifier };
-        Ok(Expression { sum, modifier, registers: left.registers, has_brackets: left.has_brackets || right.has_brackets })
+        Ok(Expression {
+            sum,
+            modifier,
+            registers: left.registers,
+            has_brackets: left.has_brackets || right.has_brackets,
+        })
     }
 
     fn unary(&mut self, cursor: &mut Cursor) -> Parsed<Expression> {
@@ -201,11 +227,15 @@ impl Reader<'_, '_> {
         } else if word.starts_with(|c: char| c.is_ascii_digit()) {
             let label = |suffix| word.strip_suffix(suffix).and_then(|digits: &str| digits.parse::<u64>().ok());
             Target::Label(match (label('b'), label('f')) {
-                (Some(number), _) => *self.state.behind.get(&number).ok_or_else(|| format!("the undefined label '{word}'"))?,
+                (Some(number), _) => {
+                    *self.state.behind.get(&number).ok_or_else(|| format!("the undefined label '{word}'"))?
+                }
                 (_, Some(number)) => *self.state.ahead.entry(number).or_insert_with(|| self.unit.new_label()),
                 _ => return Ok(Sum::number(parse_number(&word).ok_or_else(|| format!("the number '{word}'"))?).into()),
             })
-        } else if self.syntax == Syntax::Intel && let Some(register) = Register::from_name(&word) {
+        } else if self.syntax == Syntax::Intel
+            && let Some(register) = Register::from_name(&word)
+        {
             return Ok(Expression { registers: smallvec::smallvec![(register, 1)], ..Sum::number(0).into() });
         } else if self.syntax == Syntax::Intel && is_other_register(&word) {
             return Err(format!("the register {word}"));
@@ -221,7 +251,8 @@ impl Reader<'_, '_> {
     fn block_label(&self, name: &[u8]) -> Option<Label> {
         let (function, label) = str::from_utf8(name.strip_prefix(b".LBB")?).ok()?.split_once('_')?;
         let label: u32 = label.parse().ok()?;
-        (function.parse() == Ok(self.state.function?.index()) && (label as usize) < self.unit.labels.len()).then_some(Label(label))
+        (function.parse() == Ok(self.state.function?.index()) && (label as usize) < self.unit.labels.len())
+            .then_some(Label(label))
     }
 }
 

@@ -52,7 +52,9 @@ impl Reader<'_, '_> {
             ("adjust_cfa_offset", &[change]) => frame.def_cfa_offset(frame.cfa_offset.wrapping_add(change)),
             ("def_cfa_register", &[register @ 0..128]) => frame.def_cfa_register(register as u8),
             ("offset", &[register @ 0..128, offset]) => frame.offset(register as u8, offset),
-            ("rel_offset", &[register @ 0..128, offset]) => frame.offset(register as u8, offset.wrapping_sub(frame.cfa_offset)),
+            ("rel_offset", &[register @ 0..128, offset]) => {
+                frame.offset(register as u8, offset.wrapping_sub(frame.cfa_offset))
+            }
             ("restore", &[register @ 0..128]) => frame.restore(register as u8),
             ("undefined", &[register @ 0..128]) => frame.escape(&[0x07, register as u8]),
             ("same_value", &[register @ 0..128]) => frame.escape(&[0x08, register as u8]),

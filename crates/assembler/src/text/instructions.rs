@@ -12,27 +12,58 @@ use crate::x86::print::is_ambiguous;
 use crate::x86::spelling::{ATT_NAMES, exchange_reversed, size_suffixes};
 
 const PREFIXES: [(&str, u8); 17] = [
-    ("lock", 0xf0), ("rep", 0xf3), ("repe", 0xf3), ("repz", 0xf3), ("repne", 0xf2), ("repnz", 0xf2), ("notrack", 0x3e),
-    ("data16", 0x66), ("addr32", 0x67), ("rex64", 0x48), ("xacquire", 0xf2), ("xrelease", 0xf3), ("cs", 0x2e),
-    ("ds", 0x3e), ("ss", 0x36), ("fs", 0x64), ("gs", 0x65),
+    ("lock", 0xf0),
+    ("rep", 0xf3),
+    ("repe", 0xf3),
+    ("repz", 0xf3),
+    ("repne", 0xf2),
+    ("repnz", 0xf2),
+    ("notrack", 0x3e),
+    ("data16", 0x66),
+    ("addr32", 0x67),
+    ("rex64", 0x48),
+    ("xacquire", 0xf2),
+    ("xrelease", 0xf3),
+    ("cs", 0x2e),
+    ("ds", 0x3e),
+    ("ss", 0x36),
+    ("fs", 0x64),
+    ("gs", 0x65),
 ];
 
 const ALIASES: [(&str, Mnemonic); 15] = [
-    ("sal", Shl), ("movsl", Movsd), ("cmpsl", Cmpsd), ("pushf", Pushfq), ("popf", Popfq), ("fwait", Wait),
-    ("ud2a", Ud2), ("fcompi", Fcomip), ("fucompi", Fucomip), ("loopz", Loope), ("loopnz", Loopne),
-    ("movd", Movq), ("vmovd", Vmovq), ("movsx", Movsxd), ("movabs", Mov),
+    ("sal", Shl),
+    ("movsl", Movsd),
+    ("cmpsl", Cmpsd),
+    ("pushf", Pushfq),
+    ("popf", Popfq),
+    ("fwait", Wait),
+    ("ud2a", Ud2),
+    ("fcompi", Fcomip),
+    ("fucompi", Fucomip),
+    ("loopz", Loope),
+    ("loopnz", Loopne),
+    ("movd", Movq),
+    ("vmovd", Vmovq),
+    ("movsx", Movsxd),
+    ("movabs", Mov),
 ];
 
 /// Each is `wait` and then the other.
 const WAITING: [(&str, &str); 6] = [
-    ("fstcw", "fnstcw"), ("fstsw", "fnstsw"), ("fstenv", "fnstenv"), ("fclex", "fnclex"), ("finit", "fninit"), ("fsave", "fnsave"),
+    ("fstcw", "fnstcw"),
+    ("fstsw", "fnstsw"),
+    ("fstenv", "fnstenv"),
+    ("fclex", "fnclex"),
+    ("finit", "fninit"),
+    ("fsave", "fnsave"),
 ];
 
 /// In the order of the immediates of `cmpps`.
 const PREDICATES: [&str; 32] = [
-    "eq", "lt", "le", "unord", "neq", "nlt", "nle", "ord", "eq_uq", "nge", "ngt", "false", "neq_oq", "ge", "gt", "true",
-    "eq_os", "lt_oq", "le_oq", "unord_s", "neq_us", "nlt_uq", "nle_uq", "ord_s", "eq_us", "nge_uq", "ngt_uq", "false_os",
-    "neq_os", "ge_oq", "gt_oq", "true_us",
+    "eq", "lt", "le", "unord", "neq", "nlt", "nle", "ord", "eq_uq", "nge", "ngt", "false", "neq_oq", "ge", "gt",
+    "true", "eq_os", "lt_oq", "le_oq", "unord_s", "neq_us", "nlt_uq", "nle_uq", "ord_s", "eq_us", "nge_uq", "ngt_uq",
+    "false_os", "neq_os", "ge_oq", "gt_oq", "true_us",
 ];
 
 /// One thing that a name may mean.
@@ -73,7 +104,8 @@ fn with_named_immediate(name: &str) -> Option<Reading> {
     } else {
         let rest = sse.strip_prefix("cmp")?;
         let shapes = [("ps", Cmpps), ("pd", Cmppd), ("ss", Cmpss), ("sd", Cmpsd)];
-        let (predicate, mnemonic) = shapes.iter().find_map(|&(suffix, mnemonic)| Some((rest.strip_suffix(suffix)?, mnemonic)))?;
+        let (predicate, mnemonic) =
+            shapes.iter().find_map(|&(suffix, mnemonic)| Some((rest.strip_suffix(suffix)?, mnemonic)))?;
         let known = if sse == name { &PREDICATES[..8] } else { &PREDICATES };
         (mnemonic, known.iter().position(|&known| known == predicate)? as i64)
     };
@@ -121,14 +153,19 @@ fn is_string_operand(operand: &Operand) -> bool {
 
 /// Adds the operands that may be left out, and drops those that are implied.
 fn normalize(Instruction { mnemonic, operands, .. }: &mut Instruction) {
-    let is_string = ["movs", "cmps", "stos", "lods", "scas"].iter().any(|stem| mnemonic.name().starts_with(stem)) && mnemonic.forms().iter().any(|form| form.map == 0 && form.opcode >= 0xa4);
-    let has_vector = operands.iter().any(|operand| matches!(operand, Operand::Register(register) if register.general_size().is_none()));
+    let is_string = ["movs", "cmps", "stos", "lods", "scas"].iter().any(|stem| mnemonic.name().starts_with(stem))
+        && mnemonic.forms().iter().any(|form| form.map == 0 && form.opcode >= 0xa4);
+    let has_vector = operands
+        .iter()
+        .any(|operand| matches!(operand, Operand::Register(register) if register.general_size().is_none()));
     match (*mnemonic, &operands[..]) {
         _ if is_string && !has_vector && operands.iter().all(is_string_operand) => operands.clear(),
         (Rol | Ror | Rcl | Rcr | Shl | Shr | Sar, [_]) => operands.push(Operand::Immediate(1)),
         (Shld | Shrd, [_, _]) => operands.push(register(RegisterKind::Byte, 1)),
         (Imul, &[first, Operand::Immediate(_)]) => operands.insert(0, first),
-        (Blendvps | Blendvpd | Pblendvb | Sha256rnds2, [_, _, last]) if *last == register(RegisterKind::Xmm, 0) => operands.truncate(2),
+        (Blendvps | Blendvpd | Pblendvb | Sha256rnds2, [_, _, last]) if *last == register(RegisterKind::Xmm, 0) => {
+            operands.truncate(2)
+        }
         (Fnstsw, []) => operands.push(register(RegisterKind::Word, 0)),
         (Int, [Operand::Immediate(3)]) => {
             *mnemonic = Int3;
@@ -144,12 +181,14 @@ fn normalize(Instruction { mnemonic, operands, .. }: &mut Instruction) {
 impl Reading {
     fn instruction(self, operands: &[Operand], syntax: Syntax) -> Option<Instruction> {
         let operands = operands.iter().copied().chain(self.immediate.map(Operand::Immediate)).collect();
-        let mut instruction = Instruction { mnemonic: self.mnemonic, condition: self.condition, prefix: Prefix::None, operands };
+        let mut instruction =
+            Instruction { mnemonic: self.mnemonic, condition: self.condition, prefix: Prefix::None, operands };
         normalize(&mut instruction);
         if syntax == Syntax::Att {
             instruction.mnemonic = exchange_reversed(instruction.mnemonic, &instruction.operands);
         }
-        let fits = |instruction: &Instruction| fitting_forms(instruction).next().is_some() && !is_ambiguous(instruction);
+        let fits =
+            |instruction: &Instruction| fitting_forms(instruction).next().is_some() && !is_ambiguous(instruction);
         let Some(size) = self.size else { return fits(&instruction).then_some(instruction) };
         let mut sized = instruction.clone();
         let mut has_memory = false;
@@ -160,7 +199,10 @@ impl Reading {
                     memory.size = size;
                     has_memory = true;
                 }
-                Operand::Register(register) => has_register |= register.general_size() == Some(size) || (size >= 16 && register.general_size().is_none()),
+                Operand::Register(register) => {
+                    has_register |=
+                        register.general_size() == Some(size) || (size >= 16 && register.general_size().is_none())
+                }
                 _ => {}
             }
         }
@@ -191,7 +233,8 @@ impl Reader<'_, '_> {
         let is_branch = matches!(first.mnemonic, Jmp | Jcc | Call | Jrcxz | Loop | Loope | Loopne | Xbegin);
         let operands = self.operands(cursor, if is_branch { Bare::Target } else { Bare::Memory })?;
         let instruction = readings.iter().find_map(|reading| reading.instruction(&operands, self.syntax));
-        let instruction = instruction.ok_or_else(|| format!("these operands of {name}, or an access of unstated size,"))?;
+        let instruction =
+            instruction.ok_or_else(|| format!("these operands of {name}, or an access of unstated size,"))?;
         self.unit.instruction(&instruction).map_err(|refusal| refusal.what().to_owned())
     }
 }

@@ -61,7 +61,8 @@ fn split_arguments(mut text: &[u8]) -> Vec<Vec<u8>> {
             b"," if depth == 0 => arguments.push(Vec::new()),
             b" " | b"\t" if depth == 0 => {
                 text = text.trim_ascii_start();
-                if !current.is_empty() && !text.is_empty() && !is_operator(current.last()) && !is_operator(text.first()) {
+                if !current.is_empty() && !text.is_empty() && !is_operator(current.last()) && !is_operator(text.first())
+                {
                     arguments.push(Vec::new());
                 }
             }
@@ -80,7 +81,9 @@ impl Reader<'_, '_> {
     pub(super) fn run(&mut self, mut lines: &Lines) -> Result<(), Refusal> {
         while let [line, rest @ ..] = lines {
             lines = rest;
-            let refuse = |what: String| Refusal::new(format_args!("{what} in the assembly '{}'", String::from_utf8_lossy(line.trim_ascii())));
+            let refuse = |what: String| {
+                Refusal::new(format_args!("{what} in the assembly '{}'", String::from_utf8_lossy(line.trim_ascii())))
+            };
             self.charge(line.len()).map_err(refuse)?;
             let mut cursor = Cursor(line);
             if self.labels_and_assignment(&mut cursor).map_err(refuse)? {
@@ -115,7 +118,9 @@ impl Reader<'_, '_> {
 
     fn run_nested(&mut self, lines: &Lines) -> Result<(), Refusal> {
         if self.depth == DEPTH_LIMIT {
-            return Err(Refusal::new(format_args!("macros and blocks of assembly nested more than {DEPTH_LIMIT} deep")));
+            return Err(Refusal::new(format_args!(
+                "macros and blocks of assembly nested more than {DEPTH_LIMIT} deep"
+            )));
         }
         self.depth += 1;
         self.run(lines)?;
@@ -157,7 +162,8 @@ impl Reader<'_, '_> {
             // Functions are assembled apart from each other, so only the module's assembly knows what comes before it.
             ".ifdef" | ".ifndef" if self.state.function.is_none() => {
                 let symbol = self.m.sym(cursor.name()?);
-                let is_defined = self.state.named_labels.contains_key(&symbol) || self.state.definitions.constants.contains_key(&symbol);
+                let is_defined = self.state.named_labels.contains_key(&symbol)
+                    || self.state.definitions.constants.contains_key(&symbol);
                 is_defined == (name == ".ifdef")
             }
             _ => return Err(format!("the directive {name}")),
@@ -185,7 +191,8 @@ impl Reader<'_, '_> {
             self.state.definitions.macros.insert(first, Macro { parameters, is_variadic, body: body.to_vec() });
             return Ok(Vec::new());
         }
-        let values = if name == ".irpc" { arguments.concat().into_iter().map(|byte| vec![byte]).collect() } else { arguments };
+        let values =
+            if name == ".irpc" { arguments.concat().into_iter().map(|byte| vec![byte]).collect() } else { arguments };
         let rounds = values.into_iter().map(|value| self.substitute(body, &[(first.clone(), value)]));
         Ok(rounds.collect::<Parsed<Vec<_>>>()?.concat())
     }
@@ -225,8 +232,14 @@ impl Reader<'_, '_> {
                     (None, [b'(', b')', rest @ ..]) if !values.is_empty() => out.extend_from_slice(rest),
                     (None, [b'@', rest @ ..]) => {
                         // Functions count apart from each other, and must still not make the same label twice.
-                        let function = self.state.function.map(|id| format!("{}0000", id.index() + 1)).unwrap_or_default();
-                        out.extend(format!("{function}{}", self.state.expansion_count.saturating_sub(1)).as_bytes().iter().chain(rest));
+                        let function =
+                            self.state.function.map(|id| format!("{}0000", id.index() + 1)).unwrap_or_default();
+                        out.extend(
+                            format!("{function}{}", self.state.expansion_count.saturating_sub(1))
+                                .as_bytes()
+                                .iter()
+                                .chain(rest),
+                        );
                     }
                     (None, _) => out.extend(b"\\".iter().chain(part)),
                 }

@@ -85,7 +85,8 @@ impl<'a> Assembler<'a> {
     pub fn assemble(&mut self, unit: &mut Unit, text: &[u8], syntax: Syntax) -> Result<(), Refusal> {
         let first_section = unit.piece().section;
         let m = self.m;
-        let mut reader = Reader { state: self, m, unit, syntax, previous_section: None, section_stack: Vec::new(), depth: 0 };
+        let mut reader =
+            Reader { state: self, m, unit, syntax, previous_section: None, section_stack: Vec::new(), depth: 0 };
         reader.run(&statements(text))?;
         if self.function.is_some() && unit.piece().section.key() != first_section.key() {
             return Err(Refusal::new("inline assembly that ends in another section"));
@@ -112,7 +113,9 @@ impl Reader<'_, '_> {
             ".code64" | ".file" | ".ident" | ".addrsig" | ".addrsig_sym" => _ = cursor.take_rest(),
             _ if name.starts_with(".cfi_") => self.frame_directive(name, cursor)?,
             _ if name.starts_with('.') => {
-                let is_known = self.data_directive(name, cursor)? || self.symbol_directive(name, cursor)? || self.section_directive(name, cursor)?;
+                let is_known = self.data_directive(name, cursor)?
+                    || self.symbol_directive(name, cursor)?
+                    || self.section_directive(name, cursor)?;
                 if !is_known {
                     return Err(format!("the directive {name}"));
                 }

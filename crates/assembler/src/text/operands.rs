@@ -9,8 +9,16 @@ use crate::object::Sum;
 use crate::x86::instruction::{Memory, Operand, Register, RegisterKind};
 
 const SIZES: [(&str, u8); 10] = [
-    ("byte", 1), ("word", 2), ("dword", 4), ("qword", 8), ("tbyte", 10), ("xword", 10), ("oword", 16), ("xmmword", 16),
-    ("ymmword", 32), ("mmword", 8),
+    ("byte", 1),
+    ("word", 2),
+    ("dword", 4),
+    ("qword", 8),
+    ("tbyte", 10),
+    ("xword", 10),
+    ("oword", 16),
+    ("xmmword", 16),
+    ("ymmword", 32),
+    ("mmword", 8),
 ];
 
 /// What an expression without further marks means.
@@ -25,7 +33,11 @@ impl Reader<'_, '_> {
     pub(super) fn operands(&mut self, cursor: &mut Cursor, bare: Bare) -> Parsed<SmallVec<[Operand; 3]>> {
         let mut operands = SmallVec::new();
         while !cursor.is_at_end() && (operands.is_empty() || cursor.eat(",")) {
-            operands.push(if self.syntax == Syntax::Att { self.att_operand(cursor, bare)? } else { self.intel_operand(cursor, bare)? });
+            operands.push(if self.syntax == Syntax::Att {
+                self.att_operand(cursor, bare)?
+            } else {
+                self.intel_operand(cursor, bare)?
+            });
         }
         if self.syntax == Syntax::Att {
             operands.reverse();
@@ -38,7 +50,8 @@ impl Reader<'_, '_> {
         let name = lower_case(cursor.word().unwrap_or_default());
         let mut register = Register::from_name(&name).ok_or_else(|| format!("the register {name}"))?;
         if register.kind == RegisterKind::X87 && cursor.eat("(") {
-            register.number = u8::try_from(self.number(cursor)?).ok().filter(|&number| number < 8).ok_or("this x87 register")?;
+            register.number =
+                u8::try_from(self.number(cursor)?).ok().filter(|&number| number < 8).ok_or("this x87 register")?;
             cursor.expect(")")?;
         }
         Ok(register)
@@ -48,7 +61,9 @@ impl Reader<'_, '_> {
         Ok(match self.reference(expression) {
             _ if !expression.registers.is_empty() => return Err("a register in an immediate".to_owned()),
             (None, number) => Operand::Immediate(number),
-            (Some(reference), addend) => Operand::Reference(reference, i32::try_from(addend).map_err(|_| "an offset this large")?),
+            (Some(reference), addend) => {
+                Operand::Reference(reference, i32::try_from(addend).map_err(|_| "an offset this large")?)
+            }
         })
     }
 
@@ -119,8 +134,11 @@ impl Reader<'_, '_> {
             return self.immediate(&expression);
         }
         let mut memory = Memory { size: size.unwrap_or(0), ..self.memory(&expression, segment)? };
-        let can_be_base = |(register, scale): (Register, i64)| scale == 1 && !matches!(register.kind, RegisterKind::Xmm | RegisterKind::Ymm);
-        let is_stack_pointer = |(register, _): (Register, i64)| register.number == 4 && register.general_size().is_some();
+        let can_be_base = |(register, scale): (Register, i64)| {
+            scale == 1 && !matches!(register.kind, RegisterKind::Xmm | RegisterKind::Ymm)
+        };
+        let is_stack_pointer =
+            |(register, _): (Register, i64)| register.number == 4 && register.general_size().is_some();
         let (base, index) = match expression.registers[..] {
             [] => (None, None),
             [only] if can_be_base(only) => (Some(only), None),

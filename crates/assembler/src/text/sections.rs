@@ -58,7 +58,10 @@ impl Reader<'_, '_> {
     fn section(&mut self, cursor: &mut Cursor) -> Parsed<SectionSpec> {
         let name = match cursor.peek() {
             Some(b'"') => cursor.string()?,
-            _ => cursor.take_while(|byte| byte != b',' && !byte.is_ascii_whitespace()).ok_or("a section without a name")?.to_vec(),
+            _ => cursor
+                .take_while(|byte| byte != b',' && !byte.is_ascii_whitespace())
+                .ok_or("a section without a name")?
+                .to_vec(),
         };
         let mut spec = SectionSpec::named(self.m, name);
         if !cursor.eat(",") {
@@ -77,7 +80,8 @@ impl Reader<'_, '_> {
             spec.kind = SECTION_KINDS.iter().find(|entry| entry.0.as_bytes() == kind).ok_or("this type of section")?.1;
         }
         if spec.flags & SHF_MERGE != 0 {
-            spec.entry_size = self.optional_number(cursor)?.ok_or("a mergeable section without the size of its entries")? as u32;
+            spec.entry_size =
+                self.optional_number(cursor)?.ok_or("a mergeable section without the size of its entries")? as u32;
         }
         if spec.flags & SHF_LINK_ORDER != 0 {
             cursor.expect(",")?;

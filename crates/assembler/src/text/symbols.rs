@@ -88,7 +88,8 @@ impl Reader<'_, '_> {
             }
             ".comm" | ".lcomm" => {
                 let size = u64::try_from(self.number(cursor)?).map_err(|_| "a negative size")?;
-                let align = self.optional_number(cursor)?.map_or(size.next_power_of_two().min(16), |align| align as u64);
+                let align =
+                    self.optional_number(cursor)?.map_or(size.next_power_of_two().min(16), |align| align as u64);
                 if !align.is_power_of_two() {
                     return Err("this alignment".to_owned());
                 } else if directive == ".lcomm" {
@@ -97,7 +98,9 @@ impl Reader<'_, '_> {
                 Statement::Common { size, align }
             }
             ".symver" => match cursor.take_while(|byte| is_word_byte(byte) || byte == b'@') {
-                Some(versioned) if !versioned.windows(3).any(|part| part == b"@@@") => Statement::Version(self.m.sym(versioned)),
+                Some(versioned) if !versioned.windows(3).any(|part| part == b"@@@") => {
+                    Statement::Version(self.m.sym(versioned))
+                }
                 _ => return Err("this version".to_owned()),
             },
             _ => return self.assign(name, cursor),

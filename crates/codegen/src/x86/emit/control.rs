@@ -88,8 +88,8 @@ impl Emitter<'_> {
                 self.call(inst, Some((label_of(edges[1].to), self.selection.pads[&block])));
                 self.go_to(edges[0].to, next);
             }
-            Op::Assembly(_) => {
-                self.inst(inst, false);
+            Op::Assembly(index) => {
+                self.assembly(index, inst, edges);
                 self.go_to(edges[0].to, next);
             }
             Op::Return | Op::TailCall => {

@@ -1,5 +1,6 @@
 //! Turns allocated code into a listing: real instructions, with labels and what unwinding needs to know.
 
+mod assembly;
 mod control;
 mod prologue;
 mod steps;

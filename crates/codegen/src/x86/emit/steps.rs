@@ -156,7 +156,7 @@ impl Emitter<'_> {
             Op::Define | Op::Nothing => {}
             Op::MoveIf => self.move_if(inst),
             Op::Call => self.call(inst, None),
-            Op::Assembly(index) => self.listing.items.push(Item::Assembly(index)),
+            Op::Assembly(index) => self.assembly(index, inst, &[]),
             Op::Sequence(sequence) => self.sequence(sequence, inst),
             op => unreachable!("{op:?} ends a block"),
         }

@@ -47,8 +47,8 @@ impl Selector<'_> {
         let call = self.f.as_call(self.m, inst).expect("a call");
         if let Some(intrinsic) = call.intrinsic {
             return self.intrinsic(inst, &call, intrinsic);
-        } else if let Some(Constant::InlineAsm(_)) = self.m.constant(call.callee) {
-            return Err(Refusal::new("inline assembly"));
+        } else if let Some(Constant::InlineAsm(asm)) = self.m.constant(call.callee) {
+            return self.assembly(&call, asm);
         }
         let plan = self.plan_call(inst, &call)?;
         let returned = self.emit_call(&call, &plan, Kind::Ordinary);
@@ -105,7 +105,7 @@ impl Selector<'_> {
             && self.m.string_attr(self.attrs, "disable-tail-calls") != Some(b"true")
     }
 
-    fn scratch_slot(&mut self, size: u64, align: Align) -> Address {
+    pub(super) fn scratch_slot(&mut self, size: u64, align: Align) -> Address {
         Address::at(Anchor::Slot(self.out.code.add_slot(size.max(1), align, SlotKind::Scalar)))
     }
 

@@ -43,6 +43,7 @@ impl Selector<'_> {
             }
             Opcode::Switch => self.switch(end)?,
             Opcode::IndirectBr => self.indirect_jump(end)?,
+            Opcode::CallBr => self.branching_assembly(end)?,
             Opcode::Invoke => self.invoke(end)?,
             Opcode::Resume | Opcode::Unreachable => {
                 if f.opcode(end) == Opcode::Resume {

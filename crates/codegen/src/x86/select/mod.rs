@@ -6,6 +6,7 @@
 
 mod addresses;
 mod arguments;
+mod assembly;
 mod atomics;
 mod bits;
 mod build;
@@ -37,6 +38,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::arguments::Incoming;
+pub use self::assembly::template;
 pub use self::memory::vector_move;
 use self::parts::{Part, Parts, is_scalar};
 use super::convention::Convention;
@@ -66,6 +68,8 @@ pub struct Selection {
     pub indirect_labels: Vec<(BlockId, Vec<Option<Sym>>)>,
     /// For each call that is a terminator, an index into the listing's pads.
     pub pads: FxHashMap<BlockId, u32>,
+    /// What each [`machine::Op::Assembly`] stands for.
+    pub templates: Vec<template::Template>,
     /// The slot of each fixed `alloca`.
     pub slots: HandleMap<Inst, Option<SlotId>>,
 }
@@ -136,6 +140,7 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
         labelled: Vec::new(),
         indirect_labels: Vec::new(),
         pads: FxHashMap::default(),
+        templates: Vec::new(),
         slots,
     };
     let mut selector = Selector {
