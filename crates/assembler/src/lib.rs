@@ -3,6 +3,7 @@
 //! Each function's [`listing::Listing`] is encoded by itself into a unit. The units and the module's variables are then
 //! placed, in order, in one model of an object file, which is written as ELF or printed.
 
+mod dwarf;
 mod leb128;
 pub mod listing;
 mod module;
@@ -14,6 +15,7 @@ mod text;
 mod unit;
 pub mod x86;
 
+pub use dwarf::expression::fragment_of;
 pub use module::{assemble, check_target};
 pub use refusal::Refusal;
 pub use settings::{FileType, FramePointer, Relocation, Settings};

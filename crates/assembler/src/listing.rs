@@ -1,6 +1,7 @@
 //! A finished function, as the lines of assembly that it would be. It can be encoded or printed.
 
 use inbounds_ir::{Md, Sym, Value};
+use smallvec::SmallVec;
 
 use crate::x86::instruction::{Instruction, Register};
 
@@ -95,6 +96,39 @@ pub struct Pad {
     pub is_cleanup: bool,
 }
 
+/// A place on the stack.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct StackPlace {
+    /// `None` for the canonical frame address.
+    pub base: Option<Register>,
+    pub offset: i32,
+}
+
+/// Where a debugger finds a value of the IR.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Storage {
+    /// With the number of low bits that count.
+    Register(Register, u32),
+    Stored(StackPlace, u32),
+    /// The value is this address.
+    Address(StackPlace),
+    Constant(Value),
+}
+
+/// Where a variable of the source, or a fragment of it, is for some time.
+#[derive(Clone, Debug)]
+pub struct VariableLocation {
+    pub variable: Md,
+    pub inlined_at: Option<Md>,
+    pub expression: Option<Md>,
+    /// What the expression starts from.
+    pub operands: SmallVec<[Storage; 1]>,
+    /// Whether the expression gives the variable's address, as that of a `#dbg_declare` does.
+    pub is_address: bool,
+    /// `None` for the whole function. Of these labels, one with a higher number comes later.
+    pub span: Option<[Label; 2]>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     pub items: Vec<Item>,
@@ -113,4 +147,5 @@ pub struct Listing {
     pub type_infos: Vec<Value>,
     /// Each lists selector values of `type_infos`.
     pub filters: Vec<Vec<i32>>,
+    pub variables: Vec<VariableLocation>,
 }

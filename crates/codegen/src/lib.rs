@@ -7,6 +7,7 @@ mod lists;
 mod machine;
 mod prepare;
 mod stack_slots;
+mod variables;
 pub mod x86;
 
 pub use inbounds_assembler::{FileType, FramePointer, Refusal, Relocation, Settings, listing};

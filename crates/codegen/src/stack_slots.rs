@@ -39,7 +39,7 @@ pub fn assign(
             && f.users(alloca).any(|user| f.intrinsic(m, user) == Some(Intrinsic::LifetimeStart))
         {
             marked.push(alloca);
-        } else if f.is_used(alloca) || f.has_debug_records() && sharing == Sharing::None {
+        } else if f.is_used(alloca) || sharing == Sharing::None {
             slots[alloca] = Some(out.add_slot(size_of(alloca), f.operation(alloca).align(), kind_of(alloca)));
         }
     }

@@ -5,13 +5,12 @@ use object::elf::*;
 
 use super::Builder;
 use super::function::Encoded;
-use super::placing::Placed;
 use super::unwind::{Handler, INDIRECT_RELATIVE};
 use crate::Refusal;
 use crate::leb128::Leb128;
 use crate::listing::{CallSite, Label, Listing};
 use crate::names::{global_behind, global_name};
-use crate::object::{Address, Definition, Field, SectionSpec, SymbolId};
+use crate::object::{Address, Code, Definition, Field, SectionSpec, SymbolId};
 
 const OMITTED: u8 = 0xff;
 const ULEB128: u8 = 1;
@@ -91,11 +90,7 @@ fn spans(start: Label, site: &CallSite) -> [[Label; 2]; 3] {
 }
 
 impl Builder<'_> {
-    pub(super) fn add_exception_table(
-        &mut self,
-        placed: &Placed,
-        encoded: &Encoded,
-    ) -> Result<Option<Handler>, Refusal> {
+    pub(super) fn add_exception_table(&mut self, code: &Code, encoded: &Encoded) -> Result<Option<Handler>, Refusal> {
         let Some(routine) = encoded.personality else { return Ok(None) };
         let Encoded { id, ref listing, start, end, .. } = *encoded;
         let whole = [CallSite { begin: start, end, pad: None }];
@@ -107,7 +102,7 @@ impl Builder<'_> {
         for site in sites {
             spans(start, site)
                 .iter()
-                .filter_map(|&[from, to]| placed.distance(from, to))
+                .filter_map(|&[from, to]| code.distance(from, to))
                 .for_each(|distance| known.push_uleb(distance.into()));
             known.push_uleb(actions.first(site));
         }
@@ -127,9 +122,7 @@ impl Builder<'_> {
         bytes.extend_from_slice(&header);
         if is_printed {
             for site in sites {
-                spans(start, site)
-                    .into_iter()
-                    .for_each(|span| placed.push_distance(&mut self.object, section, span, 4));
+                spans(start, site).into_iter().for_each(|span| code.push_distance(&mut self.object, section, span, 4));
                 self.object[section].bytes.push_uleb(actions.first(site));
             }
             let name = self.object.named(self.m.sym(table_name(id)));

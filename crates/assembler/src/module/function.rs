@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use inbounds_ir::{AttrKind, GlobalId, Md, Module};
+use inbounds_ir::{AttrKind, GlobalId, Module};
 
 use super::{Shared, exceptions, unwind};
+use crate::dwarf::Line;
 use crate::listing::{Item, Label, Listing, Unwind};
 use crate::names::{Names, global_name, quoted};
 use crate::object::section_directive;
@@ -14,13 +15,6 @@ use crate::x86::print;
 use crate::{FileType, Refusal};
 
 const FUNCTION_ALIGN: u64 = 16;
-
-/// What the line table says from a label on.
-#[derive(Clone, Copy)]
-pub enum Line {
-    Location(Option<Md>),
-    PrologueEnd,
-}
 
 pub struct Encoded {
     pub id: GlobalId,

@@ -18,7 +18,7 @@ use crate::listing::Listing;
 use crate::object::{Address, Object, SectionSpec, SymbolId};
 use crate::text::{Assembler, Definitions, Syntax};
 use crate::unit::Unit;
-use crate::{FileType, Refusal, Settings};
+use crate::{FileType, Refusal, Settings, dwarf};
 
 /// The value of the module flag "Code Model" for the small one.
 const SMALL_CODE_MODEL: u64 = 1;
@@ -47,6 +47,7 @@ struct Builder<'a> {
     type_slots: FxHashMap<SymbolId, Address>,
     /// The offset in `.eh_frame` of each common entry.
     common_entries: FxHashMap<unwind::CommonEntry, u32>,
+    described: Vec<dwarf::Function>,
 }
 
 /// Refuses a module for anything but x86-64 Linux with the small code model.
@@ -90,6 +91,7 @@ pub fn assemble(
         local_aliases: FxHashMap::default(),
         type_slots: FxHashMap::default(),
         common_entries: FxHashMap::default(),
+        described: Vec::new(),
     };
     builder.add_module_assembly(&module_assembly)?;
 
@@ -109,6 +111,7 @@ pub fn assemble(
         builder.add_global(id).map_err(|refusal| refusal.within(m.name(id)))?;
     }
     builder.add_notes();
+    dwarf::write(&mut builder.object, &builder.described);
     match builder.text {
         Some(mut text) => {
             builder.object.print(&mut text).map_err(Refusal::new)?;

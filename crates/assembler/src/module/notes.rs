@@ -38,7 +38,7 @@ impl Builder<'_> {
         for &node in m.named_nodes(list) {
             if let [Field::Str(text), ..] = *m.node(node).fields {
                 let section = self.object.section(spec.of_strings(1));
-                self.object[section].bytes.extend(m.text(text).iter().chain(&[0]));
+                self.object[section].push_string(m.text(text));
             }
         }
     }

@@ -5,11 +5,11 @@ use object::elf::*;
 
 use super::Builder;
 use super::function::Encoded;
-use crate::Refusal;
 use crate::listing::{Label, Modifier, Reference, Target};
 use crate::names::{Names, block_name, global_behind};
-use crate::object::{Address, Definition, Field, Object, SectionId, Sum, SymbolId};
+use crate::object::{Address, Code, Definition, Field, Object, SectionId, Sum, SymbolId};
 use crate::unit::{Statement, Unit};
+use crate::{Refusal, dwarf};
 
 /// A unit with the places of its parts.
 pub struct Placed<'a> {
@@ -30,21 +30,6 @@ impl Placed<'_> {
             (None, None) => unreachable!("the module's assembly binds each label that it makes"),
         }
     }
-
-    /// The bytes between two labels of one piece, unless another assembler is to decide them.
-    pub fn distance(&self, from: Label, to: Label) -> Option<u32> {
-        (!self.starts.is_empty()).then(|| self.unit.spot(to).offset - self.unit.spot(from).offset)
-    }
-
-    /// Appends that distance as a field of `size` bytes.
-    pub fn push_distance(&self, object: &mut Object, section: SectionId, [from, to]: [Label; 2], size: u8) {
-        if let Some(distance) = self.distance(from, to) {
-            return object[section].bytes.extend_from_slice(&u64::from(distance).to_le_bytes()[..size as usize]);
-        }
-        let [from, to] = [from, to].map(|label| Some(self.address(object, label).0));
-        let difference = object.address_of(Sum { plus: to, minus: from, addend: 0 });
-        object[section].push_address(Field::Absolute(size), difference);
-    }
 }
 
 impl Builder<'_> {
@@ -63,10 +48,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_function(&mut self, encoded: Encoded) -> Result<(), Refusal> {
-        self.place_function(&encoded).map_err(|refusal| refusal.within(self.m.name(encoded.id)))
+        let id = encoded.id;
+        let code = self.place_function(&encoded).map_err(|refusal| refusal.within(self.m.name(id)))?;
+        if let Some(subprogram) = self.m.global(id).attachment(Sym::DBG) {
+            let Encoded { start, end, lines, listing, .. } = encoded;
+            self.described.push(dwarf::Function { subprogram, code, start, end, lines, variables: listing.variables });
+        }
+        Ok(())
     }
 
-    fn place_function(&mut self, encoded: &Encoded) -> Result<(), Refusal> {
+    fn place_function(&mut self, encoded: &Encoded) -> Result<Code, Refusal> {
         let Encoded { id, ref unit, ref listing, .. } = *encoded;
         let names = Names::new(self.m, id, self.shared.settings);
         let symbol = self.object.global(id);
@@ -93,13 +84,20 @@ impl Builder<'_> {
             self.object[symbol].definition = Definition::Equal(placed.address(&mut self.object, label).into());
         }
         self.connect(&placed)?;
-        let handler = self.add_exception_table(&placed, encoded)?;
+        let code = match placed.starts.first() {
+            Some(_) => Code::Encoded(
+                placed.address(&mut self.object, encoded.start),
+                unit.labels.iter().map(|spot| spot.offset).collect(),
+            ),
+            None => Code::Printed(id),
+        };
+        let handler = self.add_exception_table(&code, encoded)?;
         if self.text.is_none() {
             for (index, frame) in unit.frames.iter().enumerate() {
                 self.add_frame(&placed, frame, handler.filter(|_| index == 0));
             }
         }
-        Ok(())
+        Ok(code)
     }
 
     fn copy_pieces(&mut self, unit: &Unit) -> Result<Vec<(SectionId, u64)>, Refusal> {

@@ -30,8 +30,8 @@ pub struct CommonEntry {
 
 fn end_entry(section: &mut Section, start: usize) {
     // Padding between entries would read as the end of the table, so it is within them.
-    let end = section.align_to(8) as usize;
-    section.set_u32(start, (end - start - 4) as u32);
+    section.align_to(8);
+    section.set_length(start);
 }
 
 fn add_common_entry(section: &mut Section, entry: CommonEntry) -> u32 {

@@ -1,11 +1,13 @@
 //! An object file in the making: sections of bytes, symbols, and the fields that wait for their values.
 
+mod code;
 mod elf;
 mod print;
 mod relocate;
 mod sections;
 mod symbols;
 
+pub use code::Code;
 use inbounds_ir::{GlobalId, HandleMap, Module, Sym};
 pub use print::section_directive;
 pub use relocate::fill;

@@ -132,6 +132,17 @@ impl Section {
         self.bytes[offset..offset + 4].copy_from_slice(&number.to_le_bytes());
     }
 
+    /// Sets the field at `offset` to the number of bytes that follow it.
+    pub fn set_length(&mut self, offset: usize) {
+        self.set_u32(offset, (self.bytes.len() - offset - 4) as u32);
+    }
+
+    /// As far as its first null character, and with one at its end.
+    pub fn push_string(&mut self, text: &[u8]) {
+        self.bytes.extend_from_slice(text.split(|&byte| byte == 0).next().unwrap_or_default());
+        self.bytes.push(0);
+    }
+
     pub fn push_address(&mut self, field: Field, address: Address) {
         self.push_modified(field, address, Modifier::None);
     }

@@ -12,6 +12,7 @@ pub use inbounds_assembler::x86::instruction;
 use inbounds_ir::{Function, Module};
 
 use crate::listing::Listing;
+use crate::variables::SelectedEdges;
 use crate::{Refusal, Settings, allocate, layout};
 
 /// Instructions that nothing may come between.
@@ -37,7 +38,9 @@ pub fn compile_function(m: &Module, f: &Function, settings: &Settings) -> Result
         flags::reuse(&mut selection.code);
     }
     let file = selection.needs.register_file();
+    let edges = f.has_debug_records().then(|| SelectedEdges::of(&selection.code));
     allocate::run(&mut selection.code, file, settings)?;
+    let contents = edges.map(|edges| edges.follow(&selection.code, &selection.debug_values));
     let labelled: Vec<_> = selection.labelled.iter().map(|&(_, block)| block).collect();
     if settings.optimizes {
         layout::skip_empty_blocks(&mut selection.code, &labelled);
@@ -46,5 +49,5 @@ pub fn compile_function(m: &Module, f: &Function, settings: &Settings) -> Result
     if settings.optimizes {
         layout::arrange(&mut selection.code);
     }
-    Ok(emit::run(m, f, selection, &frame))
+    Ok(emit::run(m, f, selection, &frame, contents))
 }

@@ -7,6 +7,7 @@ mod growth;
 mod library;
 mod linking;
 mod lit;
+mod llc;
 mod manifests;
 mod old_releases;
 mod outputs;

@@ -89,7 +89,7 @@ instructions! {
     Rorx = "Gy,Ey,Ib: vex f2 0f3a f0",
 
     // Moves
-    Mov = "Ev,Gv: 89; Gv,Ev: 8b; Zd,Id: b8; Zq,Iu: b8; Zw,Iw: b8; Ev,Iz: c7 /0; Zq,Iq: w b8; Eb,Gb: 88; Gb,Eb: 8a; \
+    Mov = "Ev,Gv: 89; Gv,Ev: 8b; Zd,Id: b8; Zq,Iu: b8; Zw,Iw: o16 b8; Ev,Iz: c7 /0; Zq,Iq: w b8; Eb,Gb: 88; Gb,Eb: 8a; \
         Zb,Ib: b0; Eb,Ib: c6 /0; Rv,S: 8c; Mw,S: 8c; S,Ew: 8e; S,Rd: 8e",
     Movabs = "Zq,Iq: w b8",
     Movzx = "Gv,Eb: 0f b6; Gy,Ew: 0f b7",

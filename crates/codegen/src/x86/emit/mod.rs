@@ -5,8 +5,9 @@ mod control;
 mod prologue;
 mod steps;
 mod upper_halves;
+mod variables;
 
-use inbounds_ir::{AttrKind, Function, HandleMap, Md, Module};
+use inbounds_ir::{AttrKind, Function, HandleMap, Md, Module, Sym};
 
 use super::flags::{reads_flags, writes_flags};
 use super::frame::{Frame, Framing};
@@ -15,6 +16,7 @@ use super::registers::{RSP, named};
 use super::select::Selection;
 use crate::listing::{Item, Label, Listing};
 use crate::machine::{self, BlockId, Reg, Step, span};
+use crate::variables::{Assignments, Entries};
 
 /// A loop is aligned if its first block runs this often for each call.
 const ALIGNED_FREQUENCY: f32 = 4.0;
@@ -35,6 +37,8 @@ struct Emitter<'a> {
     cfa: (Reg, i32),
     describes_saves: bool,
     location: Option<Md>,
+    has_debug_info: bool,
+    tracker: Option<Box<variables::Tracker>>,
     /// For each step of the block at hand, whether a later one reads the flags as it leaves them.
     are_flags_live: Vec<bool>,
     /// Whether the upper half of a vector register may be in use: at the start of each block, and now.
@@ -51,7 +55,7 @@ fn register(reg: Reg, width: u8) -> Operand {
     Operand::Register(named(reg, width))
 }
 
-pub fn run(m: &Module, f: &Function, mut selection: Selection, frame: &Frame) -> Listing {
+pub fn run(m: &Module, f: &Function, mut selection: Selection, frame: &Frame, contents: Option<Entries>) -> Listing {
     let mut listing = std::mem::take(&mut selection.listing);
     let code = &selection.code;
     listing.label_count = code.block_count() as u32;
@@ -70,6 +74,10 @@ pub fn run(m: &Module, f: &Function, mut selection: Selection, frame: &Frame) ->
         cfa: (RSP, 8),
         describes_saves: false,
         location: None,
+        has_debug_info: m.global(f.id()).attachment(Sym::DBG).is_some(),
+        tracker: contents.map(|contents| {
+            Box::new(variables::Tracker::new(Assignments::new(m, f, &selection.debug_values), contents))
+        }),
         are_flags_live: Vec::new(),
         dirty_entries: upper_halves::dirty_entries(code, selection.cpu),
         is_dirty: false,
@@ -95,6 +103,7 @@ pub fn run(m: &Module, f: &Function, mut selection: Selection, frame: &Frame) ->
             emitter.put(Mnemonic::Endbr64, []);
         }
         if frame.framing[block] == Framing::Begins {
+            emitter.hide_variables();
             emitter.prologue();
         }
         if rank == 0 {
@@ -102,6 +111,8 @@ pub fn run(m: &Module, f: &Function, mut selection: Selection, frame: &Frame) ->
         }
         emitter.block(block, code.order.get(rank + 1).copied());
     }
+    emitter.hide_variables();
+    emitter.list_lasting_variables();
     emitter.listing
 }
 
@@ -149,9 +160,13 @@ impl Emitter<'_> {
             }
         }
         self.is_dirty = self.dirty_entries.get(block).is_some_and(|&is_dirty| is_dirty);
-        let (_, body) = steps.split_last().expect("a terminator");
-        for (index, &step) in body.iter().enumerate() {
-            self.step(step, self.are_flags_live[index]);
+        if self.has_debug_info {
+            self.described_steps(block, steps);
+        } else {
+            let (_, body) = steps.split_last().expect("a terminator");
+            for (index, &step) in body.iter().enumerate() {
+                self.step(step, self.are_flags_live[index]);
+            }
         }
         self.terminator(block, next);
     }

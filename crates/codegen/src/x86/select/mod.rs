@@ -14,6 +14,7 @@ mod calls;
 mod compare;
 mod constants;
 mod control;
+mod debug_values;
 mod division;
 mod extend;
 mod floats;
@@ -48,6 +49,7 @@ use crate::frequency::Frequencies;
 use crate::listing::Listing;
 use crate::machine::{self, BlockId, Class, LoopId, Recipe, SlotId, Var};
 use crate::stack_slots::{self, Sharing};
+use crate::variables::SelectedValues;
 use crate::{Refusal, Settings};
 
 type Vars = SmallVec<[Var; 2]>;
@@ -70,6 +72,7 @@ pub struct Selection {
     pub pads: FxHashMap<BlockId, u32>,
     /// What each [`machine::Op::Assembly`] stands for.
     pub templates: Vec<template::Template>,
+    pub debug_values: SelectedValues,
     /// The slot of each fixed `alloca`.
     pub slots: HandleMap<Inst, Option<SlotId>>,
 }
@@ -141,6 +144,7 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
         indirect_labels: Vec::new(),
         pads: FxHashMap::default(),
         templates: Vec::new(),
+        debug_values: SelectedValues::default(),
         slots,
     };
     let mut selector = Selector {
@@ -177,6 +181,9 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
     selector.plan_arguments()?;
     for &block in dom.reverse_postorder().iter().rev() {
         selector.select_block(block)?;
+    }
+    if f.has_debug_records() {
+        selector.note_debug_values();
     }
     selector.finish()
 }
