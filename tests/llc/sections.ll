@@ -40,7 +40,7 @@ define linkonce_odr void @shared() comdat {
 ; CHECK: .Lbroken:
 ; CHECK: .Lnamed:
 ; CHECK: mask:
-; CHECK-NEXT: .ascii "\011"
+; CHECK-NEXT: .ascii "\011\000
 ; CHECK: distance:
 ; CHECK-NEXT: .long .Lnamed-distance+1
 @broken = private unnamed_addr constant [3 x i8] c"\00a\00"

@@ -38,6 +38,12 @@ impl Builder<'_> {
             if !self.m.inline_asm.is_empty() {
                 *text += &format!("\t.text\n{}\n\t.att_syntax\n", String::from_utf8_lossy(&self.m.inline_asm));
             }
+            for fixup in unit.pieces.iter().flat_map(|piece| &piece.fixups) {
+                if let Target::Named(name) = fixup.target {
+                    let symbol = self.object.named(name);
+                    self.object[symbol].is_used_in_text = true;
+                }
+            }
             return Ok(());
         }
         let starts = self.copy_pieces(unit)?;
@@ -127,6 +133,8 @@ impl Builder<'_> {
                     let mut fixup = fixup.moved(start as usize, symbol);
                     fixup.addend = fixup.addend.wrapping_add(offset);
                     self.object[section].fixups.push(fixup);
+                } else {
+                    self.object[symbol].is_used_in_text = true;
                 }
             }
         }

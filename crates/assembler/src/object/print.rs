@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use inbounds_ir::{ComdatKind, Context};
 use object::elf::*;
 
-use super::{Definition, Field, Fixup, Object, Section, SectionSpec, Sum, SymbolId};
+use super::{Definition, Field, Fixup, Object, Section, SectionSpec, Sum, Symbol, SymbolId};
 use crate::names::{quoted, with_modifier};
 use crate::text::{SECTION_FLAGS, SECTION_KINDS};
 
@@ -38,17 +38,34 @@ pub fn section_directive(out: &mut String, context: &Context, spec: &SectionSpec
 impl Object<'_> {
     /// Appends to the text of the functions all that they do not hold.
     pub fn print(&self, out: &mut String) -> fmt::Result {
+        let symbols = self.printed_symbols();
         let mut labels = vec![Vec::new(); self.sections.len()];
-        for (index, symbol) in self.symbols.iter().enumerate() {
-            if let Definition::At(section, offset) = symbol.definition {
-                labels[section.0 as usize].push((offset, SymbolId(index as u32)));
+        for &id in &symbols {
+            if let Definition::At(section, offset) = self[id].definition {
+                labels[section.0 as usize].push((offset, id));
             }
         }
         for (section, labels) in self.sections.iter().zip(&mut labels) {
             labels.sort_by_key(|label| label.0);
             self.print_section(out, section, labels)?;
         }
-        (0..self.symbols.len() as u32).try_for_each(|index| self.print_symbol(out, SymbolId(index)))
+        symbols.into_iter().try_for_each(|id| self.print_symbol(out, id))
+    }
+
+    /// A directive about an undefined symbol would make the file need it, so those that nothing uses are left out.
+    fn printed_symbols(&self) -> Vec<SymbolId> {
+        let is_named = |symbol: &Symbol| symbol.global.is_some() || !symbol.name.is_empty();
+        let mut is_printed: Vec<bool> = self
+            .symbols
+            .iter()
+            .map(|symbol| symbol.is_used_in_text || (symbol.is_defined() && is_named(symbol)))
+            .collect();
+        let terms = |symbol: &Symbol| {
+            if let Definition::Equal(sum) = symbol.definition { [sum.plus, sum.minus] } else { [None; 2] }
+        };
+        let targets = self.sections.iter().flat_map(|section| &section.fixups).map(|fixup| fixup.target);
+        targets.chain(self.symbols.iter().flat_map(terms).flatten()).for_each(|id| is_printed[id.0 as usize] = true);
+        (0..self.symbols.len() as u32).map(SymbolId).filter(|id| is_printed[id.0 as usize]).collect()
     }
 
     fn spelling(&self, id: SymbolId) -> String {

@@ -90,6 +90,8 @@ pub struct Symbol {
     pub visibility: u8,
     /// Whether it is in the symbol table only if a relocation needs it.
     pub is_private: bool,
+    /// Whether printed code refers to it.
+    pub is_used_in_text: bool,
 }
 
 impl Symbol {
@@ -113,6 +115,7 @@ impl Object<'_> {
             kind: STT_NOTYPE,
             visibility: STV_DEFAULT,
             is_private: true,
+            is_used_in_text: false,
         });
         SymbolId(self.symbols.len() as u32 - 1)
     }

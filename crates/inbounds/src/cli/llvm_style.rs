@@ -56,7 +56,7 @@ pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
         let option = find(command, name);
         let attached = name.get(..1).filter(|letter| *letter != letter.to_lowercase()).and_then(|it| find(command, it));
         if attached.is_some_and(Arg::is_require_equals_set) && body.len() > 1 {
-            normalized.push(format!("-{}={}", &body[..1], &body[1..]).into());
+            normalized.push(format!("-{}={}", &body[..1], body[1..].trim_start_matches('=')).into());
             continue;
         }
         let is_short = name.len() == 1 || (option.is_none() && attached.is_some_and(takes_value));

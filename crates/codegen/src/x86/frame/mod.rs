@@ -101,7 +101,9 @@ impl Frame {
         frame.framing[code.order[0]] = Framing::Begins;
         // The loop that probes a large frame takes a register, which is free only at the start.
         let is_probed = needs.probe_interval.is_some_and(|interval| size >= interval.into());
-        if selection.optimizes && !frame.is_empty() && !is_dynamic && !is_probed && selection.labelled.is_empty() {
+        // A leaf that is asked for a frame pointer would otherwise never set it up.
+        let is_required = is_dynamic || is_probed || (has_frame_pointer && !needs.makes_calls);
+        if selection.optimizes && !frame.is_empty() && !is_required && selection.labelled.is_empty() {
             shrink_wrap::run(code, saved, &mut frame.framing);
         }
         Ok(frame)

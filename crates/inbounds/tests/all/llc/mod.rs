@@ -102,7 +102,7 @@ fn a_shared_library() {
 
 /// The lines in which gdb shows a frame's place or a variable, at each call of `probe`.
 fn debugged(folder: &Path, program: &str) -> Vec<String> {
-    let script = "break probe\ncommands\nsilent\nup-silently\nbt -frame-arguments none -frame-info short-location\n\
+    let script = "set print address off\nbreak probe\ncommands\nsilent\nup-silently\nbt -frame-arguments none -frame-info short-location\n\
         info args\ninfo locals\nprint table\ncontinue\nend\nrun\n";
     fs::write(folder.join("script"), script).unwrap();
     let output = run(folder, &format!("gdb -q -nx -batch -x script {program}"));
