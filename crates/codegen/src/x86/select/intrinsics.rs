@@ -55,7 +55,7 @@ impl Selector<'_> {
                 let result = self.load_bytes(address, 8);
                 self.define(result);
             }
-            Other => return self.rare_intrinsic(inst, call),
+            Other => return self.rare_intrinsic(call),
             _ if let Some(ty) = ty.filter(|&ty| is_scalar(ty) && ty.is_float()) => {
                 let result = self.float_intrinsic(intrinsic, ty, args).ok_or_else(|| self.unknown(call))?;
                 self.define(result);
@@ -81,7 +81,7 @@ impl Selector<'_> {
         self.define_parts(&vars);
     }
 
-    fn rare_intrinsic(&mut self, inst: Inst, call: &Call) -> Selected {
+    fn rare_intrinsic(&mut self, call: &Call) -> Selected {
         let spec = call.target.and_then(|id| IntrinsicSpec::find(self.m.name(id)));
         let result = match spec.map(|spec| spec.stem) {
             Some("frameaddress") => self.frame_address(self.m.as_u64(call.args[0]).unwrap_or(0)),
@@ -94,7 +94,10 @@ impl Selector<'_> {
                 self.store_value(call.args[0], Address::at(Anchor::Slot(slot)), Default::default());
                 return Ok(());
             }
-            _ => return self.vector_intrinsic(inst, call),
+            Some("readcyclecounter") => {
+                return self.read_counter(Mnemonic::Rdtsc, &[]).ok_or_else(|| self.unknown(call));
+            }
+            _ => return self.builtin(call),
         };
         self.define(result);
         Ok(())

@@ -10,6 +10,7 @@ mod assembly;
 mod atomics;
 mod bits;
 mod build;
+mod builtins;
 mod calls;
 mod compare;
 mod constants;

@@ -194,12 +194,11 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// An intrinsic on vectors, or one of the target's.
+    /// An intrinsic on vectors.
     pub(super) fn vector_intrinsic(&mut self, inst: Inst, call: &Call) -> Selected {
         let intrinsic = call.intrinsic.expect("an intrinsic");
         let ty = self.f.result_type(inst);
         match intrinsic {
-            Intrinsic::Other => return Err(self.unknown(call)),
             _ if !is_native_intrinsic(self.m, self.f, self.cpu, inst) => {
                 let is_float = form(self.m, ty) == Form::Packed && is_sse_float(self.m.scalar_type(ty));
                 let results = if is_float { self.float_lane_intrinsic(intrinsic, call.args) } else { None };
@@ -258,7 +257,7 @@ impl Selector<'_> {
     }
 
     /// The same for the last operand of an instruction, which may be in memory.
-    fn sources(&mut self, value: Value, widest: u8) -> smallvec::SmallVec<[Source; 2]> {
+    pub(super) fn sources(&mut self, value: Value, widest: u8) -> smallvec::SmallVec<[Source; 2]> {
         let shape = self.shape_of(value);
         let is_readable = |load: &Inst| {
             shape.bytes().is_multiple_of(16) && (self.cpu.avx || self.f.operation(*load).align().bytes() >= 16)
