@@ -69,7 +69,7 @@ define linkonce_odr void @shared() comdat {
 ; CHECK: .quad shared
 @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 101, ptr @aligned, ptr null }, { i32, ptr, ptr } { i32 65535, ptr @shared, ptr @shared }]
 
-; CHECK: .section .note.GNU-stack,"",@progbits
+; CHECK: .section ".note.GNU-stack","",@progbits
 ; CHECK: .section .note.gnu.property,"a",@note
 ; CHECK: GNU\000\002\000\000\300\004\000\000\000\002\000
 !llvm.module.flags = !{!0}

@@ -12,7 +12,7 @@ use inbounds_ir::{GlobalId, HandleMap, Module, Sym};
 pub use print::section_directive;
 pub use relocate::fill;
 use rustc_hash::FxHashMap;
-pub use sections::{Section, SectionId, SectionSpec};
+pub use sections::{Section, SectionId, SectionKey, SectionSpec};
 pub use symbols::{Definition, Sum, Symbol, SymbolId};
 
 use crate::listing::Modifier;
@@ -75,7 +75,7 @@ pub struct Object<'a> {
     pub symbols: Vec<Symbol>,
     /// What `.symver` states: a symbol, and its name with a version.
     pub versions: Vec<(SymbolId, Sym)>,
-    section_ids: FxHashMap<sections::Key, SectionId>,
+    section_ids: FxHashMap<SectionKey, SectionId>,
     named: FxHashMap<Sym, SymbolId>,
     globals: HandleMap<GlobalId, SymbolId>,
 }

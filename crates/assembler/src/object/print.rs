@@ -101,13 +101,19 @@ impl Object<'_> {
             }
             let stops = [labels.peek().map(|label| label.0), fixups.peek().map(|fixup| fixup.offset.into())];
             let end = stops.into_iter().flatten().fold(section.size(), u64::min);
-            match section.bytes.get(position as usize..end as usize) {
-                Some(bytes) if bytes.iter().any(|&byte| byte != 0) => {
-                    bytes.chunks(BYTES_PER_LINE).try_for_each(|line| print_string(out, ".ascii", line))?
+            let bytes = section.bytes.get(position as usize..end as usize).unwrap_or_default();
+            match bytes.iter().position(|&byte| byte != 0) {
+                Some(..BYTES_PER_LINE) => {
+                    let line = &bytes[..bytes.len().min(BYTES_PER_LINE)];
+                    print_string(out, ".ascii", line)?;
+                    position += line.len() as u64;
                 }
-                _ => writeln!(out, "\t.zero\t{}", end - position)?,
+                zeros => {
+                    let count = zeros.map_or(end - position, |count| count as u64);
+                    writeln!(out, "\t.zero\t{count}")?;
+                    position += count;
+                }
             }
-            position = end;
         }
     }
 

@@ -25,7 +25,7 @@ impl Object<'_> {
                 let target = self[sum.plus.unwrap_or(plus)].clone();
                 let symbol = &mut self.symbols[index];
                 symbol.definition = Definition::At(section, offset.wrapping_add_signed(addend));
-                if symbol.kind == STT_NOTYPE || target.kind == STT_GNU_IFUNC {
+                if symbol.kind == STT_NOTYPE || matches!(target.kind, STT_GNU_IFUNC | STT_TLS) {
                     symbol.kind = target.kind;
                 }
                 if symbol.size == 0 && addend == 0 {

@@ -27,7 +27,7 @@ pub struct SectionSpec {
 }
 
 /// Sections are the same if their names, groups, links, numbers and `SHF_GNU_RETAIN` are.
-pub(super) type Key = (Sym, Option<Comdat>, Option<Sym>, Option<u32>, u32);
+pub type SectionKey = (Sym, Option<Comdat>, Option<Sym>, Option<u32>, u32);
 
 const DATA: u32 = SHF_ALLOC | SHF_WRITE;
 
@@ -78,7 +78,7 @@ impl SectionSpec {
         self.flags & SHF_EXECINSTR != 0
     }
 
-    pub fn key(&self) -> Key {
+    pub fn key(&self) -> SectionKey {
         (self.name, self.group, self.link, self.unique, self.flags & SHF_GNU_RETAIN)
     }
 }

@@ -5,10 +5,11 @@ mod relax;
 
 pub use frame::Frame;
 use inbounds_ir::Sym;
+use rustc_hash::FxHashMap;
 
 use crate::Refusal;
 use crate::listing::{Label, Modifier, Reference, Target};
-use crate::object::{Fixup, SectionSpec, Sum};
+use crate::object::{Fixup, SectionKey, SectionSpec, Sum};
 use crate::x86::encode::encode;
 use crate::x86::instruction::{Condition, Instruction, Mnemonic, Operand, Prefix};
 
@@ -73,6 +74,8 @@ pub enum Statement {
 pub struct Unit {
     pub pieces: Vec<Piece>,
     current: usize,
+    /// The index of each piece but the first, which most units do not go beyond.
+    later_pieces: FxHashMap<SectionKey, usize>,
     pub labels: Vec<Spot>,
     pub statements: Vec<(Sym, Statement)>,
     pub frames: Vec<Frame>,
@@ -82,7 +85,14 @@ impl Unit {
     /// The first piece is in `section`, and the first labels are left for the caller to bind.
     pub fn new(section: SectionSpec, label_count: u32) -> Unit {
         let labels = vec![NOWHERE; label_count as usize];
-        let mut unit = Unit { pieces: Vec::new(), current: 0, labels, statements: Vec::new(), frames: Vec::new() };
+        let mut unit = Unit {
+            pieces: Vec::new(),
+            current: 0,
+            later_pieces: FxHashMap::default(),
+            labels,
+            statements: Vec::new(),
+            frames: Vec::new(),
+        };
         unit.switch_to(section);
         unit
     }
@@ -93,8 +103,12 @@ impl Unit {
     }
 
     pub fn switch_to(&mut self, section: SectionSpec) {
-        self.current =
-            self.pieces.iter().position(|piece| piece.section.key() == section.key()).unwrap_or(self.pieces.len());
+        self.current = match self.pieces.first() {
+            Some(first) if first.section.key() != section.key() => {
+                *self.later_pieces.entry(section.key()).or_insert(self.pieces.len())
+            }
+            _ => 0,
+        };
         if self.current == self.pieces.len() {
             self.pieces.push(Piece { section, align: 1, bytes: Vec::new(), fixups: Vec::new(), gaps: Vec::new() });
         }

@@ -24,13 +24,16 @@ impl Unit {
         if !self.statements.is_empty() {
             self.shorten_named_branches();
         }
+        let mut growths = smallvec::SmallVec::<[Vec<u32>; 1]>::new();
         for (index, piece) in self.pieces.iter_mut().enumerate() {
             let mut layout =
                 Layout { piece: index as u32, labels: &self.labels, growth: Vec::with_capacity(piece.gaps.len() + 1) };
             layout.choose_sizes(&mut piece.gaps);
             layout.write(piece)?;
-            let growth = layout.growth;
-            for spot in self.labels.iter_mut().filter(|spot| spot.piece == index as u32) {
+            growths.push(layout.growth);
+        }
+        for spot in &mut self.labels {
+            if let Some(growth) = growths.get(spot.piece as usize) {
                 spot.offset += growth[std::mem::take(&mut spot.gaps_before) as usize];
             }
         }

@@ -32,6 +32,8 @@ impl Selector<'_> {
         self.root = end;
         if let Some(call) = self.tail_call(end)? {
             return Ok(call);
+        } else if !self.optimizes && matches!(f.opcode(end), Opcode::Ret | Opcode::Resume | Opcode::Unreachable) {
+            self.keep_addresses();
         }
         match f.opcode(end) {
             Opcode::Ret => self.return_value(f.operands(end).first().copied()),

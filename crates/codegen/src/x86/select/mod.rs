@@ -101,6 +101,8 @@ pub struct Selector<'a> {
     recipes: FxHashMap<(Recipe, Class, u8, BlockId), Var>,
     constants: FxHashMap<Vec<u8>, u32>,
     x87_slot: Option<SlotId>,
+    /// Only when not optimizing.
+    kept_addresses: SmallVec<[Value; 2]>,
     /// The instruction that is being selected, its block, and the machine block that is being written.
     root: Inst,
     block: Block,
@@ -167,6 +169,7 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
         recipes: FxHashMap::default(),
         constants: FxHashMap::default(),
         x87_slot: None,
+        kept_addresses: SmallVec::new(),
         root: f.terminator(f.entry()),
         block: f.entry(),
         current: BlockId(0),
@@ -180,6 +183,9 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
     selector.add_blocks();
     selector.add_vars()?;
     selector.plan_arguments()?;
+    if !optimizes {
+        selector.find_kept_addresses();
+    }
     for &block in dom.reverse_postorder().iter().rev() {
         selector.select_block(block)?;
     }
