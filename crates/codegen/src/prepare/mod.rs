@@ -15,6 +15,7 @@ mod expander;
 mod floats;
 mod integers;
 mod intrinsics;
+mod library;
 mod masked;
 mod placement;
 mod protector;
@@ -57,6 +58,10 @@ fn prepare_function(m: &Module, f: &mut Function, settings: &Settings) -> Result
     let at = f.terminator(f.entry());
     let mut expander = Expander { m, f, at, cpu: Cpu::of(m, attrs) };
     protector::add(&mut expander, attrs)?;
+    let optimizes = settings.optimizes && !attrs.has(AttrKind::OptNone);
+    if optimizes && !attrs.has(AttrKind::MinSize) {
+        library::inline_calls(&mut expander);
+    }
     let mut index = 0;
     while index < expander.f.inst_capacity() {
         let inst = Inst::from_index(index);
@@ -72,7 +77,7 @@ fn prepare_function(m: &Module, f: &mut Function, settings: &Settings) -> Result
             None => {}
         }
     }
-    if settings.optimizes && !attrs.has(AttrKind::OptNone) {
+    if optimizes {
         placement::improve(m, f);
     }
     Ok(())

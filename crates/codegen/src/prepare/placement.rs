@@ -1,6 +1,7 @@
 //! Moves instructions to where they take fewer registers, and lets early exits return by themselves.
 
-use inbounds_ir::{Block, Function, Inst, Module, Opcode, Value};
+use inbounds_ir::{Block, Function, Inst, Module, Opcode, Operation, Value};
+use inbounds_passes::edit::{Build, Builder};
 use smallvec::SmallVec;
 
 /// How far an instruction is moved, and how many blocks from the entry an early exit is looked for.
@@ -10,7 +11,33 @@ const EXIT_SEARCH_LIMIT: usize = 6;
 pub fn improve(m: &Module, f: &mut Function) {
     let phis: Vec<Inst> = f.blocks().flat_map(|block| f.phis(block)).collect();
     phis.into_iter().for_each(|phi| sink_steps(f, phi));
+    let is_remainder = |&inst: &Inst| matches!(f.opcode(inst), Opcode::URem | Opcode::SRem);
+    let remainders: Vec<Inst> = f.insts_by_id().filter(is_remainder).collect();
+    remainders.into_iter().for_each(|remainder| reuse_quotient(m, f, remainder));
     separate_early_exits(m, f);
+}
+
+/// A remainder whose block also has the quotient needs no second division.
+fn reuse_quotient(m: &Module, f: &mut Function, remainder: Inst) {
+    let [dividend, divisor] = [f.operand(remainder, 0), f.operand(remainder, 1)];
+    let opcode = if f.opcode(remainder) == Opcode::URem { Opcode::UDiv } else { Opcode::SDiv };
+    if dividend.is_constant() {
+        return;
+    }
+    let is_twin = |&other: &Inst| {
+        f.matching(other.into(), opcode) == Some([dividend, divisor])
+            && f.block_of(other) == f.block_of(remainder)
+            && f.operation(other).flags.is_empty()
+    };
+    let Some(quotient) = f.users(dividend).take(DISTANCE_LIMIT).find(is_twin) else { return };
+    if f.comes_before(remainder, quotient) {
+        f.move_before(quotient, remainder);
+    }
+    let mut builder = Builder::before(m, f, remainder);
+    let ty = builder.ty(dividend);
+    let product = builder.insert(Operation::new(Opcode::Mul, ty), &[quotient.into(), divisor]);
+    let rest = builder.insert(Operation::new(Opcode::Sub, ty), &[dividend, product.into()]);
+    f.replace_and_erase(remainder, rest);
 }
 
 /// The step of a counter goes below the other uses of its old value, so that one register does for both.
