@@ -11,7 +11,8 @@ mod variables;
 pub mod x86;
 
 pub use inbounds_assembler::{FileType, FramePointer, Refusal, Relocation, Settings, listing};
-use inbounds_ir::Module;
+use inbounds_ir::{GlobalId, Module};
+use rayon::prelude::*;
 
 /// The target of a module that names none.
 pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -25,4 +26,10 @@ pub fn compile(m: &mut Module, settings: &Settings) -> Result<Vec<u8>, Refusal> 
     prepare::run(m, settings)?;
     let m = &*m;
     inbounds_assembler::assemble(m, settings, |f| x86::compile_function(m, f, settings))
+}
+
+/// After [`compile`] has refused a module: the functions for which it cannot select instructions.
+pub fn refused_functions(m: &Module, settings: &Settings) -> Vec<(GlobalId, Refusal)> {
+    let functions: Vec<_> = m.definitions().filter_map(|id| m.body(id)).collect();
+    functions.par_iter().filter_map(|f| Some((f.id(), x86::compile_function(m, f, settings).err()?))).collect()
 }

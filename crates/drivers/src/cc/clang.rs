@@ -50,15 +50,7 @@ impl Clang {
 
     /// Lets clang run the command, in the place of this process where that is possible.
     pub fn take_over(&self, arguments: &[OsString]) -> Result<ExitCode> {
-        let mut command = self.command();
-        command.args(arguments);
-        #[cfg(unix)]
-        return Err(std::os::unix::process::CommandExt::exec(&mut command)).context(self.cannot_run());
-        #[cfg(not(unix))]
-        {
-            let status = command.status().with_context(|| self.cannot_run())?;
-            Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
-        }
+        crate::process::take_over(self.command().args(arguments))
     }
 }
 

@@ -81,21 +81,30 @@ impl Job {
         self.value_index("-x").map(|index| index + 1).filter(|&index| index < self.args.len())
     }
 
-    /// The name of the preset, if the job runs LLVM's optimizer.
+    /// The name of the preset, if the job makes code from a source.
     pub fn level(&self) -> Option<&'static str> {
         let is_compiler = self.args.first()? == "-cc1" && self.output().is_some() && self.input_index().is_some();
         let is_unoptimized = self.has("-disable-llvm-passes") || self.has("-disable-llvm-optzns");
         if !is_compiler || is_unoptimized || !CODE_ACTIONS.iter().any(|action| self.has(action)) {
             return None;
         }
-        self.args.iter().rev().find_map(|arg| match arg.to_str()?.strip_prefix("-O")? {
-            "" | "1" | "g" => Some(Some("O1")),
-            "2" => Some(Some("O2")),
-            "s" => Some(Some("Os")),
-            "z" => Some(Some("Oz")),
-            "fast" => Some(Some("O3")),
-            number => number.parse().ok().map(|number: u32| (number > 0).then_some("O3")),
-        })?
+        let stated = self.args.iter().rev().find_map(|arg| match arg.to_str()?.strip_prefix("-O")? {
+            "" | "1" | "g" => Some("O1"),
+            "2" => Some("O2"),
+            "s" => Some("Os"),
+            "z" => Some("Oz"),
+            "fast" => Some("O3"),
+            number => number.parse().ok().map(|number: u32| if number > 0 { "O3" } else { "O0" }),
+        });
+        Some(stated.unwrap_or("O0"))
+    }
+
+    /// Whether there is something to gain. Without optimization, that is only where we generate the code.
+    pub fn is_ours(&self) -> bool {
+        match self.level() {
+            Some("O0") => self.obstacle().or_else(|| super::request::code_generator_obstacle(self)).is_none(),
+            level => level.is_some(),
+        }
     }
 
     /// Why the job cannot be split into stages.
@@ -110,18 +119,5 @@ impl Job {
             let (topic, _) = FOREIGN_OPTIONS.iter().find(|(_, starts)| starts.iter().any(|s| arg.starts_with(s)))?;
             Some(format!("inbounds has no passes for {topic} ({})", arg.split('=').next()?))
         })
-    }
-
-    /// The arguments, as GNU's and LLVM's tools read them from `@file`.
-    pub fn response_file(&self) -> Vec<u8> {
-        let mut text = Vec::new();
-        for arg in &self.args {
-            text.push(b'"');
-            for &byte in arg.as_encoded_bytes() {
-                text.extend(matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte]));
-            }
-            text.extend(b"\"\n");
-        }
-        text
     }
 }

@@ -1,12 +1,13 @@
-//! `inbounds cc` and `inbounds c++`: clang, with our optimizer between its front end and its code generator.
+//! `inbounds cc` and `inbounds c++`: clang's front end, with our optimizer and code generator behind it.
 //!
-//! Clang's driver parses the command line, and `-###` makes it list its jobs. Those that optimize are split in three,
-//! and the others run as they are.
+//! An ordinary compile is done [directly](direct). For any other command, `-###` makes clang's driver list its jobs.
+//! Those that make code are split into [stages], and the others run as they are.
 
 mod clang;
+mod direct;
 mod job;
-pub mod optimizer;
 mod plan;
+mod request;
 mod stages;
 
 use std::ffi::{OsStr, OsString};
@@ -18,14 +19,19 @@ use anyhow::{Context, Result};
 use inbounds_ir::Release;
 
 use self::clang::Clang;
+pub(crate) use self::clang::RELEASES;
 use self::job::Job;
 use self::plan::Plan;
-use crate::files;
+use crate::hand_back::HandedBack;
 use crate::interrupt::{self, Temporary};
+use crate::{files, process};
 
 /// `name` is `cc` or `c++`.
 pub fn run(name: &str, arguments: &[OsString]) -> Result<ExitCode> {
     let clang = Clang::find(name == "c++")?;
+    if let Some(code) = direct::compile(&clang, arguments)? {
+        return Ok(code);
+    }
     let options = clang::with_response_files(arguments);
     if options.iter().any(|option| option == "-###") {
         return clang.take_over(arguments);
@@ -40,18 +46,32 @@ pub fn run(name: &str, arguments: &[OsString]) -> Result<ExitCode> {
         return clang.take_over(arguments);
     };
     let plan = Plan::ask(&clang, arguments, scratch.path())?;
-    let outcome = match plan.filter(|plan| plan.jobs.iter().any(|job| job.level().is_some())) {
+    let outcome = match plan.filter(|plan| plan.jobs.iter().any(Job::is_ours)) {
         None => None,
         Some(plan) => match plan.release().and_then(|release| plan.check_options(&options).map(|()| release)) {
             Ok(release) => Some(run_plan(name, &plan, release, scratch.path())),
             Err(reason) => {
-                note_hand_over(name, &reason);
+                if plan.jobs.iter().any(|job| job.level().is_some_and(|level| level != "O0")) {
+                    note_hand_over(name, &reason);
+                }
                 None
             }
         },
     };
     drop(scratch);
     outcome.unwrap_or_else(|| clang.take_over(arguments))
+}
+
+/// By the source's path as it was given, or by its name.
+fn handed_back(source: &Path) -> Result<HandedBack> {
+    HandedBack::of(&[&source.to_string_lossy(), &source.file_name().unwrap_or_default().to_string_lossy()])
+}
+
+/// The output of a job that has failed.
+fn remove_stale(path: &Path) {
+    if !files::is_standard_stream(path) && path.is_file() {
+        let _ = std::fs::remove_file(path);
+    }
 }
 
 fn note_hand_over(name: &str, reason: &str) {
@@ -69,17 +89,15 @@ fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result
             continue;
         }
         let status = match job.level() {
-            Some(level) => stages::compile(name, job, level, release)?,
-            None => run_unchanged(job, scratch)?,
+            Some(level) if job.is_ours() => stages::compile(name, job, level, release)?,
+            _ => run_unchanged(job, scratch)?,
         };
         if status.success() {
             continue;
         }
         has_failed = true;
         missing.extend(job.output());
-        if let Some(stale) = job.output().filter(|&path| path != "-" && Path::new(path).is_file()) {
-            let _ = std::fs::remove_file(stale);
-        }
+        job.output().into_iter().for_each(|path| remove_stale(Path::new(path)));
         // Clang's own jobs explain themselves, unless they crash.
         if !job.is_clang() || status.code().is_none() {
             let program = job.program.display();
@@ -95,7 +113,7 @@ fn run_unchanged(job: &Job, scratch: &Path) -> Result<ExitStatus> {
     let status = match run(Command::new(&job.program).args(&job.args)) {
         Err(error) if error.kind() == ErrorKind::ArgumentListTooLong => {
             let (path, mut argument) = (scratch.join("arguments"), OsString::from("@"));
-            files::write(&path, &job.response_file())?;
+            files::write(&path, &process::response_file(&job.args))?;
             argument.push(path);
             run(Command::new(&job.program).arg(argument))
         }

@@ -31,6 +31,13 @@ const DRIVER_OPTIONS: &[&str] =
 const SOURCE_OPTIONS: &[&str] =
     &["-fsjlj-exceptions", "-fdwarf-exceptions", "-fseh-exceptions", "-fwasm-exceptions", "-mthread-model"];
 
+/// The driver would see a pipe in the place of our standard error, and tell its jobs so.
+pub fn has_colors() -> bool {
+    std::io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 #[derive(Default)]
 pub struct Plan {
     pub jobs: Vec<Job>,
@@ -42,12 +49,8 @@ pub struct Plan {
 impl Plan {
     /// `None` if the driver refuses the command. The files that only link one job to the next go into `scratch`.
     pub fn ask(clang: &Clang, arguments: &[OsString], scratch: &Path) -> Result<Option<Plan>> {
-        // The driver would see a pipe here, and tell its jobs so.
-        let has_colors = std::io::stderr().is_terminal()
-            && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
-            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let mut command = clang.command();
-        command.arg("-###").args(has_colors.then_some("-fcolor-diagnostics")).args(arguments);
+        command.arg("-###").args(has_colors().then_some("-fcolor-diagnostics")).args(arguments);
         command.env("TMPDIR", scratch).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let output = interrupt::supervise(&mut command, Child::wait_with_output).with_context(|| clang.cannot_run())?;
         let is_error = |plan: &Plan| String::from_utf8_lossy(&plan.diagnostics).contains("error: ");
@@ -99,7 +102,7 @@ impl Plan {
         if let Some(option) = options.iter().find(|option| SOURCE_OPTIONS.contains(&option.as_str())) {
             return Err(format!("its code generator may ignore {option} when it reads IR"));
         }
-        self.jobs.iter().find_map(Job::obstacle).map_or(Ok(()), Err)
+        self.jobs.iter().filter(|job| job.is_ours()).find_map(Job::obstacle).map_or(Ok(()), Err)
     }
 }
 

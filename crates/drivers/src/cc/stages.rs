@@ -1,19 +1,19 @@
-//! One optimizing job in three stages, joined by pipes: clang's front end, our passes, and LLVM's code generator.
+//! One job in stages, joined by pipes: clang's front end, our worker, and LLVM's code generator where ours does not do.
 
 use std::ffi::OsString;
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Output};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use inbounds_ir::Release;
 
 use super::job::{CODE_ACTIONS, FEATURE, Job};
-use super::{note_hand_over, optimizer};
-use crate::{faults, files, interrupt};
+use super::note_hand_over;
+use super::request::{code_generator_obstacle, request};
+use crate::hand_back::HandedBack;
+use crate::worker::{self, Failure, Generator, Product};
+use crate::{files, process};
 
-/// With `0`, a fault of ours fails the command.
-const FALLBACK_VARIABLE: &str = "INBOUNDS_FALLBACK";
 /// What the front end has seen to, and the code generator must not do again.
 const FRONT_END_FLAGS: &[&str] = &["-v", "-H", "-discard-value-names"];
 const FRONT_END_OPTIONS: &[&str] = &["-serialize-diagnostic-file", "-diagnostic-log-file", "-header-include-file"];
@@ -40,7 +40,7 @@ pub fn compile(name: &str, job: &Job, level: &str, release: Release) -> Result<E
     let run_clang = || capture(&job.program, &job.args, stdin.as_deref());
     let hand_over = |reason: &str| {
         let output = run_clang()?;
-        if output.status.success() {
+        if output.status.success() && level != "O0" {
             note_hand_over(name, reason);
         }
         show(output)
@@ -48,15 +48,39 @@ pub fn compile(name: &str, job: &Job, level: &str, release: Release) -> Result<E
     if !is_stdin && !source.is_file() {
         return hand_over(&format!("'{}' is not a regular file", source.display()));
     }
-    let front = capture(&job.program, &front_end_args(job), stdin.as_deref())?;
+    let handed_back = super::handed_back(source)?;
+    let request = request(job, level, release, handed_back);
+    if handed_back.optimizer && request.generator == Generator::Llvm {
+        return show(run_clang()?);
+    }
+    let front = capture(&job.program, &front_end_args(job, handed_back), stdin.as_deref())?;
     if !front.status.success() {
         files::write_stderr(&front.stderr);
         return Ok(front.status);
     }
-    let report = |fault: &str| report_fault(name, source, fault, &front.stdout, level, release);
-    let generated = match optimize(job, &front.stdout, level, release) {
-        Ok(module) => judge(capture(&job.program, &code_generator_args(job, input), Some(&module))?),
-        Err(obstacle) => Err(obstacle),
+    let report = |fault: &str| {
+        let replay = format!("-{level} --dialect={release}");
+        worker::report_fault(name, &files::input_name(source), fault, &front.stdout, &replay)?;
+        note_hand_over(name, "inbounds has failed");
+        anyhow::Ok(())
+    };
+    let generated = match request.send(&front.stdout) {
+        Ok(product) if product.rest.is_empty() => {
+            match files::write(Path::new(job.output().unwrap_or_default()), &product.object) {
+                Ok(()) => Ok(Output { status: front.status, stdout: Vec::new(), stderr: Vec::new() }),
+                // Clang has its own words for that.
+                Err(_) => return show(run_clang()?),
+            }
+        }
+        Ok(Product { rest, refusals, .. }) => {
+            if job.has("-v") {
+                let reason = code_generator_obstacle(job).unwrap_or(refusals);
+                files::write_stderr(format!("inbounds {name}: note: LLVM generates the code: {reason}\n").as_bytes());
+            }
+            judge(capture(&job.program, &code_generator_args(job, input), Some(&rest))?)
+        }
+        Err(Failure::Declined(reason)) => Err(Obstacle::NeedsClang(reason)),
+        Err(Failure::Fault(fault)) => Err(Obstacle::Fault(fault)),
     };
     match generated {
         Ok(back) => show(Output { stderr: front.stderr, ..back }),
@@ -73,23 +97,6 @@ pub fn compile(name: &str, job: &Job, level: &str, release: Release) -> Result<E
             show(output)
         }
     }
-}
-
-fn optimize(job: &Job, unoptimized: &[u8], level: &str, release: Release) -> Result<Vec<u8>, Obstacle> {
-    let run = || capture(&std::env::current_exe()?, &optimizer::arguments(job, level, release), Some(unoptimized));
-    let output = run().map_err(|error| Obstacle::NeedsClang(format!("{error:#}")))?;
-    if output.status.success() {
-        files::write_stderr(&output.stderr);
-        return Ok(output.stdout);
-    }
-    let message = String::from_utf8_lossy(&output.stderr).trim().replace(faults::PREFIX, "");
-    Err(if output.status.code() == Some(optimizer::DECLINED.into()) {
-        Obstacle::NeedsClang(message)
-    } else if message.is_empty() {
-        Obstacle::Fault(format!("the optimizer ended with {}", output.status))
-    } else {
-        Obstacle::Fault(message)
-    })
 }
 
 /// The code generator's output, if it can stand.
@@ -109,28 +116,6 @@ fn judge(back: Output) -> Result<Output, Obstacle> {
     Ok(back)
 }
 
-/// Fails if clang may not take over.
-fn report_fault(name: &str, source: &Path, fault: &str, input: &[u8], level: &str, release: Release) -> Result<()> {
-    let say = |text: String| files::write_stderr(format!("inbounds {name}: {text}\n").as_bytes());
-    say(format!("internal error: {fault}"));
-    say(format!("note: this is a fault of inbounds, not of '{}'; please report it", files::input_name(source)));
-    say(match keep(input) {
-        Ok(path) => format!("note: its input is kept: inbounds opt -{level} --dialect={release} -S {}", path.display()),
-        Err(error) => format!("note: its input cannot be kept: {error}"),
-    });
-    let may_fall_back = std::env::var_os(FALLBACK_VARIABLE).is_none_or(|value| value != "0");
-    ensure!(may_fall_back, "{FALLBACK_VARIABLE}=0 keeps clang from taking over");
-    note_hand_over(name, "inbounds has failed");
-    Ok(())
-}
-
-/// In a file that only its owner can read.
-fn keep(bitcode: &[u8]) -> std::io::Result<PathBuf> {
-    let mut file = tempfile::Builder::new().prefix("inbounds-fault-").suffix(".bc").tempfile()?;
-    file.write_all(bitcode)?;
-    Ok(file.keep()?.1)
-}
-
 fn show(output: Output) -> Result<ExitStatus> {
     files::write_stderr(&output.stderr);
     files::write_stdout(&output.stdout)?;
@@ -139,30 +124,17 @@ fn show(output: Output) -> Result<ExitStatus> {
 
 /// Without an input, the program has ours.
 fn capture(program: &Path, args: &[OsString], input: Option<&[u8]>) -> Result<Output> {
-    let mut command = Command::new(program);
-    command
-        .args(args)
-        .stdin(input.map_or_else(Stdio::inherit, |_| Stdio::piped()))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let output = interrupt::supervise(&mut command, |mut child| {
-        let pipe = child.stdin.take();
-        std::thread::scope(|scope| {
-            // A child that stops reading has failed, which its status tells.
-            scope.spawn(|| pipe.zip(input).map(|(mut pipe, input)| pipe.write_all(input)));
-            child.wait_with_output()
-        })
-    });
-    output.with_context(|| format!("cannot run '{}'", program.display()))
+    process::capture(Command::new(program).args(args), input)
 }
 
-fn front_end_args(job: &Job) -> Vec<OsString> {
+fn front_end_args(job: &Job, handed_back: HandedBack) -> Vec<OsString> {
     let mut args = job.args.clone();
     if let Some(output) = job.value_index("-o") {
         args[output] = "-".into();
     }
     args.retain(|arg| arg != "-emit-llvm-uselists" && !CODE_ACTIONS.iter().any(|action| arg == action));
-    args.extend(["-emit-llvm-bc", "-disable-llvm-passes"].map(OsString::from));
+    args.push("-emit-llvm-bc".into());
+    args.extend((!handed_back.optimizer).then(|| "-disable-llvm-passes".into()));
     args
 }
 

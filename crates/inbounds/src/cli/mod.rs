@@ -1,8 +1,8 @@
 //! The command line: which subcommand runs, and how its outcome becomes an exit code.
 
 mod assemble;
-mod cc;
 mod completions;
+mod drivers;
 mod extract;
 mod filecheck;
 #[cfg(feature = "search")]
@@ -28,7 +28,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use inbounds_drivers::{faults, files, ir};
+use inbounds_drivers::{cargo, cc, faults, files, ir};
 
 #[derive(Parser)]
 #[command(name = "inbounds", version, about, propagate_version = true, defer = true)]
@@ -64,11 +64,13 @@ enum Command {
     /// Search and browse a folder in a browser
     #[cfg(feature = "search")]
     Serve(serve::Args),
-    /// Compile C as clang does, with this optimizer
-    Cc(cc::Args),
+    /// Run cargo, with this optimizer and code generator behind rustc
+    Cargo(drivers::Args),
+    /// Compile C as clang does, with this optimizer and code generator
+    Cc(drivers::Args),
     /// The same for C++
     #[command(name = "c++")]
-    Cxx(cc::Args),
+    Cxx(drivers::Args),
     /// Print the script that completes these commands in a shell
     Completions(completions::Args),
 }
@@ -93,8 +95,9 @@ impl Command {
             Self::Index(args) => index::run(args),
             #[cfg(feature = "search")]
             Self::Serve(args) => serve::run(args),
-            Self::Cc(args) => cc::run("cc", args),
-            Self::Cxx(args) => cc::run("c++", args),
+            Self::Cargo(args) => cargo::run(&args.arguments),
+            Self::Cc(args) => cc::run("cc", &args.arguments),
+            Self::Cxx(args) => cc::run("c++", &args.arguments),
             Self::Completions(args) => completions::run(args, Self::command()),
         }
     }
@@ -156,10 +159,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(mut args: Vec<OsString>) -> ExitCode {
-    if let [_, flag, arguments @ ..] = &args[..]
-        && flag == cc::OPTIMIZER_FLAG
+    if let Some(code) =
+        drivers::run_internal(&args, |name| name == "help" || Command::command().find_subcommand(name).is_some())
     {
-        return cc::run_optimizer(arguments);
+        return code;
     }
     #[cfg(unix)]
     if args.len() == 2 && args[1] == inbounds_runner::RESIDENT_FLAG {
@@ -200,7 +203,7 @@ fn run(mut args: Vec<OsString>) -> ExitCode {
             }
         }
     }
-    if COMPILERS.iter().any(|(_, known)| *known == name) {
+    if name == "cargo" || COMPILERS.iter().any(|(_, known)| *known == name) {
         args.insert(2, "--".into());
     }
     match parser.try_get_matches_from(args).and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
