@@ -22,6 +22,10 @@ impl std::fmt::Display for Located {
 
 impl std::error::Error for Located {}
 
+pub(crate) fn is_bitcode(contents: &[u8]) -> bool {
+    contents.starts_with(b"BC\xc0\xde")
+}
+
 pub fn read_module(path: &Path, overrides: Options, verifies: bool) -> Result<Module> {
     read_module_for(path, overrides, verifies, None)
 }

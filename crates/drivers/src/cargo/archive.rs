@@ -7,8 +7,9 @@ use anyhow::Result;
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use object::read::archive::ArchiveFile;
 
-use super::objects::{Unit, is_bitcode};
+use super::objects::Unit;
 use crate::files;
+use crate::ir::is_bitcode;
 
 /// How rustc's own members end. The others are bundled libraries, which stay as they are.
 pub const OBJECT_SUFFIX: &str = ".rcgu.o";

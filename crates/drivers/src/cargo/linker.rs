@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 
 use super::archive::OBJECT_SUFFIX;
 use super::invocation::Invocation;
-use super::objects::{Unit, is_bitcode};
+use super::objects::Unit;
+use crate::ir::is_bitcode;
 use crate::{files, process};
 
 /// The link by which rustc starts this program. The wrapper's arguments lie beside its folder.

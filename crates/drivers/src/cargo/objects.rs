@@ -29,10 +29,6 @@ pub struct Unit {
     request: Request,
 }
 
-pub fn is_bitcode(contents: &[u8]) -> bool {
-    contents.starts_with(b"BC\xc0\xde")
-}
-
 /// As many of cargo's idle job slots as can be had at once, up to a number. They are given back when they are dropped.
 #[expect(unsafe_code, reason = "the jobserver's descriptors are named by the environment")]
 fn idle_slots(most: usize) -> Vec<jobserver::Acquired> {

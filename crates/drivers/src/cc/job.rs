@@ -15,7 +15,8 @@ const FOREIGN_OPTIONS: &[(&str, &[&str])] = &[
     ("profiling", &["-fprofile-instrument", "-fprofile-sample-use", "-fprofile-arcs", "-ftest-coverage"]),
     ("profiling", &["-coverage-notes-file", "-coverage-data-file", "-fmemory-profile", "-fpseudo-probe"]),
     ("profiling", &["-pg", "-finstrument-function", "-fxray-instrument", "-fdebug-info-for-profiling"]),
-    ("LTO", &["-flto", "-fthinlto-index", "-fembed-bitcode"]),
+    ("LTO", &["-flto=thin", "-fthinlto-index", "-fembed-bitcode", "-ffat-lto-objects", "-funified-lto"]),
+    ("LTO", &["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsplit-lto-unit"]),
     ("offloading", &["-fcuda-is-device", "-fopenmp-is-", "-fsycl-is-device", "-mlink-builtin-bitcode"]),
     ("offloading", &["-fembed-offload-object", "-mlink-bitcode-file"]),
     ("matrices", &["-fenable-matrix"]),
@@ -99,11 +100,17 @@ impl Job {
         Some(stated.unwrap_or("O0"))
     }
 
+    /// Whether its output is the bitcode that a link with full LTO takes.
+    pub fn awaits_lto(&self) -> bool {
+        self.has("-emit-llvm-bc") && (self.has("-flto=full") || self.has("-flto"))
+    }
+
     /// Whether there is something to gain. Without optimization, that is only where we generate the code.
     pub fn is_ours(&self) -> bool {
         match self.level() {
             Some("O0") => self.obstacle().or_else(|| super::request::code_generator_obstacle(self)).is_none(),
-            level => level.is_some(),
+            None => super::lto::is_link(self),
+            Some(_) => true,
         }
     }
 

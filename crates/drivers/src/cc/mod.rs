@@ -6,6 +6,7 @@
 mod clang;
 mod direct;
 mod job;
+mod lto;
 mod plan;
 mod request;
 mod stages;
@@ -90,6 +91,11 @@ fn run_plan(name: &str, plan: &Plan, release: Release, scratch: &Path) -> Result
         }
         let status = match job.level() {
             Some(level) if job.is_ours() => stages::compile(name, job, level, release)?,
+            None if job.is_ours()
+                && let Some(job) = lto::compile_inputs(name, job, release, scratch)? =>
+            {
+                run_unchanged(&job, scratch)?
+            }
             _ => run_unchanged(job, scratch)?,
         };
         if status.success() {

@@ -72,7 +72,8 @@ pub fn code_generator_obstacle(job: &Job) -> Option<String> {
 
 pub fn request(job: &Job, level: &str, release: Release, handed_back: HandedBack) -> Request {
     let merges = if job.has("-fmerge-functions") { ",mergefunc" } else { "" };
-    let pipeline = if handed_back.optimizer { String::new() } else { format!("default<{level}>{merges}") };
+    let family = if job.awaits_lto() { "lto-pre-link" } else { "default" };
+    let pipeline = if handed_back.optimizer { String::new() } else { format!("{family}<{level}>{merges}") };
     let is_ours = !handed_back.code_generator && code_generator_obstacle(job).is_none();
     let has_library = job
         .args
@@ -93,6 +94,7 @@ pub fn request(job: &Job, level: &str, release: Release, handed_back: HandedBack
     ];
     Request {
         parameters: parameters.into_iter().filter(|&(applies, _)| applies).map(|(_, word)| word.to_owned()).collect(),
+        needs_bitcode: job.awaits_lto(),
         is_quick: level == "O0",
         is_static: job.value_index("-mrelocation-model").is_some_and(|index| job.args[index] == "static"),
         function_sections: job.has("-ffunction-sections"),

@@ -65,8 +65,9 @@ pub fn compile(name: &str, job: &Job, level: &str, release: Release) -> Result<E
         anyhow::Ok(())
     };
     let generated = match request.send(&front.stdout) {
-        Ok(product) if product.rest.is_empty() => {
-            match files::write(Path::new(job.output().unwrap_or_default()), &product.object) {
+        Ok(product) if product.rest.is_empty() || job.awaits_lto() => {
+            let contents = if job.awaits_lto() { product.rest } else { product.object };
+            match files::write(Path::new(job.output().unwrap_or_default()), &contents) {
                 Ok(()) => Ok(Output { status: front.status, stdout: Vec::new(), stderr: Vec::new() }),
                 // Clang has its own words for that.
                 Err(_) => return show(run_clang()?),

@@ -13,7 +13,7 @@ const PROJECTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/projects");
 const NOTE: &str = "note: clang does the whole job: ";
 
 /// A scratch folder, with the links on its `PATH`.
-struct Site(tempfile::TempDir);
+pub struct Site(tempfile::TempDir);
 
 impl Site {
     fn new() -> Site {
@@ -25,13 +25,13 @@ impl Site {
         site
     }
 
-    fn with_project(name: &str) -> Site {
+    pub fn with_project(name: &str) -> Site {
         let site = Site::new();
         site.run(&format!("cp -R '{PROJECTS}/{name}/.' ."));
         site
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         fs::write(self.0.path().join(name), text).unwrap();
     }
 
@@ -43,12 +43,12 @@ impl Site {
         command
     }
 
-    fn attempt(&self, script: &str) -> Output {
+    pub fn attempt(&self, script: &str) -> Output {
         self.shell(script).output().unwrap()
     }
 
     /// Returns all that the script printed.
-    fn run(&self, script: &str) -> String {
+    pub fn run(&self, script: &str) -> String {
         let output = self.attempt(script);
         let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert!(output.status.success(), "{script}: {printed}");
@@ -56,7 +56,7 @@ impl Site {
     }
 
     /// Whether each of these files went through our optimizer.
-    fn is_ours(&self, files: &str) -> bool {
+    pub fn is_ours(&self, files: &str) -> bool {
         let mark = concat!("inbounds ", env!("CARGO_PKG_VERSION"));
         self.attempt(&format!("for file in {files}; do grep -q '{mark}' \"$file\"; done")).status.success()
     }
@@ -215,6 +215,33 @@ fn clang_does_what_needs_other_passes() {
         assert!(note.contains(NOTE) && note.contains(reason), "{printed}");
         assert_eq!(rest, site.run(&format!("clang-22 -O2 -c {arguments} -o a.o; cmp a.o first.o")));
     }
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn an_ordinary_compile_starts_clang_once() {
+    let site = Site::with_project("make");
+    site.write("logged", "#!/bin/sh\necho started >>log\nexec clang-22 \"$@\"\n");
+    for flags in ["-O0 -g", "-O2 -Wall -MMD"] {
+        let script =
+            format!("chmod +x logged; INBOUNDS_CLANG=./logged inbounds-cc {flags} -c count.c; cat log; rm log");
+        assert_eq!(site.run(&script), "started\n");
+        assert!(site.is_ours("count.o"));
+    }
+    assert_eq!(site.run("cat count.d"), site.run("clang-22 -MM count.c"));
+    site.run("INBOUNDS_LLVM='c*.c' inbounds-cc -O2 -c count.c");
+    assert!(!site.is_ours("count.o"));
+    site.run("INBOUNDS_LLVM='opt:count.c,llc:main.c' inbounds-cc -O2 count.c main.c");
+}
+
+#[test]
+#[ignore = "needs clang 22 and its plug-in for the linker"]
+fn link_time_optimization_inlines_across_files() {
+    let site = Site::new();
+    site.write("a.c", "int answer(void) { return 42; }\n");
+    site.write("b.c", "int answer(void);\nint main(void) { return answer() - 42; }\n");
+    assert_eq!(site.run("inbounds-cc -O2 -flto -c a.c; inbounds-cc -O2 -flto a.o b.c; ./a.out"), "");
+    assert!(site.is_ours("a.out") && !site.run("objdump --disassemble=main a.out").contains("answer"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The integration tests of this crate. They share one binary, because each binary is linked anew.
 
 mod bitcode;
+mod cargo;
 mod cc;
 mod dialects;
 mod growth;

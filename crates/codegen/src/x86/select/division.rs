@@ -99,9 +99,11 @@ impl Selector<'_> {
         if divisor.is_power_of_two() {
             return self.shift_right(Sign::Unsigned, width, dividend, divisor.ilog2());
         }
-        let (factor, shift) = reciprocal(divisor, bits, 32);
         let dividend = if width == 4 { self.extend(dividend.into(), 32, Sign::Unsigned, 8) } else { dividend };
-        if bits <= 32 && factor < 1 << (64 - bits) && shift < 32 {
+        if bits <= 32
+            && let (factor, shift @ ..32) = reciprocal(divisor, bits, 32)
+            && factor < 1 << (64 - bits)
+        {
             let product = self.multiply_by(8, dividend, factor as i64);
             return self.shift_right(Sign::Unsigned, 8, product, 32 + shift);
         }
