@@ -18,6 +18,9 @@ pub struct Expression {
     pub fixups: Vec<Fixup<SymbolId>>,
 }
 
+/// The bits of a variable, if not all, and where they are.
+type Piece<'e> = (Option<Range<u64>>, &'e Expression);
+
 #[derive(Clone, Copy)]
 pub(super) struct Operation {
     pub code: u32,
@@ -186,7 +189,7 @@ impl Expression {
     }
 
     /// Joins the expressions for the fragments of one variable.
-    pub(super) fn of_pieces(mut pieces: SmallVec<[(Option<Range<u64>>, &Expression); 2]>) -> Expression {
+    pub(super) fn of_pieces(mut pieces: SmallVec<[Piece; 2]>) -> Expression {
         pieces.sort_by_key(|piece| piece.0.as_ref().map(|bits| bits.start));
         let mut out = Expression::default();
         let mut end = 0;

@@ -36,7 +36,10 @@ impl Builder<'_> {
     pub(super) fn add_module_assembly(&mut self, unit: &Unit) -> Result<(), Refusal> {
         if let Some(text) = &mut self.text {
             if !self.m.inline_asm.is_empty() {
-                *text += &format!("\t.text\n{}\n\t.att_syntax\n", String::from_utf8_lossy(&self.m.inline_asm));
+                // To LLVM, and so to rustc, the bare directive means what GNU as calls `noprefix`.
+                let own =
+                    String::from_utf8_lossy(&self.m.inline_asm).replace(".intel_syntax\n", ".intel_syntax noprefix\n");
+                *text += &format!("\t.text\n{own}\n\t.att_syntax\n");
             }
             for fixup in unit.pieces.iter().flat_map(|piece| &piece.fixups) {
                 if let Target::Named(name) = fixup.target {
