@@ -60,6 +60,8 @@ pub enum Item {
     /// Bytes as they are: the prefixes that pad a call of `__tls_get_addr`.
     Bytes(&'static [u8]),
     Label(Label),
+    /// A label one byte into the next instruction, where what holds only before that ends.
+    LabelWithin(Label),
     /// No-ops up to a multiple of two to this power.
     Align(u8),
     Unwind(Unwind),

@@ -74,6 +74,10 @@ pub(super) fn encode(shared: &Shared, id: GlobalId, mut listing: Listing) -> Res
             Item::Instruction(ref instruction) => unit.instruction(instruction)?,
             Item::Bytes(bytes) => unit.piece().bytes.extend_from_slice(bytes),
             Item::Label(label) => unit.bind(label),
+            Item::LabelWithin(label) => {
+                unit.bind(label);
+                unit.labels[label.0 as usize].offset += 1;
+            }
             Item::Align(log2) => unit.pad(Padding { align: 1 << log2, fill: None, limit: u32::MAX }),
             Item::Unwind(step) if has_frame => {
                 let label = unit.here();
@@ -134,6 +138,7 @@ impl Encoded {
                 }
                 Item::Bytes(bytes) => bytes.iter().try_for_each(|byte| writeln!(out, "\t.byte\t{byte:#x}"))?,
                 Item::Label(label) => writeln!(out, "{}:", names.label(label))?,
+                Item::LabelWithin(label) => writeln!(out, "\t.set\t{}, .+1", names.label(label))?,
                 Item::Align(log2) => writeln!(out, "\t.p2align\t{log2}")?,
                 Item::Unwind(step) if has_frame => print_step(out, step)?,
                 Item::Unwind(_) => {}

@@ -11,6 +11,8 @@ use crate::x86::frame::{BASE_POINTER, Framing};
 use crate::x86::registers::{CALLEE_SAVED, R11, RBP, RCX, named};
 
 type Operands = SmallVec<[Storage; 1]>;
+/// Makes the item at which a change takes effect.
+type Mark = fn(Label) -> Item;
 
 /// An assignment that is in force, and since when its value has been where.
 struct Shown {
@@ -78,8 +80,13 @@ impl Emitter<'_> {
                 tracker.iter_mut().for_each(|tracker| self.advance(tracker, inst));
             }
             if let Some(tracker) = &mut tracker {
-                inst_of(step).into_iter().for_each(|inst| hide_what_is_lost(&mut tracker.contents, inst));
-                self.show(tracker);
+                self.show(tracker, Item::Label);
+                if let Some(inst) = inst_of(step) {
+                    hide_what_is_lost(&mut tracker.contents, inst);
+                    // A breakpoint on a call still finds its arguments, and the frame of a caller does not.
+                    let has_code = matches!(inst.op, Op::Call | Op::Return | Op::TailCall);
+                    self.show(tracker, if has_code { Item::LabelWithin } else { Item::Label });
+                }
                 tracker.contents.step(code, &tracker.entries.is_followed, *step);
             }
             if index + 1 < steps.len() {
@@ -140,21 +147,21 @@ impl Emitter<'_> {
             while let Some(mut ended) =
                 old.next_if(|shown| shown.id != id && assignments.key(shown.id) <= assignments.key(id))
             {
-                self.move_to(assignments, &mut ended, None);
+                self.move_to(assignments, &mut ended, None, Item::Label);
             }
             tracker.shown.push(old.next_if(|shown| shown.id == id).unwrap_or_else(|| {
                 let selected =
                     assignments.get(id).values.iter().map(|value| self.selection.debug_values.get(value).copied());
                 let mut shown = Shown { id, selected: selected.collect(), since: None };
-                self.look_up(assignments, &tracker.contents, &mut shown);
+                self.look_up(assignments, &tracker.contents, &mut shown, Item::Label);
                 shown
             }));
         }
-        old.for_each(|mut ended| self.move_to(assignments, &mut ended, None));
+        old.for_each(|mut ended| self.move_to(assignments, &mut ended, None, Item::Label));
     }
 
     /// Brings the places of the variables up to date.
-    fn show(&mut self, tracker: &mut Tracker) {
+    fn show(&mut self, tracker: &mut Tracker, mark: Mark) {
         let changed = std::mem::take(&mut tracker.contents.changed);
         let is_new_block = std::mem::take(&mut tracker.is_new_block);
         if changed.is_empty() && !is_new_block {
@@ -162,28 +169,28 @@ impl Emitter<'_> {
         }
         let has_changed = |selected: &Option<Selected>| matches!(selected, Some(Selected::Var(var, _)) if is_new_block || changed.contains(var));
         for shown in tracker.shown.iter_mut().filter(|shown| shown.selected.iter().any(has_changed)) {
-            self.look_up(&tracker.assignments, &tracker.contents, shown);
+            self.look_up(&tracker.assignments, &tracker.contents, shown, mark);
         }
     }
 
-    fn look_up(&mut self, assignments: &Assignments, contents: &Contents, shown: &mut Shown) {
+    fn look_up(&mut self, assignments: &Assignments, contents: &Contents, shown: &mut Shown, mark: Mark) {
         let values = assignments.get(shown.id).values.iter().zip(&shown.selected);
         let operands = values.map(|(&value, &selected)| self.storage(contents, value, selected)).collect();
-        self.move_to(assignments, shown, operands);
+        self.move_to(assignments, shown, operands, mark);
     }
 
-    fn move_to(&mut self, assignments: &Assignments, shown: &mut Shown, operands: Option<Operands>) {
+    fn move_to(&mut self, assignments: &Assignments, shown: &mut Shown, operands: Option<Operands>, mark: Mark) {
         if shown.since.as_ref().map(|since| &since.1) == operands.as_ref() {
             return;
         }
-        let here = match self.listing.items.last() {
-            Some(&Item::Label(label))
-                if label.0 + 1 == self.listing.label_count && label.0 as usize >= self.code.block_count() =>
-            {
-                label
-            }
-            _ => self.label_here(),
+        let newest = Label(self.listing.label_count - 1);
+        let is_marked = match (self.listing.items.last(), mark(newest)) {
+            (Some(&Item::Label(last)), Item::Label(_)) => last == newest && last.0 as usize >= self.code.block_count(),
+            (Some(&Item::LabelWithin(last)), Item::LabelWithin(_)) => last == newest,
+            _ => false,
         };
+        let here = if is_marked { newest } else { self.new_label() };
+        self.listing.items.extend((!is_marked).then(|| mark(here)));
         if let Some((start, old)) = std::mem::replace(&mut shown.since, operands.map(|operands| (here, operands)))
             && start != here
         {
