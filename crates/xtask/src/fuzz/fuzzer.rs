@@ -46,10 +46,14 @@ impl Fuzzer {
     }
 
     pub fn report_in_any_format(&mut self, name: &str, input: &str, args: &[&str], fault: &str) -> Result<()> {
+        self.report_command(name, input, "opt", args, fault)
+    }
+
+    pub fn report_command(&mut self, name: &str, input: &str, tool: &str, args: &[&str], fault: &str) -> Result<()> {
         let kept = self.findings.join(name).with_extension(Path::new(input).extension().unwrap_or_default());
         fs::copy(self.scratch.join(input), &kept)?;
         let quoted: Vec<String> = args.iter().map(|arg| format!("'{arg}'")).collect();
-        let text = format!("inbounds opt {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
+        let text = format!("inbounds {tool} {} {}\n{}\n", quoted.join(" "), kept.display(), fault.trim_end());
         fs::write(kept.with_extension("txt"), &text)?;
         println!("{}", text.lines().take(4).collect::<Vec<_>>().join("\n  "));
         self.found += 1;

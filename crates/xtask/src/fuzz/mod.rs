@@ -5,6 +5,7 @@ mod debug_info;
 mod fuzzer;
 mod kernels;
 mod memory;
+mod native;
 mod programs;
 mod text;
 
@@ -38,6 +39,12 @@ enum Kind {
     Text,
     /// Damaged bitcode through the reader, and if it is still valid through both writers
     Bitcode,
+    /// Csmith programs through clang and our code generator
+    NativePrograms,
+    /// Random operations on all types, and control flow with many live values, compiled and interpreted
+    NativeOperations,
+    /// The functions of llvm-stress through our code generator and its checker
+    NativeStress,
 }
 
 #[derive(clap::Args)]
@@ -88,6 +95,16 @@ pub fn run(args: Args) -> Result<()> {
         if wants(Kind::DebugInfo) {
             debug_info::try_seed(&mut fuzzer, seed)?;
             programs += 1;
+        }
+        if wants(Kind::NativePrograms) {
+            programs += usize::from(native::try_csmith(&mut fuzzer, seed)?);
+        }
+        if wants(Kind::NativeOperations) {
+            native::try_operations(&mut fuzzer, seed)?;
+            programs += 1;
+        }
+        if wants(Kind::NativeStress) {
+            programs += native::try_stress(&mut fuzzer, seed)?;
         }
         for index in 0..if wants(Kind::Text) { TEXTS_PER_PROGRAM } else { 0 } {
             valid_texts += usize::from(text::try_seed(&mut fuzzer, &corpus, seed, index)?);

@@ -11,7 +11,7 @@ use crate::tools::UNOPTIMIZED;
 
 const RANDOM_ORDERS: usize = 2;
 /// Csmith's programs need not end.
-const RUN_SECONDS: u32 = 3;
+pub const RUN_SECONDS: u32 = 3;
 /// A few seeds give huge programs.
 const GENERATE_SECONDS: u32 = 5;
 
@@ -39,9 +39,8 @@ struct Program<'a> {
     target: Target,
 }
 
-/// Whether the program ends, and so could be used.
-pub fn try_csmith(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
-    let mut rng = Rng::with_seed(seed);
+/// Whether `in.c` has been written in time.
+pub fn generate_csmith(fuzzer: &Fuzzer, seed: u64, rng: &mut Rng) -> Result<bool> {
     let (number, flavour) = (seed.to_string(), FLAVOURS[rng.usize(..FLAVOURS.len())]);
     let generated =
         fuzzer.command("csmith", GENERATE_SECONDS, &[&["--seed", &number, "--output", "in.c"], flavour].concat())?;
@@ -49,6 +48,15 @@ pub fn try_csmith(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
         return Ok(false);
     }
     ensure!(generated.status.success(), "csmith: {}", describe(&generated));
+    Ok(true)
+}
+
+/// Whether the program ends, and so could be used.
+pub fn try_csmith(fuzzer: &mut Fuzzer, seed: u64) -> Result<bool> {
+    let mut rng = Rng::with_seed(seed);
+    if !generate_csmith(fuzzer, seed, &mut rng)? {
+        return Ok(false);
+    }
     let flags = &["-I/usr/include/csmith", "in.c"];
     let program = Program { name: format!("program-{seed}"), flags, target: Target::Host };
     try_program(fuzzer, &program, &mut rng)

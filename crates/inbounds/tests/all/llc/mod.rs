@@ -2,6 +2,10 @@
 
 #![cfg(all(feature = "cli", target_os = "linux", target_arch = "x86_64"))]
 
+mod builtins;
+mod differential;
+mod random;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
