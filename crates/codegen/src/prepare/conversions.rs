@@ -141,10 +141,17 @@ impl Expander<'_> {
         } else if bits < 64 || is_signed {
             return None;
         }
-        // A number that is too large for a signed conversion gives just the top bit.
-        let small = self.cast(Opcode::FpToSi, value, to);
-        let small = self.insert(Operation::new(Opcode::Freeze, to), &[small]).into();
         let limit = self.power_of_two(from, 63);
+        if self.is_strict {
+            // Only one conversion is made, since the other would raise an exception.
+            let is_large = self.compare_floats(FloatPredicate::Oge, value, limit);
+            let excess = self.select(is_large, limit, self.m.zero(from));
+            let lowered = self.binary(Opcode::FSub, value, excess);
+            let rest = self.cast(Opcode::FpToSi, lowered, to);
+            let top = self.select(is_large, self.m.int(to, i64::MIN), self.m.zero(to));
+            return Some(self.binary(Opcode::Xor, rest, top));
+        }
+        let small = self.cast(Opcode::FpToSi, value, to);
         let lowered = self.binary(Opcode::FSub, value, limit);
         let rest = self.cast(Opcode::FpToSi, lowered, to);
         let large = self.by(Opcode::Xor, rest, i64::MIN);

@@ -3,7 +3,7 @@
 use inbounds_analysis::fold;
 use inbounds_ir::{
     Align, Attr, AttrKind, AttrListData, Block, CallSig, Flags, Float, FloatPredicate, Function, FunctionInfo, Global,
-    GlobalKind, Inst, Int, IntPredicate, Intrinsic, Module, Opcode, Operation, Type, Value,
+    GlobalKind, Inst, Int, IntPredicate, Intrinsic, IntrinsicSpec, Module, Opcode, Operation, Type, Value,
 };
 use inbounds_passes::edit::{Build, Builder};
 use smallvec::SmallVec;
@@ -16,6 +16,8 @@ pub struct Expander<'a> {
     /// The instruction that is being expanded. New ones go above it.
     pub at: Inst,
     pub cpu: Cpu,
+    /// Whether the rounding mode may change, and exceptions are watched.
+    pub is_strict: bool,
 }
 
 impl<'a> Build<'a> for Expander<'a> {
@@ -34,7 +36,9 @@ impl<'a> Build<'a> for Expander<'a> {
     /// Folds only constants, since a simplification might bring back what has been expanded.
     fn build(&mut self, operation: Operation, operands: &[Value]) -> Value {
         let are_constant = operands.iter().all(|operand| operand.is_constant());
-        let folded = if are_constant { fold::operation(self.m, &operation, operands) } else { None };
+        let is_float = |value: &Value| self.ty(*value).is_float();
+        let must_run = self.is_strict && (operation.ty.is_float() || operands.iter().any(is_float));
+        let folded = if are_constant && !must_run { fold::operation(self.m, &operation, operands) } else { None };
         match folded {
             Some(constant) if self.is_selectable(constant) => constant,
             _ => self.insert(operation, operands).into(),
@@ -121,6 +125,17 @@ impl Expander<'_> {
         let sig = m.intern_call_sig(CallSig { attrs, ..CallSig::plain(function_type) });
         let operands: SmallVec<[Value; 5]> = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
         self.insert(Operation::call(Opcode::Call, sig, args.len(), result), &operands).into()
+    }
+
+    /// `None` if the intrinsic has no form for these types.
+    pub fn call_by_spec(&mut self, spec: &'static IntrinsicSpec, result: Type, args: &[Value]) -> Option<Value> {
+        let m = self.m;
+        let params: Vec<Type> = args.iter().map(|&arg| self.ty(arg)).collect();
+        let function_type = m.function_type(result, &params, false);
+        let callee = m.declare_by_spec(spec, function_type)?;
+        let call = Operation::call(Opcode::Call, m.intern_call_sig(CallSig::plain(function_type)), args.len(), result);
+        let operands: Vec<Value> = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
+        Some(self.insert(call, &operands).into())
     }
 
     /// A place in the frame.

@@ -77,7 +77,9 @@ impl Expander<'_> {
             }
             WidenableCondition => Some(Value::TRUE),
             Other if let Some(value) = self.rare_intrinsic(&args) => Some(value),
-            _ if ty.is_vector() || result.is_vector() => self.vector_intrinsic(intrinsic, &args),
+            _ if result.is_vector() || args.iter().any(|&arg| self.ty(arg).is_vector()) => {
+                self.vector_intrinsic(intrinsic, &args)
+            }
             _ if args.is_empty() => None,
             _ if ty.is_int() && !self.is_native_on_integers(intrinsic, &args) => {
                 self.integer_intrinsic(intrinsic, &args)
@@ -92,8 +94,15 @@ impl Expander<'_> {
         let wide = if is_small(ty) { SINGLE } else { ty };
         match self.stem() {
             name if MATH.contains(&name) => self.call_math(name, args),
-            name @ ("ldexp" | "powi") if self.bits(self.ty(args[1])) <= 32 => {
-                let exponent = self.cast(Opcode::SExt, args[1], Type::I32);
+            name @ ("ldexp" | "powi") if name == "ldexp" || self.bits(self.ty(args[1])) <= 32 => {
+                let mut exponent = args[1];
+                if self.bits(self.ty(exponent)) > 32 {
+                    // Beyond these, all exponents give the same.
+                    for (bound, limit) in [(Intrinsic::SMin, i32::MAX), (Intrinsic::SMax, i32::MIN)] {
+                        exponent = self.apply(bound, &[exponent, self.m.int(self.ty(exponent), limit.into())]);
+                    }
+                }
+                let exponent = self.resize_with(Opcode::SExt, exponent, Type::I32);
                 if name == "ldexp" {
                     return self.call_math(name, &[args[0], exponent]);
                 }
@@ -131,6 +140,7 @@ impl Expander<'_> {
             "var.annotation" | "codeview.annotation" | "clear_cache" | "allow.runtime.check" | "allow.ubsan.check" => {
                 Value::TRUE
             }
+            stem if let Some(name) = stem.strip_prefix("experimental.constrained.") => self.constrained(name, args)?,
             "stackguard" => self.load_guard().ok()?,
             "load.relative" => {
                 let step = Operation::gep(Type::I8, Type::PTR);

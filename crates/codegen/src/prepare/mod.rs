@@ -19,6 +19,7 @@ mod library;
 mod masked;
 mod placement;
 mod protector;
+mod strict;
 mod vectors;
 mod wide;
 
@@ -56,9 +57,9 @@ pub fn run(m: &mut Module, settings: &Settings) -> Result<(), Refusal> {
 fn prepare_function(m: &Module, f: &mut Function, settings: &Settings) -> Result<(), Refusal> {
     let attrs = m.function_attrs(m.function_info(f.id()).attrs);
     let at = f.terminator(f.entry());
-    let mut expander = Expander { m, f, at, cpu: Cpu::of(m, attrs) };
+    let mut expander = Expander { m, f, at, cpu: Cpu::of(m, attrs), is_strict: attrs.has(AttrKind::StrictFp) };
     protector::add(&mut expander, attrs)?;
-    let optimizes = settings.optimizes && !attrs.has(AttrKind::OptNone);
+    let optimizes = settings.optimizes && !attrs.has(AttrKind::OptNone) && !expander.is_strict;
     if optimizes && !attrs.has(AttrKind::MinSize) {
         library::inline_calls(&mut expander);
     }

@@ -2,7 +2,7 @@
 
 use inbounds_analysis::pointer::{Gep, GepStep};
 use inbounds_ir::{
-    CallSig, Flags, FloatKind, Int, IntPredicate, Intrinsic, IntrinsicSpec, Opcode, Operation, Type, TypeKind, Value,
+    Flags, FloatKind, Int, IntPredicate, Intrinsic, IntrinsicSpec, Opcode, Operation, Type, TypeKind, Value,
 };
 use inbounds_passes::edit::Build;
 
@@ -288,7 +288,7 @@ impl Expander<'_> {
         let lane = m.scalar_type(ty);
         let is_packed = ty.is_vector() && vector::form(m, ty) == Form::Packed;
         let is_sse = matches!(lane.float_kind(), Some(FloatKind::Single | FloatKind::Double));
-        if stem.is_empty() || stem.starts_with("x86.") || vector::is_native_intrinsic(m, self.f, self.cpu, self.at) {
+        if stem.is_empty() || vector::is_native_intrinsic(m, self.f, self.cpu, self.at) {
             return None;
         } else if is_packed && is_sse && self.is_native_on_floats(intrinsic, self.kind(ty)) {
             return None;
@@ -351,21 +351,21 @@ impl Expander<'_> {
     fn intrinsic_by_lanes(&mut self, args: &[Value]) -> Expansion {
         let m = self.m;
         let result = self.f.result_type(self.at);
-        let params: Vec<Type> = args.iter().map(|&arg| m.scalar_type(self.ty(arg))).collect();
-        let function_type = m.function_type(m.scalar_type(result), &params, false);
-        let callee =
-            m.declare_by_spec(IntrinsicSpec::find(m.name(self.f.callee(self.at).as_global()?))?, function_type)?;
-        let call = Operation::call(
-            Opcode::Call,
-            m.intern_call_sig(CallSig::plain(function_type)),
-            args.len(),
-            m.scalar_type(result),
-        );
-        self.by_lanes(result, |this, index| {
-            let operands: Vec<Value> =
-                std::iter::once(callee.into()).chain(args.iter().map(|&arg| this.lane(arg, index))).collect();
-            this.insert(call, &operands).into()
-        })
+        let spec = IntrinsicSpec::find(m.name(self.f.callee(self.at).as_global()?))?;
+        let is_pair = result.is_aggregate();
+        let vectors = if is_pair { m.type_parts(result).collect() } else { vec![result] };
+        let lane_types: Vec<Type> = vectors.iter().map(|&ty| m.scalar_type(ty)).collect();
+        let lane_type = if is_pair { m.struct_type(&lane_types, false) } else { lane_types[0] };
+        let mut results: Vec<Value> = vectors.iter().map(|&ty| m.poison(ty)).collect();
+        for index in 0..self.lane_count(*vectors.first()?)? {
+            let lanes: Vec<Value> = args.iter().map(|&arg| self.lane(arg, index)).collect();
+            let value = self.call_by_spec(spec, lane_type, &lanes)?;
+            let members = if is_pair { self.members(value) } else { [value; 2] };
+            for (vector, lane) in results.iter_mut().zip(members) {
+                *vector = self.with_lane(*vector, index, lane);
+            }
+        }
+        Some(if is_pair { self.pair([results[0], results[1]]) } else { results[0] })
     }
 
     /// `name` is what follows `llvm.vector.reduce.`.

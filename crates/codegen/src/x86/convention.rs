@@ -150,6 +150,8 @@ impl Arguments {
         } else if let Some(copied) = attrs.iter().find_map(|set| set.ty(ByVal)) {
             if is_windows {
                 return Err(Refusal::new("byval in the Windows convention"));
+            } else if ty != Type::PTR {
+                return Err(Refusal::new("byval in another address space"));
             }
             let size = m.alloc_size(copied).unwrap_or(u64::MAX);
             let align = attrs.iter().find_map(|set| set.align()).or(m.abi_align(copied)).unwrap_or_default();

@@ -6,6 +6,7 @@ use smallvec::smallvec;
 use super::{Emitter, label_of};
 use crate::listing::{CallSite, Item, Label, Modifier, Reference, Target};
 use crate::machine::{BlockId, Inst, Op, Step, Traits, span};
+use crate::x86::convention::Convention;
 use crate::x86::frame::Framing;
 use crate::x86::instruction::{Condition, Instruction, Mnemonic, Operand, Prefix};
 
@@ -93,7 +94,9 @@ impl Emitter<'_> {
                 self.go_to(edges[0].to, next);
             }
             Op::Return | Op::TailCall => {
-                self.clear_upper_halves(inst);
+                if self.selection.needs.convention != Convention::PreserveAll {
+                    self.clear_upper_halves(inst);
+                }
                 self.epilogue(inst);
                 if inst.op == Op::Return {
                     self.put(Mnemonic::Ret, [])

@@ -17,7 +17,7 @@ use inbounds_ir::{Align, HandleMap};
 pub use needs::Needs;
 
 use super::convention::Convention;
-use super::registers::{RBP, RSP, VECTOR};
+use super::registers::{R11, RBP, RSP, VECTOR};
 use super::select::Selection;
 use crate::Refusal;
 use crate::machine::{Anchor, BlockId, Function, Op, Reg, RegSet, SlotId, SlotKind, Step};
@@ -62,7 +62,8 @@ impl Frame {
         let (written, has_assembly) = written_registers(code, needs.reserved())?;
         let has_frame_pointer = needs.has_frame_pointer();
         let preserved = if needs.is_naked { RegSet::EMPTY } else { needs.convention.preserved() - needs.results };
-        let saved = (written | needs.reserved()) & preserved;
+        let probing = if needs.probe_interval.is_some() { R11.bit() } else { RegSet::EMPTY };
+        let saved = (written | needs.reserved() | probing) & preserved;
         let vector_width = if needs.convention == Convention::PreserveAll { selection.cpu.vector_width() } else { 16 };
         let saved_vectors = (saved & VECTOR)
             .iter()

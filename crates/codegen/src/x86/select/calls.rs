@@ -4,7 +4,7 @@ use inbounds_ir::{Align, AttrKind, Call, Constant, Inst, Intrinsic, Opcode, Sym,
 use smallvec::SmallVec;
 
 use super::build::Source;
-use super::parts::Parts;
+use super::parts::{Parts, is_scalar};
 use super::{Selected, Selector, Vars};
 use crate::Refusal;
 use crate::listing::{Modifier, Target};
@@ -134,7 +134,8 @@ impl Selector<'_> {
                 Passing::Bytes { .. } => continue,
                 Passing::Parts(spots)
                     if let [Spot::Stack(offset)] = spots[..]
-                        && (self.ty(arg).int_width().is_none_or(|bits| bits >= 32)) =>
+                        && is_scalar(self.ty(arg))
+                        && self.ty(arg).int_width().is_none_or(|bits| bits >= 32) =>
                 {
                     self.store_value(arg, stack.plus(offset), Align::ONE);
                     continue;
@@ -193,7 +194,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn emit_call(&mut self, call: &Call, plan: &Plan, kind: Kind) -> Returned {
+        // A load that is done late might find that its `byval` argument has been overwritten.
+        self.folds_loads = kind == Kind::Ordinary || plan.arguments.stack_size == 0;
         let mut fixed = self.pass_arguments(call, plan, kind);
+        self.folds_loads = true;
         let mut memory = None;
         if let Some(Spot::Reg(reg)) = plan.result_spot {
             let ty = self.f.result_type(self.root);
@@ -214,6 +218,9 @@ impl Selector<'_> {
         traits.set(Traits::NO_TRACK, call.has(AttrKind::NoCfCheck));
         if kind == Kind::Ordinary {
             self.out.needs.note_call(plan.arguments.stack_size, plan.arguments.stack_align);
+        } else if matches!(plan.convention, Convention::Cold | Convention::PreserveMost | Convention::PreserveAll) {
+            // The epilogue would put the old contents back into the registers of the arguments.
+            self.refuse("musttail in a convention that preserves the registers of arguments");
         }
         let mut building = self.build(if kind == Kind::Tail { Op::TailCall } else { Op::Call }).traits(traits);
         building = match target {

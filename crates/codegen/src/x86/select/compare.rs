@@ -54,6 +54,7 @@ impl Selector<'_> {
         self.folds_loads &= f.has_one_use(inst);
         let operands = f.operands(inst);
         let test = match f.opcode(inst) {
+            Opcode::FCmp if self.is_strict => self.test_bit(condition),
             Opcode::ICmp | Opcode::FCmp if self.is_cheap_comparison(inst) || f.has_one_use(inst) => self.compare(inst),
             Opcode::Xor if operands[1] == Value::TRUE && f.defined_by(operands[0], Opcode::Xor).is_none() => {
                 self.test(operands[0]).inverse()

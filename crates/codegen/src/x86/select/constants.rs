@@ -6,6 +6,7 @@ use inbounds_ir::{Constant, GlobalId, GlobalKind, Linkage, Opcode, ThreadLocal, 
 
 use super::addresses::DISPLACEMENT_LIMIT;
 use super::parts::{Part, is_scalar};
+use super::vector::{Form, form};
 use super::{Selector, Vars};
 use crate::listing::{Modifier, Target};
 use crate::machine::{Address, Anchor, BlockId, Class, Home, Recipe, Var};
@@ -180,7 +181,8 @@ impl Selector<'_> {
             return smallvec::smallvec![self.constant(value, Scope::Loop)];
         }
         let parts = self.parts(ty);
-        if value.is_undef_or_poison() {
+        // Even an undefined lane of a mask must have all bits set or none.
+        if value.is_undef_or_poison() && form(m, ty) != Form::Mask {
             parts.into_iter().map(|part| self.undefined(part)).collect()
         } else if parts.is_empty() {
             Vars::new()

@@ -138,7 +138,7 @@ impl Selector<'_> {
         let [condition, if_true, if_false] = f.matching(inst.into(), Opcode::Select)?;
         let test = f
             .defined_by(condition, Opcode::FCmp)
-            .filter(|&test| self.ty(f.operand(test, 0)) == ty && self.is_near(test))?;
+            .filter(|&test| self.ty(f.operand(test, 0)) == ty && self.is_near(test) && !self.is_strict)?;
         let mut sides = [f.operand(test, 0), f.operand(test, 1)];
         let mut arms = [if_true, if_false];
         let mut predicate = f.operation(test).float_predicate();

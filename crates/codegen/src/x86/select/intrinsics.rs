@@ -87,6 +87,7 @@ impl Selector<'_> {
             Some("frameaddress") => self.frame_address(self.m.as_u64(call.args[0]).unwrap_or(0)),
             Some("addressofreturnaddress") => self.lea(8, Address::at(Anchor::Incoming).plus(-8)),
             Some("eh.dwarf.cfa") => self.lea(8, Address::at(Anchor::Incoming)),
+            Some("get.rounding") => self.rounding_direction(),
             Some("thread.pointer") => self.thread_pointer(),
             Some("stackprotector") => {
                 let slot = self.slot_of(call.args[1]).ok_or_else(|| self.unknown(call))?;

@@ -4,7 +4,8 @@ use inbounds_ir::{Align, AtomicOrdering, FloatKind, Inst, Opcode, Type, Value};
 
 use super::build::Source;
 use super::extend::{Sign, bits_of, exact_width};
-use super::parts::{Part, is_scalar};
+use super::parts::{Part, Parts, is_scalar};
+use super::vector::has_plain_layout;
 use super::{Selector, Vars};
 use crate::machine::{Address, Anchor, Class, Op, Var};
 use crate::x86::Sequence;
@@ -44,8 +45,17 @@ impl Selector<'_> {
         self.define_parts(&vars);
     }
 
-    pub(super) fn load_parts(&mut self, ty: Type, address: Address, align: Align) -> Vars {
+    /// Preparation has seen to the vectors that are accessed by themselves.
+    fn parts_in_memory(&mut self, ty: Type) -> Parts {
         let parts = self.parts(ty);
+        if !parts.is_empty() && !has_plain_layout(self.m, ty) {
+            self.refuse("a vector whose lanes are no whole bytes, in an aggregate in memory");
+        }
+        parts
+    }
+
+    pub(super) fn load_parts(&mut self, ty: Type, address: Address, align: Align) -> Vars {
+        let parts = self.parts_in_memory(ty);
         parts
             .into_iter()
             .map(|part| self.load_part(part, address.plus(part.offset as i32), align.at_offset(part.offset.into())))
@@ -152,7 +162,7 @@ impl Selector<'_> {
             self.push_x87(value, 0);
             self.op(Mnemonic::Fstp).memory(address, 10).emit();
         } else {
-            for (part, var) in self.parts(ty).into_iter().zip(self.vars(value)) {
+            for (part, var) in self.parts_in_memory(ty).into_iter().zip(self.vars(value)) {
                 self.store_part(part, address.plus(part.offset as i32), var, align.at_offset(part.offset.into()));
             }
         }

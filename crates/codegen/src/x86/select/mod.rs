@@ -85,6 +85,8 @@ pub struct Selector<'a> {
     attrs: &'a AttrSetData,
     cpu: Cpu,
     optimizes: bool,
+    /// Whether each operation on floats must run once, and where it stands.
+    is_strict: bool,
     dom: &'a DomTree,
     /// Only when optimizing.
     flow: Option<&'a (Loops, Frequencies)>,
@@ -157,6 +159,7 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
         attrs,
         cpu,
         optimizes,
+        is_strict: attrs.has(AttrKind::StrictFp),
         dom,
         flow: flow.as_ref(),
         out,
@@ -195,6 +198,11 @@ pub fn run(m: &Module, f: &Function, settings: &Settings) -> Result<Selection, R
     selector.finish()
 }
 
+fn heeds_float_environment(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, FAdd | FSub | FMul | FDiv | FCmp | FpExt | FpTrunc | SiToFp | UiToFp | FpToSi | FpToUi | Call)
+}
+
 impl Selector<'_> {
     fn add_blocks(&mut self) {
         let code = &mut self.out.code;
@@ -223,6 +231,11 @@ impl Selector<'_> {
         for index in 0..f.arg_count() + f.inst_capacity() {
             let ty = match index.checked_sub(f.arg_count()).map(Inst::from_index) {
                 None => f.type_of(self.m, Value::arg(index)),
+                Some(inst)
+                    if f.is_live(inst) && f.opcode(inst) == Opcode::Alloca && f.result_type(inst) != Type::PTR =>
+                {
+                    return Err(Refusal::new("an alloca in another address space"));
+                }
                 Some(inst) if f.is_live(inst) => self.held_type(inst),
                 Some(_) => Type::VOID,
             };
@@ -274,6 +287,7 @@ impl Selector<'_> {
     fn has_effect(&self, inst: Inst) -> bool {
         let operation = self.f.operation(inst);
         match operation.opcode {
+            opcode if self.is_strict && heeds_float_environment(opcode) => true,
             opcode if opcode.is_pure() => false,
             Opcode::Load => !operation.is_simple(),
             Opcode::Phi => false,
@@ -437,7 +451,7 @@ impl Selector<'_> {
     fn freeze(&mut self, inst: Inst) {
         let value = self.f.operand(inst, 0);
         let value = if value.is_undef_or_poison() { self.m.zero(self.ty(value)) } else { value };
-        let mut vars = self.vars(value);
+        let mut vars = self.settled_mask(value).unwrap_or_else(|| self.vars(value));
         // What has no definition could be another value each time that it is fetched.
         if !Query::new(self.m, self.f).shallow().is_not_undef(value) {
             vars.iter_mut().for_each(|var| *var = self.copy(*var));

@@ -7,9 +7,10 @@ use super::floats::{signed_width, sse_width};
 use super::parts::Part;
 use super::{Selected, Selector};
 use crate::Refusal;
-use crate::machine::{Address, Anchor, Class, Op, SlotKind, Var};
+use crate::machine::{Address, Anchor, Class, Op, Operand, Position, Role, SlotKind, Var};
 use crate::x86::Sequence;
 use crate::x86::instruction::Mnemonic;
+use crate::x86::registers::RCX;
 
 /// The stack has eight registers, and a comparison needs two trees.
 const DEPTH_LIMIT: u32 = 5;
@@ -159,6 +160,22 @@ impl Selector<'_> {
         };
         self.define(result);
         Ok(())
+    }
+
+    /// The rounding mode, as C's `FLT_ROUNDS` numbers it.
+    pub(super) fn rounding_direction(&mut self) -> Var {
+        /// Two bits each for the control word's modes: to nearest (1), down (3), up (2) and towards zero (0).
+        const NUMBERS: i64 = 0b00_10_11_01;
+        let scratch = self.x87_scratch();
+        self.op(Mnemonic::Fnstcw).memory(scratch, 2).emit();
+        let control = self.load_bytes(scratch, 2);
+        let field = self.alu(Mnemonic::And, 4, control, ROUND_TO_ZERO);
+        let place = self.alu(Mnemonic::Shr, 4, field, 9);
+        let numbers = self.integer(NUMBERS);
+        let shift = self.op(Mnemonic::Shr).update(numbers, 4);
+        let number =
+            shift.operand(Operand { reg: RCX, ..Operand::new(place, Role::Use, Position::Explicit, 1) }).emit();
+        self.alu(Mnemonic::And, 4, number, 3)
     }
 
     /// Pops an integer, rounded towards zero.

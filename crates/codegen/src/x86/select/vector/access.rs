@@ -40,10 +40,7 @@ impl Selector<'_> {
         self.constant_bytes(value, shape).chunks(widest.into()).map(|chunk| self.vector_bytes(chunk)).collect()
     }
 
-    fn size_in_memory(&mut self, part: Part) -> u8 {
-        if !super::has_plain_layout(self.m, part.ty) {
-            self.refuse("a vector of i1 inside an aggregate in memory, or on the stack");
-        }
+    fn size_in_memory(&self, part: Part) -> u8 {
         self.m.store_size(part.ty).unwrap_or(1) as u8
     }
 

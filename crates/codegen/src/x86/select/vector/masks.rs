@@ -44,6 +44,18 @@ impl Selector<'_> {
         is_mask.then(|| self.mask(value, self.shape_of(value).size, self.cpu.vector_width()))
     }
 
+    /// The same for a mask that is frozen. A lane that is poison may have any bits, of which users would see different ones.
+    pub(in crate::x86::select) fn settled_mask(&mut self, value: Value) -> Option<Vars> {
+        if form(self.m, self.ty(value)) != Form::Mask {
+            return None;
+        }
+        let shape = self.shape_of(value);
+        let widest = self.integer_width();
+        let chunks = self.mask(value, shape.size, widest).into_iter().zip(shape.widths(widest));
+        let settled = chunks.map(|(chunk, width)| self.spread_sign(shape.size, width, chunk)).collect();
+        Some(self.regroup(settled, shape, widest, self.cpu.vector_width()))
+    }
+
     /// The chunks of a mask with lanes of `size` bytes.
     pub(super) fn mask(&mut self, value: Value, size: usize, widest: u8) -> Vars {
         let own = self.own_shape(value);

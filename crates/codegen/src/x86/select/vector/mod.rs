@@ -76,9 +76,12 @@ fn shape(m: &Module, ty: Type) -> Shape {
     Shape { count, size }
 }
 
-/// Whether each lane has whole bytes of memory to itself.
+/// Whether each lane of each vector in a type has whole bytes of memory to itself.
 pub fn has_plain_layout(m: &Module, ty: Type) -> bool {
-    m.bit_size(m.scalar_type(ty)).is_some_and(|bits| bits.is_multiple_of(8))
+    if ty.is_aggregate() {
+        return m.alloc_size(ty) == Some(0) || m.type_parts(ty).all(|member| has_plain_layout(m, member));
+    }
+    !ty.is_vector() || m.bit_size(m.scalar_type(ty)).is_some_and(|bits| bits.is_multiple_of(8))
 }
 
 /// The registers of a fixed vector.
@@ -95,6 +98,7 @@ pub fn parts_of(m: &Module, cpu: Cpu, ty: Type) -> Result<Parts, Refusal> {
         return Err(Refusal::new("vectors of AVX-512"));
     }
     let widest = usize::from(cpu.vector_width());
+    let lane = if lane == Type::I1 { Type::int(8 * shape.size as u32) } else { lane };
     let part = |(start, width): (usize, u8)| {
         let count = (shape.bytes() - start).min(widest) / shape.size;
         Part { ty: m.vector_type(lane, count as u32, false), offset: start as u32, class: Class::Vector, width }

@@ -114,7 +114,9 @@ impl Program {
     fn pass_values(&mut self) {
         let args: Vec<_> =
             (0..self.rng.u8(1..14)).map(|_| self.values[self.rng.usize(..self.values.len())].clone()).collect();
-        let returned: Vec<_> = (0..self.rng.u8(1..5)).map(|_| self.rng.usize(..args.len())).collect();
+        let mut returned: Vec<_> = (0..self.rng.u8(1..5)).map(|_| self.rng.usize(..args.len())).collect();
+        // A large result goes through memory, where vectors of odd lanes are refused.
+        returned.retain(|&index| args[index].1.count.is_none() || args[index].1.lane.bits().is_multiple_of(8));
         let result =
             format!("{{{}}}", returned.iter().map(|&index| args[index].1.to_string()).collect::<Vec<_>>().join(", "));
         let convention = self.pick(&["ccc", "ccc", "fastcc", "coldcc", "preserve_mostcc"]);
@@ -131,7 +133,7 @@ impl Program {
         writeln!(self.text, "  ret {result} {whole}\n}}").unwrap();
         if self.rng.bool() {
             let outer = self.name("@helper");
-            let tail = self.pick(&["tail", "musttail"]);
+            let tail = if matches!(convention, "ccc" | "fastcc") { self.pick(&["tail", "musttail"]) } else { "tail" };
             let call = format!("%r = {tail} call {convention} {result} {callee}({params})");
             writeln!(self.text, "define {convention} {result} {outer}({params}) {{\n  {call}\n  ret {result} %r\n}}")
                 .unwrap();

@@ -68,12 +68,14 @@ impl Operation {
             Lane::Float(FloatKind::BFloat) => all = vec![Select, Freeze, ThroughMemory, Negation, CopySign, Bitcast],
             Lane::Float(kind) => {
                 all.extend(["fadd", "fsub", "fmul", "fdiv", "frem"].map(Binary));
-                let unary = ["fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"];
+                let unary = ["fabs", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"];
                 all.extend(unary.map(|name| Call(name, 1)));
                 all.extend(["minnum", "maxnum"].map(Extremum));
                 all.extend(["minimum", "maximum", "minimumnum", "maximumnum"].map(|name| Call(name, 2)));
                 all.extend([Call("fma", 3), FromInt, FromInt, FromInt, Negation, CopySign]);
-                all.extend((kind != FloatKind::X87).then_some(Bitcast));
+                all.push(Bitcast);
+                // The interpreter only approximates wider roots.
+                all.extend((kind.bits() <= 64).then_some(Call("sqrt", 1)));
             }
         }
         if ty.count.is_some() {
