@@ -62,12 +62,14 @@ pub struct Cloner<'a, N = Unchanged> {
     unresolved: Vec<RecordId>,
 }
 
-impl Cloner<'static> {
-    /// For copies within one function.
-    pub fn new() -> Self {
+/// For copies within one function.
+impl Default for Cloner<'static> {
+    fn default() -> Self {
         Cloner { source: Source::Own(FxHashMap::default()), notes: Unchanged, unresolved: Vec::new() }
     }
+}
 
+impl Cloner<'static> {
     pub fn block(&self, block: Block) -> Block {
         self.get(block.into()).as_block().unwrap_or(block)
     }

@@ -167,7 +167,7 @@ fn peel(m: &Module, f: &mut Function, nest: &Nest, Plan { shape, settled }: &Pla
     let first = f.add_block(Some(header));
     let next = f.add_block(Some(header));
     f.derive_name(next.into(), header.into(), ".peeled");
-    let mut copies = Cloner::new();
+    let mut copies = Cloner::default();
     copies.enter(f, header, preheader);
     copy_iteration(m, f, &mut copies, nest.loops.blocks(of), Iteration { first, next }, Folding::Constants);
     f.set_attachment(m, f.terminator(copies.block(latch)), Sym::LOOP, None);

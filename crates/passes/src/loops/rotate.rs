@@ -128,7 +128,7 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block, 
     let jump = f.append_jump(preheader, body);
     f.set_location(jump, f.location(test));
 
-    let mut copies = Cloner::new();
+    let mut copies = Cloner::default();
     copies.enter(f, header, guard);
     copies.set(body, preheader);
     f.erase(f.terminator(guard));
@@ -143,7 +143,7 @@ fn rotate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, body: Block, 
         f.edit_phis(target, |f, phi| f.add_incoming(phi, copies.get(f.incoming_value(phi, header)), source));
     }
 
-    let mut merged = Cloner::new();
+    let mut merged = Cloner::default();
     for &inst in &insts {
         let later: SmallVec<[Use; 8]> = f.uses(inst).filter(|&entry| f.use_block(entry) != header).collect();
         if !later.is_empty() {

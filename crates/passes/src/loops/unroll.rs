@@ -22,7 +22,6 @@ use super::memory::is_plain_access;
 use super::nest::{Nest, Shape};
 use super::profile::keeps_loops_small;
 use crate::context::PassContext;
-use crate::edit::Build;
 use crate::edit::branches::fold_terminator;
 use crate::edit::cleanup::erase_unreachable_blocks;
 use crate::edit::cloner::Cloner;
@@ -236,7 +235,7 @@ fn lay_out(m: &Module, f: &mut Function, nest: &Nest, &FullPlan { shape, trips, 
     let blocks = nest.loops.blocks(shape.of);
     let latch = shape.latch.expect("one back edge");
     f.set_attachment(m, f.terminator(latch), Sym::LOOP, None);
-    let mut copies = Cloner::new();
+    let mut copies = Cloner::default();
     let mut decided = Vec::new();
     let mut laid = Vec::new();
     let mut first = f.add_block(Some(shape.header));

@@ -93,7 +93,7 @@ fn add_unrolled_loop(m: &Module, f: &mut Function, nest: &Nest, plan: &Plan) {
     let mut detour = Detour::open(m, f, nest, shape, count, true);
     detour.bypass_below(f, factor);
     let stage = detour.begin_stage(f, factor, "unrolled", hints.with(&["unroll.disable"]));
-    let mut copies = Cloner::new();
+    let mut copies = Cloner::default();
     let carry =
         |(&phi, &start): (&Inst, &Value)| f.insert_phi(stage.body, f.result_type(phi), &[start, stage.before.into()]);
     let carried: SmallVec<[Inst; 4]> = detour.phis.iter().zip(&detour.state).map(carry).collect();

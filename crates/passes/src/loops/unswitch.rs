@@ -105,7 +105,7 @@ fn hoist_exits(f: &mut Function, cx: &mut PassContext) {
         for (block, next) in exits {
             let branch = f.terminator(block);
             let exit = f.successors(block).find(|&to| to != next).expect("two targets");
-            let mut copies = Cloner::new();
+            let mut copies = Cloner::default();
             copies.enter(f, header, preheader);
             if !f.phis(exit).all(|phi| nest.is_invariant(f, of, copies.get(f.incoming_value(phi, block)))) {
                 break;
@@ -150,7 +150,7 @@ fn duplicate_loops(f: &mut Function, cx: &mut PassContext) {
 fn duplicate(m: &Module, f: &mut Function, nest: &Nest, shape: Shape, condition: Value) {
     let Shape { header, preheader, .. } = shape;
     let blocks = nest.loops.blocks(shape.of);
-    let mut copies = Cloner::new();
+    let mut copies = Cloner::default();
     let first = f.add_block(Some(header));
     let phis: SmallVec<[Inst; 8]> = f.phis(header).collect();
     for &phi in phis.iter().rev() {

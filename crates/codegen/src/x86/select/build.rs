@@ -64,11 +64,6 @@ impl Building<'_, '_> {
         self.result(class, width, Role::Def, Position::Explicit, Reg::NONE)
     }
 
-    /// The same, for one that must differ from all that are read.
-    pub fn early_def(self, class: Class, width: u8) -> Self {
-        self.result(class, width, Role::EarlyDef, Position::Explicit, Reg::NONE)
-    }
-
     /// A register that holds `var`, and then the result.
     #[inline]
     pub fn update(self, var: Var, width: u8) -> Self {

@@ -144,7 +144,7 @@ impl Simplifier<'_> {
         f.derive_name(copy.into(), block.into(), ".thread");
         let sources: SmallVec<[Block; 4]> = edges.iter().map(|edge| f.block_of(edge.user)).collect();
         let originals: SmallVec<[Inst; 16]> = f.insts(block).collect();
-        let mut cloner = Cloner::new();
+        let mut cloner = Cloner::default();
         let mut made: SmallVec<[Inst; 16]> = SmallVec::new();
         for &inst in &originals {
             let mut operation = *f.operation(inst);

@@ -345,7 +345,7 @@ impl Writer<'_, '_> {
 
     /// Closes the phis of reductions, and finds what the last iteration passes to each phi of the original loop.
     fn finish(mut self, latch: Block, progressions: &[[Value; 2]]) -> Cloner<'static> {
-        let mut last = Cloner::new();
+        let mut last = Cloner::default();
         let Stage { body, after, end, .. } = self.stage;
         for (index, phis) in std::mem::take(&mut self.partials) {
             let (Carried::Reduction(_, node) | Carried::LastMatch { node, .. }) = self.plan.body.carried[index] else {
