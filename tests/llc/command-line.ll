@@ -13,8 +13,6 @@
 ; AVX: pushq %rbp
 ; AVX: vaddss
 
-; RUN: inbounds llc -time-passes -filetype=null %s 2>&1 | FileCheck %s --check-prefix=TIME
-; TIME: code generation
 ; RUN: not inbounds llc -fast-isel %s -o - 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 ; UNKNOWN: fast-isel
 

@@ -5,12 +5,14 @@
 //! one that sets them, and nothing that allocation adds changes them.
 
 mod inst;
+mod print;
 mod registers;
 
 use std::ops::Range;
 
 use inbounds_ir::{Align, Handle, HandleMap};
 pub use inst::{Address, Anchor, Inst, Memory, Op, Operand, Position, Role, Traits};
+pub use print::Printed;
 pub use registers::{Class, Reg, RegSet, RegisterFile};
 use smallvec::SmallVec;
 

@@ -141,6 +141,8 @@ impl Expander<'_> {
                 Value::TRUE
             }
             stem if let Some(name) = stem.strip_prefix("experimental.constrained.") => self.constrained(name, args)?,
+            "eh.sjlj.setjmp" => self.set_jump(args[0])?,
+            "eh.sjlj.longjmp" => self.long_jump(args[0])?,
             "stackguard" => self.load_guard().ok()?,
             "load.relative" => {
                 let step = Operation::gep(Type::I8, Type::PTR);

@@ -1,13 +1,20 @@
 //! Masked accesses, as a branch for each lane.
 
-use inbounds_ir::{Align, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
+use inbounds_ir::{Align, Int, IntPredicate, Intrinsic, Opcode, Operation, Type, Value};
 use inbounds_passes::edit::Build;
 
 use super::{Expander, Expansion};
 
+/// Where the lanes that are on lie in memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packing {
+    InPlace,
+    Adjacent,
+}
+
 impl Expander<'_> {
     /// A load has the pointer, the mask and what the other lanes get. A store has the value, the pointer and the mask.
-    pub(super) fn masked_access(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Expansion {
+    pub(super) fn masked_access(&mut self, intrinsic: Intrinsic, args: &[Value], packing: Packing) -> Expansion {
         let is_load = matches!(intrinsic, Intrinsic::MaskedLoad | Intrinsic::MaskedGather);
         let [pointer, mask, mut vector] =
             if is_load { [args[0], args[1], args[2]] } else { [args[1], args[2], args[0]] };
@@ -22,6 +29,12 @@ impl Expander<'_> {
             let access = |this: &mut Self| {
                 let address = match this.ty(pointer) {
                     pointers if pointers.is_vector() => this.lane(pointer, index),
+                    ty if packing == Packing::Adjacent => {
+                        let earlier = this.masked(bits, Int::low_bits(count, index));
+                        let place = this.apply(Intrinsic::Ctpop, &[earlier]);
+                        let place = this.resize(place, Type::I64);
+                        this.build(Operation::gep(lane, ty), &[pointer, place])
+                    }
                     ty => this.build(Operation::gep(lane, ty), &[pointer, this.m.int(Type::I64, index.into())]),
                 };
                 if is_load {
@@ -32,7 +45,7 @@ impl Expander<'_> {
                 this.store(value, address, Align::ONE);
                 vector
             };
-            let bit = self.masked(bits, inbounds_ir::Int::bit(count, index));
+            let bit = self.masked(bits, Int::bit(count, index));
             vector = match self.compare_with(IntPredicate::Ne, bit, 0) {
                 Value::TRUE => access(self),
                 is_on if is_on.is_constant() => vector,

@@ -16,6 +16,7 @@ mod floats;
 mod integers;
 mod intrinsics;
 mod library;
+mod long_jumps;
 mod masked;
 mod placement;
 mod protector;
@@ -29,14 +30,14 @@ use rayon::prelude::*;
 
 use self::expander::Expander;
 use crate::x86::cpu::Cpu;
-use crate::{Refusal, Settings};
+use crate::{Refusal, Settings, Stage, Watch};
 
 /// The value that takes the place of an instruction. `None` leaves the instruction.
 type Expansion = Option<Value>;
 
 const HOOK_ATTRIBUTES: [&str; 2] = ["instrument-function-entry-inlined", "instrument-function-exit-inlined"];
 
-pub fn run(m: &mut Module, settings: &Settings) -> Result<(), Refusal> {
+pub fn run(m: &mut Module, settings: &Settings, watch: &Watch) -> Result<(), Refusal> {
     let ids: Vec<_> = m.definitions().collect();
     let needs_lowering = ids.par_iter().any(|&id| {
         let attrs = m.function_attrs(m.function_info(id).attrs);
@@ -48,7 +49,8 @@ pub fn run(m: &mut Module, settings: &Settings) -> Result<(), Refusal> {
         inbounds_passes::run(m, &pipeline, None, false).map_err(Refusal::new)?;
     }
     let mut bodies: Vec<_> = ids.into_iter().filter_map(|id| m.take_body(id)).collect();
-    let results: Vec<_> = bodies.par_iter_mut().map(|f| prepare_function(m, f, settings)).collect();
+    let results: Vec<_> =
+        bodies.par_iter_mut().map(|f| watch.time(Stage::Prepare, || prepare_function(m, f, settings))).collect();
     bodies.into_iter().for_each(|body| m.set_body(body));
     m.adopt_requested();
     results.into_iter().collect()

@@ -1,5 +1,6 @@
 //! The operations on vectors that selection has no instructions for.
 
+use super::masked::Packing;
 use inbounds_analysis::pointer::{Gep, GepStep};
 use inbounds_ir::{
     Flags, FloatKind, Int, IntPredicate, Intrinsic, IntrinsicSpec, Opcode, Operation, Type, TypeKind, Value,
@@ -294,7 +295,9 @@ impl Expander<'_> {
             return None;
         }
         match (intrinsic, stem) {
-            (MaskedLoad | MaskedStore | MaskedGather | MaskedScatter, _) => self.masked_access(intrinsic, args),
+            (MaskedLoad | MaskedStore | MaskedGather | MaskedScatter, _) => {
+                self.masked_access(intrinsic, args, Packing::InPlace)
+            }
             (_, name) if let Some(name) = name.strip_prefix("vector.reduce.") => self.reduce(name, args),
             (VectorReverse, _) => Some(self.pick(args[0], (0..self.lane_count(ty)?).rev())),
             (VectorExtract, _) => {
@@ -309,6 +312,29 @@ impl Expander<'_> {
                     [args[0], widened],
                     (0..count).map(|index| if inserted.contains(&index) { count + index - start } else { index }),
                 ))
+            }
+            (_, "masked.expandload") => self.masked_access(MaskedLoad, args, Packing::Adjacent),
+            (_, "masked.compressstore") => self.masked_access(MaskedStore, args, Packing::Adjacent),
+            (_, name @ ("vector.splice.left" | "vector.splice.right")) => {
+                let count = self.lane_count(ty)?;
+                let distance = m.as_u64(args[2])? as u32;
+                let start = if name.ends_with("left") { distance } else { count - distance };
+                Some(self.shuffle([args[0], args[1]], start..start + count))
+            }
+            (_, "experimental.cttz.elts") => {
+                let bits = Type::int(self.lane_count(ty)?);
+                let is_set = self.compare_with(IntPredicate::Ne, args[0], 0);
+                let set = self.cast(Opcode::BitCast, is_set, bits);
+                let zeros = self.apply(Cttz, &[set, args[1]]);
+                Some(self.resize(zeros, result))
+            }
+            (_, "experimental.vector.extract.last.active") => {
+                let mut last = args[2];
+                for index in 0..self.lane_count(ty)? {
+                    let [value, is_active] = [args[0], args[1]].map(|vector| self.lane(vector, index));
+                    last = self.select(is_active, value, last);
+                }
+                Some(last)
             }
             (_, "stepvector") => self.by_lanes(result, |_, index| m.int(m.scalar_type(result), index.into())),
             (_, "vector.interleave2") => {

@@ -51,6 +51,16 @@ fn the_object_is_the_same_however_it_is_asked_for() {
     }
 }
 
+#[test]
+fn rare_intrinsics() {
+    let folder = folder_with("in.ll", include_str!("rare.ll"));
+    for level in ["-O0", "-O2"] {
+        run(folder.path(), &format!("inbounds llc {level} -verify-each -relocation-model=pic -filetype=obj in.ll"));
+        run(folder.path(), "cc in.o -o program");
+        assert_eq!(run(folder.path(), "./program"), "7 1 4 40 20304011 40111111 11101120 20403040 ", "{level}");
+    }
+}
+
 /// Compiles a program in several ways, each of which must print what clang's does.
 fn compare_with_clang(name: &str, source: &str, clang: &str) {
     let folder = folder_with(name, source);
