@@ -9,6 +9,8 @@ mod filecheck;
 mod index;
 mod link;
 mod llc;
+#[cfg(has_jit)]
+mod lli;
 mod llvm_style;
 mod migrate;
 mod opt;
@@ -37,6 +39,9 @@ enum Command {
     Opt(Box<opt::Args>),
     /// Compile a module to an object file or assembly for x86-64 Linux
     Llc(llc::Args),
+    /// Compile a module in memory and run it
+    #[cfg(has_jit)]
+    Lli(Box<lli::Args>),
     /// Convert a module to bitcode
     As(assemble::Args),
     /// Convert a module to text
@@ -80,6 +85,8 @@ impl Command {
         match self {
             Self::Opt(args) => opt::run(*args),
             Self::Llc(args) => llc::run(args),
+            #[cfg(has_jit)]
+            Self::Lli(args) => lli::run(*args),
             Self::As(args) => assemble::run(args, ir::Format::Bitcode),
             Self::Dis(args) => assemble::run(args, ir::Format::Text),
             Self::Link(args) => link::run(args),
@@ -109,6 +116,8 @@ const LLVM_TOOLS: &[(&str, &str)] = &[
     ("FileCheck", "filecheck"),
     ("opt", "opt"),
     ("llc", "llc"),
+    #[cfg(has_jit)]
+    ("lli", "lli"),
     ("llvm-as", "as"),
     ("llvm-dis", "dis"),
     ("llvm-link", "link"),
@@ -192,6 +201,8 @@ fn run(mut args: Vec<OsString>) -> ExitCode {
             options.splice(..0, shlex::Shlex::new(&preset).map(OsString::from));
         }
         let options = llvm_style::expand_response_files(options).and_then(|options| {
+            #[cfg(has_jit)]
+            let options = if name == "lli" { lli::separate_arguments(subcommand, options) } else { options };
             let options = llvm_style::normalize(subcommand, options);
             if name == "opt" { opt::legacy::modernize_command(subcommand, options) } else { Ok(options) }
         });

@@ -1,6 +1,7 @@
 //! `-mcpu` and `-mattr`, which become attributes of the functions.
 
-use inbounds_ir::{Attr, Module, Sym};
+use inbounds_ir::Module;
+use inbounds_target::processor;
 
 #[derive(clap::Args)]
 pub struct Processor {
@@ -12,52 +13,15 @@ pub struct Processor {
     mattr: Vec<String>,
 }
 
-/// The level of x86-64 that this machine has.
-fn native_processor() -> &'static str {
-    #[cfg(target_arch = "x86_64")]
-    {
-        macro_rules! has {
-            ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
-        }
-        let levels = [
-            has!("sse4.2" "ssse3" "popcnt" "cmpxchg16b"),
-            has!("avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe" "xsave"),
-            has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
-        ];
-        ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"][levels.iter().take_while(|&&has| has).count()]
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    "generic"
-}
-
 impl Processor {
     /// Also gives the attribute "frame-pointer" to the functions that lack it.
     pub fn apply(&self, m: &mut Module, frame_pointer: Option<&str>) {
-        if self.mcpu.is_none() && self.mattr.is_empty() && frame_pointer.is_none() {
-            return;
-        }
-        let signed =
-            |feature: &String| if feature.starts_with(['+', '-']) { feature.clone() } else { format!("+{feature}") };
-        let features =
-            self.mattr.iter().filter(|feature| !feature.is_empty()).map(signed).collect::<Vec<_>>().join(",");
-        let processor = self.mcpu.as_deref().map(|name| if name == "native" { native_processor() } else { name });
-        let defaults = [(Sym::TARGET_CPU, processor), (m.sym("frame-pointer"), frame_pointer)];
-        for id in m.globals().to_vec() {
-            let Some(info) = m.global(id).as_function().filter(|info| info.intrinsic.is_none()) else { continue };
-            let own = m.function_attrs(info.attrs);
-            let missing = defaults.iter().filter(|(key, _)| own.string(*key).is_none());
-            let mut added: Vec<Attr> =
-                missing.filter_map(|&(key, value)| Some(Attr::String(key, m.sym(value?)))).collect();
-            if !features.is_empty() {
-                let old = m.text(own.string(Sym::TARGET_FEATURES).unwrap_or_default());
-                let separator = if old.is_empty() { "" } else { "," };
-                added.push(Attr::String(
-                    Sym::TARGET_FEATURES,
-                    m.sym([old, separator.as_bytes(), features.as_bytes()].concat()),
-                ));
-            }
-            m.function_info_mut(id).attrs =
-                m.edit_attr_list(info.attrs, |sets| sets.function = m.with_attrs(sets.function, added));
-        }
+        processor::choose(m, self.mcpu.as_deref(), &self.mattr, frame_pointer);
+    }
+
+    /// For code that runs here, the default is this machine's processor.
+    #[cfg(has_jit)]
+    pub fn apply_for_host(&self, m: &mut Module) {
+        processor::choose(m, Some(self.mcpu.as_deref().unwrap_or("native")), &self.mattr, None);
     }
 }
