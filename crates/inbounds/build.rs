@@ -4,6 +4,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let setting = |name| std::env::var(name).unwrap_or_default();
     println!("cargo::rustc-check-cfg=cfg(has_jit)");
+    println!("cargo::rustc-env=INBOUNDS_HOST={}", setting("TARGET"));
     if setting("TARGET") == "x86_64-unknown-linux-gnu" {
         println!("cargo::rustc-cfg=has_jit");
     }

@@ -88,7 +88,7 @@ pub fn split_edges(body: &mut Function, from: Block, to: Block) -> Block {
 }
 
 /// Replaces each node that the module itself refers to.
-fn map_roots(m: &mut Module, mut map: impl FnMut(Md) -> Md) {
+pub fn map_roots(m: &mut Module, mut map: impl FnMut(Md) -> Md) {
     m.named_metadata.iter_mut().flat_map(|entry| &mut entry.1).for_each(|node| *node = map(*node));
     for id in m.globals().to_vec() {
         m.global_mut(id).metadata.iter_mut().for_each(|entry| entry.1 = map(entry.1));

@@ -1,4 +1,4 @@
-//! Reads, builds, inspects, transforms, optimizes and writes LLVM IR, with no LLVM installed.
+//! Builds, reads, inspects, optimizes, compiles and runs LLVM IR, with no LLVM installed.
 //!
 //! ```
 //! use inbounds::{Module, Pipeline};
@@ -12,12 +12,13 @@
 //!
 //! A [`Module`] owns everything. [`Function`], [`Block`], [`Value`] and [`Type`] are small handles that its methods take
 //! and return. Every use of a handle is checked: one that belongs to another module, names an erased instruction or
-//! dates from before a pass gives an [`Error`]. Operations are named by their keywords in the IR, such as `"add"`.
+//! dates from before a pass gives an [`Error`]. Operations are named by enums or by their keywords in the IR:
+//! [`Opcode::Add`] or `"add"`. On x86-64 Linux, a `Jit` runs modules in this process.
 //!
-//! With `default-features = false`, the crate has none of the command line's dependencies. It does no I/O.
+//! With `default-features = false`, the crate has none of the command line's dependencies. Only the JIT does I/O.
 
 #![deny(missing_docs)]
 
 mod library;
 
-pub use library::{Block, Builder, Error, Function, Module, Pipeline, Result, Type, Value};
+pub use library::*;

@@ -269,7 +269,12 @@ impl Context {
         if !(ty.is_aggregate() || ty.is_vector() || ty.is_target()) {
             return None;
         }
-        self.type_entry(ty).layout.get_or_init(|| self.compute_layout(ty)).as_ref()
+        let layout = &self.type_entry(ty).layout;
+        // An opaque struct may yet get a body.
+        if layout.get().is_none() && matches!(self.kind(ty), TypeKind::Struct(data) if data.is_opaque()) {
+            return None;
+        }
+        layout.get_or_init(|| self.compute_layout(ty)).as_ref()
     }
 
     fn compute_layout(&self, ty: Type) -> Option<TypeLayout> {

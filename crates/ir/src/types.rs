@@ -327,7 +327,15 @@ impl Context {
         Type::new(STRUCT, self.types.push_distinct(Compound::Struct(data).into()))
     }
 
-    /// Sizes are cached, so bodies come before any query of size. False if `ty` already has a body.
+    /// The identified structs, in no order that output may depend on. No other thread may be adding types.
+    pub fn named_struct_types(&self) -> impl Iterator<Item = (Sym, Type)> {
+        (0..self.types.len() as u32).filter_map(|index| match &self.types.get(index).compound {
+            Compound::Struct(data) => Some((data.name?, Type::new(STRUCT, index))),
+            _ => None,
+        })
+    }
+
+    /// Sizes are cached, so the body comes before any query of a type that holds `ty`. False if `ty` already has a body.
     pub fn set_struct_body(&self, ty: Type, fields: &[Type], packed: bool) -> bool {
         matches!(self.kind(ty), TypeKind::Struct(data) if data.body.set((fields.into(), packed)).is_ok())
     }

@@ -17,7 +17,8 @@ pub fn record<'a>(functions: impl Iterator<Item = (usize, usize, &'a [u8])>) -> 
     // `perf` looks nowhere else.
     let path = format!("/tmp/perf-{}.map", std::process::id());
     let append = || -> io::Result<()> {
-        let mut file = File::options().create(true).append(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(&path)?;
+        let mut file =
+            File::options().create(true).append(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(&path)?;
         file.write_all(lines.as_bytes())
     };
     append().map_err(|error| format!("cannot write '{path}': {error}"))

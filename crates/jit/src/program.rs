@@ -88,7 +88,10 @@ impl Program {
         let mut offered = Vec::new();
         for member in file.members() {
             let member = member.map_err(damaged)?;
-            let member = Arc::new((format!("{name}({})", shown(member.name())), member.data(archive).map_err(damaged)?.to_vec()));
+            let member = Arc::new((
+                format!("{name}({})", shown(member.name())),
+                member.data(archive).map_err(damaged)?.to_vec(),
+            ));
             let names = defined_names(&member.1).map_err(|cause| format!("{}: {cause}", member.0))?;
             offered.extend(names.into_iter().map(|name| (Name::from(name), member.clone())));
         }

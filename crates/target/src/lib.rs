@@ -7,6 +7,7 @@ pub mod intrinsics;
 pub mod layout;
 pub mod library;
 pub mod passing;
+pub mod processor;
 pub mod streaming;
 mod triple;
 pub mod va_list;

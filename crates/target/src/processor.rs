@@ -26,27 +26,25 @@ pub fn choose(m: &mut Module, processor: Option<&str>, features: &[String], fram
     if processor.is_none() && features.is_empty() && frame_pointer.is_none() {
         return;
     }
-        let signed =
-            |feature: &String| if feature.starts_with(['+', '-']) { feature.clone() } else { format!("+{feature}") };
-        let features =
-            features.iter().filter(|feature| !feature.is_empty()).map(signed).collect::<Vec<_>>().join(",");
-        let processor = processor.map(|name| if name == "native" { native_processor() } else { name });
-        let defaults = [(Sym::TARGET_CPU, processor), (m.sym("frame-pointer"), frame_pointer)];
-        for id in m.globals().to_vec() {
-            let Some(info) = m.global(id).as_function().filter(|info| info.intrinsic.is_none()) else { continue };
-            let own = m.function_attrs(info.attrs);
-            let missing = defaults.iter().filter(|(key, _)| own.string(*key).is_none());
-            let mut added: Vec<Attr> =
-                missing.filter_map(|&(key, value)| Some(Attr::String(key, m.sym(value?)))).collect();
-            if !features.is_empty() {
-                let old = m.text(own.string(Sym::TARGET_FEATURES).unwrap_or_default());
-                let separator = if old.is_empty() { "" } else { "," };
-                added.push(Attr::String(
-                    Sym::TARGET_FEATURES,
-                    m.sym([old, separator.as_bytes(), features.as_bytes()].concat()),
-                ));
-            }
-            m.function_info_mut(id).attrs =
-                m.edit_attr_list(info.attrs, |sets| sets.function = m.with_attrs(sets.function, added));
+    let signed =
+        |feature: &String| if feature.starts_with(['+', '-']) { feature.clone() } else { format!("+{feature}") };
+    let features = features.iter().filter(|feature| !feature.is_empty()).map(signed).collect::<Vec<_>>().join(",");
+    let processor = processor.map(|name| if name == "native" { native_processor() } else { name });
+    let defaults = [(Sym::TARGET_CPU, processor), (m.sym("frame-pointer"), frame_pointer)];
+    for id in m.globals().to_vec() {
+        let Some(info) = m.global(id).as_function().filter(|info| info.intrinsic.is_none()) else { continue };
+        let own = m.function_attrs(info.attrs);
+        let missing = defaults.iter().filter(|(key, _)| own.string(*key).is_none());
+        let mut added: Vec<Attr> = missing.filter_map(|&(key, value)| Some(Attr::String(key, m.sym(value?)))).collect();
+        let old = m.text(own.string(Sym::TARGET_FEATURES).unwrap_or_default());
+        if !old.ends_with(features.as_bytes()) {
+            let separator = if old.is_empty() { "" } else { "," };
+            added.push(Attr::String(
+                Sym::TARGET_FEATURES,
+                m.sym([old, separator.as_bytes(), features.as_bytes()].concat()),
+            ));
         }
+        m.function_info_mut(id).attrs =
+            m.edit_attr_list(info.attrs, |sets| sets.function = m.with_attrs(sets.function, added));
+    }
 }

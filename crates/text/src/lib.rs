@@ -13,5 +13,7 @@ mod read;
 pub use anchors::Anchored;
 pub use diagnostic::Diagnostic;
 pub use overlay::overlay;
-pub use print::{Printer, print, type_to_string};
-pub use read::{MAX_NESTING, Options, Places, locate, parse, strip_debug_info};
+pub use print::{Printer, attribute_to_string, convention_to_string, print, type_to_string};
+pub use read::{
+    AttributePlace, MAX_NESTING, Options, Places, locate, parse, parse_attributes, parse_convention, strip_debug_info,
+};

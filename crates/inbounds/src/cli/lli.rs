@@ -162,7 +162,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let jit = Jit::default();
     jit.use_process_symbols(!args.no_process_syms);
     let modules = with_threads(args.threads(), || {
-        [&args.input].into_iter().chain(&args.extra_module).map(|path| args.add_module(&jit, path)).collect::<Result<Vec<_>>>()
+        [&args.input]
+            .into_iter()
+            .chain(&args.extra_module)
+            .map(|path| args.add_module(&jit, path))
+            .collect::<Result<Vec<_>>>()
     })?;
     let result = modules.iter().find_map(|module| module.1).unwrap_or(Type::I32);
     let mut units: Vec<UnitId> = modules.iter().map(|module| module.0).collect();

@@ -1,70 +1,16 @@
-//! Adding globals and blocks, and changing what is there. An edit that fails changes nothing.
+//! Adding blocks, and changing what is there. An edit that fails changes nothing.
 
 use inbounds_ir as ir;
 
 use super::error::require;
 use super::{Block, Error, Function, Module, Result, Type, Value};
 
-fn check_name(name: &str) -> Result<&[u8]> {
+pub(super) fn check_name(name: &str) -> Result<&[u8]> {
     require(!name.contains('\0'), "a name cannot hold a zero byte").map(|()| name.as_bytes())
 }
 
 /// # Editing
 impl Module {
-    /// Declares a function. Its first block makes it a definition. An intrinsic gets the attributes that LLVM gives it.
-    pub fn add_function(&mut self, name: &str, result: Type, params: &[Type], is_variadic: bool) -> Result<Function> {
-        let result = self.check_result(result)?;
-        let params = params.iter().map(|&param| self.check_sized(param)).collect::<Result<Vec<_>>>()?;
-        let ty = self.ir.function_type(result, &params, is_variadic);
-        let space = self.ir.layout.program_address_space;
-        let mut info = ir::FunctionInfo::default();
-        if let Some(spec) = ir::IntrinsicSpec::find(name.as_bytes()) {
-            let fits = spec.name_for(&self.ir, ty).is_some_and(|proper| proper == name.as_bytes());
-            require(fits, "the intrinsic of this name has another type")?;
-            info.attrs = spec.attrs(&self.ir, ty);
-        }
-        let id = self.add_global(name, ty, space, ir::GlobalKind::Function(info))?;
-        Ok(self.function_handle(id))
-    }
-
-    /// Defines a global variable that starts as a constant, and returns its address.
-    pub fn add_variable(&mut self, name: &str, initializer: Value, is_constant: bool) -> Result<Value> {
-        let ty = self.check_sized(self.type_of(initializer)?)?;
-        let is_assembly = matches!(self.ir.constant(initializer.id), Some(ir::Constant::InlineAsm(_)));
-        require(initializer.id.is_constant() && !is_assembly, "an initializer must be a constant")?;
-        let variable = ir::Variable { initializer: Some(initializer.id), is_constant, ..ir::Variable::default() };
-        let id = self.add_global(name, ty, self.ir.layout.globals_address_space, ir::GlobalKind::Variable(variable))?;
-        Ok(self.constant_handle(id.into()))
-    }
-
-    fn add_global(&mut self, name: &str, ty: ir::Type, space: u32, kind: ir::GlobalKind) -> Result<ir::GlobalId> {
-        let symbol = self.ir.sym(check_name(name)?);
-        if !name.is_empty() && self.ir.lookup(symbol).is_some() {
-            return Err(Error::new(format_args!("the name @{name} is taken")));
-        }
-        self.is_edited = true;
-        Ok(self.ir.add_global(ir::Global { address_space: space, ..ir::Global::new(symbol, ty, kind) }))
-    }
-
-    /// Gives a function or a variable a linkage, such as `"internal"`. New ones are `"external"`.
-    pub fn set_linkage(&mut self, global: impl Into<Value>, linkage: &str) -> Result<()> {
-        let value = global.into();
-        self.check_value(value)?;
-        let id = value.id.as_global().ok_or_else(|| Error::new("only a global has a linkage"))?;
-        let linkage = ir::Linkage::from_name(linkage.as_bytes())
-            .ok_or_else(|| Error::new(format_args!("unknown linkage '{linkage}'")))?;
-        let global = self.ir.global_mut(id);
-        if linkage.is_local() {
-            (global.visibility, global.dll_storage) = (ir::Visibility::Default, ir::DllStorage::None);
-        }
-        if linkage.is_local() != global.linkage.is_local() {
-            global.dso_local = linkage.is_local();
-        }
-        global.linkage = linkage;
-        self.is_edited = true;
-        Ok(())
-    }
-
     /// Adds an empty block at the end of a function. The name may be empty.
     pub fn add_block(&mut self, function: Function, name: &str) -> Result<Block> {
         let (owner, name) = (self.check_function(function)?, check_name(name)?);
@@ -75,11 +21,96 @@ impl Module {
         let f = self.body_mut(owner)?;
         let id = f.add_block(None);
         f.set_name(id.into(), name);
-        Ok(Block { function, id })
+        Ok(self.block_handle(owner, id))
     }
 
-    /// Names an instruction or a parameter. A name that is taken gets a number when it is written.
-    pub fn set_name(&mut self, value: Value, name: &str) -> Result<()> {
+    /// Puts a block above another of its function, or at the end. The first block is the entry.
+    pub fn move_block(&mut self, block: Block, before: Option<Block>) -> Result<()> {
+        let owner = self.check_block(block)?.id();
+        before.map_or(Ok(()), |before| self.check_own_block(owner, before))?;
+        if before != Some(block) {
+            self.body_mut(owner)?.place_block(block.id, before.map(|before| before.id));
+        }
+        Ok(())
+    }
+
+    /// Moves an instruction and all below it into a new block, which the old one then jumps to.
+    pub fn split_block(&mut self, at: Value, name: &str) -> Result<Block> {
+        let ((f, inst), name) = (self.check_instruction(at)?, check_name(name)?);
+        let (owner, head) = (f.id(), f.block_of(inst));
+        require(f.opcode(inst) != ir::Opcode::Phi && !f.opcode(inst).is_eh_pad(), "a phi or a pad stays in its block")?;
+        require(self.terminator(self.block_handle(owner, head))?.is_some(), "the block has no terminator yet")?;
+        let f = self.body_mut(owner)?;
+        let tail = f.split_off_tail(inst);
+        f.append_jump(head, tail);
+        f.set_name(tail.into(), name);
+        Ok(self.block_handle(owner, tail))
+    }
+
+    /// Names a block.
+    pub fn set_block_name(&mut self, block: Block, name: &str) -> Result<()> {
+        let (owner, name) = (self.check_block(block)?.id(), check_name(name)?);
+        self.body_mut(owner)?.set_name(block.id.into(), name);
+        Ok(())
+    }
+
+    /// Replaces an operand, counted as in [`Module::operands`], by a value of the same type.
+    pub fn set_operand(&mut self, instruction: Value, index: usize, value: Value) -> Result<()> {
+        let (f, inst) = self.check_instruction(instruction)?;
+        let mut places = f.operands(inst).iter().enumerate().filter(|entry| entry.1.as_block().is_none());
+        let (place, &old) = places.nth(index).ok_or_else(|| Error::new("the instruction has no such operand"))?;
+        let (owner, (ty, new)) = (f.id(), self.check_argument(f.id(), value)?);
+        require(ty == f.type_of(&self.ir, old), "the two types differ")?;
+        let is_part_of_the_form = match f.opcode(inst) {
+            ir::Opcode::Switch | ir::Opcode::ExtractValue => index > 0,
+            ir::Opcode::InsertValue | ir::Opcode::ShuffleVector => index > 1,
+            opcode => opcode == ir::Opcode::LandingPad,
+        };
+        require(!is_part_of_the_form, "cases, clauses, masks and the indices of members cannot be replaced")?;
+        if f.opcode(inst) == ir::Opcode::Gep {
+            let mut operands: Vec<_> = f.operands(inst).iter().map(|&it| (f.type_of(&self.ir, it), it)).collect();
+            operands[place].1 = new;
+            self.address_operation(self.type_handle(f.operation(inst).element_type()), &operands)?;
+        }
+        self.body_mut(owner)?.set_operand(inst, place, new);
+        Ok(())
+    }
+
+    /// Leads an edge, counted as in [`Module::successors`], to another block. The phis of both are the caller's to mend.
+    pub fn set_successor(&mut self, block: Block, index: usize, target: Block) -> Result<()> {
+        let terminator = self.terminator(block)?.ok_or_else(|| Error::new("the block has no terminator yet"))?;
+        let (f, inst) = self.check_instruction(terminator)?;
+        let mut places = f.operands(inst).iter().enumerate().filter(|entry| entry.1.as_block().is_some());
+        let (place, _) = places.nth(index).ok_or_else(|| Error::new("the block has no such edge"))?;
+        let owner = f.id();
+        self.check_own_block(owner, target)?;
+        self.body_mut(owner)?.set_operand(inst, place, target.id);
+        Ok(())
+    }
+
+    /// Adds a case to a `switch`.
+    pub fn add_case(&mut self, switch: Value, case: Value, target: Block) -> Result<()> {
+        let ((f, inst), (ty, case)) = (self.check_instruction(switch)?, self.check_constant(case)?);
+        require(f.opcode(inst) == ir::Opcode::Switch, "the instruction is not a switch")?;
+        let fits = ty == f.type_of(&self.ir, f.tested_value(inst)) && self.ir.as_int(case).is_some();
+        require(fits, "a case must be a constant of the value's type")?;
+        require(f.cases(inst).all(|other| other.0 != case), "two cases are equal")?;
+        let owner = f.id();
+        self.check_own_block(owner, target)?;
+        self.body_mut(owner)?.push_operands(inst, &[case, target.id.into()]);
+        Ok(())
+    }
+
+    fn check_own_block(&self, function: ir::GlobalId, block: Block) -> Result<()> {
+        require(self.check_block(block)?.id() == function, "the block belongs to another function")
+    }
+
+    /// Names an instruction, a parameter or a global. A local name that is taken gets a number when it is written.
+    pub fn set_name(&mut self, value: impl Into<Value>, name: &str) -> Result<()> {
+        let value = value.into();
+        if value.id.as_global().is_some() {
+            return self.rename(value, name);
+        }
         let (owner, name) = (self.owner_of(value)?, check_name(name)?);
         require(self.type_of(value)? != Type::VOID, "an instruction without a result has no name")?;
         self.body_mut(owner)?.set_name(value.id, name);
@@ -107,8 +138,11 @@ impl Module {
     }
 
     /// Makes every user of an instruction or a parameter use `new`, which has the same type. If `new` is one of those
-    /// users, such as a `freeze` of the value, it keeps its operands.
+    /// users, such as a `freeze` of the value, it keeps its operands. A global can be replaced by another global.
     pub fn replace_uses(&mut self, old: Value, new: Value) -> Result<()> {
+        if old.id.as_global().is_some() {
+            return self.replace_global(old, new);
+        }
         let owner = self.owner_of(old)?;
         require(self.check_operand(owner, old)?.0 == self.check_operand(owner, new)?.0, "the two types differ")?;
         if old != new {

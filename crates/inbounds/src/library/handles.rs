@@ -34,10 +34,22 @@ impl Type {
     pub const I1: Type = Type::universal(ir::Type::I1);
     /// `i8`
     pub const I8: Type = Type::universal(ir::Type::I8);
+    /// `i16`
+    pub const I16: Type = Type::universal(ir::Type::I16);
     /// `i32`
     pub const I32: Type = Type::universal(ir::Type::I32);
     /// `i64`
     pub const I64: Type = Type::universal(ir::Type::I64);
+    /// `i128`
+    pub const I128: Type = Type::universal(ir::Type::int(128));
+    /// `float`
+    pub const F32: Type = Type::universal(ir::Type::float(ir::FloatKind::Single));
+    /// `double`
+    pub const F64: Type = Type::universal(ir::Type::float(ir::FloatKind::Double));
+    /// `token`
+    pub const TOKEN: Type = Type::universal(ir::Type::TOKEN);
+    /// `metadata`, which only the parameters of intrinsics have.
+    pub const METADATA: Type = Type::universal(ir::Type::METADATA);
     /// `ptr`
     pub const PTR: Type = Type::universal(ir::Type::PTR);
 
@@ -62,6 +74,7 @@ pub struct Function {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Block {
     pub(super) function: Function,
+    body: u32,
     pub(super) id: ir::Block,
 }
 
@@ -71,18 +84,37 @@ pub struct Value {
     stamp: Stamp,
     /// The function of an instruction or a parameter.
     pub(super) owner: Option<ir::GlobalId>,
+    /// How many bodies of that function had been removed.
+    body: u32,
     pub(super) id: ir::Value,
+}
+
+/// A node of metadata, such as a part of the debug information.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Metadata {
+    stamp: Stamp,
+    id: ir::Md,
+}
+
+impl Block {
+    /// The function that it is in.
+    pub fn function(self) -> Function {
+        self.function
+    }
 }
 
 impl From<Function> for Value {
     fn from(function: Function) -> Value {
-        Value { stamp: function.stamp, owner: None, id: function.id.into() }
+        Value { stamp: function.stamp, owner: None, body: 0, id: function.id.into() }
     }
 }
 
 impl Module {
     pub(super) fn type_handle(&self, id: ir::Type) -> Type {
-        let is_universal = id.is_void() || id.is_int() || id.is_ptr() || id.is_float();
+        let is_universal = [ir::Type::VOID, ir::Type::TOKEN, ir::Type::METADATA].contains(&id)
+            || id.is_int()
+            || id.is_ptr()
+            || id.is_float();
         Type { module: if is_universal { Stamp::ANY } else { self.identity }, id }
     }
 
@@ -91,12 +123,36 @@ impl Module {
     }
 
     pub(super) fn constant_handle(&self, id: ir::Value) -> Value {
-        Value { stamp: self.stamp, owner: None, id }
+        Value { stamp: self.stamp, owner: None, body: 0, id }
     }
 
     pub(super) fn value_handle(&self, f: &ir::Function, id: impl Into<ir::Value>) -> Value {
         let id = id.into();
-        Value { stamp: self.stamp, owner: id.is_local().then(|| f.id()), id }
+        if !id.is_local() {
+            return self.constant_handle(id);
+        }
+        Value { stamp: self.stamp, owner: Some(f.id()), body: self.body_number(f.id()), id }
+    }
+
+    pub(super) fn block_handle(&self, function: ir::GlobalId, id: ir::Block) -> Block {
+        Block { function: self.function_handle(function), body: self.body_number(function), id }
+    }
+
+    pub(super) fn metadata_handle(&self, id: ir::Md) -> Metadata {
+        Metadata { stamp: self.stamp, id: self.replacement(id) }
+    }
+
+    pub(super) fn check_metadata(&self, node: Metadata) -> Result<ir::Md> {
+        self.check_stamp(node.stamp).map(|()| self.replacement(node.id))
+    }
+
+    fn body_number(&self, function: ir::GlobalId) -> u32 {
+        self.notes.removed_bodies.get(&function).copied().unwrap_or(0)
+    }
+
+    fn check_body(&self, function: ir::GlobalId, number: u32) -> Result<&ir::Function> {
+        require(number == self.body_number(function), "the function's body has been removed")?;
+        self.body(function)
     }
 
     pub(super) fn check_type(&self, ty: Type) -> Result<ir::Type> {
@@ -109,7 +165,22 @@ impl Module {
     }
 
     pub(super) fn check_function(&self, function: Function) -> Result<ir::GlobalId> {
-        self.check_stamp(function.stamp).map(|()| function.id)
+        self.check_global(function.into())
+    }
+
+    pub(super) fn check_global(&self, global: Value) -> Result<ir::GlobalId> {
+        self.check_value(global)?;
+        global.id.as_global().ok_or_else(|| Error::new("the value is not a global"))
+    }
+
+    pub(super) fn is_assembly(&self, value: ir::Value) -> bool {
+        value.may_have_parts() && matches!(self.ir.constant(value), Some(ir::Constant::InlineAsm(_)))
+    }
+
+    pub(super) fn check_constant(&self, value: Value) -> Result<(ir::Type, ir::Value)> {
+        self.check_value(value)?;
+        require(value.id.is_constant() && !self.is_assembly(value.id), "the value must be a constant")?;
+        Ok((self.ir.constant_type(value.id), value.id))
     }
 
     pub(super) fn body(&self, id: ir::GlobalId) -> Result<&ir::Function> {
@@ -122,14 +193,18 @@ impl Module {
     }
 
     pub(super) fn check_block(&self, block: Block) -> Result<&ir::Function> {
-        self.body(self.check_function(block.function)?)
+        let f = self.check_body(self.check_function(block.function)?, block.body)?;
+        require(f.has_block(block.id), "the block has been removed").map(|()| f)
     }
 
     /// Returns the function of a local value.
     pub(super) fn check_value(&self, value: Value) -> Result<Option<&ir::Function>> {
         self.check_stamp(value.stamp)?;
-        let Some(owner) = value.owner else { return Ok(None) };
-        let f = self.body(owner)?;
+        let Some(owner) = value.owner else {
+            let is_stale = self.notes.has_removals && self.refers_to_removed(value.id);
+            return require(!is_stale, "the value has been removed, or refers to something that has").map(|()| None);
+        };
+        let f = self.check_body(owner, value.body)?;
         require(value.id.as_inst().is_none_or(|inst| f.is_live(inst)), "the instruction has been erased")?;
         Ok(Some(f))
     }
@@ -140,10 +215,16 @@ impl Module {
 
     /// A value that any instruction of the function `user` may take, and its type.
     pub(super) fn check_operand(&self, user: ir::GlobalId, value: Value) -> Result<(ir::Type, ir::Value)> {
+        let (ty, value) = self.check_argument(user, value)?;
+        require(self.ir.is_sized(ty), "the value cannot be an operand")?;
+        Ok((ty, value))
+    }
+
+    /// The same for a call, which also takes tokens and metadata.
+    pub(super) fn check_argument(&self, user: ir::GlobalId, value: Value) -> Result<(ir::Type, ir::Value)> {
         let ty = self.type_of(value)?.id;
         require(value.owner.is_none_or(|owner| owner == user), "the value belongs to another function")?;
-        let is_assembly = matches!(self.ir.constant(value.id), Some(ir::Constant::InlineAsm(_)));
-        require(self.ir.is_sized(ty) && !is_assembly, "the value cannot be an operand")?;
+        require(!ty.is_void() && !self.is_assembly(value.id), "the value cannot be an operand")?;
         Ok((ty, value.id))
     }
 }

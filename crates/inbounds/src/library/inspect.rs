@@ -4,7 +4,7 @@ use inbounds_ir as ir;
 use inbounds_text::Printer;
 
 use super::module::in_pool;
-use super::{Block, Error, Function, Module, Result, Type, Value};
+use super::{Block, Error, Function, Module, Opcode, Predicate, Result, Type, Value};
 
 /// # Inspecting
 impl Module {
@@ -31,7 +31,7 @@ impl Module {
     /// The blocks in order, from the entry on. A declaration has none.
     pub fn blocks(&self, function: Function) -> Result<Vec<Block>> {
         let body = self.ir.body(self.check_function(function)?);
-        Ok(body.into_iter().flat_map(|f| f.blocks()).map(|id| Block { function, id }).collect())
+        Ok(body.into_iter().flat_map(|f| f.blocks()).map(|id| self.block_handle(function.id, id)).collect())
     }
 
     /// The blocks that the terminator of a block leads to, one for each edge.
@@ -39,7 +39,60 @@ impl Module {
         let f = self.check_block(block)?;
         let terminator = f.last_inst(block.id).filter(|&last| f.opcode(last).is_terminator());
         let operands = terminator.map_or(&[][..], |last| f.operands(last));
-        Ok(operands.iter().filter_map(|operand| operand.as_block()).map(|id| Block { id, ..block }).collect())
+        Ok(operands.iter().filter_map(|operand| operand.as_block()).map(|id| self.block_handle(f.id(), id)).collect())
+    }
+
+    /// The blocks that lead to a block, one for each edge.
+    pub fn predecessors(&self, block: Block) -> Result<Vec<Block>> {
+        let f = self.check_block(block)?;
+        Ok(f.predecessors(block.id).map(|id| self.block_handle(f.id(), id)).collect())
+    }
+
+    /// The last instruction of a block, if that ends it.
+    pub fn terminator(&self, block: Block) -> Result<Option<Value>> {
+        let f = self.check_block(block)?;
+        Ok(f.last_inst(block.id).filter(|&last| f.opcode(last).is_terminator()).map(|last| self.value_handle(f, last)))
+    }
+
+    /// The block that an instruction is in.
+    pub fn block_of(&self, instruction: Value) -> Result<Block> {
+        let (f, inst) = self.check_instruction(instruction)?;
+        Ok(self.block_handle(f.id(), f.block_of(inst)))
+    }
+
+    /// The name of a block, which is empty if it is only numbered.
+    pub fn block_name(&self, block: Block) -> Result<String> {
+        Ok(String::from_utf8_lossy(self.check_block(block)?.name(block.id.into())).into_owned())
+    }
+
+    /// The same as [`Module::opcode`], as an enum.
+    pub fn opcode_of(&self, value: Value) -> Result<Option<Opcode>> {
+        self.opcode(value)?.map(str::parse).transpose()
+    }
+
+    /// The same as [`Module::predicate`], as an enum.
+    pub fn predicate_of(&self, instruction: Value) -> Result<Option<Predicate>> {
+        self.predicate(instruction)?.map(str::parse).transpose()
+    }
+
+    /// The type that is stated beside a pointer: that of a global, function or variable, the allocated type of an
+    /// `alloca`, the source type of a `getelementptr`, or the function type of a call.
+    pub fn stated_type(&self, value: impl Into<Value>) -> Result<Type> {
+        let value = value.into();
+        if value.id.as_global().is_some() {
+            return Ok(self.type_handle(self.ir.global(self.check_global(value)?).value_type));
+        }
+        let (f, inst) = self.check_instruction(value)?;
+        let operation = f.operation(inst);
+        Ok(self.type_handle(match operation.opcode {
+            ir::Opcode::Alloca | ir::Opcode::Gep => operation.element_type(),
+            opcode if opcode.is_call_like() => self.ir.call_sig(operation.sig()).function_type,
+            _ => return Err(Error::new("the instruction states no such type")),
+        }))
+    }
+
+    pub(super) fn string(&self, text: ir::Sym) -> String {
+        String::from_utf8_lossy(self.ir.text(text)).into_owned()
     }
 
     /// The instructions of a block, in order.
@@ -81,8 +134,7 @@ impl Module {
     /// The values of a phi, each with the block that it comes from.
     pub fn incoming(&self, phi: Value) -> Result<Vec<(Value, Block)>> {
         let (f, inst) = self.check_phi(phi)?;
-        let function = self.function_handle(f.id());
-        Ok(f.incoming(inst).map(|(value, id)| (self.value_handle(f, value), Block { function, id })).collect())
+        Ok(f.incoming(inst).map(|(value, id)| (self.value_handle(f, value), self.block_handle(f.id(), id))).collect())
     }
 
     pub(super) fn check_phi(&self, phi: Value) -> Result<(&ir::Function, ir::Inst)> {
@@ -96,9 +148,18 @@ impl Module {
         Ok(f.as_call(&self.ir, inst).and_then(|call| self.as_function(call.callee.as_global()?)))
     }
 
-    /// The instructions that use an instruction or a parameter, one for each use. Constants keep no such list.
+    /// The instructions that use a value directly, one for each use. For a constant or a global, it walks the module.
     pub fn users(&self, value: Value) -> Result<Vec<Value>> {
-        let f = self.check_value(value)?.ok_or_else(|| Error::new("the uses of constants and globals are not kept"))?;
+        let Some(f) = self.check_value(value)? else {
+            let mut users = Vec::new();
+            for f in self.ir.definitions().filter_map(|id| self.ir.body(id)) {
+                for inst in f.all_insts() {
+                    let uses = f.operands(inst).iter().filter(|&&operand| operand == value.id);
+                    users.extend(uses.map(|_| self.value_handle(f, inst)));
+                }
+            }
+            return Ok(users);
+        };
         Ok(f.users(value.id).map(|user| self.value_handle(f, user)).collect())
     }
 

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use inbounds_codegen::{Relocation, Settings as CodeSettings};
 use inbounds_formats::linking::{Failure, File, Settings, Unit, link};
 use inbounds_formats::{STACK_BYTES, describe};
 use inbounds_ir as ir;
@@ -26,7 +25,44 @@ pub struct Module {
     pub(super) is_edited: bool,
     /// How deep the types that were built here nest.
     pub(super) type_depths: HashMap<ir::Type, u32>,
+    /// The named structs, once one has been asked for.
+    pub(super) structs: OnceLock<HashMap<ir::Sym, ir::Type>>,
+    /// The name and the features, for functions that are yet to be added too.
+    pub(super) processor: Option<(String, Vec<String>)>,
+    pub(super) notes: Notes,
     warnings: Vec<String>,
+}
+
+/// What is kept beside the IR for as long as handles live.
+#[derive(Clone, Default)]
+pub(super) struct Notes {
+    /// How many bodies each function has lost.
+    pub removed_bodies: HashMap<ir::GlobalId, u32>,
+    /// Whether a constant may refer to something that is gone.
+    pub has_removals: bool,
+    pub constant_depths: HashMap<ir::Value, u32>,
+    /// The debug location of what is appended to each function.
+    pub locations: HashMap<ir::GlobalId, ir::Md>,
+    /// Nodes never change, so these two are applied to a copy, all at once.
+    pub replacements: HashMap<ir::Md, ir::Md>,
+    /// Each with the compile unit that is to list it.
+    pub described_globals: Vec<(ir::Md, ir::Md)>,
+}
+
+/// The copy has handles of its own, except for types.
+impl Clone for Module {
+    fn clone(&self) -> Module {
+        Module {
+            ir: self.ir.clone(),
+            stamp: Stamp::fresh(),
+            type_depths: self.type_depths.clone(),
+            structs: self.structs.clone(),
+            processor: self.processor.clone(),
+            notes: self.notes.clone(),
+            warnings: self.warnings.clone(),
+            ..*self
+        }
+    }
 }
 
 impl fmt::Debug for Module {
@@ -90,10 +126,77 @@ impl Module {
         Ok(Module::holding(ir, warnings))
     }
 
+    /// Merges modules that are in memory, and leaves them as they are. The result has the dialect of the first.
+    pub fn link_modules(modules: &[&Module]) -> Result<Module> {
+        let as_input = |module: &&Module| {
+            let mut m = module.valid_copy()?;
+            m.output_dialect = ir::Dialect::LATEST;
+            Ok((m.id.clone(), inbounds_bitcode::write(&lowered(m)?).map_err(Error::new)?))
+        };
+        let inputs: Vec<_> = in_pool(|| modules.iter().map(as_input).collect())?;
+        let mut linked = Module::link(&inputs)?;
+        if let Some(first) = modules.first() {
+            linked.ir.output_dialect = first.ir.output_dialect;
+            linked.ir.id.clone_from(&first.ir.id);
+            linked.ir.source_filename.clone_from(&first.ir.source_filename);
+        }
+        Ok(linked)
+    }
+
+    /// An empty module for the machine that this program was built for.
+    pub fn for_host(name: &str) -> Result<Module> {
+        Module::new(name, env!("INBOUNDS_HOST"))
+    }
+
+    /// The target triple, which may be empty.
+    pub fn triple(&self) -> &str {
+        &self.ir.triple
+    }
+
+    /// The data layout as it is written.
+    pub fn data_layout(&self) -> &str {
+        &self.ir.layout.text
+    }
+
+    /// The same as [`Module::new`], with a data layout of your own.
+    pub fn with_data_layout(name: &str, triple: &str, layout: &str) -> Result<Module> {
+        Module::load(b"", Options { name, triple: Some(triple), data_layout: Some(layout), ..Options::default() }, None)
+    }
+
+    /// The `source_filename`, which at first is the module's name.
+    pub fn source_name(&self) -> String {
+        String::from_utf8_lossy(&self.ir.source_filename).into_owned()
+    }
+
+    /// Sets the `source_filename`.
+    pub fn set_source_name(&mut self, name: &str) {
+        self.ir.source_filename = name.into();
+    }
+
+    /// The assembly that stands outside of all functions.
+    pub fn module_assembly(&self) -> String {
+        String::from_utf8_lossy(&self.ir.inline_asm).into_owned()
+    }
+
+    /// Replaces the assembly that stands outside of all functions.
+    pub fn set_module_assembly(&mut self, text: &str) {
+        self.ir.inline_asm = text.lines().flat_map(|line| [line, "\n"]).collect::<String>().into();
+    }
+
     fn holding(ir: ir::Module, warnings: Mutex<Vec<String>>) -> Module {
         let stamp = Stamp::fresh();
         let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Module { ir, identity: stamp, stamp, is_edited: false, type_depths: HashMap::new(), warnings }
+        Module {
+            ir,
+            identity: stamp,
+            stamp,
+            is_edited: false,
+            type_depths: HashMap::new(),
+            structs: OnceLock::new(),
+            processor: None,
+            notes: Notes::default(),
+            warnings,
+        }
     }
 
     fn load(source: &[u8], options: Options, target: Option<ir::Release>) -> Result<Module> {
@@ -132,21 +235,25 @@ impl Module {
     pub fn to_text(&self) -> Result<String> {
         in_pool(|| {
             let mut text = Vec::new();
-            inbounds_text::print(&self.lowered_copy()?, &mut text).map_err(Error::new)?;
+            inbounds_text::print(&lowered(self.valid_copy()?)?, &mut text).map_err(Error::new)?;
             String::from_utf8(text).map_err(Error::new)
         })
     }
 
     /// The module as bitcode. It fails where [`Module::to_text`] does, and for a dialect before 7.
     pub fn to_bitcode(&self) -> Result<Vec<u8>> {
-        in_pool(|| inbounds_bitcode::write(&self.lowered_copy()?).map_err(Error::new))
+        in_pool(|| inbounds_bitcode::write(&lowered(self.valid_copy()?)?).map_err(Error::new))
     }
 
-    /// The module as an ELF object file for x86-64 Linux, as `inbounds llc -O2 -relocation-model=pic` writes it.
-    /// It fails if the module is invalid, or holds something that the code generator does not support.
-    pub fn to_object(&self) -> Result<Vec<u8>> {
-        let settings = CodeSettings { optimizes: true, relocation: Relocation::Pic, ..CodeSettings::default() };
-        in_pool(|| inbounds_codegen::compile(&mut self.valid_copy()?, &settings).map_err(Error::new))
+    /// Before a change that renumbers what handles name.
+    pub(super) fn start_anew(&mut self) -> Result<()> {
+        if self.is_edited {
+            self.ir = self.valid_copy()?;
+            self.is_edited = false;
+        }
+        self.stamp = Stamp::fresh();
+        self.notes = Notes::default();
+        Ok(())
     }
 
     /// Tidying renumbers instructions, so it is done on a copy and the caller's handles stay good.
@@ -155,24 +262,31 @@ impl Module {
         if !self.is_edited {
             return Ok(m);
         }
+        let mut is_complete = true;
         for id in self.ir.definitions() {
             let Some(mut f) = m.take_body(id) else { continue };
             if f.blocks().all(|block| f.last_inst(block).is_some_and(|last| f.opcode(last).is_terminator())) {
                 inbounds_passes::settle(&m, &mut f);
+            } else {
+                is_complete = false;
             }
             m.set_body(f);
+        }
+        // A body that lacks a terminator cannot be rewritten, and the verifier will refuse it.
+        if is_complete {
+            self.apply_replacements(&mut m);
+        }
+        if let Some((name, features)) = &self.processor {
+            inbounds_target::processor::choose(&mut m, Some(name), features, None);
         }
         inbounds_target::verify(&m).map_err(|error| Error::new(describe(&m, &error)))?;
         Ok(m)
     }
+}
 
-    fn lowered_copy(&self) -> Result<ir::Module> {
-        let mut m = self.valid_copy()?;
-        match inbounds_dialect::lower(&mut m, &|_| {}) {
-            Ok(()) => Ok(m),
-            Err(error) => {
-                Err(Error::new(format_args!("in @{}: {error}", String::from_utf8_lossy(m.name(error.global)))))
-            }
-        }
+fn lowered(mut m: ir::Module) -> Result<ir::Module> {
+    match inbounds_dialect::lower(&mut m, &|_| {}) {
+        Ok(()) => Ok(m),
+        Err(error) => Err(Error::new(format_args!("in @{}: {error}", String::from_utf8_lossy(m.name(error.global))))),
     }
 }

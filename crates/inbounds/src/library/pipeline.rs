@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::handles::Stamp;
 use super::module::in_pool;
 use super::{Error, Module, Result};
 
@@ -65,11 +64,7 @@ impl<'a> Pipeline<'a> {
 }
 
 fn run_built_in(module: &mut Module, passes: &inbounds_passes::Pipeline) -> Result<Vec<u8>> {
-    if module.is_edited {
-        module.ir = module.valid_copy()?;
-        module.is_edited = false;
-    }
-    module.stamp = Stamp::fresh();
+    module.start_anew()?;
     let mut outcome = inbounds_passes::run(&mut module.ir, passes, None, false).map_err(Error::new)?;
     if let Err(fault) = inbounds_formats::verify_result(&module.ir) {
         // So it is verified again, and refused, before it is written.

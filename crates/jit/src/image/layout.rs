@@ -64,7 +64,10 @@ pub enum SymbolKind {
     Absolute(usize),
     At(Place),
     /// An ifunc, whose stub jumps to where the slot says.
-    Indirect { resolver: Place, slot: Place },
+    Indirect {
+        resolver: Place,
+        slot: Place,
+    },
     Forwarded(Forwarded),
 }
 
@@ -232,7 +235,8 @@ impl Layout {
         self.has_exit_handlers |= matches!(role, Role::Destructors(_));
         let size = header.sh_size(LE);
         let terminator = if role == Role::Frames { 4 } else { 0 };
-        let place = self.allot(segment(flags, name, role)?, size.saturating_add(terminator), header.sh_addralign(LE))?;
+        let place =
+            self.allot(segment(flags, name, role)?, size.saturating_add(terminator), header.sh_addralign(LE))?;
         Ok(Some(Section {
             place,
             size: (size as usize).min(SIZE_LIMIT),

@@ -8,8 +8,8 @@ use std::alloc::Layout as Allocation;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use layout::{Symbol, SymbolKind, defined_names};
 use layout::{Layout, Place, Segment};
+pub use layout::{Symbol, SymbolKind, defined_names};
 pub use startup::Startup;
 
 use crate::debugger::Registration;
@@ -127,7 +127,9 @@ impl Image {
     }
 
     fn set_access(&mut self, offsets: Range<usize>, access: Access) -> Result<()> {
-        self.pages.protect(offsets, access).map_err(|error| format!("{}: cannot protect its memory: {error}", self.name))
+        self.pages
+            .protect(offsets, access)
+            .map_err(|error| format!("{}: cannot protect its memory: {error}", self.name))
     }
 
     /// Tells the unwinder and the debugger of the protected code, and notes what has to run before it is used.

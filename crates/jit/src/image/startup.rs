@@ -39,7 +39,9 @@ impl Startup {
             let functions = functions.filter(|&function| function != 0);
             match section.role {
                 Role::Constructors(priority) => self.constructors.extend(functions.map(|it| (priority, it))),
-                Role::Destructors(priority) => self.destructors.extend(functions.map(|it| (priority, it, image.handle()))),
+                Role::Destructors(priority) => {
+                    self.destructors.extend(functions.map(|it| (priority, it, image.handle())))
+                }
                 Role::Plain | Role::Frames => {}
             }
         }

@@ -110,6 +110,11 @@ impl<'a> Features<'a> {
         features
     }
 
+    /// Whether the target has a table of processors, in which this one is not.
+    pub fn has_unknown_processor(&self) -> bool {
+        self.unknown_processor.is_some() && !self.table.processors.is_empty()
+    }
+
     fn add_processor(&mut self, name: &[u8]) {
         let table = self.table;
         for &entry in table.processors.get(name).into_iter().flatten() {

@@ -152,7 +152,22 @@ impl<'a> Printer<'a> {
     }
 }
 
+fn bare(module: &Module) -> Printer<'_> {
+    Printer { module, function: None, survey: Survey::default(), locals: Default::default() }
+}
+
 /// A type, at no more cost than its length. A struct that has only a number is shown as `%?`.
 pub fn type_to_string(module: &Module, ty: Type) -> String {
-    Printer { module, function: None, survey: Survey::default(), locals: Default::default() }.ty(ty)
+    bare(module).ty(ty)
+}
+
+pub fn attribute_to_string(module: &Module, attr: &inbounds_ir::Attr) -> String {
+    bare(module).text(|writer, _| writer.attr(attr, false))
+}
+
+pub fn convention_to_string(module: &Module, convention: u16) -> String {
+    if convention == 0 {
+        return "ccc".to_owned();
+    }
+    bare(module).text(|writer, _| writer.convention(convention)).trim_end().to_owned()
 }

@@ -94,7 +94,7 @@ impl Reader<'_> {
         Ok(set)
     }
 
-    fn value_attr_run(&mut self, place: Place) -> Result<AttrSet> {
+    pub fn value_attr_run(&mut self, place: Place) -> Result<AttrSet> {
         loop {
             let word = self.lexer.peek_word();
             let attr = if self.lexer.token == Token::String {

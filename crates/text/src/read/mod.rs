@@ -18,6 +18,7 @@ mod metadata;
 mod nodes;
 mod old;
 pub(crate) mod outline;
+mod phrases;
 mod reader;
 mod records;
 mod terminators;
@@ -30,6 +31,7 @@ use rayon::prelude::*;
 pub use inbounds_dialect::reading::{MAX_NESTING, Options};
 pub use inbounds_dialect::strip_debug_info;
 pub use locate::{Places, locate};
+pub use phrases::{AttributePlace, parse_attributes, parse_convention};
 
 use crate::diagnostic::{Diagnostic, Error, Result, excerpt, fail};
 use crate::lexer::{Lexer, Token};

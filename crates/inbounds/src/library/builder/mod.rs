@@ -1,10 +1,17 @@
 //! Adding instructions, whose types are checked at once.
 
-use inbounds_ir::typing::{self, GepWalk, Typed};
+mod calls;
+mod debug;
+mod exceptions;
+mod memory;
+
+pub use calls::Callee;
+pub use exceptions::Clause;
+use inbounds_ir::typing::{self, Typed};
 use inbounds_ir::{self as ir, Opcode, Operation};
 
 use super::error::require;
-use super::{Block, Error, Function, Module, Result, Type, Value};
+use super::{Block, Error, Keyword, Module, Predicate, Result, Type, Value};
 
 /// Adds instructions at one place, from [`Module::at_end`] or [`Module::before`]. It folds nothing.
 ///
@@ -15,6 +22,7 @@ pub struct Builder<'a> {
     function: ir::GlobalId,
     block: ir::Block,
     before: Option<ir::Inst>,
+    location: Option<ir::Md>,
 }
 
 /// # Building
@@ -22,14 +30,23 @@ impl Module {
     /// A builder that appends to a block.
     pub fn at_end(&mut self, block: Block) -> Result<Builder<'_>> {
         let function = self.check_block(block)?.id();
-        Ok(Builder { module: self, function, block: block.id, before: None })
+        let location = self.notes.locations.get(&function).copied();
+        Ok(Builder { module: self, function, block: block.id, before: None, location })
     }
 
     /// A builder that inserts above an instruction, with the debug location of that.
     pub fn before(&mut self, instruction: Value) -> Result<Builder<'_>> {
         let (f, inst) = self.check_instruction(instruction)?;
-        let (function, block) = (f.id(), f.block_of(inst));
-        Ok(Builder { module: self, function, block, before: Some(inst) })
+        let (function, block, location) = (f.id(), f.block_of(inst), f.location(inst));
+        Ok(Builder { module: self, function, block, before: Some(inst), location })
+    }
+
+    /// A builder that inserts at the top of a block, below its phis and its pad. Stack slots go there, in the entry.
+    pub fn at_start(&mut self, block: Block) -> Result<Builder<'_>> {
+        let f = self.check_block(block)?;
+        let is_header = |opcode: Opcode| opcode == Opcode::Phi || opcode.is_eh_pad();
+        let (function, before) = (f.id(), f.insts(block.id).find(|&inst| !is_header(f.opcode(inst))));
+        Ok(Builder { module: self, function, block: block.id, before, location: None })
     }
 }
 
@@ -43,8 +60,14 @@ impl Builder<'_> {
         self.module
     }
 
-    /// An operation such as `"add"`, `"lshr"` or `"fmul"`. [`Module::set_flags`] gives it flags.
-    pub fn binary(&mut self, opcode: &str, left: Value, right: Value) -> Result<Value> {
+    /// The block that it adds to.
+    pub fn block(&self) -> Block {
+        self.module.block_handle(self.function, self.block)
+    }
+
+    /// An operation such as `"add"`, `"lshr"` or `"fmul"`. [`Module::add_flag`] gives it flags.
+    pub fn binary(&mut self, opcode: impl Keyword<super::Opcode>, left: Value, right: Value) -> Result<Value> {
+        let opcode = opcode.keyword();
         let known = Opcode::from_name(opcode.as_bytes()).filter(|known| known.is_binary());
         let opcode = known.ok_or_else(|| unknown("a binary operation", opcode))?;
         let (ty, operands) = self.pair(left, right)?;
@@ -55,7 +78,8 @@ impl Builder<'_> {
     }
 
     /// An `"fneg"` or a `"freeze"`.
-    pub fn unary(&mut self, opcode: &str, value: Value) -> Result<Value> {
+    pub fn unary(&mut self, opcode: impl Keyword<super::Opcode>, value: Value) -> Result<Value> {
+        let opcode = opcode.keyword();
         let known = Opcode::from_name(opcode.as_bytes()).filter(|known| matches!(known, Opcode::FNeg | Opcode::Freeze));
         let (opcode, (ty, value)) = (known.ok_or_else(|| unknown("a unary operation", opcode))?, self.operand(value)?);
         require(opcode == Opcode::Freeze || self.module.ir.scalar_type(ty).is_float(), "only a float can be negated")?;
@@ -63,7 +87,8 @@ impl Builder<'_> {
     }
 
     /// An `fcmp` of floats with a predicate such as `"olt"`, or else an `icmp` with one such as `"slt"`.
-    pub fn compare(&mut self, predicate: &str, left: Value, right: Value) -> Result<Value> {
+    pub fn compare(&mut self, predicate: impl Keyword<Predicate>, left: Value, right: Value) -> Result<Value> {
+        let predicate = predicate.keyword();
         let ((ty, operands), m) = (self.pair(left, right)?, &self.module.ir);
         let (scalar, result) = (m.scalar_type(ty), m.with_scalar_type(ty, ir::Type::I1));
         require(scalar.is_int() || scalar.is_ptr() || scalar.is_float(), "this type cannot be compared")?;
@@ -75,7 +100,8 @@ impl Builder<'_> {
     }
 
     /// A conversion such as `"zext"` or `"sitofp"`.
-    pub fn cast(&mut self, opcode: &str, value: Value, to: Type) -> Result<Value> {
+    pub fn cast(&mut self, opcode: impl Keyword<super::Opcode>, value: Value, to: Type) -> Result<Value> {
+        let opcode = opcode.keyword();
         let known = Opcode::from_name(opcode.as_bytes()).filter(|known| known.is_cast());
         let opcode = known.ok_or_else(|| unknown("a cast", opcode))?;
         let ((from, value), to) = (self.operand(value)?, self.module.check_sized(to)?);
@@ -108,63 +134,63 @@ impl Builder<'_> {
         self.add(Operation::new(opcode, ty), &[whole, part, index])
     }
 
-    /// A stack slot. Passes turn those of the entry block into values.
-    pub fn alloca(&mut self, ty: Type) -> Result<Value> {
-        let (ty, m) = (self.module.check_sized(ty)?, &self.module.ir);
-        let operation = Operation::alloca(ty, self.align(ty)?, ir::Type::ptr(m.layout.alloca_address_space));
-        self.add(operation, &[m.int(ir::Type::I32, 1)])
+    /// A lane of a vector, by an index that need not be constant.
+    pub fn extract_element(&mut self, vector: Value, index: Value) -> Result<Value> {
+        self.add_vector_operation(Opcode::ExtractElement, &[self.operand(vector)?, self.operand(index)?])
     }
 
-    /// A `load` from an address that is aligned for the type.
-    pub fn load(&mut self, ty: Type, address: Value) -> Result<Value> {
-        let ty = self.module.check_sized(ty)?;
-        self.add(Operation::load(ty, self.align(ty)?), &[self.pointer(address)?])
+    /// A vector with one lane replaced, by an index that need not be constant.
+    pub fn insert_element(&mut self, vector: Value, index: Value, lane: Value) -> Result<Value> {
+        let operands = [self.operand(vector)?, self.operand(lane)?, self.operand(index)?];
+        self.add_vector_operation(Opcode::InsertElement, &operands)
     }
 
-    /// A `store` to an address that is aligned for the value's type.
-    pub fn store(&mut self, value: Value, address: Value) -> Result<Value> {
-        let (ty, value) = self.operand(value)?;
-        self.add(Operation::store(self.align(ty)?), &[value, self.pointer(address)?])
+    /// A `shufflevector`. The mask counts the lanes of `first` and then those of `second`, and `None` gives poison.
+    pub fn shuffle(&mut self, first: Value, second: Value, mask: &[Option<u32>]) -> Result<Value> {
+        let (first, second) = (self.operand(first)?, self.operand(second)?);
+        require(!mask.is_empty(), "a mask needs a lane")?;
+        let m = &self.module.ir;
+        let lane = |lane: &Option<u32>| lane.map_or(m.poison(ir::Type::I32), |lane| m.int(ir::Type::I32, lane.into()));
+        let lanes: Vec<_> = mask.iter().map(lane).collect();
+        let is_scalable = first.0.is_scalable_vector();
+        let ty = m.vector_type(ir::Type::I32, lanes.len() as u32, is_scalable);
+        require(!is_scalable || lanes.iter().all(|&lane| lane == lanes[0]), "a scalable vector can only be splat")?;
+        let mask = if is_scalable { m.splat(ty, lanes[0]) } else { m.aggregate(ty, &lanes) };
+        self.add_vector_operation(Opcode::ShuffleVector, &[first, second, (ty, mask)])
     }
 
-    /// A `getelementptr`. The index of a struct's field is an `i32` constant.
-    pub fn gep(&mut self, source: Type, base: Value, indices: &[Value]) -> Result<Value> {
-        let (source, (ty, base), m) = (self.module.check_sized(source)?, self.operand(base)?, &self.module.ir);
-        let (mut walk, mut operands) = (GepWalk::new(m, source, ty).map_err(Error::new)?, vec![base]);
-        for &index in indices {
-            let index = self.operand(index)?;
-            walk.step(m, index).map_err(Error::new)?;
-            operands.push(index.1);
+    fn add_vector_operation(&mut self, opcode: Opcode, operands: &[Typed]) -> Result<Value> {
+        let ty = typing::vector_operation(&self.module.ir, opcode, operands).map_err(Error::new)?;
+        self.add(Operation::new(opcode, ty), &operands.iter().map(|operand| operand.1).collect::<Vec<_>>())
+    }
+
+    /// A copy of an instruction of this function, with its operands, flags and metadata.
+    pub fn copy(&mut self, instruction: Value) -> Result<Value> {
+        let (f, inst) = self.module.check_instruction(instruction)?;
+        require(f.id() == self.function, "the value belongs to another function")?;
+        let (operation, operands) = (*f.operation(inst), f.operands(inst).to_vec());
+        let (location, attachments) = (f.location(inst), f.attachments(inst));
+        let copy = self.insert_here(operation, &operands)?;
+        let f = self.module.body_mut(self.function)?;
+        f.set_location(copy, location);
+        f.set_attachments(copy, attachments);
+        self.handle(copy)
+    }
+
+    /// Moves an instruction of this function here.
+    pub fn take(&mut self, instruction: Value) -> Result<()> {
+        let (f, inst) = self.module.check_instruction(instruction)?;
+        require(f.id() == self.function, "the value belongs to another function")?;
+        if self.before == Some(inst) || self.above()? == Some(inst) {
+            return Ok(());
         }
-        self.add(Operation::gep(source, walk.finish(m)), &operands)
-    }
-
-    /// A direct call, with the callee's convention and the attributes of its parameters and result.
-    pub fn call(&mut self, callee: Function, arguments: &[Value]) -> Result<Value> {
-        let (id, m) = (self.module.check_function(callee)?, &self.module.ir);
-        let (function_type, info) = (m.global(id).value_type, m.function_info(id));
-        let signature = m.signature(function_type);
-        let arguments = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
-        let named = if signature.variadic { signature.params.len() } else { usize::MAX };
-        let fits = arguments.iter().take(named).map(|argument| &argument.0).eq(&*signature.params);
-        require(fits, "the arguments do not match the parameters")?;
-        let attrs = m.edit_attr_list(info.attrs, |sets| sets.function = ir::AttrSet::EMPTY);
-        let sig = ir::CallSig { attrs, convention: info.convention, ..ir::CallSig::plain(function_type) };
-        let operation = Operation::call(Opcode::Call, m.intern_call_sig(sig), arguments.len(), signature.result);
-        let operands: Vec<_> = std::iter::once(id.into()).chain(arguments.iter().map(|argument| argument.1)).collect();
-        self.add(operation, &operands)
-    }
-
-    /// A call through a pointer, to a function of the C convention that takes just these arguments.
-    pub fn call_indirect(&mut self, result: Type, address: Value, arguments: &[Value]) -> Result<Value> {
-        let (result, m) = (self.module.check_result(result)?, &self.module.ir);
-        let arguments = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<Vec<_>>>()?;
-        let (params, values): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
-        let sig = m.intern_call_sig(ir::CallSig::plain(m.function_type(result, &params, false)));
-        self.add(
-            Operation::call(Opcode::Call, sig, values.len(), result),
-            &[vec![self.pointer(address)?], values].concat(),
-        )
+        self.check_place(f.opcode(inst))?;
+        let f = self.module.body_mut(self.function)?;
+        match self.before {
+            Some(before) => f.move_before(inst, before),
+            None => f.move_to_end(inst, self.block),
+        }
+        Ok(())
     }
 
     /// A phi, which gets its values from [`Module::add_incoming`]. Phis come first in their block.
@@ -201,6 +227,11 @@ impl Builder<'_> {
         self.add(Operation::void(Opcode::Switch), &operands)
     }
 
+    /// An `indirectbr` to a [block's address](Module::block_address), which is that of one of the targets.
+    pub fn jump_indirect(&mut self, address: Value, targets: &[Block]) -> Result<Value> {
+        self.add(Operation::void(Opcode::IndirectBr), &[vec![self.pointer(address)?], self.targets(targets)?].concat())
+    }
+
     /// A `ret`, with `None` in a function whose result is `void`.
     pub fn ret(&mut self, value: Option<Value>) -> Result<Value> {
         let (value, m) = (value.map(|value| self.operand(value)).transpose()?, &self.module.ir);
@@ -216,6 +247,10 @@ impl Builder<'_> {
 
     fn operand(&self, value: Value) -> Result<Typed> {
         self.module.check_operand(self.function, value)
+    }
+
+    fn argument(&self, value: Value) -> Result<Typed> {
+        self.module.check_argument(self.function, value)
     }
 
     fn pair(&self, left: Value, right: Value) -> Result<(ir::Type, [ir::Value; 2])> {
@@ -242,29 +277,45 @@ impl Builder<'_> {
         Ok(block.id.into())
     }
 
-    fn align(&self, ty: ir::Type) -> Result<ir::Align> {
-        self.module.ir.abi_align(ty).ok_or_else(|| Error::new("the type has no alignment"))
+    fn targets(&self, blocks: &[Block]) -> Result<Vec<ir::Value>> {
+        blocks.iter().map(|&block| self.target(block)).collect()
     }
 
-    fn add(&mut self, operation: Operation, operands: &[ir::Value]) -> Result<Value> {
-        let f = self.module.body_mut(self.function)?;
-        let above = self.before.map_or(f.last_inst(self.block), |before| f.previous_inst(before));
+    fn above(&self) -> Result<Option<ir::Inst>> {
+        let f = self.module.body(self.function)?;
+        Ok(self.before.map_or(f.last_inst(self.block), |before| f.previous_inst(before)))
+    }
+
+    fn check_place(&self, opcode: Opcode) -> Result<()> {
+        let (f, above) = (self.module.body(self.function)?, self.above()?);
         let is_phi = |inst| f.opcode(inst) == Opcode::Phi;
         require(above.is_none_or(|above| !f.opcode(above).is_terminator()), "the block has its terminator already")?;
-        require(self.before.is_none() || !operation.opcode.is_terminator(), "a terminator must end its block")?;
-        let keeps_phis_first = match operation.opcode {
+        require(self.before.is_none() || !opcode.is_terminator(), "a terminator must end its block")?;
+        let keeps_phis_first = match opcode {
             Opcode::Phi => above.is_none_or(is_phi),
             _ => !self.before.is_some_and(is_phi),
         };
-        require(keeps_phis_first, "phis must come first in their block")?;
-        let inst = match self.before {
+        require(keeps_phis_first, "phis must come first in their block")
+    }
+
+    fn insert_here(&mut self, operation: Operation, operands: &[ir::Value]) -> Result<ir::Inst> {
+        self.check_place(operation.opcode)?;
+        let f = self.module.body_mut(self.function)?;
+        Ok(match self.before {
             Some(before) => f.insert(before, operation, operands),
             None => f.append(self.block, operation, operands),
-        };
-        if operation.opcode == Opcode::Call && f.location(inst).is_none() {
-            let location = self.nowhere();
-            self.module.body_mut(self.function)?.set_location(inst, location);
-        }
+        })
+    }
+
+    fn add(&mut self, operation: Operation, operands: &[ir::Value]) -> Result<Value> {
+        let inst = self.insert_here(operation, operands)?;
+        let location =
+            if operation.opcode.is_call_like() { self.location.or_else(|| self.nowhere()) } else { self.location };
+        self.module.body_mut(self.function)?.set_location(inst, location);
+        self.handle(inst)
+    }
+
+    fn handle(&self, inst: ir::Inst) -> Result<Value> {
         Ok(self.module.value_handle(self.module.body(self.function)?, inst))
     }
 
