@@ -1,4 +1,4 @@
-//! Whole builds with `inbounds cc`, beside clang: every file compiled on its own, then linked.
+//! Whole builds from clean: `inbounds cargo` beside cargo, and `inbounds cc` beside clang.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,60 +6,94 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::process::{Cost, measure, median};
-use super::sources::{PROGRAMS, files_in};
-use super::{Args, Bench, llvm};
-use crate::tools::output;
+use super::comparison::compare;
+use super::process::{Cost, measure};
+use super::sources::{SQLITE, files_in};
+use super::{Args, Bench, chart, llvm};
 
-const RUNS: usize = 3;
+const RIPGREP: &str = "ripgrep@15.2.0";
+/// Makes ripgrep's own code do the work: the pattern has no literal to scan for.
+const SEARCH: [&str; 5] = ["--no-config", "--threads=1", "--count", "--ignore-case", r"(\w+)\s\w{3,}[^a-z]+\d{2}\b"];
+
+/// LLVM's side, then ours.
+struct Build {
+    name: String,
+    costs: [Cost; 2],
+    programs: [PathBuf; 2],
+    arguments: Vec<String>,
+}
 
 pub fn run(bench: &Bench, args: &Args) -> Result<()> {
-    println!("| Program | Files | clang -O2, CPU s | inbounds cc -O2 | Times faster | Wall s, clang / ours |");
+    println!("| Build | LLVM, CPU s | inbounds, CPU s | Times faster | Wall s, LLVM / inbounds | Run time |");
     println!("|---|---|---|---|---|---|");
+    let report = |build: Build| -> Result<Option<chart::Row>> {
+        let Build { name, costs: [theirs, ours], programs: [reference, program], arguments } = build;
+        let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+        let run_time = if args.no_run { None } else { Some(compare(&program, &reference, &arguments)?.run_time) };
+        let speed_up = theirs.cpu / ours.cpu;
+        let shown = run_time.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
+        let walls = format!("{:.1} / {:.1}", theirs.wall, ours.wall);
+        println!("| {name} | {:.2} | {:.2} | {speed_up:.2} | {walls} | {shown} |", theirs.cpu, ours.cpu);
+        Ok(run_time.map(|run_time| chart::Row { name, speed_up, run_time }))
+    };
+    let mut rows = Vec::new();
+    if args.wants("ripgrep") {
+        let mut arguments = SEARCH.map(String::from).to_vec();
+        arguments.extend(SQLITE.modules(bench)?.iter().map(|path| path.display().to_string()));
+        // This first build also downloads the sources.
+        install(bench.inbounds("cargo"), &[RIPGREP, "--locked", "--debug"], &bench.scratch.join("ripgrep/first"))?;
+        let release = cargo_build(bench, "ripgrep", "rg", &[RIPGREP, "--locked"])?;
+        rows.extend(report(Build { arguments: arguments.clone(), ..release })?);
+        let debug = cargo_build(bench, "ripgrep", "rg", &[RIPGREP, "--locked", "--debug"])?;
+        report(Build { name: "cargo --debug: ripgrep".to_owned(), arguments, ..debug })?;
+    }
+    for program in args.programs() {
+        let sources = program.sources(bench)?;
+        let build = if sources.is_empty() {
+            let package = bench.root.join("bench").display().to_string();
+            let default_profile = ["--config=profile.release.lto=false", "--config=profile.release.codegen-units=16"];
+            cargo_build(bench, program.name, "logscan", &[&["--path", &package], &default_profile[..]].concat())?
+        } else {
+            cc_build(bench, program.name, &sources)?
+        };
+        rows.extend(report(build)?);
+    }
+    args.draw("builds.svg", "A whole build: times faster than cargo or clang", &rows)
+}
+
+fn cargo_build(bench: &Bench, name: &str, executable: &str, args: &[&str]) -> Result<Build> {
+    let folders = ["cargo-build", "inbounds-build"].map(|side| bench.scratch.join(name).join(side));
+    let costs = [install(Command::new("cargo"), args, &folders[0])?, install(bench.inbounds("cargo"), args, &folders[1])?];
+    let programs = folders.map(|folder| folder.join("bin").join(executable));
+    Ok(Build { name: format!("cargo: {name}"), costs, programs, arguments: Vec::new() })
+}
+
+fn install(mut cargo: Command, args: &[&str], folder: &Path) -> Result<Cost> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    cargo.args(["install", "--quiet", "--root"]).arg(folder).arg("--target-dir").arg(folder.join("target"));
+    measure(cargo.args(args).env("INBOUNDS_FALLBACK", "0"))
+}
+
+fn cc_build(bench: &Bench, name: &str, sources: &[PathBuf]) -> Result<Build> {
     let ours = || {
         let mut command = bench.inbounds("cc");
         command.env("INBOUNDS_CLANG", llvm("clang").get_program()).env("INBOUNDS_FALLBACK", "0");
         command
     };
-    let compilers: [(&str, &dyn Fn() -> Command); 2] = [("clang-build", &|| llvm("clang")), ("inbounds-build", &ours)];
-    for program in
-        PROGRAMS.iter().filter(|program| args.only.is_empty() || args.only.iter().any(|name| name == program.name))
-    {
-        let sources = program.sources(bench)?;
-        if sources.is_empty() {
-            continue;
-        }
-        let folders = compilers.map(|(name, _)| bench.scratch.join(program.name).join(name));
-        let mut costs = [Vec::new(), Vec::new()];
-        for side in (0..2 * RUNS).map(|turn| turn % 2) {
-            costs[side].push(build(compilers[side].1, &sources, &folders[side])?);
-        }
-        for object in files_in(&folders[1], "o")? {
-            let is_ours = fs::read(&object)?.windows(9).any(|bytes| bytes == b"inbounds ");
-            ensure!(is_ours, "{} was left to clang", object.display());
-        }
-        if !args.no_run {
-            let [theirs, ours] = folders.map(|folder| output(&mut Command::new(folder.join("program"))));
-            ensure!(theirs?.stdout == ours?.stdout, "the two builds of {} behave differently", program.name);
-        }
-        let [cpu, wall] = [|cost: &Cost| cost.cpu, |cost: &Cost| cost.wall]
-            .map(|figure| costs.each_ref().map(|runs| median(runs.iter().map(figure).collect())));
-        println!(
-            "| {} | {} | {:.2} | {:.2} | {:.2} | {:.2} / {:.2} |",
-            program.name,
-            sources.len(),
-            cpu[0],
-            cpu[1],
-            cpu[0] / cpu[1],
-            wall[0],
-            wall[1]
-        );
+    let folders = ["clang-build", "inbounds-build"].map(|side| bench.scratch.join(name).join(side));
+    let costs = [compile(&|| llvm("clang"), sources, &folders[0])?, compile(&ours, sources, &folders[1])?];
+    for object in files_in(&folders[1], "o")? {
+        let is_ours = fs::read(&object)?.windows(9).any(|bytes| bytes == b"inbounds ");
+        ensure!(is_ours, "{} was left to clang", object.display());
     }
-    Ok(())
+    let programs = folders.map(|folder| folder.join("program"));
+    Ok(Build { name: format!("cc: {name}"), costs, programs, arguments: Vec::new() })
 }
 
-/// The first source's folder has the library's headers.
-fn build(compiler: &dyn Fn() -> Command, sources: &[PathBuf], folder: &Path) -> Result<Cost> {
+/// Compiles one file after another, and links. The first source's folder has the library's headers.
+fn compile(compiler: &dyn Fn() -> Command, sources: &[PathBuf], folder: &Path) -> Result<Cost> {
     fs::create_dir_all(folder)?;
     let mut cost = Cost::default();
     for source in sources {

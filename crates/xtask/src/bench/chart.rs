@@ -1,30 +1,31 @@
-//! The benchmark as a picture: one pair of bars for each program.
+//! A part of the benchmark as a picture: one pair of bars for each program.
 
 use std::fmt::Write;
 
-/// A program, how many times faster it is optimized than by LLVM, and its run time over that of LLVM's build.
+/// A program, how many times faster it is compiled than by LLVM, and its run time over that of LLVM's build.
 pub struct Row {
-    pub name: &'static str,
+    pub name: String,
     pub speed_up: f64,
     pub run_time: f64,
 }
 
 /// The left edge, the title, the figure that is shown, and its number of decimals.
-type Panel = (f64, &'static str, fn(&Row) -> f64, usize);
+type Panel<'a> = (f64, &'a str, fn(&Row) -> f64, usize);
 
 const ROW_HEIGHT: usize = 26;
 const TOP: usize = 34;
 const BAR_WIDTH: f64 = 250.0;
 
-pub fn svg(rows: &[Row]) -> String {
+/// `title` stands over the speed-ups.
+pub fn svg(title: &str, rows: &[Row]) -> String {
     let height = TOP + ROW_HEIGHT * rows.len() + 24;
     let mut svg = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='{height}' font-family='sans-serif' font-size='13' \
-         fill='#222'>\n<rect width='720' height='{height}' fill='#fff'/>\n"
+        "<svg xmlns='http://www.w3.org/2000/svg' width='780' height='{height}' font-family='sans-serif' font-size='13' \
+         fill='#222'>\n<rect width='780' height='{height}' fill='#fff'/>\n"
     );
     let panels: [Panel; 2] = [
-        (80.0, "Times faster than opt -O2 (more is better)", |row| row.speed_up, 1),
-        (410.0, "Run time of the program (less is better)", |row| row.run_time, 2),
+        (120.0, title, |row| row.speed_up, 1),
+        (470.0, "Run time of the program (less is better)", |row| row.run_time, 2),
     ];
     for (left, title, value, digits) in panels {
         let scale = BAR_WIDTH / rows.iter().map(value).fold(1.0, f64::max);
@@ -38,10 +39,10 @@ pub fn svg(rows: &[Row]) -> String {
         }
         let (x, bottom) = (left + scale, height - 22);
         let _ = writeln!(svg, "<path d='M{x:.1} {}V{bottom}' stroke='#222' stroke-dasharray='3 2'/>", TOP - 5);
-        let _ = writeln!(svg, "<text x='{x:.1}' y='{}' text-anchor='middle'>LLVM 22</text>", bottom + 14);
+        let _ = writeln!(svg, "<text x='{x:.1}' y='{}' text-anchor='middle'>LLVM</text>", bottom + 14);
     }
     for (row, top) in rows.iter().zip((TOP..).step_by(ROW_HEIGHT)) {
-        let _ = writeln!(svg, "<text x='72' y='{}' text-anchor='end'>{}</text>", top + 14, row.name);
+        let _ = writeln!(svg, "<text x='112' y='{}' text-anchor='end'>{}</text>", top + 14, row.name);
     }
     svg + "</svg>\n"
 }

@@ -1,4 +1,4 @@
-//! `cargo xtask pgo`: builds inbounds with a profile of `-O2` on the benchmark's programs.
+//! `cargo xtask pgo`: builds inbounds with a profile of `opt -O2` and `llc` on the benchmark's programs.
 
 use std::fs;
 use std::path::PathBuf;
@@ -31,7 +31,9 @@ pub fn run() -> Result<()> {
     for program in &PROGRAMS {
         for module in program.modules(&bench)? {
             let mut opt = bench.inbounds("opt");
-            output(opt.args(["-O2", "-S", "--threads=1"]).arg(module).arg("-o").arg(folder.join("out.ll")))?;
+            let optimized = folder.join("out.bc");
+            output(opt.args(["-O2", "--threads=1"]).arg(module).arg("-o").arg(&optimized))?;
+            output(bench.inbounds("llc").args(["-relocation-model=pic", "-filetype=obj", "--threads=1"]).arg(optimized))?;
         }
     }
     output(llvm("llvm-profdata").args(["merge", "-o"]).arg(&merged).arg(&profiles))?;

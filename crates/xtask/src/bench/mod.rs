@@ -3,6 +3,8 @@
 mod bitcode;
 mod builds;
 mod chart;
+mod comparison;
+mod growth;
 pub mod guided;
 mod passes;
 mod process;
@@ -18,10 +20,12 @@ use anyhow::Result;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
-    /// -O2 on real programs
+    /// From IR to objects, on real programs
     Programs,
-    /// Whole builds with inbounds cc
+    /// Whole builds with inbounds cargo and inbounds cc
     Builds,
+    /// Inputs of awkward shape, at two sizes
+    Growth,
     /// Single passes on SQLite
     Passes,
     /// Reading and writing bitcode
@@ -39,17 +43,31 @@ pub struct Args {
     /// Only the programs with these names
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
-    /// Leave out generating code and running the programs, which takes most of the time
+    /// Do not run the programs
     #[arg(long)]
     no_run: bool,
-    /// Draw the figures of the programs into this SVG file
-    #[arg(long, value_name = "FILE", conflicts_with = "no_run")]
-    chart: Option<PathBuf>,
+    /// Draw the figures of the programs and of the builds into this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "no_run")]
+    charts: Option<PathBuf>,
     /// The folder that the search is measured on [default: the project's tests]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     #[command(flatten)]
     binary: crate::tools::Binary,
+}
+
+impl Args {
+    fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|wanted| wanted == name)
+    }
+
+    fn programs(&self) -> impl Iterator<Item = &'static sources::Program> {
+        sources::PROGRAMS.iter().filter(|program| self.wants(program.name))
+    }
+
+    fn draw(&self, file: &str, title: &str, rows: &[chart::Row]) -> Result<()> {
+        self.charts.iter().try_for_each(|folder| Ok(std::fs::write(folder.join(file), chart::svg(title, rows))?))
+    }
 }
 
 struct Bench {
@@ -68,6 +86,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     if wants(Part::Builds) {
         builds::run(&bench, &args)?;
+    }
+    if wants(Part::Growth) {
+        growth::run(&bench)?;
     }
     if wants(Part::Passes) {
         passes::run(&bench)?;

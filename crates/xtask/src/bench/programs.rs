@@ -1,101 +1,139 @@
-//! `-O2` on real programs: beside LLVM's `-O2`, and beside LLVM restricted to the passes that inbounds runs.
+//! From IR to objects on real programs: the optimizer, the code generator and both, beside LLVM's.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::process::{Cost, measure, median};
-use super::sources::{PROGRAMS, files_in};
+use super::comparison::{Quality, compare};
+use super::process::{Cost, measure};
+use super::sources::{Program, files_in};
 use super::{Args, Bench, chart, llvm};
 use crate::tools::output;
 
-const RUNS: usize = 7;
+const OBJECT: [&str; 2] = ["-relocation-model=pic", "-filetype=obj"];
 
-/// LLVM does not know all our parameters, so it runs each pass with its defaults.
-fn without_parameters(pipeline: &str) -> String {
-    pipeline.split(['<', '>']).step_by(2).collect()
+/// One tool beside LLVM's, on the same input.
+struct Contest {
+    theirs: Cost,
+    single: Cost,
+    parallel: Cost,
+}
+
+struct Figures {
+    optimizer: Contest,
+    generator: Contest,
+    unoptimized_generator: Contest,
+    /// Our code generator on what our optimizer has made.
+    second_half: Cost,
+    /// With our optimizer, our code generator, and both.
+    quality: Option<[Quality; 3]>,
+}
+
+impl Contest {
+    const HEADING: &str = "LLVM, CPU s | inbounds, 1 thread, CPU s | Times faster | All threads, wall s | Peak MB, LLVM / inbounds";
+
+    fn speed_up(&self) -> f64 {
+        self.theirs.cpu / self.single.cpu
+    }
+
+    fn cells(&self) -> String {
+        let Contest { theirs, single, parallel } = self;
+        format!(
+            "{:.2} | {:.3} | {:.1} | {:.3} | {:.0} / {:.0}",
+            theirs.cpu,
+            single.cpu,
+            self.speed_up(),
+            parallel.wall,
+            theirs.peak_megabytes,
+            single.peak_megabytes
+        )
+    }
+}
+
+impl Figures {
+    /// The CPU time from IR to objects: LLVM's, and ours.
+    fn whole(&self) -> [f64; 2] {
+        [self.optimizer.theirs.cpu + self.generator.theirs.cpu, self.optimizer.single.cpu + self.second_half.cpu]
+    }
+
+    fn quality_cells(&self, index: usize) -> String {
+        let cells = |all: &[Quality; 3]| format!("{:.2} | {:.2}", all[index].run_time, all[index].size);
+        self.quality.as_ref().map_or(" | ".to_owned(), cells)
+    }
 }
 
 pub fn run(bench: &Bench, args: &Args) -> Result<()> {
-    let pipeline = String::from_utf8(output(bench.inbounds("opt").args(["-O2", "-print-pipeline-passes"]))?.stdout)?;
-    let pipeline = without_parameters(pipeline.trim()).replace("refuse-unlowered,", "");
-    let pipeline = pipeline.replace("instcombine", "instcombine<no-verify-fixpoint>");
-    let same_passes = format!("-passes={}", pipeline.replace("licm", "loop-mssa(licm)"));
-    let with = |mut command: Command, args: &[&str]| {
-        command.args(args);
-        command
-    };
-    println!(
-        "| Program | opt -O2, CPU s | Same passes | inbounds | Times faster | Wall s, all cores | Peak MB, LLVM / ours | Run time | Code size |"
-    );
-    println!("|---|---|---|---|---|---|---|---|---|");
-    let mut rows = Vec::new();
-    for program in
-        PROGRAMS.iter().filter(|program| args.only.is_empty() || args.only.iter().any(|name| name == program.name))
-    {
-        let inputs = program.modules(bench)?;
-        let [theirs, ours] = ["llvm", "inbounds"].map(|name| bench.scratch.join(program.name).join(name));
-        let reference = optimize(&|| with(llvm("opt"), &["-O2"]), &inputs, &theirs)?;
-        let peer = optimize(&|| with(llvm("opt"), &[&same_passes]), &inputs, &ours)?;
-        let single = optimize(&|| with(bench.inbounds("opt"), &["-O2", "--threads=1"]), &inputs, &ours)?;
-        let parallel = optimize(&|| with(bench.inbounds("opt"), &["-O2"]), &inputs, &ours)?;
-        let quality = (!args.no_run)
-            .then(|| {
-                let (program, reference) = rayon::join(|| link(&ours), || link(&theirs));
-                compare(&program?, &reference?)
-            })
-            .transpose()?;
-        let speed_up = reference.cpu / single.cpu;
-        println!(
-            "| {} | {:.2} | {:.2} | {:.3} | {speed_up:.1} | {:.3} | {:.0} / {:.0} | {} |",
-            program.name,
-            reference.cpu,
-            peer.cpu,
-            single.cpu,
-            parallel.wall,
-            reference.peak_megabytes,
-            single.peak_megabytes,
-            quality.map_or(" | ".to_owned(), |(run_time, size)| format!("{run_time:.2} | {size:.2}"))
-        );
-        rows.extend(quality.map(|(run_time, _)| chart::Row { name: program.name, speed_up, run_time }));
+    let mut all = Vec::new();
+    for program in args.programs() {
+        all.push((program.name, figures(bench, program, !args.no_run)?));
     }
-    args.chart.iter().try_for_each(|path| Ok(fs::write(path, chart::svg(&rows))?))
+    let table = |columns: &str, cells: &dyn Fn(&Figures) -> String| {
+        println!("\n| Program | {columns} |\n{}|", "|---".repeat(columns.matches('|').count() + 2));
+        all.iter().for_each(|(name, figures)| println!("| {name} | {} |", cells(figures)));
+    };
+    table("LLVM, CPU s | inbounds, 1 thread, CPU s | Times faster | Run time | Code size", &|figures| {
+        let [theirs, ours] = figures.whole();
+        format!("{theirs:.2} | {ours:.3} | {:.1} | {}", theirs / ours, figures.quality_cells(2))
+    });
+    table(&format!("{} | Run time | Code size", Contest::HEADING), &|figures| {
+        format!("{} | {}", figures.optimizer.cells(), figures.quality_cells(0))
+    });
+    table(&format!("{} | Run time | Code size | Times faster at -O0", Contest::HEADING), &|figures| {
+        let unoptimized = figures.unoptimized_generator.speed_up();
+        format!("{} | {} | {unoptimized:.1}", figures.generator.cells(), figures.quality_cells(1))
+    });
+    let row = |(name, figures): &(&str, Figures)| {
+        let [theirs, ours] = figures.whole();
+        let run_time = figures.quality.as_ref()?[2].run_time;
+        Some(chart::Row { name: (*name).to_owned(), speed_up: theirs / ours, run_time })
+    };
+    let rows: Vec<_> = all.iter().filter_map(row).collect();
+    args.draw("benchmark.svg", "From IR to objects: times faster than opt and llc", &rows)
 }
 
-fn optimize(optimizer: &dyn Fn() -> Command, inputs: &[PathBuf], folder: &Path) -> Result<Cost> {
+fn figures(bench: &Bench, program: &Program, runs: bool) -> Result<Figures> {
+    let folder = |name: &str| bench.scratch.join(program.name).join(name);
+    let contest = |tool: &str, args: &[&str], inputs: &[PathBuf], name: &str| -> Result<Contest> {
+        let ours = folder(&format!("our-{name}"));
+        Ok(Contest {
+            theirs: apply(|| llvm(tool), args, inputs, &folder(name))?,
+            single: apply(|| bench.inbounds(tool), &[args, &["--threads=1"]].concat(), inputs, &ours)?,
+            parallel: apply(|| bench.inbounds(tool), args, inputs, &ours)?,
+        })
+    };
+    let results = |name: &str| files_in(&folder(name), "out");
+    let inputs = program.modules(bench)?;
+    let optimizer = contest("opt", &["-O2"], &inputs, "optimized")?;
+    let generator = contest("llc", &OBJECT, &results("optimized")?, "objects")?;
+    // llc reads text slowly, which would flatter us.
+    apply(|| llvm("llvm-as"), &[], &inputs, &folder("bitcode"))?;
+    let unoptimized_generator = contest("llc", &[&OBJECT[..], &["-O0"]].concat(), &results("bitcode")?, "plain")?;
+    let our_modules = results("our-optimized")?;
+    let one_thread = [&OBJECT[..], &["--threads=1"]].concat();
+    let second_half = apply(|| bench.inbounds("llc"), &one_thread, &our_modules, &folder("both"))?;
+    let mut quality = None;
+    if runs {
+        apply(|| llvm("llc"), &OBJECT, &our_modules, &folder("mixed"))?;
+        let reference = link(&folder("objects"))?;
+        let beside_reference = |name| compare(&link(&folder(name))?, &reference, &[]);
+        quality = Some([beside_reference("mixed")?, beside_reference("our-objects")?, beside_reference("both")?]);
+    }
+    Ok(Figures { optimizer, generator, unoptimized_generator, second_half, quality })
+}
+
+/// Runs a tool on one file after another. Each result is `folder/NAME.out`.
+fn apply(tool: impl Fn() -> Command, args: &[&str], inputs: &[PathBuf], folder: &Path) -> Result<Cost> {
     fs::create_dir_all(folder)?;
     inputs.iter().try_fold(Cost::default(), |total, input| {
-        let result = folder.join(input.file_name().context("a file name")?);
-        Ok(total.then(measure(optimizer().arg("-S").arg(input).arg("-o").arg(result))?))
+        let result = folder.join(input.file_name().context("a file name")?).with_extension("out");
+        Ok(total.then(measure(tool().args(args).arg(input).arg("-o").arg(result))?))
     })
 }
 
 fn link(folder: &Path) -> Result<PathBuf> {
-    for module in files_in(folder, "ll")? {
-        output(llvm("llc").args(["-O2", "-relocation-model=pic", "-filetype=obj"]).arg(module))?;
-    }
     let program = folder.join("program");
-    output(llvm("clang++").args(files_in(folder, "o")?).arg("-o").arg(&program))?;
+    output(llvm("clang++").args(files_in(folder, "out")?).arg("-o").arg(&program))?;
     Ok(program)
-}
-
-/// The run time and the code size, each over the reference's.
-fn compare(program: &Path, reference: &Path) -> Result<(f64, f64)> {
-    let printed = |path| output(&mut Command::new(path)).map(|output| output.stdout);
-    ensure!(
-        printed(program)? == printed(reference)?,
-        "{} behaves differently from {}",
-        program.display(),
-        reference.display()
-    );
-    let ratio = |_| Ok(measure(&mut Command::new(program))?.cpu / measure(&mut Command::new(reference))?.cpu);
-    let ratios = (0..RUNS).map(ratio).collect::<Result<_>>()?;
-    Ok((median(ratios), text_size(program)? / text_size(reference)?))
-}
-
-fn text_size(program: &Path) -> Result<f64> {
-    let report = String::from_utf8(output(llvm("llvm-size").arg(program))?.stdout)?;
-    report.split_whitespace().find_map(|word| word.parse().ok()).context("no size in the report of llvm-size")
 }
