@@ -22,7 +22,7 @@ pub fn wrap(command: &[OsString]) -> Result<ExitCode> {
     let mut words = user_wrapper.iter().chain(command);
     let mut rustc = Command::new(words.next().context("no compiler is named")?);
     rustc.args(words);
-    if command.last().is_some_and(|last| last == "-vV") && env::var_os("OUT_DIR").is_none() {
+    if command.last().is_some_and(|last| last == "-vV") {
         return tell_version(&mut rustc);
     }
     let command = expand(command)?;

@@ -63,7 +63,8 @@ pub fn run(bench: &Bench, args: &Args) -> Result<()> {
 
 fn cargo_build(bench: &Bench, name: &str, executable: &str, args: &[&str]) -> Result<Build> {
     let folders = ["cargo-build", "inbounds-build"].map(|side| bench.scratch.join(name).join(side));
-    let costs = [install(Command::new("cargo"), args, &folders[0])?, install(bench.inbounds("cargo"), args, &folders[1])?];
+    let costs =
+        [install(Command::new("cargo"), args, &folders[0])?, install(bench.inbounds("cargo"), args, &folders[1])?];
     let programs = folders.map(|folder| folder.join("bin").join(executable));
     Ok(Build { name: format!("cargo: {name}"), costs, programs, arguments: Vec::new() })
 }

@@ -33,7 +33,9 @@ pub fn run() -> Result<()> {
             let mut opt = bench.inbounds("opt");
             let optimized = folder.join("out.bc");
             output(opt.args(["-O2", "--threads=1"]).arg(module).arg("-o").arg(&optimized))?;
-            output(bench.inbounds("llc").args(["-relocation-model=pic", "-filetype=obj", "--threads=1"]).arg(optimized))?;
+            output(
+                bench.inbounds("llc").args(["-relocation-model=pic", "-filetype=obj", "--threads=1"]).arg(optimized),
+            )?;
         }
     }
     output(llvm("llvm-profdata").args(["merge", "-o"]).arg(&merged).arg(&profiles))?;

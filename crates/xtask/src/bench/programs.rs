@@ -32,7 +32,8 @@ struct Figures {
 }
 
 impl Contest {
-    const HEADING: &str = "LLVM, CPU s | inbounds, 1 thread, CPU s | Times faster | All threads, wall s | Peak MB, LLVM / inbounds";
+    const HEADING: &str =
+        "LLVM, CPU s | inbounds, 1 thread, CPU s | Times faster | All threads, wall s | Peak MB, LLVM / inbounds";
 
     fn speed_up(&self) -> f64 {
         self.theirs.cpu / self.single.cpu
