@@ -141,7 +141,7 @@ mod signals {
     use std::sync::atomic::AtomicBool;
     use std::time::{Duration, Instant};
 
-    use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
+    use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     use signal_hook::iterator::Signals;
 
@@ -195,7 +195,8 @@ mod signals {
         for signal in [Signal::TERM, Signal::KILL] {
             let start = Instant::now();
             if is_running() {
-                let _ = kill_process(child, signal);
+                // Only some children lead a group.
+                let _ = kill_process_group(child, signal).or_else(|_| kill_process(child, signal));
             }
             while is_running() && start.elapsed() < GRACE {
                 std::thread::sleep(Duration::from_millis(1));

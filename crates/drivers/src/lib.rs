@@ -11,5 +11,7 @@ pub mod ir;
 pub mod legacy;
 pub mod migrate;
 mod process;
+pub mod reduce;
 mod replace;
 pub mod worker;
+pub mod z3;

@@ -1,10 +1,14 @@
 //! Running other programs.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Child, Command, ExitCode, ExitStatus, Output, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use wait_timeout::ChildExt;
 
 use crate::interrupt;
 
@@ -24,6 +28,31 @@ pub fn capture(command: &mut Command, input: Option<&[u8]>) -> Result<Output> {
         })
     });
     output.with_context(|| cannot_run(command))
+}
+
+/// Runs a program with no input, and with its standard output and error going through these files. `None` if it was
+/// stopped for taking too long. Whatever it has started ends with it.
+pub fn capture_within(command: &mut Command, limit: Duration, [stdout, stderr]: [&Path; 2]) -> Result<Option<Output>> {
+    command.stdin(Stdio::null()).stdout(File::create(stdout)?).stderr(File::create(stderr)?);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let mut is_late = false;
+    let output = interrupt::supervise(command, |mut child| {
+        is_late = child.wait_timeout(limit)?.is_none();
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&child),
+            rustix::process::Signal::KILL,
+        );
+        let _ = child.kill();
+        child.wait_with_output()
+    });
+    let status = output.with_context(|| cannot_run(command))?.status;
+    Ok(if is_late {
+        None
+    } else {
+        Some(Output { status, stdout: std::fs::read(stdout)?, stderr: std::fs::read(stderr)? })
+    })
 }
 
 /// With our standard streams.

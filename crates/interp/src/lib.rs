@@ -18,6 +18,9 @@ mod validate;
 mod value;
 
 pub use datum::{Datum, EvalError, evaluate, evaluate_intrinsic};
+pub use library::{is_library_name, only_reads_arguments};
 pub use machine::{Limits, Stream};
 pub use program::{Failure, FailureKind, run};
-pub use validate::{Counterexample, FunctionReport, Options, Verdict, validate};
+pub use validate::{
+    Counterexample, FunctionReport, Given, GivenObject, Options, Pair, Replay, Verdict, Witness, validate, validate_and,
+};

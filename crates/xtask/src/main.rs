@@ -4,6 +4,7 @@ mod bench;
 mod fuzz;
 mod package;
 mod prove;
+mod prove_passes;
 mod tools;
 
 use clap::Parser;
@@ -21,6 +22,8 @@ enum Task {
     Pgo,
     /// Prove the integer peephole rules with Z3
     Prove(prove::Options),
+    /// Prove what the passes do to a folder of tests, with Z3
+    ProvePasses(prove_passes::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -30,5 +33,6 @@ fn main() -> anyhow::Result<()> {
         Task::Package(args) => package::run(args),
         Task::Pgo => bench::guided::run(),
         Task::Prove(options) => prove::run(&options),
+        Task::ProvePasses(args) => prove_passes::run(&args),
     }
 }

@@ -9,7 +9,7 @@ mod work;
 use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use inbounds_ir::Release;
@@ -134,13 +134,21 @@ pub fn report_fault(tool: &str, subject: &str, fault: &str, input: &[u8], replay
     let say = |text: String| files::write_stderr(format!("inbounds {tool}: {text}\n").as_bytes());
     say(format!("internal error: {fault}"));
     say(format!("note: this is a fault of inbounds, not of '{subject}'; please report it"));
-    say(match keep(input) {
-        Ok(path) => format!("note: its input is kept: inbounds opt {replay} -S {}", path.display()),
-        Err(error) => format!("note: its input cannot be kept: {error}"),
-    });
+    match keep(input) {
+        Ok(path) => {
+            say(format!("note: its input is kept: inbounds opt {replay} -S {}", path.display()));
+            say(format!("note: this makes a small test of it: {}", reduce_command(replay, &path)));
+        }
+        Err(error) => say(format!("note: its input cannot be kept: {error}")),
+    }
     let may_fall_back = std::env::var_os(FALLBACK_VARIABLE).is_none_or(|value| value != "0");
     ensure!(may_fall_back, "{FALLBACK_VARIABLE}=0 keeps LLVM from taking over");
     Ok(())
+}
+
+fn reduce_command(replay: &str, input: &Path) -> String {
+    let flag = |word: &str| if word.starts_with("--") { format!("--opt-arg={word}") } else { word.to_owned() };
+    format!("inbounds reduce --crash {} {}", replay.split(' ').map(flag).collect::<Vec<_>>().join(" "), input.display())
 }
 
 /// In a file that only its owner can read.
@@ -148,4 +156,10 @@ fn keep(bitcode: &[u8]) -> std::io::Result<PathBuf> {
     let mut file = tempfile::Builder::new().prefix("inbounds-fault-").suffix(".bc").tempfile()?;
     file.write_all(bitcode)?;
     Ok(file.keep()?.1)
+}
+
+#[test]
+fn the_reducer_gets_the_options_of_opt() {
+    let command = reduce_command("-O2 --dialect=22", Path::new("fault.bc"));
+    assert_eq!(command, "inbounds reduce --crash -O2 --opt-arg=--dialect=22 fault.bc");
 }

@@ -36,7 +36,7 @@ pub fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>
 }
 
 /// Any option may have one dash or two, a switch may be given `=true` or `=false`, and a value may start with a dash.
-/// Only a capital letter takes its value attached (`-O2`, `-DX=1`), so that `-opaque` is never `-o paque`.
+/// Only a capital letter takes its value attached (`-O2`, `-DX=1`), and `-j` a number, so that `-opaque` is never `-o paque`.
 /// One that is declared with `require_equals` takes it in no other way.
 pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
     let mut normalized = Vec::with_capacity(args.len());
@@ -59,7 +59,8 @@ pub fn normalize(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
             normalized.push(format!("-{}={}", &body[..1], body[1..].trim_start_matches('=')).into());
             continue;
         }
-        let is_short = name.len() == 1 || (option.is_none() && attached.is_some_and(takes_value));
+        let counts = name.len() > 1 && name.starts_with('j') && name[1..].bytes().all(|byte| byte.is_ascii_digit());
+        let is_short = name.len() == 1 || counts || (option.is_none() && attached.is_some_and(takes_value));
         let dashes = if is_short { "-" } else { "--" };
         let mut rewritten = match arg.to_str() {
             Some(_) => OsString::from(format!("{dashes}{body}")),

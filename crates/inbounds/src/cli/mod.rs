@@ -15,6 +15,7 @@ mod llvm_style;
 mod migrate;
 mod opt;
 mod processor;
+mod reduce;
 mod run;
 #[cfg(feature = "search")]
 mod search;
@@ -58,8 +59,10 @@ enum Command {
     Migrate(migrate::Args),
     /// Interpret a module, and stop at undefined behavior
     Run(run::Args),
-    /// Look for an input on which a function of AFTER does not refine that of BEFORE
+    /// Prove that each function of AFTER refines that of BEFORE, or find an input on which it does not
     Validate(validate::Args),
+    /// Shrink a module while a test holds, a pass miscompiles it or a pass crashes on it
+    Reduce(reduce::Args),
     /// Search files and folders, by words or by data flow
     #[cfg(feature = "search")]
     Search(search::Args),
@@ -96,6 +99,7 @@ impl Command {
             Self::Migrate(args) => migrate::run(args),
             Self::Run(args) => run::run(args),
             Self::Validate(args) => validate::run(args),
+            Self::Reduce(args) => reduce::run(args),
             #[cfg(feature = "search")]
             Self::Search(args) => search::run(args),
             #[cfg(feature = "search")]
@@ -122,6 +126,7 @@ const LLVM_TOOLS: &[(&str, &str)] = &[
     ("llvm-dis", "dis"),
     ("llvm-link", "link"),
     ("llvm-extract", "extract"),
+    ("llvm-reduce", "reduce"),
 ];
 
 /// The links that stand in for clang, and the subcommand of each. Every argument of these is clang's, even `--help`.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use inbounds_drivers::z3::{Lookup, Z3};
 use inbounds_interp::{FunctionReport, Options, Verdict};
 
 use super::threads::{Threads, with_threads};
@@ -28,7 +29,42 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
+    proofs: Proofs,
+    #[command(flatten)]
     threads: Threads,
+}
+
+/// The limits of proofs, which need z3.
+#[derive(clap::Args)]
+pub struct Proofs {
+    /// In a proof, how often an execution may go back to the head of a loop
+    #[arg(long, value_name = "N", default_value_t = inbounds_prove::Options::default().unroll)]
+    unroll: u32,
+    /// The work that z3 may do for one function, in its own units. 0 only samples [default: 16000000, less in a large module]
+    #[arg(long, value_name = "N")]
+    solver_budget: Option<u64>,
+}
+
+/// What the functions of one module share by default.
+const MODULE_BUDGET: u64 = 100_000_000;
+
+impl Proofs {
+    pub fn find_solver(&self, command: &str) -> Result<Lookup> {
+        let lookup = if self.solver_budget == Some(0) { Lookup::TurnedOff } else { Z3::find()? };
+        if let Lookup::NotInstalled = lookup {
+            let note = "with z3 on PATH, functions would be proved for all inputs, and not only sampled";
+            files::write_stderr(format!("inbounds {command}: note: {note}\n").as_bytes());
+        }
+        Ok(lookup)
+    }
+
+    /// For a check of so many functions.
+    pub fn options<'a>(&self, lookup: &'a Lookup, functions: usize) -> inbounds_prove::Options<'a> {
+        let usual = inbounds_prove::Options::default();
+        let share = (MODULE_BUDGET / functions.max(1) as u64).clamp(usual.budget / 40, usual.budget);
+        let budget = self.solver_budget.unwrap_or(share);
+        inbounds_prove::Options { solver: lookup.solver(), unroll: self.unroll, budget, ..usual }
+    }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -44,16 +80,21 @@ fn check(args: Args) -> Result<ExitCode> {
     let (before, after) = (read(&args.before)?, read(&args.after)?);
     let only = args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
     let Args { internal, samples, seed, .. } = args;
-    let options = Options { only: only.map(str::as_bytes), internal, samples, seed };
-    let reports = inbounds_interp::validate(&before, &after, &options);
+    let sampling = Options { only: only.map(str::as_bytes), internal, samples, seed };
+    let lookup = args.proofs.find_solver("validate")?;
+    let options = args.proofs.options(&lookup, if only.is_some() { 1 } else { before.definitions().count() });
+    let reports = inbounds_prove::validate(&before, &after, &inbounds_prove::Options { sampling, ..options });
     if let Some(name) = only {
         ensure!(!reports.is_empty(), "'{}' does not define @{name}", files::input_name(&args.before));
     }
     let count = |is_counted: fn(&Verdict) -> bool| reports.iter().filter(|report| is_counted(&report.verdict)).count();
     let unpaired = count(|verdict| matches!(verdict, Verdict::Unpaired(_)));
     let skipped = unpaired + count(|verdict| matches!(verdict, Verdict::Skipped(_)));
+    let proved = count(|verdict| matches!(verdict, Verdict::Proved));
+    let bounded = count(|verdict| matches!(verdict, Verdict::Bounded { .. }));
+    let proofs = if options.solver.is_some() { format!("{proved} proved, {bounded} bounded, ") } else { String::new() };
     let summary = format!(
-        "{} wrong, {} exhaustive, {} sampled, {} skipped\n",
+        "{} wrong, {proofs}{} exhaustive, {} sampled, {} skipped\n",
         count(|verdict| matches!(verdict, Verdict::Wrong(_))),
         count(|verdict| matches!(verdict, Verdict::Exhaustive { .. })),
         count(|verdict| matches!(verdict, Verdict::Sampled { .. })),

@@ -10,7 +10,7 @@ mod strings;
 
 pub use errno::can_read_errno;
 use inbounds_ir::{AttrKind, GlobalId, Intrinsic, IntrinsicSpec, Type};
-pub use names::is_library_name;
+pub use names::{is_library_name, only_reads_arguments};
 
 use crate::machine::{Machine, Reply, Site, Stream};
 use crate::object_id::ObjectId;

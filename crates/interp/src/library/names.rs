@@ -19,6 +19,14 @@ const OTHERS: &str = "abort abs aligned_alloc atoi atol atoll bcmp bcopy bzero c
     toascii valloc vec_calloc vec_free vec_malloc vec_realloc vfprintf vprintf vsnprintf vsprintf wcslen wcsnlen \
     __strdup __strndup";
 
+/// Functions of C and POSIX that are not executed, but of which an optimizer may know that they write through no argument.
+const READERS: &str = "access atof chmod chown fdopen fopen getenv getpwnam lchown mkdir open opendir perror popen pwrite \
+    remove rename rmdir strcasecmp strcoll strncasecmp system unlink unsetenv utime utimes write";
+
+pub fn only_reads_arguments(name: &[u8]) -> bool {
+    READERS.split_ascii_whitespace().any(|reader| reader.as_bytes() == name)
+}
+
 static MATH_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| MATH.split_ascii_whitespace().collect());
 static OTHER_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| OTHERS.split_ascii_whitespace().collect());
 

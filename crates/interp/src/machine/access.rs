@@ -29,6 +29,10 @@ fn scatter(int: &Int, bytes: &mut [Byte], set: impl Fn(&mut Byte, u8)) {
     }
 }
 
+fn addresses(pointer: &Scalar, size: u64) -> std::ops::Range<u64> {
+    pointer.bits.low_word()..pointer.bits.low_word().saturating_add(size)
+}
+
 impl Machine<'_> {
     pub fn uninitialized(&self) -> Byte {
         if self.eval.mode == Mode::Target { Byte::known(self.eval.garbage()) } else { Byte::UNDEF }
@@ -100,6 +104,9 @@ impl Machine<'_> {
             self.note_change_for_jumps(id);
         }
         if let Val::Scalar(pointer) = pointer {
+            if writes && pointer.guard != 0 {
+                self.guards.note_write(pointer.guard, &addresses(pointer, size));
+            }
             self.check_aliasing(pointer, offset..offset + size as usize, access)?;
         }
         Ok((id, offset))
@@ -111,7 +118,9 @@ impl Machine<'_> {
             return self.eval.poison(ty);
         }
         let (object, offset) = self.reach(pointer, size, align, Access::READ)?;
-        if !self.memory[object].is_alive {
+        if !self.memory[object].is_alive
+            || pointer.scalar().is_some_and(|it| self.guards.hides(it.guard, &addresses(it, size)))
+        {
             return self.eval.poison(ty);
         }
         if ty.is_aggregate() {
@@ -135,6 +144,9 @@ impl Machine<'_> {
             // Optimizers may turn the whole object into one integer, over which the poison spreads.
             world.may_be_undefined |=
                 value.any_leaf(&|leaf| leaf.scalar().is_none_or(|it| it.doubt() == Doubt::Poison));
+        }
+        if self.memory[object].origin != Origin::Stack {
+            self.note_capture(value);
         }
         self.encode(object, offset, value, ty)
     }
@@ -205,6 +217,13 @@ impl Machine<'_> {
     #[inline]
     fn decode_scalar(&mut self, object: ObjectId, offset: usize, ty: Type, width: u32) -> Res<Val> {
         let stored = &self.memory[object].bytes[offset..][..width.div_ceil(8) as usize];
+        if self.eval.mode == Mode::Source && ty.is_int() && !width.is_multiple_of(8) && self.memory[object].is_written {
+            // It is specified only after a store of the same type, which leaves the spare bits unknown.
+            let last = stored[if self.module.layout.big_endian { 0 } else { stored.len() - 1 }];
+            if last.mask >> 7 == 0 {
+                return Ok(Val::any(width, Doubt::Undef));
+            }
+        }
         if !self.module.layout.big_endian && stored.iter().all(|byte| byte.mask == 0 && !byte.object.is_some()) {
             let scalar = Scalar::new(gather(stored, width, |byte| byte.bits));
             return Ok(if ty.is_ptr() { self.as_pointer(scalar)? } else { scalar }.into());

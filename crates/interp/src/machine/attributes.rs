@@ -1,5 +1,7 @@
 //! What attributes and metadata promise about values and about accesses to memory.
 
+use std::ops::RangeInclusive;
+
 use inbounds_ir::{
     Access, Attr, AttrKind, AttrSetData, Field, FloatKind, Function, GlobalId, Inst, Int, MemoryEffects, MemoryKind,
     Sym, Type,
@@ -29,6 +31,8 @@ struct Scope {
 #[derive(Default)]
 pub struct Promises {
     scopes: Vec<Scope>,
+    /// For each running `tail` call: its depth, and the serial numbers of its caller's stack objects.
+    tail_calls: Vec<(usize, RangeInclusive<u64>)>,
     /// The running functions that are `norecurse`.
     not_recursive: FxHashSet<GlobalId>,
 }
@@ -41,12 +45,17 @@ impl Promises {
         }
     }
 
+    pub fn forbid_stack(&mut self, depth: usize, serials: RangeInclusive<u64>) {
+        self.tail_calls.push((depth, serials));
+    }
+
     pub fn forbid_recursion(&mut self, function: GlobalId) -> Res<()> {
         if self.not_recursive.insert(function) { Ok(()) } else { undefined("a 'norecurse' function is entered again") }
     }
 
     pub fn leave(&mut self, depth: usize, function: GlobalId) {
         self.scopes.pop_if(|scope| scope.depth == depth);
+        self.tail_calls.pop_if(|call| call.0 == depth);
         self.not_recursive.remove(&function);
     }
 }
@@ -58,7 +67,7 @@ fn is_in_range(value: &Int, low: &Int, high: &Int) -> bool {
 impl Machine<'_> {
     #[inline]
     pub(super) fn check_promises(&self, pointer: &Scalar, access: Access) -> Res<()> {
-        if pointer.guard == 0 && self.promises.scopes.is_empty() {
+        if pointer.guard == 0 && self.promises.scopes.is_empty() && self.promises.tail_calls.is_empty() {
             return Ok(());
         }
         let what = if access == Access::READ { "read" } else { "write" };
@@ -68,6 +77,10 @@ impl Machine<'_> {
         }
         if !self.guards.allowed(pointer.guard).contains(access) {
             return undefined(format!("{what} through a parameter whose attributes forbid it"));
+        }
+        let mut tail_calls = self.promises.tail_calls.iter().rev().take(CHECKED_SCOPES);
+        if object.origin == Origin::Stack && tail_calls.any(|call| call.1.contains(&object.serial)) {
+            return undefined(format!("{what} of the caller's stack by a 'tail' call"));
         }
         for scope in self.promises.scopes.iter().rev().take(CHECKED_SCOPES) {
             // Globals and inputs are made when they are first used, but were there all along.

@@ -1,13 +1,15 @@
 //! Calls and returns.
 
-use inbounds_ir::{AttrKind, AttrList, Call, Constant, Function, GlobalId, Inst, Opcode, Sym, Type};
+use std::ops::RangeInclusive;
+
+use inbounds_ir::{AttrKind, AttrList, Call, Constant, Function, GlobalId, Inst, Opcode, Sym, TailKind, Type};
 
 use super::step::Operands;
 use super::{Frame, Machine, offset_in};
 use crate::memory::Origin;
 use crate::object_id::ObjectId;
 use crate::stop::{Res, Stop, undefined, unsupported};
-use crate::value::Val;
+use crate::value::{Scalar, Val};
 
 /// The registers of all frames together.
 const MAX_REGISTERS: usize = 1 << 25;
@@ -174,6 +176,9 @@ impl<'m> Machine<'m> {
             effects = effects | inbounds_ir::MemoryEffects(effects.0 >> 1 & 0x555);
         }
         self.promises.enter(self.frames.len(), last_serial, effects, args);
+        if let Some(serials) = site.and_then(|site| self.forbidden_stack(site, stack.objects)) {
+            self.promises.forbid_stack(self.frames.len(), serials);
+        }
         let inst = function.first_non_phi(function.entry());
         if module.function_attrs(attrs).has(AttrKind::NoRecurse) {
             self.promises.forbid_recursion(function.id())?;
@@ -184,6 +189,22 @@ impl<'m> Machine<'m> {
         self.calls += 1;
         self.frames.push(Frame { function, inst, serial: self.calls, base, stack, guards, variadic });
         Ok(())
+    }
+
+    /// The serial numbers of the caller's stack objects, the last of which is below `end`, if the call is `tail`.
+    fn forbidden_stack(&self, site: &Site, end: usize) -> Option<RangeInclusive<u64>> {
+        let is_tail = site.function.opcode(site.inst) == Opcode::Call
+            && site.function.operation(site.inst).tail() == TailKind::Tail;
+        let objects = self.stack.get(self.frame().stack.objects..end).filter(|_| is_tail)?;
+        Some(self.memory[*objects.first()?].serial..=self.memory[*objects.last()?].serial)
+    }
+
+    /// Whether a `tail` call is handed a pointer into the caller's stack.
+    pub fn is_tail_call_with_stack(&self, site: &Site, pointer: &Scalar) -> bool {
+        let object = self.memory.get(pointer.object).filter(|object| object.origin == Origin::Stack);
+        object
+            .zip(self.forbidden_stack(site, self.stack.len()))
+            .is_some_and(|(object, serials)| serials.contains(&object.serial))
     }
 
     fn signature_of(&self, function: &Function) -> &'m inbounds_ir::FunctionType {
@@ -216,6 +237,10 @@ impl<'m> Machine<'m> {
             && arg.bits != result.bits
         {
             return undefined("the result is not the 'returned' argument");
+        }
+        self.spoil_uninitialized(guards)?;
+        if self.frames.len() == 1 {
+            self.note_capture(&value);
         }
         self.guards.unwrap_result(&mut value, guards);
         self.pop_frame();

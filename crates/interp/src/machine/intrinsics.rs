@@ -40,6 +40,7 @@ impl Machine<'_> {
             }
             (Trap | UbsanTrap | DebugTrap, _) => return Stop::Abort("a trap is reached").err(),
             (NoAliasScopeDecl, _) if let Some(list) = site.call.args[0].as_node() => self.declare_scopes(list),
+            (SideEffect, _) if let Some(world) = &mut self.world => world.judge.was_lenient = true,
             (VaEnd | InvariantEnd | DoNothing | SideEffect | Prefetch | FakeUse | PseudoProbe, _) => {}
             (Other, _) if let Some(result) = self.call_library_intrinsic(site)? => return Ok(result),
             _ => return self.intrinsic_with_result(which, site),

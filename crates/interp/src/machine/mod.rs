@@ -11,6 +11,7 @@ mod intrinsics;
 mod jumps;
 mod pointers;
 mod step;
+mod unwritten;
 mod varargs;
 
 use inbounds_ir::{Function, GlobalId, Inst, Module, Sym, Value};

@@ -134,6 +134,9 @@ impl Machine<'_> {
 
     pub(super) fn cast_pointer(&mut self, opcode: Opcode, value: &Val, from: Type, to: Type) -> Res<Val> {
         let Val::Scalar(scalar) = value else { return Ok(Val::Poison) };
+        if matches!(opcode, Opcode::PtrToInt | Opcode::PtrToAddr) {
+            self.note_capture(value);
+        }
         let width = self.eval.width(to)?;
         let resized = |scalar: Scalar| {
             if scalar.width() == width { scalar } else { scalar.rearranged(|bits| bits.zext_or_trunc(width)) }

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use inbounds_ir::{AttrKind, AttrSetData, Constant, Float, FloatKind, Function, GlobalId, Int, Module, Type, Value};
 
 use super::task::{Options, Pair};
+use super::witness::Witness;
 use crate::eval::{Evaluator, Mode};
 use crate::machine::Machine;
 use crate::stop::Res;
@@ -111,6 +112,8 @@ pub struct Plan<'m> {
     pub pool: Pool,
     /// Whether the function says that denormal numbers may be flushed to zero.
     pub may_flush: bool,
+    /// The input of every run, if it is given.
+    pub witness: Option<&'m Witness>,
     seed: u64,
     params: Vec<(Type, &'m AttrSetData)>,
     /// The number of inputs, if all are tried.
@@ -158,6 +161,7 @@ impl<'m> Plan<'m> {
         Plan {
             pool,
             may_flush,
+            witness: None,
             seed: options.seed,
             params,
             inputs: (inputs <= MAX_LISTED).then_some(inputs as u32),
@@ -180,6 +184,11 @@ impl<'m> Plan<'m> {
 
     /// Gives the same arguments for both machines. `eval` is of the old module, whose types are used.
     pub fn arguments(&self, eval: &Evaluator, machine: &mut Machine, run: u32) -> Res<Arguments> {
+        if let Some(witness) = self.witness {
+            let mut scalars = witness.arguments.iter();
+            let values = self.params.iter().map(|&(ty, _)| machine.given_value(eval, ty, &mut scalars));
+            return Ok(Arguments { values: values.collect::<Res<_>>()?, overlap: true });
+        }
         let mut rng = Rng::with_seed(self.seed(run));
         // A prime stride visits every input once, and spreads the first runs in case the budget ends early.
         let mut rank = self.inputs.map(|inputs| u64::from(run) * 7919 % u64::from(inputs));

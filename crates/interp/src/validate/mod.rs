@@ -1,10 +1,12 @@
 //! Translation validation by running both versions of each function on the same inputs.
 
+mod handover;
 mod inputs;
 mod observe;
 mod report;
 mod task;
 mod trial;
+mod witness;
 mod world;
 
 use std::sync::LazyLock;
@@ -13,11 +15,12 @@ use inbounds_ir::{Constant, Function, GlobalId, Module, Value};
 use rayon::prelude::*;
 pub use report::{Counterexample, FunctionReport, Verdict};
 use rustc_hash::FxHashSet;
-pub use task::Options;
+pub use task::{Options, Pair};
+pub use witness::{Given, GivenObject, Replay, Witness};
 pub use world::World;
 
 use self::inputs::Plan;
-use self::task::{Pair, is_same_type};
+use self::task::is_same_type;
 use self::trial::Finding;
 
 /// The steps that the old function may take: in one run, on average over the samples, and in the first run of `@main`.
@@ -27,6 +30,14 @@ const STEPS_PER_PROGRAM: u64 = 5_000_000;
 
 /// Checks that each function of `after` refines its namesake in `before`. The reports are in the order of `before`.
 pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<FunctionReport> {
+    validate_and(before, after, options, &|_, verdict| (verdict, None))
+}
+
+/// Gives a better verdict than sampling has, or says why there is no proof.
+type Prover<'a> = dyn Fn(&Pair, Verdict) -> (Verdict, Option<String>) + Sync + 'a;
+
+/// The same, and hands each pair in which it has found no fault on to `prove`.
+pub fn validate_and(before: &Module, after: &Module, options: &Options, prove: &Prover) -> Vec<FunctionReport> {
     let is_wanted = |id: &GlobalId| options.only.is_none_or(|name| before.name(*id) == name);
     let functions: Vec<&Function> = before.definitions().filter(is_wanted).filter_map(|id| before.body(id)).collect();
     let taken = LazyLock::new(|| (address_taken(before), address_taken(after)));
@@ -43,9 +54,13 @@ pub fn validate(before: &Module, after: &Module, options: &Options) -> Vec<Funct
             Some(new) => check_function(&Pair { before, after, old, new }, options),
             None => Verdict::Unpaired("the new module does not define it"),
         };
-        Some(FunctionReport { name: crate::machine::global_name(before, old.id()), verdict })
+        let (verdict, unproved) = match (new, verdict) {
+            (None, verdict) | (_, verdict @ (Verdict::Wrong(_) | Verdict::Unpaired(_))) => (verdict, None),
+            (Some(new), verdict) => prove(&Pair { before, after, old, new }, verdict),
+        };
+        FunctionReport { name: crate::machine::global_name(before, old.id()), verdict, unproved }
     };
-    functions.par_iter().filter_map(check).collect()
+    functions.par_iter().with_max_len(1).map(check).collect()
 }
 
 /// Globals without names are paired in order, as long as both modules have equally many.

@@ -7,10 +7,18 @@ pub struct FunctionReport {
     /// With its `@`.
     pub name: String,
     pub verdict: Verdict,
+    /// Why there is no proof, if one was tried.
+    pub unproved: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Verdict {
+    /// A solver has shown it for all inputs.
+    Proved,
+    /// Likewise for the executions that go round no loop more than `unroll` times.
+    Bounded {
+        unroll: u32,
+    },
     /// Every value of the arguments was tried, poison included, and nothing else influences the function.
     Exhaustive {
         runs: u32,
@@ -38,6 +46,10 @@ pub struct Counterexample {
 }
 
 impl FunctionReport {
+    pub fn is_proved_or_bounded(&self) -> bool {
+        matches!(self.verdict, Verdict::Proved | Verdict::Bounded { .. })
+    }
+
     pub fn is_wrong(&self) -> bool {
         matches!(self.verdict, Verdict::Wrong(_))
     }
@@ -48,6 +60,8 @@ impl fmt::Display for FunctionReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}: ", self.name)?;
         match &self.verdict {
+            Verdict::Proved => write!(out, "proved"),
+            Verdict::Bounded { unroll } => write!(out, "bounded (unrolled: {unroll})"),
             Verdict::Exhaustive { runs } => write!(out, "exhaustive (inputs: {runs})"),
             Verdict::Sampled { runs, compared } => write!(out, "sampled (runs: {runs}, compared: {compared})"),
             Verdict::Skipped(why) => write!(out, "skipped ({why})"),
@@ -57,6 +71,7 @@ impl fmt::Display for FunctionReport {
                 inputs.iter().try_for_each(|input| write!(out, "\n  {input}"))?;
                 write!(out, "\n  before: {before}\n  after:  {after}")
             }
-        }
+        }?;
+        self.unproved.iter().try_for_each(|why| write!(out, "; no proof: {why}"))
     }
 }

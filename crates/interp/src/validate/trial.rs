@@ -7,6 +7,7 @@ use super::inputs::{Plan, input_address};
 use super::observe::{Cell, show_cells};
 use super::report::Counterexample;
 use super::task::{Pair, is_same_type};
+use super::witness::FIRST_GIVEN;
 use super::world::World;
 use crate::eval::{Evaluator, Mode};
 use crate::library::can_read_errno;
@@ -100,6 +101,7 @@ impl<'m> Pair<'m> {
     /// Runs the old function, or else the new one against the `record` of the old. Also says if arguments overlap.
     fn execute(&self, plan: &'m Plan, run: u32, steps: u64, record: Option<&mut World>) -> (Side<'m>, bool) {
         let mut world = World::new(self.before, plan.seed(run), &plan.pool);
+        world.witness = plan.witness;
         let (module, function, mode) = match record {
             None => (self.before, self.old, Mode::Source),
             Some(record) => {
@@ -150,7 +152,9 @@ impl<'m> Pair<'m> {
             Ok(Some(difference)) => difference,
             Ok(None) => {
                 let world = target.machine.outside();
-                let is_exact = !world.judge.was_lenient && !world.has_unchecked_promise();
+                let is_exact = !source.machine.outside().judge.was_lenient
+                    && !world.judge.was_lenient
+                    && !world.has_unchecked_promise();
                 return Finding::Refines { is_exact };
             }
             Err(stop) => return Finding::Inconclusive(obstacle(&stop).unwrap_or_default()),
@@ -288,6 +292,7 @@ fn is_never_read(module: &Module, id: GlobalId) -> bool {
 /// The same input or variable in the other machine.
 fn counterpart(machine: &Machine, object: ObjectId, other: &mut Machine) -> Res<Option<ObjectId>> {
     match machine.memory[object].origin {
+        Origin::Input(number) if number >= FIRST_GIVEN => other.given_object(number),
         Origin::Input(number) => other.input_at(input_address(number)),
         Origin::Errno => other.errno_object().map(Some),
         Origin::Global(id) => {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::inputs::{INPUT_OFFSET, INPUT_STRIDE, Pool, input_address, shared_variable};
 use super::observe::{Cell, Judge, SHOWN_BYTES, Shown};
+use super::witness::Witness;
 use crate::eval::{Evaluator, Mode};
 use crate::machine::{Machine, Reply, Site, offset_in};
 use crate::memory::{Byte, Origin, STACK_START};
@@ -64,7 +65,8 @@ pub struct World<'m> {
     pub before: &'m Module,
     seed: u64,
     pool: &'m Pool,
-    inputs: FxHashMap<u32, ObjectId>,
+    pub witness: Option<&'m Witness>,
+    pub inputs: FxHashMap<u32, ObjectId>,
     /// How often external functions have overwritten the variables.
     pub epoch: u64,
     /// The old function's calls.
@@ -95,6 +97,7 @@ impl<'m> World<'m> {
             before,
             seed,
             pool,
+            witness: None,
             inputs: FxHashMap::default(),
             epoch: 0,
             events: Vec::new(),
@@ -150,6 +153,9 @@ impl<'m> Machine<'m> {
     }
 
     pub fn input_at(&mut self, address: u64) -> Res<Option<ObjectId>> {
+        if self.outside().witness.is_some() {
+            return Ok(None);
+        }
         let number = (address / INPUT_STRIDE) as u32;
         if !(INPUT_STRIDE..STACK_START).contains(&address) || address % INPUT_STRIDE > INPUT_SIZE {
             return Ok(None);
@@ -181,6 +187,10 @@ impl<'m> Machine<'m> {
 
     /// The first contents of an object, unless they are those of its initializer.
     pub fn outside_contents(&mut self, origin: Origin, size: u64) -> Option<Vec<Byte>> {
+        if let Some(bytes) = self.given_contents(origin, size) {
+            self.outside().was_consulted = true;
+            return Some(bytes);
+        }
         let world = self.world.as_ref()?;
         let (bytes, may_vary) = match origin {
             Origin::Input(number) => (Some(world.contents(number, size, self)), true),
@@ -213,6 +223,7 @@ impl<'m> Machine<'m> {
         if site.call.has(AttrKind::AllocKind) {
             return crate::stop::unsupported("an allocator that is not the library's");
         }
+        self.hand_over_pointers(site)?;
         let is_source = self.eval.mode == Mode::Source;
         if (!site.call.memory().writes() || site.call.has(AttrKind::Speculatable)) && !site.call.has(AttrKind::NoReturn)
         {
@@ -272,12 +283,6 @@ impl<'m> Machine<'m> {
         })
     }
 
-    /// What the call may do with the memory behind one argument.
-    fn argument_access(&self, site: &Site, index: usize) -> Access {
-        let access = site.call.param_access(index) & site.call.memory().get(MemoryKind::Argument);
-        if self.arg_type(site, index).is_ptr() { access } else { Access::empty() }
-    }
-
     fn show_arguments(&mut self, site: &Site, pointer: &Val) -> Res<Vec<Shown>> {
         let mut shown = Vec::with_capacity(site.args.len() + 1);
         for (index, arg) in site.args.iter().enumerate() {
@@ -296,7 +301,8 @@ impl<'m> Machine<'m> {
 
     fn record(&mut self, site: &Site, name: &[u8], args: Vec<Shown>) -> Res<Event> {
         let world = self.outside();
-        let (mut rng, is_active) = (world.rng(("effects", world.events_done)), world.seed & 8 != 0);
+        let (mut rng, is_active) =
+            (world.rng(("effects", world.events_done)), world.seed & 8 != 0 && world.witness.is_none());
         let (effects, allowed) = (site.call.memory(), self.allowed_effects());
         let mut overwrites = Vec::new();
         for (index, arg) in site.args.iter().enumerate() {
@@ -420,7 +426,12 @@ impl<'m> Machine<'m> {
         if !returns {
             return Stop::Abort("a call does not return").err();
         }
-        let result = self.made_up_result(site, rng)?;
+        let result = match self.outside().witness.and_then(|witness| witness.results.get(index)) {
+            Some(given) => {
+                self.given_value(&Evaluator::new(self.module, self.eval.mode, 0), site.result, &mut given.iter())?
+            }
+            None => self.made_up_result(site, rng)?,
+        };
         if !site.result.is_void() {
             self.outside().events[index].result = Some(self.show(&result, site.result, 0)?);
         }

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use inbounds_drivers::z3::Lookup;
 use inbounds_ir::{GlobalId, Module};
 use inbounds_passes::{Observer, PassRun, Pipeline};
 use inbounds_report::Recorder;
 use similar::{Algorithm, ChangeTag, TextDiff};
 
+use crate::cli::validate::Proofs;
 use crate::cli::{files, ir};
 
 /// The flags by which LLVM checks the analyses that passes keep up to date. Here those are computed from the IR.
@@ -32,6 +34,8 @@ pub struct Args {
     /// Verify after every pass, look for an input on which it changed the behavior, and name the first pass that did
     #[arg(long)]
     validate: bool,
+    #[command(flatten)]
+    proofs: Proofs,
     /// Print to standard error what these passes leave
     #[arg(long, value_name = "PASSES", value_delimiter = ',', action = clap::ArgAction::Append)]
     print_after: Vec<String>,
@@ -77,6 +81,7 @@ pub struct Watcher<'a> {
     optional_runs: i64,
     /// The module as it was before the current pass, if that is validated.
     previous: Option<Module>,
+    solver: Lookup,
     /// The text of what the current pass got, if changes are shown as differences.
     previous_text: String,
     recorder: Option<Recorder>,
@@ -137,6 +142,7 @@ impl<'a> Watcher<'a> {
             args,
             optional_runs: 0,
             previous: None,
+            solver: if args.validate { args.proofs.find_solver("opt")? } else { Lookup::TurnedOff },
             previous_text: String::new(),
             recorder: None,
             chosen: None,
@@ -212,12 +218,21 @@ impl<'a> Watcher<'a> {
         let Some(previous) = &mut self.previous else { return Ok(()) };
         // A pass over one function knows nothing of its callers, so even an internal one must hold on any input.
         let only = run.function.map(|id| module.name(id));
-        let options = inbounds_interp::Options { only, internal: only.is_some(), ..Default::default() };
-        if !run.instruments
-            && let Some(report) =
-                inbounds_interp::validate(previous, module, &options).iter().find(|report| report.is_wrong())
-        {
-            return Err(format!("{} changed what the code does\n{report}", run.pass));
+        let options = inbounds_prove::Options {
+            sampling: inbounds_interp::Options { only, internal: only.is_some(), ..Default::default() },
+            has_same_callees: only.is_some(),
+            skips_unedited: true,
+            ..self.args.proofs.options(&self.solver, module.definitions().count())
+        };
+        let reports = if run.instruments { Vec::new() } else { inbounds_prove::validate(previous, module, &options) };
+        for report in reports {
+            if report.is_wrong() {
+                return Err(format!("{} changed what the code does\n{report}", run.pass));
+            }
+            if report.unproved.is_some() || options.solver.is_some() && only.is_some() || report.is_proved_or_bounded()
+            {
+                files::write_stderr(format!("{report} [{}]\n", run.pass).as_bytes());
+            }
         }
         match run.function.and_then(|id| module.body(id)) {
             Some(body) if previous.globals() == module.globals() => {
