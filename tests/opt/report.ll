@@ -7,11 +7,15 @@
 ; CHECK-SAME: No change: dce
 ; CHECK-SAME: <b>simplifycfg</b>
 ; CHECK-SAME: The control flow after it
-; CHECK-SAME: its body was removed
+; CHECK-SAME: its body was removed by <b>inline</b>, after which nothing called it
 ; CHECK-SAME: <code>@&quot;&lt;script&gt;&quot;</code>
 ; CHECK-SAME: <b>inline</b>
-; CHECK-SAME: Control flow after</h2><div class="graph"><svg
+; CHECK-SAME: The resulting IR
+; CHECK-SAME: Machine code
+; CHECK: Control flow after</h2><div class="graph"><svg
 
+; RUN: opt -passes=internalize,globaldce -disable-output %s --report=- | FileCheck %s --check-prefix=DEAD
+; DEAD: its body was removed by <b>globaldce</b>.
 ; Watching changes nothing.
 ; RUN: opt -passes='sroa,dce,simplifycfg,cgscc(inline),globaldce' -S %s | diff - %t.ll
 

@@ -93,7 +93,11 @@ dead:
 ; BAD: bad.ll:1:{{[0-9]+}}: error:
 
 ; RUN: not %{find} 'store load p, q' 2>&1 | FileCheck %s --check-prefix=NESTED
-; NESTED: error: in the pattern: as an operand, `load` needs parentheses
+; NESTED: error: in the pattern, column 7: as an operand, `load` needs parentheses
+; RUN: not %{find} '%%r = add nsw i32 %%n, 1' 2>&1 | FileCheck %s --check-prefix=SIGIL
+; SIGIL: column 1: a pattern names its values without `%`; did you mean `add nsw x, 1`?
+; RUN: not %{find} 'lshr (shll x, C), C' 2>&1 | FileCheck %s --check-prefix=TYPO
+; TYPO: column 7: `shll` is unknown here{{.*}} did you mean `lshr (shl x, C), C`?
 ; RUN: not %{find} 'x' 2>&1 | FileCheck %s --check-prefix=BARE
 ; BARE: a pattern must be an instruction
 ; RUN: not %{find} 'and (fcmp P x, y), (icmp P a, b)' 2>&1 | FileCheck %s --check-prefix=MIXED

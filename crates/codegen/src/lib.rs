@@ -1,6 +1,7 @@
 //! The code generator: from a module to an object file or its assembly text.
 
 mod allocate;
+mod explain;
 mod frequency;
 mod layout;
 mod lists;
@@ -11,6 +12,7 @@ mod variables;
 mod watch;
 pub mod x86;
 
+pub use explain::{CodeLine, explain};
 pub use inbounds_assembler::{FileType, FramePointer, Refusal, Relocation, Settings, listing};
 use inbounds_ir::{GlobalId, Module};
 use rayon::prelude::*;

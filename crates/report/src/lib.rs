@@ -5,6 +5,7 @@ mod graph;
 mod history;
 mod layout;
 mod page;
+mod result;
 
 pub use history::Recorder;
 pub use page::{CONTENT_POLICY, page};

@@ -17,5 +17,5 @@ pub use compile::{Error, Located, compile_file};
 pub use emit::emit;
 pub use gate::{Gate, traits};
 pub use matcher::{Bindings, Matcher, Parts};
-pub use pattern::{Pattern, compile_pattern, is_computable};
+pub use pattern::{Pattern, PatternError, compile_pattern, is_computable};
 pub use rule::*;

@@ -15,6 +15,8 @@ const SYMBOLS: [&str; 20] = [
 
 pub struct Parser<'a> {
     rest: &'a str,
+    /// The text from the token on that was last taken or expected, where a fault is taken to be.
+    pub latest: &'a str,
     pub nodes: Vec<Node>,
     pub types: Types,
     names: Vec<(&'a str, u8)>,
@@ -36,6 +38,7 @@ impl<'a> Parser<'a> {
         let types = Types::new();
         Parser {
             rest: text,
+            latest: text,
             nodes,
             types,
             names,
@@ -57,7 +60,8 @@ impl<'a> Parser<'a> {
 
     fn next(&mut self) -> &'a str {
         let token = self.peek();
-        self.rest = &self.rest.trim_start()[token.len()..];
+        self.latest = self.rest.trim_start();
+        self.rest = &self.latest[token.len()..];
         token
     }
 
@@ -70,6 +74,7 @@ impl<'a> Parser<'a> {
         if self.eat(token) {
             Ok(())
         } else {
+            self.latest = self.rest.trim_start();
             Err(format!("expected {}, found {}", describe(token), describe(self.peek())))
         }
     }

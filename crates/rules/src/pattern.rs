@@ -19,25 +19,43 @@ pub struct Pattern {
     pub leaves: Vec<(u8, Leaf)>,
 }
 
-/// One pattern for each choice of alternatives.
-pub fn compile_pattern(text: &str) -> Result<Vec<Pattern>, String> {
-    if text.len() > MAX_BYTES {
-        return Err(format!("the pattern is longer than the limit of {MAX_BYTES} bytes"));
-    }
-    expand(text)?.iter().map(|variant| compile(variant)).collect()
+pub struct PatternError {
+    /// The pattern, or the choice of its alternatives that is at fault.
+    pub text: String,
+    /// In characters of that, from 1.
+    pub column: usize,
+    pub message: String,
 }
 
-fn compile(text: &str) -> Result<Pattern, String> {
-    let mut parser = Parser::new(text);
+/// One pattern for each choice of alternatives.
+pub fn compile_pattern(text: &str) -> Result<Vec<Pattern>, PatternError> {
+    let error = |text: &str, offset: usize, message| PatternError {
+        text: text.to_owned(),
+        column: text[..offset].chars().count() + 1,
+        message,
+    };
+    if text.len() > MAX_BYTES {
+        return Err(error(text, 0, format!("the pattern is longer than the limit of {MAX_BYTES} bytes")));
+    }
+    let variants = expand(text).map_err(|message| error(text, text.rfind(['{', '[']).unwrap_or(0), message))?;
+    let located = |variant: &String| {
+        let mut parser = Parser::new(variant);
+        compile(&mut parser).map_err(|message| error(variant, variant.len() - parser.latest.len(), message))
+    };
+    variants.iter().map(located).collect()
+}
+
+fn compile(parser: &mut Parser) -> Result<Pattern, String> {
     parser.leaves = Some(Vec::new());
     let source = parser.expression()?;
     if !matches!(parser.node(source).kind, Kind::Apply(_)) {
         return Err("a pattern must be an instruction".into());
     }
     parser.in_source = false;
-    let guards = read_guards(&mut parser, source)?;
+    let guards = read_guards(parser, source)?;
     parser.expect("")?;
-    let Parser { mut nodes, types, leaves, .. } = parser;
+    let mut nodes = std::mem::take(&mut parser.nodes);
+    let types = &parser.types;
     if !nodes[usize::from(source) + 1..].iter().all(|node| is_computable(node.kind)) {
         return Err(
             "a guard can use only operators, casts, bit counts, `abs`, minima, maxima and tests of values".into()
@@ -49,7 +67,7 @@ fn compile(text: &str) -> Result<Pattern, String> {
             *ty = types.find(*ty);
         }
     }
-    Ok(Pattern { nodes, source, guards, leaves: leaves.unwrap_or_default() })
+    Ok(Pattern { nodes, source, guards, leaves: parser.leaves.take().unwrap_or_default() })
 }
 
 /// Whether a search can work out such a node from its operands.

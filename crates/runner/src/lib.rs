@@ -3,6 +3,7 @@
 mod condition;
 mod execute;
 mod junit;
+mod lit;
 mod outcome;
 mod script;
 mod settings;
@@ -19,6 +20,7 @@ use anyhow::{Context, Result};
 
 use execute::Executor;
 pub use junit::junit_xml;
+pub use lit::LitOptions;
 pub use outcome::{Outcome, UpdateOutcome, Verdict};
 pub use settings::{Scope, Settings, Update};
 #[cfg(unix)]

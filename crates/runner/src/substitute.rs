@@ -3,6 +3,7 @@
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use anyhow::{Context, Result, bail, ensure};
+use fancy_regex::Regex;
 
 use crate::script::{Line, Script};
 use crate::shell::protect;
@@ -16,37 +17,83 @@ pub struct Command {
     pub text: String,
 }
 
+/// A name is plain text, unless lit's configuration has made it a pattern.
+struct Substitution<'a> {
+    name: String,
+    pattern: Option<&'a Regex>,
+    value: String,
+}
+
+impl Substitution<'_> {
+    fn apply(&self, text: &str) -> Result<String> {
+        let value = self.value.replace("%%", &protect("%"));
+        let count =
+            self.pattern.map_or_else(|| text.matches(&self.name).count(), |it| it.find_iter(text).flatten().count());
+        let length = text.len() + count * value.len();
+        ensure!(length <= MAX_COMMAND_LENGTH, "the command grows beyond {MAX_COMMAND_LENGTH} bytes");
+        Ok(match self.pattern {
+            Some(pattern) if count > 0 => pattern.try_replacen(text, 0, value.as_str())?.into_owned(),
+            Some(_) => text.to_owned(),
+            None => text.replace(&self.name, &value),
+        })
+    }
+}
+
+/// They are applied in this order.
+fn configured(test: &Test) -> Vec<Substitution<'_>> {
+    if let Some(lit) = &test.suite.lit {
+        let all = lit.substitutions.iter();
+        return all
+            .map(|it| Substitution { name: it.name.clone(), pattern: Some(&it.pattern), value: it.replacement.clone() })
+            .collect();
+    }
+    let plain =
+        |(name, value): (&String, &String)| Substitution { name: name.clone(), pattern: None, value: value.clone() };
+    let mut substitutions: Vec<_> = test.suite.config.substitutions.iter().map(plain).collect();
+    // Longer names go first, so that `%opt` does not break `%opt-fast`.
+    substitutions.sort_by_key(|substitution| std::cmp::Reverse(substitution.name.len()));
+    substitutions
+}
+
 /// `temporary` is the folder that holds `%t`.
 pub fn commands(script: &Script, test: &Test, temporary: &Path, features: &[String]) -> Result<Vec<Command>> {
-    // Each is applied once, in order. Longer names go first, so that `%opt` does not break `%opt-fast`.
-    let mut substitutions: Vec<(String, String)> = test.suite.config.substitutions.clone().into_iter().collect();
-    substitutions.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+    let mut substitutions = configured(test);
+    let lit = test.suite.lit.as_ref();
+    let preamble = lit.iter().flat_map(|lit| &lit.preamble);
+    let preamble: Vec<_> = preamble.map(|text| Line { keyword: "RUN:", number: 0, text: text.clone() }).collect();
     let mut commands = Vec::new();
-    for line in &script.lines {
+    for line in preamble.iter().chain(&script.lines) {
         let mut read = || {
             match line.keyword {
                 "DEFINE:" | "REDEFINE:" => define(line, &mut substitutions)?,
                 "RUN:" => {
-                    let percent = protect("%");
-                    let mut text = conditionals(&mut &*line.text.replace("%%", &percent), features, 0)?;
-                    for (name, value) in &substitutions {
-                        let length = text.len() + text.matches(name).count() * value.len();
-                        ensure!(length <= MAX_COMMAND_LENGTH, "the command grows beyond {MAX_COMMAND_LENGTH} bytes");
-                        text = text.replace(name, &value.replace("%%", &percent));
-                    }
-                    let text = paths(&conditionals(&mut &*text, features, 0)?, test, temporary);
-                    commands.push(Command { line: line.number, text });
+                    let text = expand(&line.text, &substitutions, features, lit.and_then(|lit| lit.expansion_limit))?;
+                    commands.push(Command { line: line.number, text: paths(&text, test, temporary) });
                 }
                 _ => {}
             }
-            Ok(())
+            anyhow::Ok(())
         };
         read().with_context(|| format!("line {}", line.number))?;
     }
     Ok(commands)
 }
 
-fn define(line: &Line, substitutions: &mut Vec<(String, String)>) -> Result<()> {
+/// Applies each substitution once, or with a limit all of them until nothing changes.
+fn expand(text: &str, substitutions: &[Substitution], features: &[String], limit: Option<usize>) -> Result<String> {
+    let mut text = conditionals(&mut &*text.replace("%%", &protect("%")), features, 0)?;
+    for _ in 0..=limit.unwrap_or(0).min(MAX_NESTING) {
+        let replaced = substitutions.iter().try_fold(text.clone(), |text, substitution| substitution.apply(&text))?;
+        let replaced = conditionals(&mut &*replaced, features, 0)?;
+        if limit.is_none() || replaced == text {
+            return Ok(replaced);
+        }
+        text = replaced;
+    }
+    bail!("the substitutions do not end within the suite's recursiveExpansionLimit")
+}
+
+fn define(line: &Line, substitutions: &mut Vec<Substitution>) -> Result<()> {
     let (name, value) = line.text.split_once('=').context("expected '%{name} = value'")?;
     let (name, value) = (name.trim().to_owned(), value.trim().to_owned());
     let is_valid = name.strip_prefix("%{").and_then(|it| it.strip_suffix('}')).is_some_and(|inner| {
@@ -54,10 +101,10 @@ fn define(line: &Line, substitutions: &mut Vec<(String, String)>) -> Result<()> 
             && inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
     });
     ensure!(is_valid, "'{name}' is not a name such as '%{{flags}}'");
-    match (line.keyword, substitutions.iter_mut().find(|(known, _)| *known == name)) {
-        ("DEFINE:", None) => substitutions.insert(0, (name, value)),
+    match (line.keyword, substitutions.iter_mut().find(|known| known.name == name)) {
+        ("DEFINE:", None) => substitutions.insert(0, Substitution { name, pattern: None, value }),
         ("DEFINE:", Some(_)) => bail!("'{name}' is already defined: use REDEFINE"),
-        (_, Some((_, old))) => *old = value,
+        (_, Some(old)) => *old = Substitution { name, pattern: None, value },
         (_, None) => bail!("'{name}' is not defined: use DEFINE"),
     }
     Ok(())

@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::lit::{self, LitConfig, LitOptions};
+
 const CONFIG_FILE: &str = "inbounds-test.toml";
 
 #[derive(Deserialize)]
@@ -39,6 +41,8 @@ pub struct Suite {
     pub name: String,
     pub(crate) root: PathBuf,
     pub(crate) config: Config,
+    /// If this is there, it holds in place of `config`.
+    pub(crate) lit: Option<LitConfig>,
 }
 
 #[derive(Clone)]
@@ -74,17 +78,27 @@ impl Suites {
         };
         let folder_name = root.file_name().unwrap_or("tests".as_ref()).to_string_lossy();
         let name = config.name.clone().unwrap_or_else(|| folder_name.into_owned());
-        let suite = Arc::new(Suite { name, root: root.to_owned(), config });
+        let suite = Arc::new(Suite { name, root: root.to_owned(), config, lit: None });
         self.0.insert(folder.to_owned(), suite.clone());
         Ok(suite)
     }
 }
 
 /// The tests in and below the paths, sorted and each once. A file named outright is a test whatever its suffix.
-pub fn discover(paths: &[PathBuf]) -> Result<Vec<Test>> {
+/// Without `lit`, the configuration files of that are not looked at.
+pub fn discover(paths: &[PathBuf], lit: Option<&LitOptions>) -> Result<Vec<Test>> {
     let mut suites = Suites::default();
     let mut tests = BTreeMap::new();
+    let is_for_lit = |folder: &Path| lit.is_some() && !folder.join(CONFIG_FILE).is_file() && lit::is_suite(folder);
+    let mut for_lit = Vec::new();
     for given in paths {
+        // A path in a build tree need not exist, since it stands for one among the sources.
+        let place = resolved(given)?;
+        let root = place.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file() || is_for_lit(folder));
+        if root.is_some_and(is_for_lit) {
+            for_lit.push(place);
+            continue;
+        }
         let top = fs::canonicalize(given).with_context(|| format!("cannot find '{}'", given.display()))?;
         let fallback = top.parent().filter(|_| !top.is_dir()).unwrap_or(&top);
         let mut walk = WalkDir::new(&top).follow_links(true).into_iter();
@@ -102,14 +116,39 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<Test>> {
             let is_wanted = entry.depth() == 0 || is_wanted(&entry, &suite.config);
             if entry.file_type().is_dir() && !is_wanted {
                 walk.skip_current_dir();
+            } else if entry.file_type().is_dir() && is_for_lit(entry.path()) {
+                walk.skip_current_dir();
+                for_lit.push(entry.into_path());
             } else if entry.file_type().is_file() && is_wanted {
                 let parts = entry.path().strip_prefix(&suite.root)?.iter().map(|part| part.to_string_lossy());
                 let name = parts.collect::<Vec<_>>().join("/");
-                tests.entry(entry.path().to_owned()).or_insert(Test { suite, path: entry.into_path(), name });
+                tests.entry((entry.path().to_owned(), suite.name.clone())).or_insert(Test {
+                    suite,
+                    path: entry.into_path(),
+                    name,
+                });
             }
         }
     }
+    if let (Some(options), [_, ..]) = (lit, &for_lit[..]) {
+        let found = lit::discover(&for_lit, options)?;
+        tests.extend(found.into_iter().map(|test| ((test.path.clone(), test.suite.name.clone()), test)));
+    }
     Ok(tests.into_values().collect())
+}
+
+/// An absolute path without `..`. The links within it stay if it has none, as lit leaves them.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path).with_context(|| format!("cannot find '{}'", path.display()))?.components() {
+        if part == std::path::Component::ParentDir {
+            resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
+            resolved.pop();
+        } else {
+            resolved.push(part);
+        }
+    }
+    Ok(resolved)
 }
 
 fn is_wanted(entry: &DirEntry, config: &Config) -> bool {

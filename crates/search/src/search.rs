@@ -61,7 +61,7 @@ pub enum Event<'a> {
     /// A file or a folder could not be searched. The path is as in [`FileMatches`].
     Failed(&'a Path, &'a io::Error),
     /// Bitcode, or a text in which a pattern might have matched, is not valid IR.
-    Invalid(&'a str),
+    Invalid(&'a Path, &'a str),
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Debug)]
@@ -110,7 +110,7 @@ struct Outcome {
     bytes: u64,
     found: Option<FileMatches>,
     failure: Option<(PathBuf, io::Error)>,
-    fault: Option<String>,
+    fault: Option<(PathBuf, String)>,
 }
 
 struct Batch {
@@ -226,7 +226,7 @@ impl Job<'_> {
                 outcome.bytes = contents.len() as u64;
                 match self.lines(path, contents) {
                     Ok(lines) => outcome.found = lines.map(|lines| FileMatches { path: relative(), lines }),
-                    Err(fault) => outcome.fault = Some(fault.message),
+                    Err(fault) => outcome.fault = Some((relative(), fault.message)),
                 }
             }
             Err(error) if error.kind() == ErrorKind::FileTooLarge && self.budget.bytes < MAX_FILE_BYTES => {
@@ -289,8 +289,8 @@ impl<F: FnMut(Event) -> ControlFlow<()>> Tally<F> {
         if let Some((path, error)) = &outcome.failure {
             report(Event::Failed(path, error))?;
         }
-        if let Some(fault) = &outcome.fault {
-            report(Event::Invalid(fault))?;
+        if let Some((path, fault)) = &outcome.fault {
+            report(Event::Invalid(path, fault))?;
         }
         let Some(found) = &mut outcome.found else { return ControlFlow::Continue(()) };
         let (room, count) = (budget.results - summary.results, found.lines.len().max(1));

@@ -48,7 +48,8 @@ pub fn symbols(text: &[u8]) -> Vec<Symbol<'_>> {
     }
     scanner.leave_function();
     let mut found = scanner.found;
-    let named = |kind| found.iter().filter(|symbol| symbol.kind == kind).map(|symbol| symbol.name).collect();
+    let introduced = || found.iter().filter(|symbol| symbol.role != Role::Use);
+    let named = |kind| introduced().filter(|symbol| symbol.kind == kind).map(|symbol| symbol.name).collect();
     let (functions, types): (FxHashSet<_>, FxHashSet<_>) = (named(Kind::Function), named(Kind::Type));
     for symbol in found.iter_mut().filter(|symbol| symbol.role == Role::Use) {
         if symbol.kind == Kind::Global && functions.contains(symbol.name) {
@@ -194,7 +195,8 @@ impl<'a> Scanner<'a> {
         let is_number = length > 0 && rest[1..=length].iter().all(u8::is_ascii_digit);
         let ends_parameter = matches!(after.trim_ascii_start(), [] | [b',' | b')' | b';', ..]);
         let (kind, role) = match (rest[0], self.place) {
-            _ if name.is_empty() => return 1,
+            // Only a global is written with an empty name, which numbers it.
+            _ if name.is_empty() && (length == 0 || rest[0] != b'@' || in_comment) => return 1,
             (b'@', Place::BeforeName(role)) if !in_comment => {
                 self.place = Place::Outside;
                 if role == Role::Definition {

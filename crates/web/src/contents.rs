@@ -4,14 +4,30 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 use hyper::StatusCode;
+use inbounds_formats::Fault;
+use maud::html;
 
-use crate::frame::Page;
+use crate::frame::{Page, heading};
+use crate::links;
 
 /// Bitcode is shown as text.
 pub fn text_of<'a>(path: &[u8], contents: &'a [u8]) -> Result<Cow<'a, [u8]>, Page> {
-    let refusal = |message: String| Page::error(StatusCode::UNPROCESSABLE_ENTITY, message);
     if inbounds_search::is_binary(contents) {
-        return Err(refusal(format!("{} is neither text nor bitcode.", path.as_bstr())));
+        let contents = html! { (heading(path)) p { "This file is neither text nor bitcode." } };
+        return Err(Page { status: StatusCode::UNPROCESSABLE_ENTITY, ..Page::new(&path.to_str_lossy(), contents) });
     }
-    inbounds_formats::readable(contents, &path.to_str_lossy()).map_err(|fault| refusal(fault.message))
+    inbounds_formats::readable(contents, &path.to_str_lossy()).map_err(|fault| invalid(path, "cannot be shown", &fault))
+}
+
+/// `consequence` goes on from "it".
+pub fn invalid(path: &[u8], consequence: &str, fault: &Fault) -> Page {
+    let contents = html! {
+        (heading(path))
+        p { "This file is not valid IR, so it " (consequence) "." }
+        pre.error { (fault.message) }
+        @if let Some((line, _)) = fault.position {
+            p { a href={ (links::source(path)) (links::line(line)) } { "Show line " (line) } }
+        }
+    };
+    Page { status: StatusCode::UNPROCESSABLE_ENTITY, ..Page::new(&path.to_str_lossy(), contents) }
 }

@@ -4,18 +4,9 @@ use bstr::ByteSlice;
 use maud::html;
 
 use crate::frame::{Page, heading};
-use crate::links;
+use crate::{help, links};
 
 const MAX_ENTRIES: usize = 20_000;
-
-const EXAMPLES: [(&str, &str); 6] = [
-    ("memcpy", "A word, in any case"),
-    ("refs:nsw refs:nuw", "Files that have both identifiers"),
-    ("defs:@main", "A definition"),
-    ("\"icmp ult\" -path:X86", "A phrase, outside a folder"),
-    ("refs:vector*", "Wildcards"),
-    ("defs:/[st]mp[0-9]+/ OR defs:entry", "A regex, and alternatives"),
-];
 
 pub fn page(path: &[u8], folders: &[Vec<u8>], files: &[Vec<u8>]) -> Page {
     let folder = path.trim_end_with(|c| c == '/');
@@ -27,11 +18,7 @@ pub fn page(path: &[u8], folders: &[Vec<u8>], files: &[Vec<u8>]) -> Page {
         ul.names { @for (name, mark) in entries.take(MAX_ENTRIES) { li { a href=(link(name)) { (name.as_bstr()) (mark) } } } }
         @if count == 0 { p.faint { "The folder is empty." } }
         @if count > MAX_ENTRIES { p.faint { "These are the first " (MAX_ENTRIES) " of " (count) ". A search for " code { "path:" } " finds the others." } }
-        @if folder.is_empty() {
-            h2 { "Searching" }
-            table { @for (query, meaning) in EXAMPLES { tr { td { a href=(links::search(query)) { code { (query) } } } td.faint { (meaning) } } } }
-            p.faint { "A pattern finds instructions by their data flow, within the files that the words select." }
-        }
+        @if folder.is_empty() { (help::examples()) }
     };
     Page::new(&if folder.is_empty() { "Top".into() } else { folder.to_str_lossy() }, contents)
 }

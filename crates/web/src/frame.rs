@@ -28,6 +28,7 @@ impl Page {
                     input name="pattern" value=(pattern) aria-label="Pattern" placeholder="Pattern: lshr (shl x, C), C" spellcheck="false";
                     button { "Search" }
                 }
+                a href="/help" { "Help" }
             }
             main { (contents) }
         };
@@ -36,7 +37,7 @@ impl Page {
 
     pub fn error(status: StatusCode, message: impl AsRef<str>) -> Page {
         let title = status.canonical_reason().unwrap_or_default();
-        Page { status, ..Page::new(title, html! { h1 { (title) } pre.error { (message.as_ref()) } }) }
+        Page { status, ..Page::new(title, html! { h1 { (title) } p.error { (message.as_ref()) } }) }
     }
 
     /// For the way from a worker to the server.
@@ -50,11 +51,21 @@ impl Page {
     }
 }
 
+/// A message, in which what stands between backticks is code.
+pub fn prose(message: &str) -> Markup {
+    let parts: Vec<&str> = message.split('`').collect();
+    // The user's own text may have had one.
+    if parts.len().is_multiple_of(2) {
+        return html! { (message) };
+    }
+    html! { @for (index, part) in parts.iter().enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
 /// A path in which each part is a link.
 pub fn heading(path: &[u8]) -> Markup {
     let steps: Vec<&[u8]> = path.split_str("/").filter(|step| !step.is_empty()).collect();
     html! {
-        h1 {
+        h1.path {
             a href="/" { "Top" }
             @for (index, step) in steps.iter().enumerate() {
                 " / " a href=(links::source(&steps[..=index].join(&b'/'))) { (step.as_bstr()) }

@@ -7,6 +7,7 @@ mod contents;
 mod folder;
 mod frame;
 mod function;
+mod help;
 mod links;
 mod results;
 mod route;

@@ -26,6 +26,14 @@ pub fn search(query: &str) -> String {
     format!("/search?q={}", percent_encode(query.as_bytes(), ESCAPED))
 }
 
+pub fn search_both(query: &str, pattern: &str) -> String {
+    format!("{}&pattern={}", search(query), percent_encode(pattern.as_bytes(), ESCAPED))
+}
+
+pub fn passes(function_name: &[u8], passes: &str) -> String {
+    format!("{}&passes={}", function(function_name), percent_encode(passes.as_bytes(), ESCAPED))
+}
+
 /// What follows the `?` of an address.
 #[derive(Clone, Copy)]
 pub struct Parameters<'a>(pub &'a str);

@@ -12,7 +12,7 @@ use crate::contents::text_of;
 use crate::frame::{Answer, Page};
 use crate::links::Parameters;
 use crate::source::Source;
-use crate::{folder, function, results, symbol};
+use crate::{folder, function, help, results, symbol};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -27,6 +27,7 @@ fn route(root: &Path, cache: Option<&Path>, target: &str) -> Answer {
     let parameters = Parameters(parameters);
     let path: Vec<u8> = match address {
         "/search" => return Ok(results::page(root, cache, parameters)),
+        "/help" => return Ok(help::page()),
         "/" => Vec::new(),
         _ => percent_decode_str(address.strip_prefix("/source/").ok_or_else(not_found)?).collect(),
     };
@@ -38,7 +39,8 @@ fn route(root: &Path, cache: Option<&Path>, target: &str) -> Answer {
         return function::page(&path, &contents, &name, parameters.text("passes"));
     }
     let text = text_of(&path, &contents)?;
-    let source = Source::new(&path, &text);
+    let numerals = std::cell::OnceCell::new();
+    let source = Source::new(&path, &text, &numerals);
     match parameters.text("symbol") {
         Some(place) => symbol::page(&source, &place).ok_or_else(|| {
             Page::error(StatusCode::NOT_FOUND, "There is no symbol at this place. The file may have changed.")

@@ -1,9 +1,10 @@
 //! A file's text, in which each symbol is a link.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use inbounds_search::{Kind, Role, Symbol, symbols};
+use inbounds_search::{Kind, Role, Symbol, symbols_with_unnamed};
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
@@ -52,13 +53,13 @@ fn comment_start(line: &[u8]) -> usize {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(path: &'a [u8], text: &'a [u8]) -> Source<'a> {
+    pub fn new(path: &'a [u8], text: &'a [u8], numerals: &'a OnceCell<Vec<String>>) -> Source<'a> {
         let line_starts = [0]
             .into_iter()
             .chain(text.find_iter("\n").map(|end| end + 1))
             .filter(|&start| start < text.len())
             .collect();
-        let symbols = symbols(text);
+        let symbols = symbols_with_unnamed(text, numerals);
         Source { path, text, line_starts, origins: origins(&symbols), symbols }
     }
 
@@ -134,7 +135,7 @@ impl<'a> Source<'a> {
     fn show_span(&self, bytes: Range<usize>, line: usize, shown: &Range<usize>) -> Markup {
         let mut at = bytes.start;
         html! {
-            @for index in self.within(bytes.clone()) {
+            @for index in self.within(bytes.clone()).filter(|&index| !self.symbols[index].range.is_empty()) {
                 @let (symbol, origin) = (&self.symbols[index], &self.symbols[self.origins[index]]);
                 @let link = if symbol.role == Role::Use && origin.role != Role::Use {
                     self.link_to(origin, shown)

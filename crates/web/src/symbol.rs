@@ -18,13 +18,19 @@ pub fn page(source: &Source, place: &str) -> Option<Page> {
     let symbol = &source.symbols[origin];
     let same = source.symbols.iter().zip(&source.origins).filter(|entry| *entry.1 == origin).map(|entry| entry.0);
     let (uses, definitions): (Vec<_>, Vec<_>) = same.partition(|symbol| symbol.role == Role::Use);
-    let spelling = source.text[symbol.range.clone()].to_str_lossy();
+    let written = source.text[symbol.range.clone()].to_str_lossy();
+    let spelling = match symbol.kind {
+        _ if !is_numbered(source, symbol) => written.into_owned(),
+        Kind::Function | Kind::Global => format!("@{}", symbol.name.as_bstr()),
+        Kind::Value | Kind::Label => format!("%{}", symbol.name.as_bstr()),
+        _ => written.into_owned(),
+    };
     let contents = html! {
         (heading(source.path))
         h2 { code { (spelling) } @if let Some(function) = symbol.function { span.faint { " in @" (function.as_bstr()) } } }
         p {
             @if is_function_definition(symbol) { a href=(links::function(symbol.name)) { "Graph and passes" } " · " }
-            @for (what, query) in tree_queries(symbol) { a href=(links::search(&query)) { (what) " in all files" } " · " }
+            @for (what, query) in tree_queries(source, symbol) { a href=(links::search(&query)) { (what) " in all files" } " · " }
             (results::counted(uses.len(), "use")) " in this file"
         }
         @if !definitions.is_empty() {
@@ -39,21 +45,24 @@ pub fn page(source: &Source, place: &str) -> Option<Page> {
     Some(Page::new(&spelling, contents))
 }
 
+/// A name in quotes is a name, even if it has only digits.
+pub fn is_numbered(source: &Source, symbol: &Symbol) -> bool {
+    let is_quoted = source.text[symbol.range.clone()].ends_with(&[symbol.name, b"\""].concat());
+    symbol.name.iter().all(u8::is_ascii_digit) && !is_quoted
+}
+
 /// The searches for a name that means something outside its file.
-fn tree_queries(symbol: &Symbol) -> Vec<(&'static str, String)> {
+fn tree_queries(source: &Source, symbol: &Symbol) -> Vec<(&'static str, String)> {
     let sigil = match symbol.kind {
+        _ if is_numbered(source, symbol) => return Vec::new(),
         Kind::Function | Kind::Global => '@',
         Kind::Type => '%',
         _ => return Vec::new(),
     };
     let name = symbol.name.to_str_lossy().replace('\\', "\\\\");
-    let first_valid = |queries: &[String]| queries.iter().find(|query| Query::parse(query).is_ok()).cloned();
-    let definitions = first_valid(&[format!("defs:\"{sigil}{name}\"")]);
-    let uses = first_valid(&[format!("refs:\"{name}\""), format!("full:\"{name}\"")]);
-    [("Definitions", definitions), ("Uses", uses)]
-        .into_iter()
-        .filter_map(|(what, query)| Some((what, query?)))
-        .collect()
+    let queries =
+        [("Definitions", "defs"), ("Uses", "uses")].map(|(what, field)| (what, format!("{field}:\"{sigil}{name}\"")));
+    queries.into_iter().filter(|(_, query)| Query::parse(query).is_ok()).collect()
 }
 
 fn lines(source: &Source, symbols: &[&Symbol]) -> Vec<Line> {

@@ -16,7 +16,7 @@ enum Task {
     Bench(bench::Args),
     /// Look for crashes and miscompiles with random input
     Fuzz(fuzz::Args),
-    /// Install the packaged crates outside the checkout, and try the program
+    /// Try the packaged library and program outside the checkout
     Package(package::Args),
     /// Build inbounds with a profile, and print where the program is
     Pgo,

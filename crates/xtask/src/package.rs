@@ -1,6 +1,7 @@
-//! `cargo xtask package`: packs the crates, installs them outside the checkout, and runs the main job.
+//! `cargo xtask package`: packs the crates, and uses the program and the library outside the checkout.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +15,9 @@ pub struct Args {
     /// The profile to install with
     #[arg(long, default_value = "release")]
     profile: String,
+    /// Try only the library
+    #[arg(long)]
+    library: bool,
     /// More arguments for cargo install
     #[arg(last = true)]
     cargo: Vec<String>,
@@ -26,8 +30,7 @@ pub fn run(args: Args) -> Result<()> {
     output(cargo().args(package).arg(scratch).current_dir(&root))?;
 
     // The archives stand in for the registry, which does not have this version yet.
-    let mut install = cargo();
-    install.arg("install");
+    let mut patches = Vec::new();
     for entry in fs::read_dir(scratch.join("package"))? {
         let archive = entry?.path();
         let file = archive.file_name().context("a file name")?.to_string_lossy();
@@ -40,10 +43,20 @@ pub fn run(args: Args) -> Result<()> {
                 "{name} lacks {licence}"
             );
         }
-        if name != "inbounds" {
-            install.arg(format!("--config=patch.crates-io.{name}.path='{}'", folder.display()));
+        if !["inbounds", "inbounds-c"].contains(&name) {
+            patches.push(format!("--config=patch.crates-io.{name}.path='{}'", folder.display()));
         }
     }
+    let packed = scratch.join(format!("inbounds-{VERSION}"));
+    try_tutorial(scratch, &packed, &format!("path = '{}'", packed.display()), &patches)?;
+    try_tutorial(scratch, &packed, &format!("git = 'file://{}'", root.display()), &[])?;
+    println!("The tutorial runs with the packaged library, and with that of the latest commit by its git URL.");
+    if args.library {
+        return Ok(());
+    }
+
+    let mut install = cargo();
+    install.arg("install").args(patches);
     install.args(["--root=.", "--profile", &args.profile, &format!("--path=inbounds-{VERSION}")]);
     output(install.args(&args.cargo).current_dir(scratch))?;
 
@@ -53,5 +66,34 @@ pub fn run(args: Args) -> Result<()> {
         String::from_utf8(output(optimize.args(["opt", "-O2", "-S", "same.ll"]).current_dir(scratch))?.stdout)?;
     ensure!(result.contains("ret i32 %x"), "the installed program wrote:\n{result}");
     println!("The packaged crates install, and the program optimizes a module.");
+    Ok(())
+}
+
+/// Makes a project of the tutorial's files, which gets the library from `source`.
+fn try_tutorial(scratch: &Path, packed: &Path, source: &str, patches: &[String]) -> Result<()> {
+    let project = tempfile::tempdir_in(scratch)?;
+    let project = project.path();
+    fs::create_dir(project.join("src"))?;
+    for entry in fs::read_dir(packed.join("examples/tutorial"))? {
+        let entry = entry?;
+        fs::copy(entry.path(), project.join("src").join(entry.file_name()))?;
+    }
+    let manifest = format!(
+        "[package]\nname = 'tally'\nedition = '2024'\n\n[dependencies]\ninbounds = {{ {source}, default-features = false }}\n\n\
+         [profile.dev]\ndebug = false\n"
+    );
+    fs::write(project.join("Cargo.toml"), manifest)?;
+    let target = scratch.join("target");
+    output(
+        Command::new(env!("CARGO")).arg("build").args(patches).arg("--target-dir").arg(&target).current_dir(project),
+    )?;
+
+    let tally = target.join("debug/tally");
+    fs::write(project.join("lines"), "fn twice(x) { 2 * x }\ntwice(21)\n")?;
+    let answers = output(Command::new(&tally).stdin(fs::File::open(project.join("lines"))?))?.stdout;
+    ensure!(answers == b"= 42\n", "the prompt answered: {}", answers.escape_ascii());
+    output(Command::new(&tally).args(["src/primes.tally", "primes", "-g"]).current_dir(project))?;
+    let printed = output(&mut Command::new(project.join("primes")))?.stdout;
+    ensure!(printed.ends_with(b"19\n77\n"), "the executable printed: {}", printed.escape_ascii());
     Ok(())
 }

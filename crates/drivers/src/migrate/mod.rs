@@ -51,7 +51,7 @@ struct Change {
 impl Migration {
     /// Converts the tests in memory, on the current rayon pool. `opt_options` are the long options of `inbounds opt`.
     pub fn plan(paths: &[PathBuf], release: Release, opt_options: Vec<String>) -> Result<Migration> {
-        let mut tests = runner::discover(paths)?;
+        let mut tests = runner::discover(paths, None)?;
         tests.retain(|test| test.path.extension().is_some_and(|extension| extension == "ll"));
         ensure!(!tests.is_empty(), "found no .ll files");
         let run_lines = RunLines::new(release, opt_options);

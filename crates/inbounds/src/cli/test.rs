@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use inbounds_drivers::interrupt::Postponement;
-use inbounds_runner::{self as runner, Outcome, Scope, Settings, Test, Update, UpdateOutcome, Verdict};
+use inbounds_runner::{self as runner, LitOptions, Outcome, Scope, Settings, Test, Update, UpdateOutcome, Verdict};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use regex_lite::Regex;
 
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Take opt, FileCheck and other tools from a folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, alias = "path", value_name = "DIR")]
     tools: Vec<PathBuf>,
     /// Run only the tests whose names match
     #[arg(long, value_name = "REGEX")]
@@ -32,6 +32,15 @@ pub struct Args {
     /// Add a feature for REQUIRES, UNSUPPORTED, XFAIL and %if
     #[arg(long, value_name = "NAME")]
     feature: Vec<String>,
+    /// Give lit's configuration files a parameter
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
+    param: Vec<String>,
+    /// The program that evaluates lit's configuration files
+    #[arg(long, value_name = "PROGRAM", default_value = "python3")]
+    python: PathBuf,
+    /// Run the tests as if there were no lit.cfg.py
+    #[arg(long, conflicts_with = "param")]
+    ignore_lit_config: bool,
     /// How many tests run at once [default: one for each core]
     #[arg(short = 'j', long, alias = "workers", value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -56,6 +65,9 @@ pub struct Args {
     /// Print no line for a test that does not fail
     #[arg(short, long)]
     succinct: bool,
+    /// Print the commands and output of failures, as is done anyway
+    #[arg(short, long)]
+    verbose: bool,
     /// Print the commands and output of every test, not only of failures
     #[arg(short = 'a', long)]
     show_all: bool,
@@ -108,7 +120,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn select(args: &Args) -> Result<Vec<Test>> {
-    let mut tests = runner::discover(&args.paths)?;
+    let parameters = args.param.iter().map(|text| text.split_once('=').unwrap_or((text, "")));
+    let lit = LitOptions {
+        python: args.python.clone(),
+        parameters: parameters.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        tool_folders: args.tools.clone(),
+    };
+    let mut tests = runner::discover(&args.paths, (!args.ignore_lit_config).then_some(&lit))?;
     ensure!(!tests.is_empty(), "found no tests");
     tests.retain(|test| {
         let matches = |filter: &Regex| filter.is_match(&test.full_name());

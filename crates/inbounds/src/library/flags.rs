@@ -199,7 +199,7 @@ pub(super) fn check_ordering(opcode: Opcode, ordering: impl Keyword<Ordering>) -
         Opcode::Store => &[Ordering::Acquire, Ordering::AcqRel],
         Opcode::AtomicRmw | Opcode::CmpXchg => &[Ordering::Unordered],
         Opcode::Fence => &[Ordering::Unordered, Ordering::Monotonic],
-        _ => Ordering::ALL,
+        _ => return Err(Error::new("the instruction cannot be atomic")),
     };
     let known = AtomicOrdering::from_name(ordering.as_str().as_bytes()).filter(|_| !forbidden.contains(&ordering));
     known.ok_or_else(|| Error::new(format_args!("'{ordering}' is not an ordering for a '{}'", opcode.name())))

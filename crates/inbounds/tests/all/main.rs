@@ -1,13 +1,17 @@
 //! The integration tests of this crate. They share one binary, because each binary is linked anew.
 
 mod bitcode;
+mod building;
 mod cargo;
 mod cc;
 mod dialects;
 mod growth;
+#[cfg(has_jit)]
+mod jit;
 mod library;
 mod linking;
 mod lit;
+mod lit_suites;
 mod llc;
 mod manifests;
 mod old_releases;

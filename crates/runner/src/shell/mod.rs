@@ -35,6 +35,10 @@ pub struct Shell<'a> {
     pub folder: PathBuf,
     pub pushed_folders: Vec<PathBuf>,
     pub environment: Environment,
+    /// Whether a tool on `PATH` comes before this program's own of that name.
+    pub prefers_path: bool,
+    /// Whether a pipeline fails if any of its stages does, and not only if the last does.
+    pub has_pipefail: bool,
     /// Receives whatever is not redirected.
     pub log: &'a File,
     pub deadline: Deadline<'a>,
@@ -82,7 +86,16 @@ impl<'a> Shell<'a> {
         Ok(status)
     }
 
-    /// A pipeline fails if any of its stages does.
+    /// For the suites that ask for the system's shell.
+    pub fn run_script(&self, script: &str) -> Result<Status> {
+        let mut file = tempfile::NamedTempFile::new()?;
+        file.write_all(script.as_bytes())?;
+        let mut bash = Command::new(which::which("bash").context("the suite needs bash")?);
+        bash.arg(file.path()).current_dir(&self.folder).env_clear().envs(&self.environment);
+        bash.stdin(File::open(NULL_DEVICE)?).stdout(self.log.try_clone()?).stderr(self.log.try_clone()?);
+        Ok(self.deadline.wait(self.deadline.spawn(&mut bash)?)?)
+    }
+
     pub fn run_pipeline(&mut self, stages: &[Stage], output: &File) -> Result<Status> {
         thread::scope(|scope| {
             let mut jobs = Vec::new();
@@ -119,7 +132,8 @@ impl<'a> Shell<'a> {
                     Job::Finished(status) => status,
                 };
                 let status = negations.iter().rev().fold(status, |status, negation| negation.apply(status));
-                failures.extend((status != Status::SUCCESS).then_some((index, status)));
+                let counts = self.has_pipefail || index + 1 == stages.len() || status == Status::NotStarted;
+                failures.extend((counts && status != Status::SUCCESS).then_some((index, status)));
             }
             let decisive = failures.into_iter().max_by_key(|&(index, status)| (status == Status::NotStarted, index));
             Ok(decisive.map_or(Status::SUCCESS, |(_, status)| status))
@@ -198,7 +212,7 @@ impl<'a> Shell<'a> {
             ensure!(is_alone, "'{name}' cannot be part of a pipeline");
             return self.change_state(name, args).map(|()| Job::Finished(Status::SUCCESS));
         }
-        match self.tools.find(name, environment.get(std::ffi::OsStr::new("PATH")), &self.folder) {
+        match self.tools.find(name, environment.get(std::ffi::OsStr::new("PATH")), &self.folder, self.prefers_path) {
             Some(Program::Builtin(builtin)) => {
                 let (name, args, folder) = (name.clone(), args.to_vec(), self.folder.clone());
                 let invocation = Invocation { name, args, folder, input, output, errors, deadline: self.deadline };

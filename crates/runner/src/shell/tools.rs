@@ -30,6 +30,7 @@ pub enum Program {
 pub struct Tools {
     executable: PathBuf,
     folders: Option<OsString>,
+    links: PathBuf,
     /// The `PATH` of tests, on which scripts that they start find the same tools.
     pub search_path: OsString,
     #[cfg(unix)]
@@ -50,19 +51,32 @@ impl Tools {
             std::os::unix::fs::symlink(executable, links.join(name))?;
         }
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let all = folders.iter().cloned().chain([links]).chain(std::env::split_paths(&inherited));
+        let all = folders.iter().cloned().chain([links.clone()]).chain(std::env::split_paths(&inherited));
         let search_path = std::env::join_paths(all).context("a folder of tools cannot be put on PATH")?;
         let folders = (!folders.is_empty()).then(|| std::env::join_paths(folders)).transpose()?;
         Ok(Self {
             executable: executable.to_owned(),
             folders,
+            links,
             search_path,
             #[cfg(unix)]
             residents: Default::default(),
         })
     }
 
-    pub fn find(&self, name: &str, search_path: Option<&OsString>, folder: &Path) -> Option<Program> {
+    /// A suite's own `PATH`, with the given folders before it, and this program's tools for those that it lacks.
+    pub fn around(&self, path: &OsString) -> Result<OsString> {
+        let given = self.folders.iter().flat_map(std::env::split_paths);
+        Ok(std::env::join_paths(given.chain(std::env::split_paths(path)).chain([self.links.clone()]))?)
+    }
+
+    pub fn find(
+        &self,
+        name: &str,
+        search_path: Option<&OsString>,
+        folder: &Path,
+        prefers_path: bool,
+    ) -> Option<Program> {
         let search = |path: Option<&OsString>| {
             Some(Program::External { path: which::which_in(name, Some(path?), folder).ok()?, subcommand: None })
         };
@@ -72,7 +86,7 @@ impl Tools {
             Some(Program::External { path: self.executable.clone(), subcommand })
         };
         (builtin().filter(|_| !REPLACEABLE.contains(&name)))
-            .or_else(|| search(self.folders.as_ref()))
+            .or_else(|| search(if prefers_path { search_path } else { self.folders.as_ref() }))
             .or_else(builtin)
             .or_else(own)
             .or_else(|| search(search_path.or(Some(&self.search_path))))

@@ -64,7 +64,7 @@ impl Segment {
             Field::Full => Some(full),
             Field::Refs => Some(refs),
             Field::Defs => Some(defs),
-            Field::Path => None,
+            Field::Uses | Field::Path => None,
         }
     }
 

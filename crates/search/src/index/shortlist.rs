@@ -11,7 +11,7 @@ use super::segment::{LONG_WORD, Segment, read_dictionary, read_postings, stored}
 use super::{Index, IndexError, fingerprint};
 use crate::Query;
 use crate::folder::{Folder, Listing};
-use crate::query::term::{Term, Word};
+use crate::query::term::{Field, Term, Word};
 
 /// A wildcard that matches more words than this rules out nothing, since that would take longer than a scan.
 const MAX_WORDS_READ: usize = 2000;
@@ -46,9 +46,13 @@ impl Index {
 /// Whether each file may have all words of a term.
 fn has_words(segment: &mut Segment, term: &Term) -> io::Result<Vec<bool>> {
     let mut has_all = vec![true; segment.files.len()];
-    let Some(field) = segment.field(term.field) else { return Ok(has_all) };
+    let (field, words) = match term.field {
+        Field::Uses => (Field::Full, &term.words_of_name()),
+        field => (field, &term.words),
+    };
+    let Some(field) = segment.field(field) else { return Ok(has_all) };
     let dictionary = read_dictionary(&mut field.dictionary)?;
-    for word in &term.words {
+    for word in words {
         let Some(offsets) = look_up(&dictionary, word) else { continue };
         let mut has_word = vec![false; has_all.len()];
         for offset in offsets {

@@ -2,6 +2,7 @@
 
 mod guards;
 mod matcher;
+mod repair;
 
 use std::cell::OnceCell;
 
@@ -20,6 +21,21 @@ pub struct Pattern {
     choices: Vec<inbounds_rules::Pattern>,
 }
 
+#[derive(Debug)]
+pub struct PatternError {
+    /// The pattern, or the choice of its alternatives that is at fault.
+    pub text: String,
+    /// In characters of that, from 1.
+    pub column: usize,
+    pub message: String,
+}
+
+impl std::fmt::Display for PatternError {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "column {}: {}", self.column, self.message)
+    }
+}
+
 struct Hit {
     /// Of the instruction, or of its function's name if the instruction is printed anew. `None` in bitcode.
     offset: Option<usize>,
@@ -28,8 +44,19 @@ struct Hit {
 }
 
 impl Pattern {
-    pub fn parse(text: &str) -> Result<Pattern, String> {
-        Ok(Pattern { choices: inbounds_rules::compile_pattern(text)? })
+    pub fn parse(text: &str) -> Result<Pattern, PatternError> {
+        let explained = |inbounds_rules::PatternError { text, column, mut message }| {
+            if text.chars().nth(column - 1) == Some('%') {
+                message = "a pattern names its values without `%`".to_owned();
+            }
+            PatternError { text, column, message }
+        };
+        Ok(Pattern { choices: inbounds_rules::compile_pattern(text).map_err(explained)? })
+    }
+
+    /// For a text that does not parse, a similar one that does.
+    pub fn suggest(text: &str) -> Option<String> {
+        repair::repair(text)
     }
 
     /// Whether a file in a folder is taken for IR.

@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
                 && name.bytes().all(|byte| byte.is_ascii_lowercase())
                 && (after.starts_with(|c| c != ':') || self.rest[name.len() + 1..].starts_with(['(', '"']))
             {
-                let known = "the fields are full, refs, defs and path, and `\\:` is a colon";
+                let known = "the fields are full, refs, defs, uses and path, and `\\:` is a colon";
                 return self.fail(format!("`{name}` is not a field; {known}"));
             }
         }

@@ -23,12 +23,19 @@ pub enum Field {
     Full,
     Refs,
     Defs,
+    Uses,
     Path,
 }
 
 impl Field {
     pub fn from_name(name: &str) -> Option<Field> {
-        let all = [("full", Field::Full), ("refs", Field::Refs), ("defs", Field::Defs), ("path", Field::Path)];
+        let all = [
+            ("full", Field::Full),
+            ("refs", Field::Refs),
+            ("defs", Field::Defs),
+            ("uses", Field::Uses),
+            ("path", Field::Path),
+        ];
         all.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
     }
 
@@ -148,7 +155,7 @@ impl Term {
 
     pub fn of_letters(field: Field, mut letters: &[Letter]) -> Result<Term, String> {
         let (mut words, mut marks) = (Vec::new(), vec![String::new()]);
-        if field == Field::Defs {
+        if matches!(field, Field::Defs | Field::Uses) {
             if let [Letter::Char(sigil @ ('@' | '%')), name @ ..] = letters {
                 (marks[0], letters) = (sigil.to_string(), name);
             }
@@ -193,6 +200,17 @@ impl Term {
         Ok(Term { field, is_negated: false, words, marks, filter: filter.transpose()? })
     }
 
+    /// For `uses:`, the words that a file with a match is sure to have for `full:`.
+    pub fn words_of_name(&self) -> Vec<Word> {
+        let [Word::Exact(name)] = &self.words[..] else { return Vec::new() };
+        let folded = |range: Range<usize>| {
+            let mut word = Vec::new();
+            fold(&name[range], &mut word);
+            Word::Exact(word)
+        };
+        words(name).map(folded).collect()
+    }
+
     pub fn negated_if(self, is_negated: bool) -> Term {
         Term { is_negated, ..self }
     }
@@ -207,10 +225,10 @@ impl Term {
     pub fn find<'a>(&self, text: &'a [u8], all_symbols: &OnceCell<Vec<Symbol<'a>>>) -> Vec<Range<usize>> {
         let (mut found, mut tokens, mut start) = (Vec::new(), Vec::new(), 0);
         while let Some(candidate) = (start < text.len()).then(|| self.next_candidate(text, start)).flatten() {
-            if self.field == Field::Defs {
-                let definitions = all_symbols.get_or_init(|| symbols(text)).iter();
-                return definitions
-                    .filter(|symbol| self.is_defined_by(symbol))
+            if matches!(self.field, Field::Defs | Field::Uses) {
+                let symbols = all_symbols.get_or_init(|| symbols(text)).iter();
+                return symbols
+                    .filter(|symbol| self.accepts_symbol(symbol, text))
                     .map(|symbol| symbol.range.clone())
                     .collect();
             }
@@ -259,19 +277,26 @@ impl Term {
         }
     }
 
-    fn is_defined_by(&self, symbol: &Symbol) -> bool {
+    fn accepts_symbol(&self, symbol: &Symbol, text: &[u8]) -> bool {
         let has_sigil = match self.marks[0].as_str() {
             "@" => matches!(symbol.kind, Kind::Function | Kind::Global),
             "%" => matches!(symbol.kind, Kind::Type | Kind::Value | Kind::Label),
             _ => true,
         };
+        if self.field == Field::Uses {
+            // The index knows a name as words, of which the last would go on with a letter of another script.
+            let is_whole = text.get(symbol.range.end).is_none_or(u8::is_ascii);
+            return has_sigil && is_whole && symbol.role == Role::Use && self.words[0].accepts(symbol.name);
+        }
         has_sigil && defined_names(symbol).any(|name| self.words[0].accepts(name))
     }
 }
 
 /// The names by which `defs:` finds a symbol. A type of C or C++ also has the name that its source gave it.
 pub fn defined_names<'a>(symbol: &Symbol<'a>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-    let is_found = symbol.role == Role::Definition && !matches!(symbol.kind, Kind::Metadata | Kind::AttributeGroup);
+    let is_found = symbol.role == Role::Definition
+        && !symbol.name.is_empty()
+        && !matches!(symbol.kind, Kind::Metadata | Kind::AttributeGroup);
     let tags = ["struct.", "class.", "union."].iter().filter(|_| symbol.kind == Kind::Type);
     let untagged = tags.filter_map(|tag| symbol.name.strip_prefix(tag.as_bytes())).next();
     [Some(symbol.name), untagged].into_iter().flatten().filter(move |_| is_found)

@@ -262,6 +262,7 @@ impl Observer for Watcher<'_> {
     }
 
     fn before(&mut self, module: &Module, run: PassRun) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.before(module, run));
         if self.args.debug_pass_manager.is_some() {
             files::write_stderr(format!("Running pass: {} on {}\n", run.pass, unit_name(module, run)).as_bytes());
         }

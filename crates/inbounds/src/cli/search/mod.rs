@@ -49,7 +49,10 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let (text, goal) = match (args.pattern.take(), args.query.take()) {
         (Some(text), first_path) => {
             args.paths.splice(..0, first_path.map(PathBuf::from));
-            let pattern = Pattern::parse(&text).map_err(|cause| anyhow!("in the pattern: {cause}"))?;
+            let pattern = Pattern::parse(&text).map_err(|error| {
+                let hint = Pattern::suggest(&text).map_or_else(String::new, |it| format!("; did you mean `{it}`?"));
+                anyhow!("in the pattern, {error}{hint}")
+            })?;
             (text, Goal { query: None, pattern: Some(pattern) })
         }
         (None, text) => {
@@ -106,11 +109,11 @@ fn search_all(args: &Args, goal: &Goal, output: &mut Output<impl Write>, tally: 
                             ControlFlow::Continue(())
                         };
                     }
-                    Event::Invalid(_) if is_folder => {
+                    Event::Invalid(..) if is_folder => {
                         tally.invalid += 1;
                         return ControlFlow::Continue(());
                     }
-                    Event::Invalid(message) => format!("{message}\n"),
+                    Event::Invalid(_, message) => format!("{message}\n"),
                     Event::Failed(inner, error) => {
                         format!("inbounds search: error: cannot read '{}': {error}\n", full(inner).display())
                     }

@@ -82,7 +82,7 @@ fn from_a_search_to_the_passes() {
     browser.post("/url", json!({ "url": format!("http://localhost:{}/?{}", server.port, server.token) }));
     browser.submit("[name=q]", "refs:volatile");
     assert_eq!(browser.text("mark"), "volatile");
-    browser.click("a.number");
+    browser.click("a.hit mark");
     browser.click("#L13:target a.global");
     assert_eq!(browser.text("#L3:target"), "3@total = global i32 0");
     assert_eq!(browser.text("#L1"), "1; CHECK: [[N:%.*]] = add <script>alert(1)</script>");
@@ -116,4 +116,84 @@ fn from_a_search_to_the_passes() {
     browser.click(".function > summary");
     assert_eq!(is_graph_shown(), true);
     browser.check_clean();
+}
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn a_new_user_is_helped_along() {
+    let tree = Tree::new();
+    tree.write("bad.ll", "define i8 @f(i8 %x) {\n  %y = add i8 %x, 1\n  ret i16 %y\n}");
+    tree.write("long.ll", format!("{}define i8 @f(i8) {{\n  add i8 %0, 1\n  ret i8 %2\n}}{0}", "\n".repeat(300)));
+    let (server, browser) = (tree.serve(&[]), Browser::start());
+    let open =
+        |target: &str| browser.post("/url", json!({ "url": format!("http://localhost:{}{target}", server.port) }));
+    open(&format!("/?{}", server.token));
+    browser.click("header a[href='/help']");
+    browser.find("h2#passes");
+    browser.click("#patterns ~ dl a");
+    assert_eq!(browser.text(".faults a"), "bad.ll");
+
+    for (field, typed, marked) in
+        [("pattern", "add %x, 1", "%x"), ("pattern", "addd x, 1", "addd"), ("q", "add (load p), 1", ",")]
+    {
+        open("/");
+        browser.submit(&format!("[name={field}]"), typed);
+        assert_eq!(browser.text(".place mark"), marked);
+        assert_eq!(browser.evaluate("document.querySelector('main').textContent.includes('`')"), false);
+        browser.click(".hint a");
+        browser.find("a.hit");
+    }
+
+    open("/source/long.ll#L303");
+    browser.click("#L303 a:not(.number)");
+    assert_eq!(browser.text("#L302:target"), "302  add i8 %0, 1");
+    for selector in ["h1", "[name=q]"] {
+        let corner = format!(
+            "(box => [box.x + 5, box.y + box.height / 2])(document.querySelector('{selector}').getBoundingClientRect())"
+        );
+        assert_eq!(
+            browser.evaluate(&format!(
+                "scrollY > 1000 && !!document.elementFromPoint(...{corner})?.closest('{selector}')"
+            )),
+            true
+        );
+    }
+
+    open("/source/loops/sum.ll?function=sum");
+    browser.submit("input#passes", "SROA licm");
+    assert_eq!(browser.text(".hint code"), "sroa,licm");
+    browser.find("svg");
+    browser.click(".hint a");
+    browser.find("#passes[value='sroa,licm']");
+    browser.click(".result div[id] a");
+    browser.click(".run:target a");
+    assert_eq!(browser.text(".result :target"), browser.text(".result div[id]"));
+
+    let window = json!({ "width": 340, "height": 600, "deviceScaleFactor": 1, "mobile": false });
+    browser.post("/goog/cdp/execute", json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": window }));
+    let long = "n".repeat(120);
+    tree.write(&format!("{long}/{long}.ll"), format!("define i8 @{long}(i8 %{long}) {{\n  ret i8 %{long}\n}}"));
+    let file = format!("/source/{long}/{long}.ll");
+    let pages = [
+        "/",
+        "/help",
+        "/search?q=ret",
+        "/search?pattern=add",
+        &format!("/search?pattern={long}"),
+        "/absent",
+        "/source/bad.ll?function=f",
+        "/source/loops/sum.ll?function=sum",
+        &file,
+        &format!("{file}?symbol=1:12"),
+        &format!("{file}?function={long}&passes={long}"),
+    ];
+    for page in pages {
+        open(page);
+        let fits = "document.documentElement.scrollWidth <= document.documentElement.clientWidth";
+        assert_eq!(
+            browser.evaluate(&format!("{fits} && document.querySelector('[name=q]').offsetWidth > 50")),
+            true,
+            "{page}"
+        );
+    }
 }

@@ -1,0 +1,1 @@
+; Without a line to run.

@@ -1,0 +1,2 @@
+; XFAIL: llc
+; RUN: absent-tool

@@ -1,0 +1,2 @@
+; REQUIRES: asserts-of-our-own
+; RUN: false
