@@ -65,10 +65,11 @@ impl<'a> Paths<'a> {
 
     fn range_in(&mut self, value: Value, block: Block) -> Option<Range> {
         let f = self.query.f;
-        let is_here = value.as_inst().map_or(block == f.entry(), |inst| f.block_of(inst) == block);
+        let home = value.as_inst().map_or(f.entry(), |inst| f.block_of(inst));
+        let is_here = block == home;
         if let Some(first) = self.open.iter().position(|&entry| entry == (value, block)) {
-            // A cycle that leaves the value alone brings nothing new.
-            let is_idle = !is_here && self.open[first..].iter().all(|&(asked, _)| asked == value);
+            // A cycle that leaves the value alone brings nothing new. One through its own block defines it anew.
+            let is_idle = self.open[first..].iter().all(|&(asked, place)| asked == value && place != home);
             return if is_idle { None } else { self.known_range(value) };
         }
         let phi = if is_here { f.defined_by(value, Opcode::Phi) } else { None };

@@ -44,22 +44,24 @@ impl Query<'_> {
     }
 
     /// What a `range` attribute or `!range` says.
+    #[inline(always)]
     pub(super) fn declared_range(self, value: Value, width: u32) -> Option<Range> {
+        let may_have_one = |inst| matches!(self.f.opcode(inst), Opcode::Load | Opcode::Call | Opcode::Invoke);
+        if value.as_inst().is_none_or(may_have_one) { self.annotated_range(value, width) } else { None }
+    }
+
+    fn annotated_range(self, value: Value, width: u32) -> Option<Range> {
         let half_open = |low: &Int, end: &Int| {
             (low.width() == width).then_some(Range::wrapping(low.to_u128()?, end.to_u128()?.wrapping_sub(1), width))
         };
         if let Some(inst) = value.as_inst() {
-            let opcode = self.f.opcode(inst);
-            if !matches!(opcode, Opcode::Load | Opcode::Call | Opcode::Invoke) {
-                return None;
-            }
             if let Some(node) = self.f.attachment(self.m, inst, Sym::RANGE) {
                 let bound = |field: inbounds_ir::Field| self.m.as_int(field.as_value()?);
                 let mut parts =
                     self.m.node(node).fields.chunks_exact(2).map(|pair| half_open(&bound(pair[0])?, &bound(pair[1])?));
                 let first = parts.next()??;
                 return parts.try_fold(first, |all, part| Some(all.either(part?)));
-            } else if opcode == Opcode::Load {
+            } else if self.f.opcode(inst) == Opcode::Load {
                 return None;
             }
         }

@@ -24,6 +24,8 @@ use crate::{files, hand_back, process};
 
 /// Set for cargo and all that it starts: the release of rustc's LLVM.
 const RELEASE_VARIABLE: &str = "INBOUNDS_CARGO_RELEASE";
+/// Tells this build of inbounds from others.
+const BUILD_VARIABLE: &str = "INBOUNDS_CARGO_BUILD";
 /// The wrapper that the user has asked for, which ours runs in its turn.
 const USER_WRAPPER_VARIABLE: &str = "INBOUNDS_CARGO_WRAPPER";
 const VERBOSE_VARIABLE: &str = "INBOUNDS_CARGO_VERBOSE";
@@ -77,6 +79,8 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
             if env::var_os(RELEASE_VARIABLE).is_none() {
                 command.env(USER_WRAPPER_VARIABLE, config.program("rustc-wrapper").unwrap_or_default());
             }
+            let file = this.metadata()?;
+            command.env(BUILD_VARIABLE, format!("{} {:?}", file.len(), file.modified()?));
             command.env("RUSTC_WRAPPER", this).env(RELEASE_VARIABLE, release.to_string());
             if own.iter().any(|&argument| matches!(argument, "-v" | "-vv" | "--verbose")) {
                 command.env(VERBOSE_VARIABLE, "1");

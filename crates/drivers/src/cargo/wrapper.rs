@@ -2,7 +2,6 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -11,7 +10,7 @@ use anyhow::{Context, Result};
 
 use super::invocation::Invocation;
 use super::objects::Unit;
-use super::{USER_WRAPPER_VARIABLE, archive, linker, note_if_verbose};
+use super::{BUILD_VARIABLE, USER_WRAPPER_VARIABLE, archive, linker, note_if_verbose};
 use crate::hand_back::{self, HandedBack};
 use crate::interrupt::Temporary;
 use crate::{files, process};
@@ -63,22 +62,20 @@ fn expand(arguments: &[OsString]) -> Result<Vec<String>> {
     Ok(expanded)
 }
 
-/// Cargo names its artifacts by these lines. So ours never mix with its own, or with those of another inbounds.
+/// Cargo names its artifacts by these lines, so ours never mix with its own. Symbols are named by them too, so the line
+/// that is added is the same for every build of inbounds.
 fn tell_version(rustc: &mut Command) -> Result<ExitCode> {
     let status = process::status(rustc)?;
-    let this = env::current_exe()?.metadata()?;
-    let mut hasher = DefaultHasher::new();
-    (this.len(), this.modified()?).hash(&mut hasher);
-    files::write_stdout(format!("inbounds: {} {:016x}\n", env!("CARGO_PKG_VERSION"), hasher.finish()).as_bytes())?;
+    files::write_stdout(concat!("inbounds: ", env!("CARGO_PKG_VERSION"), "\n").as_bytes())?;
     Ok(process::exit_code(status))
 }
 
-/// Makes cargo compile the crate again when the user gives others back to LLVM.
+/// Makes cargo compile the crate again with another inbounds, and when the user gives other crates back to LLVM.
 fn note_dependence(file: &Path) {
-    let value =
-        env::var(hand_back::VARIABLE).map(|value| format!("={}", value.replace('\\', "\\\\").replace('\n', "\\n")));
-    if let Ok(mut file) = std::fs::OpenOptions::new().append(true).open(file) {
-        let _ = writeln!(file, "# env-dep:{}{}", hand_back::VARIABLE, value.unwrap_or_default());
+    let Ok(mut file) = std::fs::OpenOptions::new().append(true).open(file) else { return };
+    for variable in [BUILD_VARIABLE, hand_back::VARIABLE] {
+        let value = env::var(variable).map(|value| format!("={}", value.replace('\\', "\\\\").replace('\n', "\\n")));
+        let _ = writeln!(file, "# env-dep:{variable}{}", value.unwrap_or_default());
     }
 }
 

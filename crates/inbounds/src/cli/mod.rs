@@ -130,7 +130,7 @@ const LLVM_TOOLS: &[(&str, &str)] = &[
 ];
 
 /// The links that stand in for clang, and the subcommand of each. Every argument of these is clang's, even `--help`.
-const COMPILERS: &[(&str, &str)] = &[("inbounds-cc", "cc"), ("inbounds-c++", "c++")];
+const COMPILERS: &[(&str, &str)] = &[("inbounds-cc", "cc"), ("inbounds-cxx", "c++"), ("inbounds-c++", "c++")];
 
 /// The exit code for an `Err`. It is 2 where 1 is a verdict, such as a failed check.
 fn error_code(subcommand: &str) -> u8 {

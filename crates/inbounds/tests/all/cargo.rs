@@ -30,6 +30,10 @@ fn a_workspace_is_built_once_and_apart_from_cargos_files() {
     assert!(!site.is_ours("target/release/app"));
     assert!(!site.run(BUILD).contains("Compiling") && site.is_ours("target/release/app"));
     assert_eq!(site.run(&format!("echo >>app/src/main.rs; {BUILD}")).matches("Compiling").count(), 1);
+
+    let by_a_copy = site.run(&format!("cp target/release/app first; cp bin/inbounds .; ./{BUILD}"));
+    assert!(by_a_copy.contains("Compiling shapes"), "{by_a_copy}");
+    site.run("cmp first target/release/app");
 }
 
 #[test]

@@ -98,12 +98,15 @@ impl Function {
         &self.operands(inst)[1..=self.operation(inst).arg_count()]
     }
 
-    #[inline]
+    /// Most instructions that are asked are no calls, and learn that without one.
+    #[inline(always)]
     pub fn as_call<'a>(&'a self, module: &'a Module, inst: Inst) -> Option<Call<'a>> {
+        if self.opcode(inst).is_call_like() { self.call_parts(module, inst) } else { None }
+    }
+
+    #[inline]
+    fn call_parts<'a>(&'a self, module: &'a Module, inst: Inst) -> Option<Call<'a>> {
         let operation = self.operation(inst);
-        if !operation.opcode.is_call_like() {
-            return None;
-        }
         let (&callee, rest) = self.operands(inst).split_first()?;
         let (args, after_args) = rest.split_at(operation.arg_count());
         let sig = module.call_sig(operation.sig());

@@ -1,6 +1,7 @@
 //! Linkage, initializers, aliases and the headers of functions.
 
 use super::instructions::{check_swift_error_uses, holds_scalable, holds_target_type, is_known_target_type};
+use super::seen::Seen;
 use super::{Check, attachments, attributes, require};
 use crate::{
     AttrKind, Constant, DllStorage, Field, FunctionInfo, Global, GlobalId, GlobalKind, Linkage, Module, Sym, Type,
@@ -13,7 +14,7 @@ const FIXED_CONVENTIONS: [u16; 12] = [8, 9, 71, 72, 76, 77, 87, 88, 89, 90, 91, 
 const VOID_CONVENTIONS: [u16; 4] = [76, 91, 104, 105];
 const X86_INTERRUPT: u16 = 83;
 
-pub fn check(m: &Module, id: GlobalId) -> Check {
+pub fn check(m: &Module, id: GlobalId, seen: &mut Seen) -> Check {
     let global = m.global(id);
     let is_external = matches!(global.linkage, Linkage::External | Linkage::ExternWeak);
     require!(!global.is_declaration() || is_external, "a declaration must have external or extern_weak linkage");
@@ -52,7 +53,7 @@ pub fn check(m: &Module, id: GlobalId) -> Check {
     }
     match &global.kind {
         GlobalKind::Variable(variable) => check_variable(m, global, variable),
-        GlobalKind::Function(info) => check_function(m, id, info),
+        GlobalKind::Function(info) => check_function(m, id, info, seen),
         GlobalKind::Alias(target) => check_alias(m, global, *target),
         GlobalKind::IFunc(resolver) => {
             let has_offset = m.as_expr(*resolver).is_some_and(|expr| expr.operation.opcode == crate::Opcode::Gep);
@@ -161,12 +162,15 @@ fn check_variable(m: &Module, global: &Global, variable: &Variable) -> Check {
     Ok(())
 }
 
-fn check_function(m: &Module, id: GlobalId, info: &FunctionInfo) -> Check {
+fn check_function(m: &Module, id: GlobalId, info: &FunctionInfo, seen: &mut Seen) -> Check {
     let global = m.global(id);
     let signature = m.signature(global.value_type);
     let attrs = m.function_attrs(info.attrs);
     let any_param = |kind| (0..signature.params.len()).any(|index| m.param_attrs(info.attrs, index).has(kind));
-    attributes::check(m, info.attrs, global.value_type, &signature.params)?;
+    if !seen.headers.contains(&(info.attrs, global.value_type)) {
+        attributes::check(m, info.attrs, global.value_type, &signature.params)?;
+        seen.headers.insert((info.attrs, global.value_type));
+    }
     require!(global.linkage != Linkage::Common, "a function cannot have common linkage");
     require!(!attrs.has(AttrKind::Builtin), "'builtin' is an attribute of calls");
     require!(

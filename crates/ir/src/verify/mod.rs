@@ -77,7 +77,7 @@ pub fn verify_function(m: &Module, id: GlobalId) -> Result<(), VerifyError> {
 }
 
 fn verify_global(m: &Module, id: GlobalId, seen: &mut seen::Seen) -> Result<(), VerifyError> {
-    globals::check(m, id).map_err(|message| VerifyError::new(message, Some(id)))?;
+    globals::check(m, id, seen).map_err(|message| VerifyError::new(message, Some(id)))?;
     if let Some(f) = m.body(id) {
         body::check(m, f, seen)?;
     }

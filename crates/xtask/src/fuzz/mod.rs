@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod debug_info;
+mod flow;
 mod fuzzer;
 mod kernels;
 mod memory;
@@ -33,6 +34,8 @@ enum Kind {
     Aarch64Loops,
     /// C++ with restrict pointers, memory that changes its type, exceptions and longjmp, in the same way and interpreted
     Memory,
+    /// Loops and branches on eight-bit variables, through the presets and random passes, and validated
+    Flow,
     /// C++ and Rust with -g through the presets, written in several dialects for LLVM's verifier
     DebugInfo,
     /// Mutated IR through the reader, and if it is still valid through random passes under --validate
@@ -91,6 +94,10 @@ pub fn run(args: Args) -> Result<()> {
         }
         if wants(Kind::Memory) {
             programs += usize::from(programs::try_memory(&mut fuzzer, seed)?);
+        }
+        if wants(Kind::Flow) {
+            flow::try_seed(&mut fuzzer, seed)?;
+            programs += 1;
         }
         if wants(Kind::DebugInfo) {
             debug_info::try_seed(&mut fuzzer, seed)?;
