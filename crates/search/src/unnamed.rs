@@ -42,6 +42,8 @@ pub fn symbols_with_unnamed<'a>(text: &'a [u8], numerals: &'a OnceCell<Vec<Strin
         }
     }
     found.sort_by_key(|symbol| (symbol.range.start, symbol.range.end));
+    // In a text that is not IR, what looks like a type may be a symbol already.
+    found.dedup_by(|next, previous| next.range.start < previous.range.end);
     found
 }
 

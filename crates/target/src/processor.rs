@@ -20,6 +20,12 @@ fn native_processor() -> &'static str {
     "generic"
 }
 
+/// The processor of code that runs here and names none. AVX-512 would only change how wide vectors are passed, in a way
+/// that the code generator refuses.
+pub fn default_for_host() -> &'static str {
+    native_processor().min("x86-64-v3")
+}
+
 /// Names the processor, which may be `native`, in the functions that name none, and adds features such as `+avx2` to
 /// those of all. Also gives the attribute "frame-pointer" to the functions that lack it.
 pub fn choose(m: &mut Module, processor: Option<&str>, features: &[String], frame_pointer: Option<&str>) {

@@ -22,6 +22,6 @@ impl Processor {
     /// For code that runs here, the default is this machine's processor.
     #[cfg(has_jit)]
     pub fn apply_for_host(&self, m: &mut Module) {
-        processor::choose(m, Some(self.mcpu.as_deref().unwrap_or("native")), &self.mattr, None);
+        processor::choose(m, Some(self.mcpu.as_deref().unwrap_or(processor::default_for_host())), &self.mattr, None);
     }
 }

@@ -5,6 +5,8 @@
 use std::ffi::{OsStr, c_void};
 use std::fmt;
 
+use inbounds_target::processor;
+
 use super::module::in_pool;
 use super::{CodeOptions, Error, Module, Result};
 
@@ -70,7 +72,7 @@ impl Jit {
     pub fn add(&self, module: &Module) -> Result<Code> {
         let object = in_pool(|| {
             let mut m = module.valid_copy()?;
-            inbounds_target::processor::choose(&mut m, Some("native"), &[], None);
+            processor::choose(&mut m, Some(processor::default_for_host()), &[], None);
             inbounds_jit::compile(&mut m, &self.options.0).map_err(Error::new)
         })?;
         self.add_object(&module.ir.id, object)

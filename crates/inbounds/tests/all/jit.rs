@@ -92,6 +92,20 @@ fn host_data_is_reached_at_any_distance() {
 }
 
 #[test]
+fn wide_vectors_are_passed_on_any_processor() {
+    let text = "define <8 x i64> @twice(<8 x i64> %v) {\n %w = add <8 x i64> %v, %v\n ret <8 x i64> %w\n}
+        define i64 @f(i64 %x) {
+          %v = insertelement <8 x i64> zeroinitializer, i64 %x, i32 7
+          %w = call <8 x i64> @twice(<8 x i64> %v)
+          %y = extractelement <8 x i64> %w, i32 7
+          ret i64 %y
+        }";
+    let jit = Jit::new();
+    add(&jit, text);
+    assert_eq!(function(&jit, "f")(21), 42);
+}
+
+#[test]
 fn removed_code_stays_while_other_code_is_linked_to_it() {
     let jit = Jit::new();
     let notes = notes!(jit);
