@@ -265,7 +265,12 @@ impl Allocator<'_> {
             let refuge = if inst.op == Op::Call && is_cheap_to_fetch && later != DEAD {
                 None
             } else {
-                self.best_of(var, vacant & safe & self.affordable(var))
+                let options = vacant & safe & self.affordable(var);
+                // Changing places with what comes into its register would take a third one.
+                let incoming =
+                    moves.iter().find(|entry| entry.to == Place::Reg(from)).and_then(|entry| entry.from.reg());
+                self.best_of(var, options - incoming.map_or(RegSet::EMPTY, Reg::bit))
+                    .or_else(|| self.best_of(var, options))
                     .or_else(|| self.displace(later, safe - claimed - pinned))
             };
             if let Some(to) = refuge {

@@ -18,6 +18,7 @@ mod intrinsics;
 mod library;
 mod long_jumps;
 mod masked;
+mod multiples;
 mod placement;
 mod protector;
 mod strict;
@@ -29,6 +30,7 @@ use inbounds_passes::Pipeline;
 use rayon::prelude::*;
 
 use self::expander::Expander;
+pub use self::multiples::inverse_of_odd;
 use crate::x86::cpu::Cpu;
 use crate::{Refusal, Settings, Stage, Watch};
 
@@ -106,6 +108,7 @@ impl Expander<'_> {
                     _ if ty.is_vector() || source.is_vector() => self.vector_operation(),
                     _ if opcode.is_int_binary() && ty.int_width() > Some(64) => self.wide_binary(),
                     FAdd | FSub | FMul | FDiv | FRem => self.float_binary(),
+                    ICmp => self.test_for_multiple(),
                     FCmp => self.float_compare(),
                     FpExt | FpTrunc => self.float_resize(),
                     SiToFp | UiToFp => self.int_to_float(),

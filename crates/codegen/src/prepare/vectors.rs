@@ -170,9 +170,22 @@ impl Expander<'_> {
         let ty = self.ty(dividend);
         let bits = self.bits(ty);
         let is_signed = matches!(opcode, SDiv | SRem);
+        if is_signed && divisor.is_negative() && !divisor.neg().is_negative() {
+            let result = self.divide_lanes(opcode, dividend, divisor.neg())?;
+            return Some(if opcode == SDiv { self.binary(Sub, self.m.zero(ty), result) } else { result });
+        }
         let number = u128::from(divisor.to_u64().filter(|&number| number > 1 && !divisor.is_negative())?);
         let log = (number - 1).ilog2() + 1;
         let sign = is_signed.then(|| self.by(AShr, dividend, bits - 1));
+        if let Some(sign) = sign
+            && opcode == SDiv
+            && number.is_power_of_two()
+        {
+            // A shift rounds down, so a negative number is first raised to just below the next multiple.
+            let bias = self.by(LShr, sign, bits - log);
+            let raised = self.binary(Add, dividend, bias);
+            return Some(self.by(AShr, raised, log));
+        }
         let size = sign.map_or(dividend, |sign| self.negate_if(sign, dividend));
         let quotient = if number.is_power_of_two() {
             self.by(LShr, size, log)

@@ -5,10 +5,14 @@
 //! ```
 
 use inbounds_analysis::effects::always_continues;
-use inbounds_ir::{Inst, Int, Opcode, Value};
+use inbounds_ir::{Inst, Int, IntPredicate, Opcode, Use, Value};
+use smallvec::SmallVec;
 
 use super::Combiner;
 use crate::edit::branches::swap_arms;
+
+/// How many uses of a condition, or of a `select`, are looked at.
+const USE_LIMIT: usize = 16;
 
 impl Combiner<'_> {
     pub(super) fn branch(&mut self, inst: Inst) -> Option<Value> {
@@ -21,9 +25,57 @@ impl Combiner<'_> {
         {
             return Some(self.set_operand(inst, 0, Value::bool(holds)));
         }
+        if if_true != if_false {
+            self.resolve_selects(inst, condition);
+        }
         let plain = self.q().as_not(condition)?;
         swap_arms(self.m, self.f, inst);
         Some(self.set_operand(inst, 0, plain))
+    }
+
+    /// Where a branch shows which arm a `select` has taken, its users get that arm.
+    fn resolve_selects(&mut self, branch: Inst, condition: Value) {
+        if let Some((predicate, tested, constant)) = self.f.as_icmp(condition)
+            && let Some([_, a, b]) = self.f.matching(tested, Opcode::Select)
+            && predicate.is_equality()
+            && (constant == a || constant == b)
+            && (constant.is_zero() || constant.is_small_int())
+        {
+            self.replace_below(branch, predicate == IntPredicate::Ne, tested, if constant == a { b } else { a });
+        }
+        if condition.is_constant() || self.f.has_one_use(condition) {
+            return;
+        }
+        let users: SmallVec<[Inst; USE_LIMIT]> = self.f.users(condition).take(USE_LIMIT).collect();
+        for user in users {
+            let Some(select) = self.f.as_select(user).filter(|select| select.condition == condition) else { continue };
+            self.replace_below(branch, true, user.into(), select.if_true);
+            self.replace_below(branch, false, user.into(), select.if_false);
+        }
+    }
+
+    /// Changes the uses of `select` that only one side of a branch leads to.
+    fn replace_below(&mut self, branch: Inst, side: bool, select: Value, arm: Value) {
+        let f = &*self.f;
+        let from = f.block_of(branch);
+        let to = f.block_operand(branch, if side { 1 } else { 2 });
+        if f.single_predecessor(to) != Some(from) {
+            return;
+        }
+        let is_below =
+            |&entry: &Use| self.dom.is_reachable(f.use_block(entry)) && self.dom.dominates(to, f.use_block(entry));
+        let place = |entry: Use| (entry.user, f.operand_index(entry));
+        let places: SmallVec<[(Inst, usize); USE_LIMIT]> =
+            f.uses(select).take(USE_LIMIT).filter(is_below).map(place).collect();
+        for &(user, index) in &places {
+            self.set_operand(user, index, arm);
+            self.work.push(user);
+        }
+        if let Some(select) = select.as_inst()
+            && !places.is_empty()
+        {
+            self.revisit_users(select);
+        }
     }
 
     /// A switch on an invertible operation tests the operand instead.

@@ -45,6 +45,7 @@ mod preimage;
 mod recurrence;
 mod rules;
 mod select;
+mod select_arms;
 mod structured_gep;
 mod tables;
 mod truth_table;
@@ -197,10 +198,12 @@ impl Combiner<'_> {
     fn drain(&mut self) -> usize {
         let mut count = 0;
         while let Some(inst) = self.work.pop() {
-            if !self.f.is_live(inst) || !self.live_blocks.contains(self.f.block_of(inst)) {
+            if !self.f.is_live(inst) {
                 continue;
             }
-            if is_dead(self.m, self.f, inst) {
+            if !self.live_blocks.contains(self.f.block_of(inst)) {
+                self.work.leave_to_walk(inst);
+            } else if is_dead(self.m, self.f, inst) {
                 self.erase(inst);
             } else if self.work.may_visit(inst) {
                 let first_new = self.f.inst_capacity();

@@ -5,6 +5,7 @@
 //! ```
 
 use inbounds_analysis::effects::{is_speculatable, may_write};
+use inbounds_ir::Intrinsic;
 use inbounds_ir::{Block, Branch, Inst, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
@@ -239,7 +240,9 @@ impl Combiner<'_> {
             return None;
         }
         let mut incoming = Values::new();
-        let mut remaining = None;
+        // The entries for which the operation is done ahead of the edge, and how many of those it makes longer.
+        let mut remaining = Vec::new();
+        let mut added = 0;
         for (value, from) in self.f.incoming(phi) {
             let there: Values =
                 operands.iter().map(|&operand| self.on_edge(operand, from, block)).collect::<Option<_>>()?;
@@ -253,21 +256,32 @@ impl Combiner<'_> {
                 None
             };
             if simplified.is_none() {
-                let can_move = self.f.opcode(last) == Opcode::Br
+                let is_absorbed =
+                    operation.opcode == Opcode::ICmp && there[1].is_constant() && self.is_sole_ordering(there[0]);
+                added += usize::from(!is_absorbed);
+                let can_move = (self.f.opcode(last) == Opcode::Br
+                    || (is_absorbed && self.f.opcode(last) == Opcode::CondBr))
                     && self.dom.is_reachable(from)
                     && self.dom.rpo_index(from) < self.dom.rpo_index(block)
                     && self.f.block_of(inst) == block
                     && operation.opcode != Opcode::Call
                     && is_speculatable(self.m, self.f, inst);
-                if !can_move || remaining.replace((incoming.len(), last, there)).is_some() {
+                if !can_move || added > 1 {
                     return None;
                 }
+                remaining.push((incoming.len(), last, there));
             }
             incoming.extend([simplified.unwrap_or(Value::NONE), from.into()]);
         }
-        if let Some((index, last, there)) = remaining {
+        for (index, last, there) in remaining {
             incoming[index] = self.above(last, |c| c.build(operation, &there));
         }
         Some(self.f.insert_phi(block, operation.ty, &incoming).into())
+    }
+
+    /// A three-way comparison with one use. With a test of its result, it becomes one plain comparison.
+    fn is_sole_ordering(&self, value: Value) -> bool {
+        let intrinsic = self.sole(value).and_then(|inst| self.f.intrinsic(self.m, inst));
+        matches!(intrinsic, Some(Intrinsic::SCmp | Intrinsic::UCmp))
     }
 }

@@ -1,11 +1,10 @@
-//! `select` and `freeze`, and operations that move into the arms of a `select`.
+//! `select` and `freeze`.
 //!
 //! ```text
 //! select c, (add x, 1), (add y, 1)    =>    add (select c, x, y), 1
 //! ```
 
-use inbounds_analysis::effects::is_speculatable;
-use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Type, Value};
+use inbounds_ir::{Flags, Inst, IntPredicate, Opcode, Operation, Value};
 
 use super::Combiner;
 use super::builder::Values;
@@ -41,7 +40,9 @@ impl Combiner<'_> {
             return Some(inst.into());
         }
         for (index, arm) in [(1, a), (2, b)] {
-            if let Some(simpler) = self.assuming(arm, condition, index == 1, 2) {
+            let holds = index == 1;
+            let simpler = self.assuming(arm, condition, holds, 2);
+            if let Some(simpler) = simpler.or_else(|| self.bypass_inner_select(arm, condition, holds, 3)) {
                 return Some(self.set_operand(inst, index, simpler));
             }
         }
@@ -115,6 +116,23 @@ impl Combiner<'_> {
             return None;
         }
         q.simplify(&operation, &operands).filter(|&simpler| simpler != value && !simpler.is_undef())
+    }
+
+    /// Computes `value` anew from one arm of a `select` on `condition`, if only it uses the way from there.
+    fn bypass_inner_select(&mut self, value: Value, condition: Value, holds: bool, depth: u32) -> Option<Value> {
+        if let Some([same, if_true, if_false]) = self.f.matching(value, Opcode::Select) {
+            return (same == condition).then_some(if holds { if_true } else { if_false });
+        }
+        let inst = self.sole(value)?;
+        let opcode = self.f.opcode(inst);
+        if depth == 0 || opcode == Opcode::Call || opcode.is_int_division() || !self.is_lanewise(inst) {
+            return None;
+        }
+        let (operation, mut operands) = self.parts(inst);
+        let (index, arm) = (0..operands.len())
+            .find_map(|index| Some((index, self.bypass_inner_select(operands[index], condition, holds, depth - 1)?)))?;
+        operands[index] = arm;
+        Some(self.build(operation, &operands))
     }
 
     /// A pure operation in which each lane of the result depends on the same lane of the operands alone.
@@ -349,71 +367,6 @@ impl Combiner<'_> {
             operands.extend([value, from.into()]);
         }
         Some(self.f.insert_phi(block, self.ty(inst), &operands).into())
-    }
-
-    /// Applies an operation to both arms of a `select` operand, if that simplifies at least one.
-    pub(super) fn fold_into_select(&mut self, inst: Inst) -> Option<Value> {
-        let select = self.f.operands(inst).iter().find_map(|&operand| self.f.defined_by(operand, Opcode::Select))?;
-        let (operation, operands) = self.parts(inst);
-        let condition = self.f.as_select(select)?.condition;
-        let is_lanewise = self.is_lanewise(inst);
-        if operation.opcode == Opcode::Select
-            || operation.opcode == Opcode::Freeze
-            || self.int_width(select) == Some(1)
-            || (self.ty(condition) != Type::I1 && (!is_lanewise || operation.opcode.is_int_division()))
-        {
-            return None;
-        }
-        let mut twins = 0;
-        let arms = [true, false].map(|holds| {
-            let arm =
-                |&operand: &Value| match operand.as_inst().map(|made| (self.f.opcode(made), self.f.operands(made))) {
-                    Some((Opcode::Select, &[same, a, b])) if same == condition => {
-                        twins += usize::from(holds && self.f.has_one_use(operand));
-                        if holds { a } else { b }
-                    }
-                    Some((opcode @ (Opcode::ZExt | Opcode::SExt), &[flag]))
-                        if flag == condition || self.q().as_not(flag) == Some(condition) =>
-                    {
-                        let is_set = holds == (flag == condition);
-                        self.m.int(self.ty(operand), i64::from(is_set) * if opcode == Opcode::ZExt { 1 } else { -1 })
-                    }
-                    _ => operand,
-                };
-            let operands: Values = operands.iter().map(arm).collect();
-            let by_condition = || {
-                if operation.opcode != Opcode::ICmp || self.ty(condition) != operation.ty {
-                    return None;
-                }
-                let goal =
-                    inbounds_analysis::Fact { predicate: operation.predicate(), left: operands[0], right: operands[1] };
-                let known = self.q().as_fact(condition, holds)?;
-                Some(self.bits(operation.ty, self.q().fact_implies(known, goal)?.into()))
-            };
-            let simplified = self.q().simplify(&operation, &operands).or_else(by_condition);
-            (simplified.filter(|&value| value != inst), operands)
-        });
-        let has_variable = operands.iter().any(|&operand| !operand.is_constant() && operand != select);
-        let is_worth_it = match arms {
-            [(Some(_), _), (Some(_), _)] => twins > 0 || has_variable || operation.opcode == Opcode::ICmp,
-            [(Some(one), _), (None, _)] | [(None, _), (Some(one), _)] => {
-                twins > 0
-                    && is_speculatable(self.m, self.f, inst)
-                    && (twins > 1 || (one.is_constant() && (!has_variable || operation.opcode == Opcode::ICmp)))
-                    && (!operation.opcode.is_cast()
-                        || self.int_width(select).is_none()
-                        || self.prefers(self.ty(select), operation.ty)
-                        || operation.opcode == Opcode::Trunc)
-                    && (operation.opcode != Opcode::Call
-                        || self.m.call_sig(operation.sig()).attrs == inbounds_ir::AttrList::EMPTY)
-            }
-            _ => false,
-        };
-        if !is_worth_it {
-            return None;
-        }
-        let [a, b] = arms.map(|(simplified, operands)| simplified.unwrap_or_else(|| self.build(operation, &operands)));
-        Some(self.select_like(select, a, b))
     }
 
     /// Moves a `freeze` to the only operand that needs it.

@@ -64,6 +64,11 @@ impl Worklist {
         Some(inst)
     }
 
+    /// For an instruction in a block that has not been reached yet.
+    pub fn leave_to_walk(&mut self, inst: Inst) {
+        self.entries[inst].is_pending = true;
+    }
+
     pub fn may_visit(&mut self, inst: Inst) -> bool {
         let entry = &mut self.entries[inst];
         let allowed = entry.visits < MAX_VISITS && entry.generation < MAX_GENERATION && self.visits_left > 0;

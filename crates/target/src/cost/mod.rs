@@ -67,7 +67,8 @@ pub fn inlined_size(m: &Module, f: &Function, inst: Inst) -> usize {
             let cases = f.cases(inst).len();
             (2 * cases).min(cases + 4).min(1 << 20)
         }
-        Opcode::ZExt if f.defined_by(f.operand(inst, 0), Opcode::Load).is_some() => 0,
+        Opcode::ZExt | Opcode::SExt if f.defined_by(f.operand(inst, 0), Opcode::Load).is_some() => 0,
+        Opcode::Gep if is_address_mode(m, f, inst) => 0,
         Opcode::Br | Opcode::Ret | Opcode::Unreachable | Opcode::Phi | Opcode::Alloca => 0,
         Opcode::ExtractValue | Opcode::InsertValue | Opcode::Freeze => 0,
         Opcode::Trunc | Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr => 0,
@@ -78,4 +79,14 @@ pub fn inlined_size(m: &Module, f: &Function, inst: Inst) -> usize {
 /// Whether one instruction of the machine gives both the quotient and the remainder of this type.
 pub fn divides_with_remainder(m: &Module, ty: Type) -> bool {
     crate::Triple::of(m).arch.is_x86() && ty.int_width().is_some_and(|width| m.layout.is_native_int(width))
+}
+
+/// Whether a `getelementptr` is a base and a scaled index that its only user, an access, can take as they are.
+fn is_address_mode(m: &Module, f: &Function, gep: Inst) -> bool {
+    let is_access = |entry: inbounds_ir::Use| {
+        matches!((f.opcode(entry.user), f.operand_index(entry)), (Opcode::Load, 0) | (Opcode::Store, 1))
+    };
+    f.operands(gep).len() == 2
+        && f.single_use(gep).is_some_and(is_access)
+        && matches!(m.alloc_size(f.operation(gep).element_type()), Some(1 | 2 | 4 | 8))
 }

@@ -1,6 +1,6 @@
 //! The intrinsics on integers that the processor has instructions for.
 
-use inbounds_ir::{IntPredicate, Intrinsic, Type, Value};
+use inbounds_ir::{IntPredicate, Intrinsic, Opcode, Type, Value};
 
 use super::extend::{Sign, bits_of, exact_width, width_of};
 use super::integers::count_in_cl;
@@ -57,6 +57,22 @@ impl Selector<'_> {
 
     fn count_bits(&mut self, mnemonic: Mnemonic, width: u8, var: Var) -> Var {
         self.op(mnemonic).def(Class::General, width).source(var, width).emit()
+    }
+
+    /// `63 ^ ctlz(x)` is the place of the highest bit, which is what `bsr` gives.
+    pub(super) fn highest_bit(&mut self, count: Value, mask: Value) -> Option<Var> {
+        let count = self.f.matching(count, Opcode::Trunc).map_or(count, |[wide]| wide);
+        let call = self.f.defined_by(count, Opcode::Call).filter(|&call| self.is_near(call))?;
+        if self.cpu.lzcnt || self.f.intrinsic(self.m, call) != Some(Intrinsic::Ctlz) {
+            return None;
+        }
+        let &[value, Value::TRUE] = self.f.call_args(call) else { return None };
+        let ty = self.ty(value);
+        if !matches!((ty.int_width(), self.m.as_u64(mask)), (Some(32), Some(31)) | (Some(64), Some(63))) {
+            return None;
+        }
+        let var = self.var(value);
+        Some(self.count_bits(Mnemonic::Bsr, width_of(ty), var))
     }
 
     fn leading_zeros(&mut self, value: Value, is_zero_poison: bool) -> Var {

@@ -1,6 +1,7 @@
 //! Quotients and remainders. A constant divisor becomes a product with its reciprocal, after Granlund and Montgomery,
 //! "Division by Invariant Integers using Multiplication".
 
+use crate::prepare::inverse_of_odd;
 use inbounds_ir::{Flags, Inst, Opcode, Type};
 
 use super::Selector;
@@ -82,12 +83,10 @@ impl Selector<'_> {
         }
     }
 
-    /// An odd number has an inverse modulo a power of two.
     fn exact_quotient(&mut self, sign: Sign, width: u8, dividend: Var, divisor: i64) -> Var {
         let twos = divisor.trailing_zeros();
         let odd = divisor >> twos;
-        let inverse =
-            (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2_i64.wrapping_sub(odd.wrapping_mul(inverse))));
+        let inverse = inverse_of_odd(odd);
         let shifted = self.shift_right(sign, width, dividend, twos);
         if odd == 1 {
             return shifted;

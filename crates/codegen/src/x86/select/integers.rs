@@ -63,6 +63,7 @@ impl Selector<'_> {
             }
             Opcode::Sub => self.plain(Mnemonic::Sub, width, left, right),
             Opcode::Or => self.plain(Mnemonic::Or, width, left, right),
+            Opcode::Xor if let Some(place) = self.highest_bit(left, right) => place,
             Opcode::Xor => self.plain(Mnemonic::Xor, width, left, right),
             Opcode::And => self.and(width, left, right),
             Opcode::Mul => match self.m.as_i64(right) {

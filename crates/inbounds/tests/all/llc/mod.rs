@@ -61,6 +61,65 @@ fn rare_intrinsics() {
     }
 }
 
+/// Each division by a constant beside the same by a register, around the ends of the range and the multiples there.
+#[test]
+fn divisions_by_constants() {
+    let mut checks = String::new();
+    let cases = ["i32", "i64", "<4 x i32>", "<8 x i16>"].map(|ty| ["urem", "srem", "sdiv"].map(|opcode| (ty, opcode)));
+    let divisors = [2, 3, 6, 7, 8, 100, 641, 24_576, -2, -3, -16, -100];
+    let all = cases.as_flattened().iter().flat_map(|case| divisors.map(|divisor| (case, divisor)));
+    let mut count = 0;
+    for (n, (&(ty, opcode), divisor)) in all.enumerate() {
+        let (divisor, flags) = match ty.split_once(" x ") {
+            Some((lanes, lane)) => (format!("splat ({} {divisor})", &lane[..3]), format!("{lanes} x i1>")),
+            None => (divisor.to_string(), "i1".to_owned()),
+        };
+        let bits = if ty.starts_with('<') { &ty[1..2] } else { "1" };
+        let expected = if ty.starts_with('<') { format!("%slow{n}") } else { "0".to_owned() };
+        checks += &format!(
+            "store volatile {ty} {divisor}, ptr %hidden
+             %d{n} = load volatile {ty}, ptr %hidden
+             %x{n} = load {ty}, ptr %input
+             %fast{n} = {opcode} {ty} %x{n}, {divisor}
+             %slow{n} = {opcode} {ty} %x{n}, %d{n}
+             %a{n} = icmp eq {ty} %fast{n}, {expected}
+             %b{n} = icmp eq {ty} %slow{n}, {expected}
+             %c{n} = xor {flags} %a{n}, %b{n}
+             %e{n} = bitcast {flags} %c{n} to i{bits}
+             %f{n} = zext i{bits} %e{n} to i32
+             %wrong{} = or i32 %wrong{n}, %f{n}\n",
+            n + 1
+        );
+        count = n + 1;
+    }
+    let text = format!(
+        "define i32 @main() {{
+           %hidden = alloca i128
+           %input = alloca i128
+           br label %loop
+         loop:
+           %i = phi i64 [ 0, %0 ], [ %next, %loop ]
+           %wrong0 = phi i32 [ 0, %0 ], [ %wrong{count}, %loop ]
+           %end = and i64 %i, 3
+           %center = extractelement <4 x i64> <i64 0, i64 u0x8000, i64 u0x80000000, i64 u0x8000000000000000>, i64 %end
+           %step = lshr i64 %i, 2
+           %offset = sub i64 %step, 25000
+           %x = add i64 %center, %offset
+           %wide = zext i64 %x to i128
+           store i128 %wide, ptr %input
+           {checks}
+           %next = add i64 %i, 1
+           %is_done = icmp eq i64 %next, 200000
+           br i1 %is_done, label %done, label %loop
+         done:
+           %has_failed = icmp ne i32 %wrong{count}, 0
+           %code = zext i1 %has_failed to i32
+           ret i32 %code
+         }}"
+    );
+    run(folder_with("in.ll", &text).path(), "inbounds lli in.ll");
+}
+
 /// Compiles a program in several ways, each of which must print what clang's does.
 fn compare_with_clang(name: &str, source: &str, clang: &str) {
     let folder = folder_with(name, source);
