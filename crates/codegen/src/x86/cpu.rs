@@ -1,6 +1,8 @@
 //! The extensions that one function may use.
 
-use inbounds_ir::{AttrKind, AttrSetData, Module};
+use std::cell::RefCell;
+
+use inbounds_ir::{AttrKind, AttrSetData, Module, Sym};
 use inbounds_target::features::Features;
 
 macro_rules! extensions {
@@ -13,9 +15,8 @@ macro_rules! extensions {
         }
 
         impl Cpu {
-            pub fn of(m: &Module, attrs: &AttrSetData) -> Cpu {
-                let features = Features::of(m, attrs);
-                let has_implicit_vectors = features.has("sse2") && !features.has("soft-float") && !attrs.has(AttrKind::NoImplicitFloat);
+            fn with(features: &Features) -> Cpu {
+                let has_implicit_vectors = features.has("sse2") && !features.has("soft-float");
                 Cpu { $($name: features.has($text),)* has_implicit_vectors }
             }
         }
@@ -28,7 +29,22 @@ extensions! {
     cx16 = "cx16",
 }
 
+thread_local! {
+    /// The processor and the features that were asked for last. Most functions have those of the one before.
+    static LAST: RefCell<Option<([Vec<u8>; 2], Cpu)>> = const { RefCell::new(None) };
+}
+
 impl Cpu {
+    pub fn of(m: &Module, attrs: &AttrSetData) -> Cpu {
+        let texts = [Sym::TARGET_CPU, Sym::TARGET_FEATURES].map(|key| m.text(attrs.string(key).unwrap_or_default()));
+        let mut cpu = LAST.with_borrow_mut(|last| match last {
+            Some((known, cpu)) if *known == texts => *cpu,
+            _ => last.insert((texts.map(Vec::from), Cpu::with(&Features::of(m, attrs)))).1,
+        });
+        cpu.has_implicit_vectors &= !attrs.has(AttrKind::NoImplicitFloat);
+        cpu
+    }
+
     /// The bytes of a vector register.
     pub fn vector_width(self) -> u8 {
         if self.avx { 32 } else { 16 }
