@@ -9,6 +9,8 @@ mod explain;
 mod refinement;
 mod search;
 mod smt;
+#[cfg(test)]
+mod tests;
 mod world;
 
 use inbounds_interp::{Counterexample, FunctionReport, Pair, Replay, Verdict};

@@ -110,20 +110,20 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Links an object file with `cc`, and runs the program in the scratch folder.
-pub fn link_and_run(scratch: &Scratch, object: &[u8], limit: Duration) -> Result<Linked> {
+/// Links an object file with `cc`, and runs the program in the scratch folder for as long as `patience`.
+pub fn link_and_run(scratch: &Scratch, object: &[u8], limit: Duration, patience: Duration) -> Result<Linked> {
+    let has_cxx = object.windows(3).any(|name| name == b"\0_Z" || name == b"cxa" || name == b"gxx");
     let (object, program) = (scratch.file("o", object)?, scratch.path("exe"));
     let mut link = Command::new("cc");
     link.arg(object.path()).arg("-o").arg(program.path()).args(["-Wl,--as-needed", "-lm"]);
-    let has_cxx =
-        std::fs::read(object.path())?.windows(3).any(|name| name == b"\0_Z" || name == b"cxa" || name == b"gxx");
+
     link.args(has_cxx.then_some("-lstdc++"));
     let linked = scratch.run(&mut link, limit)?;
     ensure!(linked.is_some(), "cc does not end within {limit:?}");
     if linked.is_some_and(|output| !output.status.success()) {
         return Ok(Linked::Failed);
     }
-    Ok(Linked::Ran(scratch.run(Command::new(program.path()).current_dir(scratch.folder.path()), limit)?))
+    Ok(Linked::Ran(scratch.run(Command::new(program.path()).current_dir(scratch.folder.path()), patience)?))
 }
 
 pub enum Linked {

@@ -3,7 +3,7 @@
 //! A miscompile counts only on a run whose behaviour was defined before, so reducing brings in no undefined behaviour.
 
 use std::process::Output;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use inbounds_interp::{FailureKind, Limits, Stream};
@@ -96,6 +96,7 @@ fn crash_signature(output: &Output) -> Option<String> {
 impl Judge<'_> {
     /// What goes wrong, if anything does.
     pub fn verdict(&self, oracle: &Oracle, stage: &Stage, candidate: &Candidate) -> Result<Option<String>> {
+        let clock = Instant::now();
         let before = match oracle {
             Oracle::Interpreter => self.interpret(&candidate.module, self.steps).ok(),
             Oracle::Machine => self.run_unoptimized(candidate)?,
@@ -104,13 +105,17 @@ impl Judge<'_> {
         if before.is_none() && matches!(oracle, Oracle::Interpreter | Oracle::Machine) {
             return Ok(None);
         }
+        // The fault may be that the program never ends, and then each interesting candidate takes this long.
+        let patience = (clock.elapsed() * 5).max(Duration::from_secs(1));
         let Some(output) = stage.run(self.scratch, &candidate.text, self.limit)? else { return Ok(None) };
         if let Oracle::Crash(wanted) = oracle {
             return Ok(crash_signature(&output).filter(|found| wanted.is_empty() || found == wanted));
         } else if !output.status.success() {
             return Ok(None);
         } else if !stage.is_optimizer() {
-            return Ok(before.zip(self.execute(&output.stdout)?).and_then(|(before, after)| before.difference(&after)));
+            return Ok(before
+                .zip(self.execute(&output.stdout, patience)?)
+                .and_then(|(before, after)| before.difference(&after)));
         }
         let Some(optimized) = parse(&output.stdout, &candidate.module) else { return Ok(None) };
         let Some(before) = before else {
@@ -120,7 +125,7 @@ impl Judge<'_> {
             return Ok(reports.iter().find(|report| report.is_wrong()).map(ToString::to_string));
         };
         let after = match oracle {
-            Oracle::Machine => self.compile_and_execute(&output.stdout)?,
+            Oracle::Machine => self.compile_and_execute(&output.stdout, patience)?,
             _ => match self.interpret(&optimized, self.steps.saturating_mul(4)) {
                 Ok(behavior) => Some(behavior),
                 Err(failure) if matches!(failure.kind, FailureKind::UndefinedBehavior | FailureKind::Aborted) => {
@@ -151,17 +156,17 @@ impl Judge<'_> {
         }
     }
 
-    fn execute(&self, object: &[u8]) -> Result<Option<Behavior>> {
-        Ok(match link_and_run(self.scratch, object, self.limit)? {
+    fn execute(&self, object: &[u8], patience: Duration) -> Result<Option<Behavior>> {
+        Ok(match link_and_run(self.scratch, object, self.limit, patience)? {
             Linked::Failed => None,
             Linked::Ran(output) => Some(Behavior::of_process(output)),
         })
     }
 
-    fn compile_and_execute(&self, module: &[u8]) -> Result<Option<Behavior>> {
+    fn compile_and_execute(&self, module: &[u8], patience: Duration) -> Result<Option<Behavior>> {
         let llc = Stage { tool: Tool { name: "llc", path: None }, flags: vec!["-O0".into()] };
         let output = llc.run(self.scratch, module, self.limit)?.filter(|output| output.status.success());
-        output.map_or(Ok(None), |output| self.execute(&output.stdout))
+        output.map_or(Ok(None), |output| self.execute(&output.stdout, patience))
     }
 
     /// Only if it is defined as far as the interpreter gets, and exits in the same way twice.
@@ -172,9 +177,11 @@ impl Judge<'_> {
         {
             return Ok(None);
         }
-        let Some(first) = self.compile_and_execute(&candidate.text)?.filter(|it| it.end.starts_with("exits")) else {
+        let Some(first) =
+            self.compile_and_execute(&candidate.text, self.limit / 5)?.filter(|it| it.end.starts_with("exits"))
+        else {
             return Ok(None);
         };
-        Ok(self.compile_and_execute(&candidate.text)?.filter(|second| *second == first))
+        Ok(self.compile_and_execute(&candidate.text, self.limit / 5)?.filter(|second| *second == first))
     }
 }

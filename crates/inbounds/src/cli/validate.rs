@@ -46,7 +46,7 @@ pub struct Proofs {
 }
 
 /// What the functions of one module share by default.
-const MODULE_BUDGET: u64 = 100_000_000;
+const MODULE_BUDGET: u64 = 64_000_000;
 
 impl Proofs {
     pub fn find_solver(&self, command: &str) -> Result<Lookup> {

@@ -18,6 +18,8 @@ mod old_releases;
 mod outputs;
 mod presets;
 mod programs;
+mod proofs;
 mod random_combine;
+mod reduce;
 mod va_arg;
 mod web;

@@ -137,15 +137,11 @@ impl Encoder<'_> {
 
     /// A choice in computing with `operands`. Each value that an `undef` gives them gets a choice of its own.
     fn choose_for(&mut self, origin: Origin, width: u32, operands: &[Number]) -> Term {
-        let fixed = self.choose(origin, width);
-        let lanes: Vec<Lane> =
-            operands.iter().map(|it| Lane::defined(it.bits)).filter(|it| it.bits.has_undef()).collect();
-        if lanes.is_empty() {
-            return fixed;
+        if operands.iter().any(|operand| operand.bits.has_undef()) {
+            self.world.choices.undef(self.side, origin, Term::int(width, 0))
+        } else {
+            self.choose(origin, width)
         }
-        let usual = self.world.choices.usual(&lanes);
-        let is_usual = Term::all(lanes.iter().zip(usual).map(|(lane, usual)| lane.bits.equals(usual.bits)));
-        is_usual.select(fixed, self.world.choices.undef(self.side, origin, fixed))
     }
 
     fn either(&mut self, operands: &[Number]) -> Term {
@@ -211,8 +207,7 @@ impl Encoder<'_> {
     }
 
     fn arithmetic(&mut self, op: FloatOp, kind: FloatKind, operands: &[Number]) -> Number {
-        let args: Vec<Term> = operands.iter().map(|operand| operand.bits).collect();
-        self.with_any_nan(Number { bits: Term::float(op, kind, &args), kind }, operands)
+        self.with_any_nan(Number { bits: compute(op, kind, operands), kind }, operands)
     }
 
     /// Applies the flags of a `select`, a `phi` or a call to the value that passes through it.
@@ -338,9 +333,9 @@ impl Encoder<'_> {
                 a.with(a.is_nan().select(result.bits.exact() | quiet, a.bits.exact()).same_number(a.bits.number()))
             }
             FMulAdd => {
-                let product = Term::float(FloatOp::Mul, a.kind, &[a.bits, b.bits]);
+                let product = a.with(compute(FloatOp::Mul, a.kind, &[a, b]));
                 let fused = Term::float(FloatOp::Fma, a.kind, &[a.bits, b.bits, x[2].bits]);
-                let result = self.either(x).select(fused, Term::float(FloatOp::Add, a.kind, &[product, x[2].bits]));
+                let result = self.either(x).select(fused, compute(FloatOp::Add, a.kind, &[product, x[2]]));
                 self.with_any_nan(a.with(result), x)
             }
             _ => {
@@ -358,6 +353,37 @@ impl Encoder<'_> {
             }
         }
     }
+}
+
+/// Any NaN stands for all. Signs and neutral operands stay out of the operation, which then is often one term in both
+/// functions, and so needs no circuit.
+fn compute(op: FloatOp, kind: FloatKind, operands: &[Number]) -> Term {
+    let known = |number: Number| Some(Float::from_bits(kind, number.bits.as_int()?.to_u128()?));
+    let one = Float::one(kind);
+    match (op, operands) {
+        (FloatOp::Add, &[a, b] | &[b, a]) if known(b) == Some(Float::zero(kind).neg()) => a.bits.number(),
+        (FloatOp::Div, &[a, b])
+            if let Some(divisor) = known(b).filter(|_| b.fraction().is_false())
+                && is_normal(divisor)
+                && is_normal(one.div(divisor)) =>
+        {
+            compute(FloatOp::Mul, kind, &[a, b.with(Term::constant(one.div(divisor).to_int_bits()))])
+        }
+        (FloatOp::Mul | FloatOp::Div | FloatOp::From(_), _) => {
+            let sign = operands.iter().fold(Term::bool(false), |sign, operand| sign ^ operand.is_negative());
+            let positive: Vec<Term> = operands.iter().map(|it| it.magnitude().zext(it.kind.bits())).collect();
+            let result = match positive[..] {
+                [a, b] | [b, a] if op == FloatOp::Mul && b.as_int() == Some(one.to_int_bits()) => a,
+                _ => Term::float(op, kind, &positive),
+            };
+            sign.concat(result.extract(0, kind.bits() - 1))
+        }
+        _ => Term::float(op, kind, &operands.iter().map(|operand| operand.bits).collect::<Vec<_>>()),
+    }
+}
+
+fn is_normal(float: Float) -> bool {
+    !(float.is_zero() || float.is_denormal() || float.is_infinite() || float.is_nan())
 }
 
 fn saturated(x: Number, width: u32, is_signed: bool) -> Term {

@@ -33,6 +33,10 @@ fn description(m: &Module, id: GlobalId) -> (Option<u64>, bool, Option<(bool, Op
 fn known_align(m: &Module, id: GlobalId) -> u64 {
     let global = m.global(id);
     let natural = match global.kind {
+        // Code generators align a large variable for vectors, and optimizers know that.
+        GlobalKind::Variable(_) if m.has_exact_definition(id) && m.alloc_size(global.value_type) > Some(16) => {
+            m.preferred_align(global.value_type).max(inbounds_ir::Align::new(16))
+        }
         GlobalKind::Variable(_) if m.has_exact_definition(id) => m.preferred_align(global.value_type),
         GlobalKind::Variable(_) => m.abi_align(global.value_type),
         _ => None,

@@ -29,8 +29,8 @@ pub struct Session<'a> {
 
 const OVER_BUDGET: &str = "the solver's budget is used up";
 
-/// Turning a larger formula into clauses takes long, and Z3 does not count that work.
-const MAX_GATES: u64 = 1_500_000;
+/// Turning a formula into clauses takes long, and Z3 counts little of that work.
+const GATE_COST: u64 = 4;
 
 impl<'a> Session<'a> {
     pub fn new(solver: &'a dyn Solver, budget: u64) -> Self {
@@ -40,10 +40,11 @@ impl<'a> Session<'a> {
     pub fn check(&mut self, formula: Term) -> Answer {
         // Most transformations only move the expensive operations, so it is enough that they are functions.
         let terms = postorder(&[formula], |_| true);
-        if terms.iter().filter(|&&term| is_expensive(term)).count() > 1
-            && let Answer::Unsatisfiable = self.check_without(formula, &terms, is_expensive)
-        {
-            return Answer::Unsatisfiable;
+        if terms.iter().any(|&term| is_expensive(term)) {
+            match self.check_without(formula, &terms, is_expensive) {
+                Answer::Satisfiable(model) if !model.holds(formula) => {}
+                answer => return answer,
+            }
         }
         self.check_without(formula, &terms, |_| false)
     }
@@ -67,9 +68,10 @@ impl<'a> Session<'a> {
             return Answer::Unsatisfiable;
         }
         let parts = postorder(&[flattened], |_| true);
-        if parts.iter().map(|&part| gates(part)).sum::<u64>() > MAX_GATES {
-            return Answer::Unknown("the formula is too large".into());
-        }
+        let Some(budget) = self.budget.checked_sub(parts.iter().map(|&part| gates(part) * GATE_COST).sum()) else {
+            return Answer::Unknown(OVER_BUDGET.into());
+        };
+        self.budget = budget;
         let variables: Vec<Term> = parts.iter().copied().filter(|&part| is_variable(part)).collect();
         let mut script = declarations(&variables);
         let has_floats = parts.iter().any(|part| matches!(part.node().op, Op::Float(..)));
@@ -100,7 +102,7 @@ impl<'a> Session<'a> {
     /// Whether there is no input on which, for all values of `universal`, some of `existential` make `formula` hold.
     pub fn refutes(&mut self, universal: &[Term], existential: &[Term], formula: Term) -> bool {
         let parts = postorder(&[formula], |_| true);
-        if parts.iter().map(|&part| gates(part)).sum::<u64>() > MAX_GATES / 10 {
+        if parts.iter().map(|&part| gates(part)).sum::<u64>() > self.budget / 100 {
             return false;
         }
         let is_free = |part: &Term| !universal.contains(part) && !existential.contains(part);
@@ -124,7 +126,7 @@ impl<'a> Session<'a> {
         }
         writeln!(script, "(assert {body})").unwrap();
         // With quantifiers, a step takes far longer.
-        self.budget /= 8;
+        self.budget /= 16;
         matches!(self.ask(script, "default", &[]), Ok(None))
     }
 
