@@ -1,5 +1,5 @@
 ; UNSUPPORTED: system-windows
-; RUN: echo 'grep -q "udiv i32" "$1"' > %t.sh
+; RUN: echo 'grep -q " udiv " "$1"' > %t.sh
 ; RUN: inbounds reduce --test=sh --test-arg=%t.sh %s -o %t.ll 2>&1 | FileCheck %s --check-prefix=PROGRESS
 ; RUN: FileCheck %s --implicit-check-not='{{[@!#]}}' --implicit-check-not=target < %t.ll
 ; RUN: inbounds reduce -j4 -test sh -test-arg %t.sh %s -o %t.parallel.ll
@@ -28,7 +28,7 @@
 
 ; Bitcode stays bitcode.
 ; RUN: llvm-as %s -o %t.bc
-; RUN: echo 'inbounds dis "$1" -o - | grep -q "udiv i32"' > %t.bc.sh
+; RUN: echo 'inbounds dis "$1" -o - | grep -q " udiv "' > %t.bc.sh
 ; RUN: inbounds reduce --test=sh --test-arg=%t.bc.sh --delta-passes=function-bodies --in-place %t.bc
 ; RUN: head -c2 %t.bc | grep BC
 ; RUN: llvm-dis %t.bc -o - | FileCheck %s --check-prefix=BITCODE

@@ -12,7 +12,7 @@ use inbounds_prove::Solver;
 pub const VARIABLE: &str = "INBOUNDS_Z3";
 
 /// Budgets are in steps, but Z3 does not count all of its work.
-const LIMITS: [&str; 2] = ["-t:60000", "-memory:4096"];
+const LIMITS: [&str; 2] = ["-t:30000", "-memory:2048"];
 
 const END: &str = "end of answer";
 

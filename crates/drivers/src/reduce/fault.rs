@@ -163,7 +163,7 @@ fn isolate<'a>(judge: &Judge, case: Case<'a>) -> Result<Case<'a>> {
 
 /// They fail for as long as the fault is there.
 fn run_lines(stage: &Stage, oracle: &Oracle) -> Vec<String> {
-    let compile = format!("{} %s -o %t", stage.spelling());
+    let compile = format!("{} %s {} %t", stage.spelling(), if stage.is_optimizer() { ">" } else { "-o" });
     let record = |command: &str, file: &str| format!("sh -c '\"$@\"; echo \"exit $?\"' - {command} > %t.{file}");
     let link = |object: &str, file| format!("cc {object} -o %t.exe -lm -lstdc++ && {}", record("%t.exe", file));
     let build = |module: &str, file| {

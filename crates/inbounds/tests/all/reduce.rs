@@ -1,6 +1,6 @@
 //! `inbounds reduce --miscompile` on a code generator, which takes a linker and a machine that runs the code.
 
-#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#![cfg(all(feature = "cli", target_os = "linux", target_arch = "x86_64"))]
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;

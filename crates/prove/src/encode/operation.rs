@@ -136,6 +136,7 @@ impl Encoder<'_> {
     }
 
     fn freeze(&mut self, lanes: &[Lane]) -> Vec<Lane> {
+        self.world.choices.has_shared_choice |= lanes.iter().flat_map(Lane::terms).any(Term::has_undef);
         let lanes = self.world.choices.fixed(lanes);
         let freeze = |lane: Lane| {
             if lane.poison.is_false() {

@@ -199,7 +199,8 @@ fn gates(term: Term) -> u64 {
         Op::Float(..) => 300 * width,
         Op::Mul => 4 * width * width,
         Op::UDiv | Op::URem | Op::SDiv | Op::SRem => 12 * width * width,
-        Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::AShr => 6 * width,
+        Op::Add | Op::Sub => 6 * width,
+        Op::Shl | Op::LShr | Op::AShr => (6 * width).max(width * width * width / 512),
         Op::Concat | Op::Extract { .. } | Op::SignExtend | Op::SameNumber => 1,
         _ => width,
     }

@@ -34,6 +34,8 @@ pub struct Choice {
 #[derive(Default)]
 pub struct Choices {
     all: Vec<Choice>,
+    /// Whether the old function has a choice that all uses of a value share.
+    pub has_shared_choice: bool,
 }
 
 fn number_of(term: Term) -> Option<usize> {
@@ -52,6 +54,7 @@ impl Choices {
     }
 
     pub fn choose(&mut self, side: Side, origin: Origin, width: u32) -> Term {
+        self.has_shared_choice |= side == Side::Source && origin != Origin::Address;
         self.add(side, origin, Term::int(width, 0), false)
     }
 
@@ -104,7 +107,7 @@ impl Choices {
 
     /// Whether `new` refines `old`. An `undef` is looked at twice, since one fixed value cannot stand in for it.
     pub fn refines(&mut self, old: &[Lane], new: &[Lane]) -> Term {
-        let looks = if terms_of(new).into_iter().any(Term::has_undef) { 2 } else { 1 };
+        let looks = if self.has_shared_choice && terms_of(new).into_iter().any(Term::has_undef) { 2 } else { 1 };
         let mut holds = Term::bool(true);
         for _ in 0..looks {
             let (old, new) = (self.fixed(old), self.fixed(new));

@@ -99,9 +99,9 @@ impl World {
         if !self.null_is_valid {
             self.facts.push(object.is(0).implies(end.is(0)));
         }
-        if self.pointer_bits >= 32 && self.variable(object).is_none() {
+        if self.pointer_bits >= 32 {
             let is_small =
-                start.like(0x1000).ule(start) & end.ult(end.like(0x10_0000)) & (end - start).ule(end.like(256));
+                start.like(0x1000).ule(start) & end.ult(end.like(0x10_0000)) & (end - start).ule(end.like(if self.variable(object).is_some() { -1 } else { 256 }));
             self.preferences.push(object.is(0) | is_small);
         }
     }

@@ -3,6 +3,8 @@
 //! A pair is a line `; NAME: START OF THE VERDICT`, the old function and the new one. What comes before the first pair
 //! is in both modules.
 
+#![cfg(feature = "cli")]
+
 use std::process::Command;
 
 fn check(pairs: &str) {
