@@ -14,7 +14,7 @@
 ; CHECK-NEXT: }
 
 ; What the test needs stays, however it is entangled.
-; RUN: echo 'grep -q "invoke.*@risky" "$1" && grep -q "add nsw" "$1" && grep -q "!range" "$1"' > %t.more.sh
+; RUN: echo 'grep -q "invoke.*@risky" "$1" && grep -q "add.* nsw" "$1" && grep -q "!range" "$1"' > %t.more.sh
 ; RUN: inbounds reduce --test=sh --test-arg=%t.more.sh %s -o %t.more.ll
 ; RUN: opt -S %t.more.ll | FileCheck %s --check-prefix=MORE --implicit-check-not=udiv --implicit-check-not=nuw --implicit-check-not=switch
 ; MORE-DAG: invoke void @risky()

@@ -109,7 +109,15 @@ fn prove(pair: &Pair, options: &Options, solver: &dyn Solver) -> Outcome {
         }
         let is_wrong = case & problem.is_wrong(problem.failures.iter());
         let suspicion = match search(&mut problem, &mut session, is_wrong, None) {
-            Found::Nothing => continue,
+            Found::Nothing => {
+                // The library's loops often end in time, since their objects are small.
+                let is_cut_off = case & !problem.old.is_undefined & (problem.old.is_cut_off | problem.new.is_cut_off);
+                if !has_loop && !is_cut_off.is_false() {
+                    has_loop =
+                        !matches!(search(&mut problem, &mut session, is_wrong | is_cut_off, None), Found::Nothing);
+                }
+                continue;
+            }
             Found::Unknown(why) if with_undef => return Outcome::Suspected(format!("with undef arguments, {why}")),
             Found::Unknown(why) => return Outcome::Unknown(why),
             Found::Input(model) => {

@@ -6,7 +6,7 @@ use crate::encode::{
     Argument, CallEvent, Failure, Run, Settings, Touch, Version, aliasing_conflict, arguments, encode, forbidden_access,
 };
 use crate::smt::Term;
-use crate::world::{Res, Side, World, local_object, unsupported};
+use crate::world::{Lane, Res, Side, World, local_object, unsupported};
 
 /// Accesses are compared in pairs.
 const MAX_TOUCHES: usize = 120;
@@ -53,7 +53,7 @@ impl Problem {
             .insert(0, Failure { condition: problem.new.is_undefined, reason: UNDEFINED, is_certain: true });
         problem.world.choices.pair_up(&[problem.old.is_undefined], &[problem.new.is_undefined], None);
         problem.compare_calls();
-        problem.compare_exits();
+        problem.compare_exits(old);
         problem.compare_promises(old, new)?;
         problem.place_objects();
         problem.add_doubts();
@@ -112,12 +112,20 @@ impl Problem {
         }
     }
 
-    fn compare_exits(&mut self) {
+    fn compare_exits(&mut self, version: Version) {
         const ENDS_DIFFER: &str = "the functions end differently";
         let ends = |run: &Run| run.exit.as_ref().map_or(Term::bool(false), |exit| exit.is_reached);
         self.fail((ends(&self.old) ^ ends(&self.new)) & !self.new.is_cut_off, ENDS_DIFFER);
         let (Some(old), Some(new)) = (&self.old.exit, &self.new.exit) else { return };
         let both_end = old.is_reached & new.is_reached;
+        let mut dead = Vec::new();
+        for (index, argument) in self.arguments.iter().enumerate() {
+            let attrs = version.m.param_attrs(version.attrs(), index);
+            for (kind, ends) in [(AttrKind::DeadOnReturn, !old.unwinds), (AttrKind::DeadOnUnwind, old.unwinds)] {
+                let pointers = argument.iter().filter(|_| attrs.has(kind));
+                dead.extend(pointers.map(|it| (ends & !it.lane.poison & !it.is_undef, it.lane)));
+            }
+        }
         let both_return = both_end & !old.unwinds & !new.unwinds;
         let is_refined = self.world.choices.refines(&old.result, &new.result);
         let is_poisoned = Term::any(old.result.iter().zip(&new.result).map(|(old, new)| !old.poison & new.poison));
@@ -126,7 +134,10 @@ impl Problem {
         self.fail(both_end & (old.unwinds ^ new.unwinds), ENDS_DIFFER);
         self.fail(both_return & is_poisoned, "the result is more poisonous");
         self.fail(both_return & !is_refined, "the result differs");
-        self.fail(both_end & !leaves_same, MEMORY_DIFFERS);
+        let (object, address) = self.place;
+        let is_dead =
+            |&(ends, pointer): &(Term, Lane)| ends & object.equals(pointer.object) & pointer.bits.ule(address);
+        self.fail(both_end & !leaves_same & !Term::any(dead.iter().map(is_dead)), MEMORY_DIFFERS);
     }
 
     /// The promises that are not encoded hold in the new function if it makes them of the same accesses as the old.

@@ -8,6 +8,7 @@ use super::{Encoder, lane_types};
 use crate::smt::{Op, Term};
 use crate::world::{Byte, Change, Contents, Lane, Res, Side, local_index, unsupported};
 
+const DEAD_STACK: &str = "a stack object is read outside its lifetime";
 const COPIED_AS_INTEGER: &str = "memory that holds pointers or some poison is copied as an integer";
 
 impl Encoder<'_> {
@@ -20,7 +21,7 @@ impl Encoder<'_> {
     }
 
     pub(super) fn is_dereferenceable(&mut self, pointer: Lane, size: Term) -> Term {
-        self.world.is_in_bounds(pointer, size) & self.is_alive(pointer)
+        self.world.is_in_bounds(pointer, size) & (self.is_alive(pointer) | self.is_on_stack(pointer))
     }
 
     pub(super) fn is_writable(&self, pointer: Lane) -> Term {
@@ -36,7 +37,9 @@ impl Encoder<'_> {
             self.is_alive(pointer) & self.is_writable(pointer)
         } else {
             self.world.read_objects.extend(pointer.object.leaves());
-            self.is_alive(pointer) | self.is_on_stack(pointer)
+            let is_dead_stack = self.is_on_stack(pointer) & !self.is_alive(pointer);
+            let is_strict = if is_dead_stack.is_false() { is_dead_stack } else { self.world.disputed(DEAD_STACK) };
+            self.is_alive(pointer) | (is_dead_stack & !is_strict)
         };
         self.undefined_if(!size.is(0) & !(is_inside & is_allowed));
         self.check_promises(inst, pointer, size, access)
@@ -96,7 +99,7 @@ impl Encoder<'_> {
         lane
     }
 
-    fn read_scalar(&mut self, pointer: Lane, ty: Type) -> Lane {
+    pub(super) fn read_scalar(&mut self, pointer: Lane, ty: Type) -> Lane {
         let width = self.width(ty);
         let mut places: Vec<Lane> = (0..width.div_ceil(8)).map(|index| pointer.advanced(index.into())).collect();
         if self.m.layout.big_endian {

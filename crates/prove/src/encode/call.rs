@@ -107,7 +107,7 @@ impl Encoder<'_> {
                 self.apply_attributes(lanes, self.type_of(arg), &call.param_attrs(index))?
             });
         }
-        let known = match (call.intrinsic, LibraryFunction::called_by(m, f, &call)) {
+        let known = match (call.intrinsic, self.library_function(&call)) {
             (Some(which), _) => self.intrinsic(which, inst, &call, &args)?,
             (_, Some(function)) => self.library_call(function, inst, &args)?,
             _ => None,

@@ -1,7 +1,7 @@
 //! The functions of the C library whose meaning is encoded.
 
-use inbounds_ir::{Access, Inst, Intrinsic, Opcode};
-use inbounds_target::library::LibraryFunction;
+use inbounds_ir::{Access, Call, Inst, Intrinsic, Opcode, Type};
+use inbounds_target::library::{LibraryFunction, is_builtin};
 
 use super::pointer::{Place, locals_of};
 use super::{Encoder, int};
@@ -15,17 +15,24 @@ const MAX_KNOWN_BYTES: u64 = 256;
 const MIN_UNROLLED_BYTES: u64 = 8;
 
 impl Encoder<'_> {
+    /// The name of the library function that a call reaches, without the suffix of its precision.
+    pub(super) fn library_function(&self, call: &Call) -> Option<&'static str> {
+        if let Some(function) = LibraryFunction::called_by(self.m, self.f, call) {
+            return Some(function.stem);
+        }
+        // The table lacks those that no pass knows.
+        let id = call.target.filter(|&id| is_builtin(call) && self.m.global(id).is_declaration())?;
+        let signature = self.m.signature(call.sig.function_type);
+        let has_type = signature.result == Type::I32 && signature.params[..] == [Type::I64];
+        (has_type && matches!(self.m.name(id), b"ffsl" | b"ffsll")).then_some("ffs")
+    }
+
     /// `None` for a function that is to be treated as any external one.
-    pub(super) fn library_call(
-        &mut self,
-        function: &LibraryFunction,
-        inst: Inst,
-        args: &[Vec<Lane>],
-    ) -> Res<Option<Vec<Lane>>> {
+    pub(super) fn library_call(&mut self, function: &str, inst: Inst, args: &[Vec<Lane>]) -> Res<Option<Vec<Lane>>> {
         let operation = self.f.operation(inst);
         let scalars = args.concat();
         let width = self.width(operation.ty);
-        let result = match function.stem {
+        let result = match function {
             "malloc" | "calloc" => {
                 let count = self.length(scalars[0]);
                 let (size, byte) = match scalars.get(1) {
@@ -35,9 +42,9 @@ impl Encoder<'_> {
                 self.allocate_on_heap(inst, count * size, int::overflows_unsigned(Opcode::Mul, count, size), byte)?
             }
             "free" => return self.free(scalars[0]),
-            "memcmp" | "bcmp" => self.compare_memory(inst, &scalars, function.stem == "memcmp")?,
+            "memcmp" | "bcmp" => self.compare_memory(inst, &scalars, function == "memcmp")?,
             "strlen" => self.string_length(inst, scalars[0])?,
-            "ffs" | "ffsl" | "ffsll" => {
+            "ffs" => {
                 let bits = scalars[0].bits;
                 Lane::new(bits.is(0).select(bits, int::trailing_zeros(bits).plus(1)).zext(width), scalars[0].poison)
             }
@@ -64,9 +71,11 @@ impl Encoder<'_> {
 
     /// Whether there is room is an input. An optimizer may count on it, so only a proof covers the failure.
     fn allocate_on_heap(&mut self, inst: Inst, size: Term, overflows: Term, byte: Byte) -> Res<Lane> {
-        let earlier = self.world.locals.iter().filter(|local| local.side == self.side && local.is_heap).count();
+        let name = self.f.name(inst.into());
+        let earlier =
+            self.world.locals.iter().filter(|it| it.side == self.side && it.is_heap && it.name == name).count();
         let pointer = self.allocate(inst.into(), Place::Heap, size, u64::from(self.world.pointer_bits / 8))?;
-        let fails = Term::input(&format!("allocation {earlier} fails"), &[], 1)
+        let fails = Term::input(&format!("allocation {name:?} {earlier} fails"), &[], 1)
             | overflows
             | !self.world.is_small(self.world.locals.len() - 1);
         self.doubt_if(fails, "an allocation may fail");
@@ -110,7 +119,6 @@ impl Encoder<'_> {
         let limit =
             if goes_on.is_true() { MAX_KNOWN_BYTES } else { MIN_UNROLLED_BYTES.max(self.settings.unroll.into()) };
         if index >= limit && !goes_on.is_false() {
-            self.run.has_loop = true;
             self.run.is_cut_off |= self.state.is_reached & goes_on;
             self.state.is_reached = self.state.is_reached & !goes_on;
         }
@@ -122,10 +130,13 @@ impl Encoder<'_> {
         let a = self.touch_range(inst, args[0], size, Access::READ)?;
         let b = self.touch_range(inst, args[1], size, Access::READ)?;
         let width = self.width(self.f.result_type(inst));
+        if (a.bits, a.object) == (b.bits, b.object) {
+            return Ok(Lane::defined(Term::int(width, 0)));
+        }
         let (mut differs, mut is_less, mut poison) = (Term::bool(false), Term::bool(false), Term::bool(false));
         let mut index = 0;
         while self.continues(index, self.size(index).ult(size)) {
-            let (x, y) = (self.read_byte(a.advanced(index)), self.read_byte(b.advanced(index)));
+            let (x, y) = (self.read_scalar(a.advanced(index), Type::I8), self.read_scalar(b.advanced(index), Type::I8));
             let counts = self.size(index).ult(size) & !differs;
             self.doubt_if(self.size(index).ult(size) & (x.poison | y.poison), "memory that is compared holds poison");
             poison |= counts & (x.poison | y.poison);
@@ -147,7 +158,7 @@ impl Encoder<'_> {
             let is_reached = self.state.is_reached;
             self.state.is_reached = is_reached & goes_on;
             self.touch(inst, text.advanced(index), self.size(1), Access::READ)?;
-            let byte = self.read_byte(text.advanced(index));
+            let byte = self.read_scalar(text.advanced(index), Type::I8);
             let is_end = self.require_defined(&[Lane::new(byte.bits.is(0), byte.poison)])[0].bits;
             self.state.is_reached = is_reached;
             length = goes_on.select(length.like(index as i64), length);

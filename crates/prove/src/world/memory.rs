@@ -247,6 +247,7 @@ impl World {
             return Term::bool(true);
         }
         let ((was_visible, old), (is_visible, new)) = (self.view(old, place), self.view(new, place));
+        self.doubt(was_visible & old.is_uninitialized & new.lane.poison, "a write of uninitialized memory is dropped");
         let has_bits = self.choices.refines(&[old.lane], &[new.lane]) & (old.lane.poison | !new.is_uninitialized);
         let is_refined = old.is_uninitialized.select(!new.lane.poison, has_bits);
         was_visible.implies(is_visible & if old == new { Term::bool(true) } else { is_refined })

@@ -100,8 +100,9 @@ impl World {
             self.facts.push(object.is(0).implies(end.is(0)));
         }
         if self.pointer_bits >= 32 {
-            let is_small =
-                start.like(0x1000).ule(start) & end.ult(end.like(0x10_0000)) & (end - start).ule(end.like(if self.variable(object).is_some() { -1 } else { 256 }));
+            let is_small = start.like(0x1000).ule(start)
+                & end.ult(end.like(0x10_0000))
+                & (end - start).ule(end.like(if self.variable(object).is_some() { -1 } else { 256 }));
             self.preferences.push(object.is(0) | is_small);
         }
     }
