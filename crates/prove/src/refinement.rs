@@ -6,7 +6,7 @@ use crate::encode::{
     Argument, CallEvent, Failure, Run, Settings, Touch, Version, aliasing_conflict, arguments, encode, forbidden_access,
 };
 use crate::smt::Term;
-use crate::world::{Lane, Res, Side, World, local_object, unsupported};
+use crate::world::{Lane, Res, Side, World, is_small_size, local_object, unsupported};
 
 /// Accesses are compared in pairs.
 const MAX_TOUCHES: usize = 120;
@@ -266,6 +266,11 @@ impl Problem {
             let known = world.variables.iter().zip(1..).filter(|(variable, _)| variable.is_constant);
             let reads_known = Term::any(known.map(|(_, number)| object.is(number)));
             world.doubt(reads_known, "a constant is read through an unknown pointer");
+        }
+        if world.locals.iter().any(|local| local.side == Side::Source) {
+            let sizes = world.bounded.iter().map(|&object| world.extent(object)).map(|(start, end)| end - start);
+            let is_crowded = Term::any(sizes.map(|size| !is_small_size(size)));
+            world.doubt(is_crowded, "other objects may leave no room for the local ones");
         }
         if world.promises_dereferenceable {
             let freed = world.bounded.iter().map(|&object| world.is_freed(object, 0));

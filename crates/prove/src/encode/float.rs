@@ -345,6 +345,7 @@ impl Encoder<'_> {
                 if matches!(which, MinNum | MaxNum) {
                     // Any operation may take a signaling NaN for a quiet one, and releases differ on zeros.
                     gives_nan = (a.is_signaling() | b.is_signaling()) & self.either(x);
+                    self.doubt_if(gives_nan, "releases of LLVM differ on the least of a number and a signaling NaN");
                     let is_loose = self.world.disputed("releases of LLVM differ on the least of two zeros");
                     takes_first = takes_first ^ (is_loose & a.is_zero() & b.is_zero() & self.either(x));
                 }

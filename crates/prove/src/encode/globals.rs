@@ -23,11 +23,11 @@ fn namesake(m: &Module, id: GlobalId, other: &Module) -> Option<GlobalId> {
 }
 
 /// What both modules must agree on.
-fn description(m: &Module, id: GlobalId) -> (Option<u64>, bool, Option<(bool, Option<String>)>) {
+fn description(m: &Module, id: GlobalId) -> (Option<u64>, bool, Option<bool>, Option<String>) {
     let global = m.global(id);
     let contents = |value| Printer::new(m, None).value(value);
-    let variable = global.as_variable().map(|it| (it.is_constant, m.definitive_initializer(id).map(contents)));
-    (m.alloc_size(global.value_type), m.is_interposable(id), variable)
+    let is_constant = global.as_variable().map(|variable| variable.is_constant);
+    (m.alloc_size(global.value_type), m.is_interposable(id), is_constant, m.definitive_initializer(id).map(contents))
 }
 
 fn known_align(m: &Module, id: GlobalId) -> u64 {

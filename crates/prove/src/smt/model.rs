@@ -5,10 +5,13 @@ use rustc_hash::FxHashMap;
 
 use super::term::{Op, Substitution, Term, postorder, rewrite};
 
+/// Operands, and the value there.
+type Point = (Vec<Term>, Term);
+
 /// The points at which each uninterpreted function is given, with its values. Of equal points, the first counts.
 #[derive(Clone, Default)]
 pub struct Model {
-    functions: FxHashMap<(Op, u32), Vec<(Vec<Term>, Term)>>,
+    functions: FxHashMap<(Op, u32), Vec<Point>>,
 }
 
 impl Model {
@@ -56,7 +59,7 @@ impl Model {
     }
 
     /// The points at which the input `name` is given, with its values.
-    pub fn points(&self, name: &str, width: u32) -> &[(Vec<Term>, Term)] {
+    pub fn points(&self, name: &str, width: u32) -> &[Point] {
         self.functions.get(&(Op::Input(name.into()), width)).map_or(&[], Vec::as_slice)
     }
 }

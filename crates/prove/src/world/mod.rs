@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::choices::{Choice, Choices, Origin};
 pub use self::memory::{Byte, Change, Contents, MemoryId, OUTSIDE_BYTE_BITS, Reach, Snapshot, leaked_param};
-pub use self::objects::{Local, OBJECT_BITS, Variable, local_index, local_object, outside_object};
+pub use self::objects::{Local, OBJECT_BITS, Variable, is_small_size, local_index, local_object, outside_object};
 use crate::smt::Term;
 
 /// Why a function is not encoded.

@@ -57,6 +57,10 @@ pub fn outside_object(bits: Term) -> Term {
     bits.extract(0, OBJECT_BITS - 1).zext(OBJECT_BITS)
 }
 
+pub fn is_small_size(size: Term) -> Term {
+    size.ult(Term::int(size.width(), 1 << (size.width().min(64) * 5 / 8)))
+}
+
 /// `address - base`, in which `base` does not appear if the address was computed from it.
 fn offset_from(address: Term, base: Term) -> Term {
     address.map_leaves(|leaf| match leaf.matching(&Op::Add) {
@@ -169,8 +173,7 @@ impl World {
 
     /// Whether a local object is so small that there is always room for it.
     pub fn is_small(&self, local: usize) -> Term {
-        let size = self.locals[local].size;
-        size.ult(Term::int(size.width(), 1 << (size.width().min(64) * 5 / 8)))
+        is_small_size(self.locals[local].size)
     }
 
     pub fn are_disjoint(&self, a: Term, b: Term) -> Term {
