@@ -8,7 +8,7 @@ use inbounds_interp::FailureKind;
 use inbounds_reduce::Candidate;
 
 use super::compiler::{Stage, Tool};
-use super::oracle::{Judge, Oracle};
+use super::oracle::{Judge, Oracle, is_program};
 use super::{FIRST_LIMIT, Job, Scratch, limit_after, parse, say};
 use crate::z3::Z3;
 
@@ -76,7 +76,7 @@ fn oracles(judge: &mut Judge, input: &Candidate, symptom: Symptom, stage: &Stage
     }
     let m = &input.module;
     let mut oracles: Vec<Oracle> = stage.is_optimizer().then_some(Oracle::Samples).into_iter().collect();
-    if m.lookup(m.sym("main")).is_some_and(|id| m.body(id).is_some()) {
+    if is_program(m) {
         match judge.calibrate(m) {
             None => oracles.push(Oracle::Interpreter),
             Some(failure) if failure.kind == FailureKind::UndefinedBehavior => {
@@ -148,8 +148,8 @@ fn isolate<'a>(judge: &Judge, case: Case<'a>) -> Result<Case<'a>> {
     let earlier = stage.limited_to(right).run(judge.scratch, &input.text, judge.limit)?;
     if let Some(input) = earlier.and_then(|output| parse(&output.stdout, &input.module)).and_then(Candidate::new) {
         // Alone, the pass may be wrong in a way that the validator sees, and then no program is needed around it.
-        let is_program = matches!(oracle, Oracle::Interpreter | Oracle::Machine);
-        for oracle in is_program.then_some(Oracle::Samples).into_iter().chain([oracle.clone()]) {
+        let runs_program = matches!(oracle, Oracle::Interpreter | Oracle::Machine);
+        for oracle in runs_program.then_some(Oracle::Samples).into_iter().chain([oracle.clone()]) {
             for stage in stage.alone(judge.scratch, &run.pass, judge.limit)? {
                 if judge.verdict(&oracle, &stage, &input)?.is_some() {
                     return Ok(Case { stage, oracle, input });

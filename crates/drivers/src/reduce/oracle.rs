@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use inbounds_interp::{FailureKind, Limits, Stream};
-use inbounds_ir::Module;
+use inbounds_ir::{Module, Type};
 use inbounds_prove::Solver;
 use inbounds_reduce::Candidate;
 
@@ -71,6 +71,12 @@ impl Behavior {
     }
 }
 
+/// On the machine, the exit status of any other `@main` is an accident.
+pub fn is_program(m: &Module) -> bool {
+    let main = m.lookup(m.sym("main")).filter(|&id| m.body(id).is_some());
+    main.is_some_and(|id| m.signature(m.global(id).value_type).result == Type::I32)
+}
+
 /// What is the same in each report of one crash.
 fn crash_signature(output: &Output) -> Option<String> {
     let text = String::from_utf8_lossy(&output.stderr);
@@ -98,6 +104,7 @@ impl Judge<'_> {
     pub fn verdict(&self, oracle: &Oracle, stage: &Stage, candidate: &Candidate) -> Result<Option<String>> {
         let clock = Instant::now();
         let before = match oracle {
+            _ if !is_program(&candidate.module) => None,
             Oracle::Interpreter => self.interpret(&candidate.module, self.steps).ok(),
             Oracle::Machine => self.run_unoptimized(candidate)?,
             _ => None,

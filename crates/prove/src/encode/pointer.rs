@@ -260,6 +260,8 @@ impl Encoder<'_> {
         let is_pair_of_locals = is_local(a) & is_local(b) & !a.object.equals(b.object);
         let has_ended = !(self.is_alive(a) & self.is_alive(b));
         self.doubt_if(is_pair_of_locals & has_ended, "objects may share an address outside their lifetimes");
+        let is_guessed = (is_local(a) ^ is_local(b)) & a.bits.equals(b.bits) & !a.bits.is(0);
+        self.doubt_if(is_guessed, "outside code may not know the address of a local object");
         if self.side == Side::Target {
             for (pointer, other) in [(a, b), (b, a)] {
                 let shown = if other.bits.is_false() { Capture::ADDRESS_IS_NULL } else { Capture::ADDRESS };
