@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use inbounds_formats::linking::{self, File, Settings, Unit};
-use inbounds_ir::Release;
+use inbounds_ir::{GlobalId, Linkage, Release};
 
 use super::job::Job;
 use crate::hand_back::HandedBack;
@@ -16,6 +16,14 @@ use crate::{files, ir};
 const OPTION: &str = "-plugin-opt=";
 /// The options of LLVM's plug-in that are understood, or that change nothing here.
 const KNOWN_OPTIONS: [&str; 6] = ["O", "mcpu=", "-function-sections", "-data-sections", "jobs=", "-debugger-tune="];
+/// The linker's options that change what a symbol means, or which objects take part. A merged module would escape them.
+const RESOLVING_OPTIONS: [&str; 3] = ["wrap", "defsym", "start-lib"];
+
+fn changes_resolution(argument: &OsString) -> bool {
+    let option = argument.to_str().and_then(|text| text.strip_prefix('-')).unwrap_or_default();
+    let name = option.trim_start_matches('-').split('=').next().unwrap_or_default();
+    RESOLVING_OPTIONS.contains(&name)
+}
 
 fn options(job: &Job) -> impl Iterator<Item = &str> {
     job.args.iter().filter_map(|arg| arg.to_str()?.strip_prefix(OPTION))
@@ -27,6 +35,7 @@ pub fn is_link(job: &Job) -> bool {
     !job.is_clang()
         && job.has("elf_x86_64")
         && !job.has("-r")
+        && !job.args.iter().any(changes_resolution)
         && options(job).next().is_some()
         && options(job).all(is_known)
 }
@@ -38,8 +47,15 @@ fn is_bitcode(path: &Path) -> bool {
         && ir::is_bitcode(&start)
 }
 
-/// `None` if they do not fit together, which the linker has better words for.
-fn merge(paths: &[&Path]) -> Result<Option<Vec<u8>>> {
+/// Whether other inputs stand between the bitcode files.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Adjacent,
+    Interleaved,
+}
+
+/// `None` if they do not fit together, which the linker has better words for, or if it alone can pick the definitions.
+fn merge(paths: &[&Path], order: Order) -> Result<Option<Vec<u8>>> {
     let contents: Vec<Vec<u8>> = paths.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
     let unit = |(path, contents): (&&Path, _)| {
         let name = files::input_name(path);
@@ -48,6 +64,11 @@ fn merge(paths: &[&Path]) -> Result<Option<Vec<u8>>> {
     let units: Vec<Unit> = paths.iter().zip(contents.iter().map(Vec::as_slice)).map(unit).collect();
     let settings = Settings { target: Some(Release::OLDEST), verifies: true, warn: &|_, _| {} };
     let Ok(mut module) = linking::link(&units, &settings) else { return Ok(None) };
+    // The first weak definition wins, and the merged object would bring a later one ahead of the other inputs.
+    let is_weak = |&id: &GlobalId| matches!(module.global(id).linkage, Linkage::Weak | Linkage::LinkOnce);
+    if order == Order::Interleaved && module.globals().iter().any(is_weak) {
+        return Ok(None);
+    }
     ir::lower(&mut module, "the linked module")?;
     Ok(Some(inbounds_bitcode::write(&module)?))
 }
@@ -63,9 +84,10 @@ pub fn compile_inputs(name: &str, job: &Job, release: Release, scratch: &Path) -
     if inputs.is_empty() || super::handed_back(program)? != HandedBack::default() {
         return Ok(None);
     }
+    let order = if inputs.windows(2).all(|pair| pair[0] + 1 == pair[1]) { Order::Adjacent } else { Order::Interleaved };
     let merging = std::thread::Builder::new().stack_size(inbounds_formats::STACK_BYTES);
     let merged = std::thread::scope(|scope| {
-        merging.spawn_scoped(scope, || merge(&paths))?.join().map_err(|_| anyhow!("linking has failed"))?
+        merging.spawn_scoped(scope, || merge(&paths, order))?.join().map_err(|_| anyhow!("linking has failed"))?
     })?;
     let Some(merged) = merged else { return Ok(None) };
     let level = options(job).filter_map(|option| option.strip_prefix('O')).last().unwrap_or("2");

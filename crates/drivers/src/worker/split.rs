@@ -16,6 +16,10 @@ pub struct Ours {
 /// `module` has been refused, and `theirs` is a copy of it from before. If this succeeds, just the refused functions are
 /// left in that. `input` makes the names unique that the two halves share.
 pub fn run(mut module: Module, theirs: &mut Module, settings: &Settings, input: &[u8]) -> Option<Ours> {
+    // The text of assembly may name local symbols, which are about to be renamed, and define macros for both halves.
+    if !module.inline_asm.is_empty() {
+        return None;
+    }
     let mut refused: Vec<(GlobalId, String)> = inbounds_codegen::refused_functions(&module, settings)
         .into_iter()
         .map(|(id, why)| (id, why.to_string()))

@@ -50,6 +50,18 @@ fn crates_can_be_given_back_to_llvm() {
 }
 
 #[test]
+fn module_assembly_finds_local_symbols_beside_a_refused_function() {
+    let site = Site::with_project("workspace");
+    site.write(
+        "assembly.rs",
+        "extern \"C\" fn inner() {}\nstd::arch::global_asm!(\".globl outer\", \"outer: jmp {}\", sym inner);\n",
+    );
+    site.write("user.c", "void outer(void);\nint main(void) { outer(); }\n");
+    site.run(&format!("cat assembly.rs >>shapes/src/lib.rs; {BUILD} -p plugin"));
+    site.run("cc user.c target/release/libplugin.a && ./a.out");
+}
+
+#[test]
 fn the_users_settings_keep_their_meaning() {
     let site = Site::with_project("workspace");
     site.write("wrapper", "#!/bin/sh\necho wrapper >>\"$LOG\"\nexec \"$@\"\n");

@@ -245,6 +245,21 @@ fn link_time_optimization_inlines_across_files() {
 }
 
 #[test]
+#[ignore = "needs clang 22, its plug-in for the linker, and lld"]
+fn link_time_optimization_takes_the_definitions_that_the_linker_would() {
+    let site = Site::new();
+    site.write(
+        "main.c",
+        "int status(void);\nint __wrap_status(void) { return 0; }\nint main(void) { return status(); }\n",
+    );
+    site.write("real.c", "int status(void) { return 1; }\n");
+    site.run("inbounds-cc -O2 -flto -fuse-ld=lld -Wl,--wrap=status main.c real.c && ./a.out");
+    site.write("first.c", "__attribute__((weak)) int status(void) { return 0; }\n");
+    site.write("second.c", "__attribute__((weak)) int status(void) { return 1; }\n");
+    site.run("inbounds-cc -c first.c; inbounds-cc -O2 -flto main.c first.o second.c && ./a.out");
+}
+
+#[test]
 #[ignore = "needs clang 22"]
 fn coroutines_run_at_every_level() {
     let site = Site::new();
