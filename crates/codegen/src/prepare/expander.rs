@@ -115,10 +115,9 @@ impl Expander<'_> {
         let m = self.m;
         let params: SmallVec<[Type; 4]> = args.iter().map(|&arg| self.ty(arg)).collect();
         let function_type = m.function_type(result, &params, false);
-        let attrs = m.attr_list(AttrListData {
-            function: m.attr_set([Attr::Flag(AttrKind::NoUnwind)]),
-            ..AttrListData::default()
-        });
+        let binding = m.flag("RtLibUseGOT").map(|_| AttrKind::NonLazyBind);
+        let function = m.attr_set(binding.into_iter().chain([AttrKind::NoUnwind]).map(Attr::Flag));
+        let attrs = m.attr_list(AttrListData { function, ..AttrListData::default() });
         let name = m.sym(name);
         let callee =
             m.request_global(name, || Global::new(name, function_type, GlobalKind::Function(FunctionInfo::default())));

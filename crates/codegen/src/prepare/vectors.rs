@@ -302,9 +302,8 @@ impl Expander<'_> {
         let lane = m.scalar_type(ty);
         let is_packed = ty.is_vector() && vector::form(m, ty) == Form::Packed;
         let is_sse = matches!(lane.float_kind(), Some(FloatKind::Single | FloatKind::Double));
-        if stem.is_empty() || vector::is_native_intrinsic(m, self.f, self.cpu, self.at) {
-            return None;
-        } else if is_packed && is_sse && self.is_native_on_floats(intrinsic, self.kind(ty)) {
+        let is_native_float = is_packed && is_sse && self.is_native_on_floats(intrinsic, self.kind(ty));
+        if stem.is_empty() || is_native_float || vector::is_native_intrinsic(m, self.f, self.cpu, self.at) {
             return None;
         }
         match (intrinsic, stem) {

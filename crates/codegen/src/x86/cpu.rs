@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use inbounds_ir::{AttrKind, AttrSetData, Module, Sym};
+use inbounds_target::Arch;
 use inbounds_target::features::Features;
 
 macro_rules! extensions {
@@ -12,12 +13,14 @@ macro_rules! extensions {
             $(pub $name: bool,)*
             /// Whether vector registers may be used where the source has no vectors or floats.
             pub has_implicit_vectors: bool,
+            /// Whether vectors of more than 256 bits are meant for the registers of AVX-512, and would be slow in halves.
+            pub wants_512_bits: bool,
         }
 
         impl Cpu {
             fn with(features: &Features) -> Cpu {
                 let has_implicit_vectors = features.has("sse2") && !features.has("soft-float");
-                Cpu { $($name: features.has($text),)* has_implicit_vectors }
+                Cpu { $($name: features.has($text),)* has_implicit_vectors, wants_512_bits: false }
             }
         }
     };
@@ -34,6 +37,19 @@ thread_local! {
     static LAST: RefCell<Option<([Vec<u8>; 2], Cpu)>> = const { RefCell::new(None) };
 }
 
+/// A function that only happens to be built for a processor with AVX-512 does not. Its wide vectors are the vectorizer's.
+fn asks_for_512_bits(m: &Module, attrs: &AttrSetData) -> bool {
+    let number = |key| str::from_utf8(m.string_attr(attrs, key)?).ok()?.parse::<u64>().ok();
+    if number("prefer-vector-width").is_some_and(|bits| bits > 256) {
+        return true;
+    } else if let Some(bits) = number("min-legal-vector-width") {
+        return bits > 256;
+    }
+    // Rustc states no width, but code that is written for AVX-512 enables it for itself.
+    let processor = m.text(attrs.string(Sym::TARGET_CPU).unwrap_or_default());
+    !Features::new(Arch::X86_64, processor, b"").has("avx512f")
+}
+
 impl Cpu {
     pub fn of(m: &Module, attrs: &AttrSetData) -> Cpu {
         let texts = [Sym::TARGET_CPU, Sym::TARGET_FEATURES].map(|key| m.text(attrs.string(key).unwrap_or_default()));
@@ -42,6 +58,7 @@ impl Cpu {
             _ => last.insert((texts.map(Vec::from), Cpu::with(&Features::of(m, attrs)))).1,
         });
         cpu.has_implicit_vectors &= !attrs.has(AttrKind::NoImplicitFloat);
+        cpu.wants_512_bits = cpu.avx512 && asks_for_512_bits(m, attrs);
         cpu
     }
 

@@ -82,7 +82,9 @@ impl Frame {
         let above = if needs.realigns() { 0 } else { 8 * u64::from(1 + pushed.len() + u32::from(has_frame_pointer)) };
         let mut size = if needs.is_naked { 0 } else { (above + end).next_multiple_of(align) - above };
         let is_dynamic = needs.realigns() || needs.moves_stack_pointer;
-        if needs.has_red_zone && !needs.makes_calls && !is_dynamic && !has_assembly {
+        // The red zone is below the last probe, so it could reach past a guard page.
+        let is_probed = needs.probe_interval.is_some_and(|interval| size >= interval.into());
+        if needs.has_red_zone && !needs.makes_calls && !is_dynamic && !has_assembly && !is_probed {
             let below = size.min(RED_ZONE);
             size -= below;
             offsets.values_mut().iter_mut().for_each(|offset| *offset -= below as i32);
@@ -101,7 +103,6 @@ impl Frame {
         };
         frame.framing[code.order[0]] = Framing::Begins;
         // The loop that probes a large frame takes a register, which is free only at the start.
-        let is_probed = needs.probe_interval.is_some_and(|interval| size >= interval.into());
         // A leaf that is asked for a frame pointer would otherwise never set it up.
         let is_required = is_dynamic || is_probed || (has_frame_pointer && !needs.makes_calls);
         if selection.optimizes && !frame.is_empty() && !is_required && selection.labelled.is_empty() {

@@ -16,7 +16,7 @@ const PAGE_SIZE: u32 = 4096;
 const REFUSED_ATTRIBUTES: [AttrKind; 4] =
     [AttrKind::SafeStack, AttrKind::ShadowCallStack, AttrKind::SpeculativeLoadHardening, AttrKind::FnRetThunkExtern];
 /// The same for strings, each with the value by which it asks for nothing.
-const REFUSED_STRINGS: [(&str, Option<&[u8]>); 9] = [
+const REFUSED_STRINGS: [(&str, Option<&[u8]>); 10] = [
     ("split-stack", None),
     ("zero-call-used-regs", Some(b"skip")),
     ("patchable-function", None),
@@ -26,6 +26,7 @@ const REFUSED_STRINGS: [(&str, Option<&[u8]>); 9] = [
     ("function-instrument", Some(b"xray-never")),
     ("xray-instruction-threshold", None),
     ("no_caller_saved_registers", None),
+    ("indirect-tls-seg-refs", None),
 ];
 const REFUSED_FEATURES: [&str; 5] = ["+retpoline", "+lvi-", "+seses", "+harden-sls", "+soft-float"];
 
@@ -38,11 +39,13 @@ pub struct Needs {
     /// No two accesses to a growing stack may lie further apart.
     pub probe_interval: Option<u32>,
     pub frame_pointer: FramePointer,
+    /// Whether a function without a frame pointer leaves its caller's in place, for a profiler to follow.
+    keeps_frame_chain: bool,
     pub(super) outgoing_size: u32,
     pub(super) outgoing_align: u64,
     pub(super) align: u64,
     /// Whether the caller may have left the stack less aligned than the ABI says.
-    pub(super) distrusts_caller: bool,
+    pub distrusts_caller: bool,
     pub(super) has_red_zone: bool,
     pub(super) is_naked: bool,
 }
@@ -51,7 +54,8 @@ impl Needs {
     pub fn new(m: &Module, attrs: &AttrSetData, convention: Convention, settings: &Settings) -> Result<Needs, Refusal> {
         refuse_unknown_protection(m, attrs)?;
         let is_naked = attrs.has(AttrKind::Naked);
-        let frame_pointer = match m.string_attr(attrs, "frame-pointer") {
+        let stated_frame_pointer = m.string_attr(attrs, "frame-pointer");
+        let frame_pointer = match stated_frame_pointer {
             _ if is_naked => FramePointer::None,
             None => settings.frame_pointer,
             Some(b"none") => FramePointer::None,
@@ -69,6 +73,8 @@ impl Needs {
             moves_stack_pointer: false,
             probe_interval: m.string_attr(attrs, "probe-stack").map(|_| interval),
             frame_pointer,
+            keeps_frame_chain: frame_pointer == FramePointer::NonLeaf
+                && stated_frame_pointer != Some(b"non-leaf-no-reserve"),
             outgoing_size: 0,
             outgoing_align: STACK_ALIGN,
             align: stated_align.unwrap_or(1),
@@ -115,8 +121,9 @@ impl Needs {
     }
 
     pub fn register_file(&self) -> RegisterFile {
+        let chain = if self.keeps_frame_chain { RBP.bit() } else { RegSet::EMPTY };
         RegisterFile {
-            general: GENERAL - self.reserved(),
+            general: GENERAL - self.reserved() - chain,
             vector: VECTOR,
             callee_saved: Convention::SystemV.preserved(),
         }
@@ -126,6 +133,9 @@ impl Needs {
 fn refuse_unknown_protection(m: &Module, attrs: &AttrSetData) -> Result<(), Refusal> {
     if let Some(kind) = REFUSED_ATTRIBUTES.into_iter().find(|&kind| attrs.has(kind)) {
         return Err(Refusal::new(format_args!("the attribute {}", kind.name())));
+    }
+    if m.flag("override-stack-alignment").is_some_and(|align| !matches!(m.field_u64(align), Some(0 | STACK_ALIGN))) {
+        return Err(Refusal::new("a stack alignment other than 16"));
     }
     for (name, idle) in REFUSED_STRINGS {
         if m.string_attr(attrs, name).is_some_and(|value| Some(value) != idle) {

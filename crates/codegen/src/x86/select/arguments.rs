@@ -55,6 +55,10 @@ impl Selector<'_> {
         let f = self.f;
         let attrs = m.function_info(f.id()).attrs;
         let signature = m.signature(m.global(f.id()).value_type);
+        if !self.is_private(f.id()) {
+            self.check_passed(signature.result)?;
+            signature.params.iter().try_for_each(|&ty| self.check_passed(ty))?;
+        }
         let mut arguments = Arguments::new(self.out.needs.convention);
         self.incoming.is_windows = self.out.needs.convention == Convention::Windows;
         let results = self.parts(signature.result);
@@ -130,12 +134,19 @@ impl Selector<'_> {
         let mut in_registers = std::mem::take(&mut self.incoming.in_registers);
         in_registers.extend(&self.incoming.unnamed);
         let mut in_memory = Vec::new();
+        let mut with_masks = Vec::new();
         for (index, passing) in self.incoming.passings.clone().into_iter().enumerate() {
             let arg = Value::arg(index);
-            let parts = self.parts(f.type_of(self.m, arg));
+            let ty = f.type_of(self.m, arg);
+            let parts = self.parts(ty);
+            let mut vars: Vars = self.own_vars(arg).collect();
+            if !self.masks_in(ty).is_empty() {
+                vars = parts.iter().map(|&part| self.new_var(part)).collect();
+                with_masks.push((arg, vars.clone()));
+            }
             match passing {
                 Passing::Parts(spots) => {
-                    for ((spot, part), var) in spots.into_iter().zip(parts).zip(self.own_vars(arg)) {
+                    for ((spot, part), var) in spots.into_iter().zip(parts).zip(vars) {
                         match spot {
                             Spot::Reg(reg) => in_registers.push((var, reg)),
                             Spot::Stack(offset) => {
@@ -146,7 +157,7 @@ impl Selector<'_> {
                     }
                 }
                 Passing::Reference(spot) => {
-                    let var = self.own_vars(arg).next().expect("a part");
+                    let var = vars[0];
                     let pointer = self.new_var(Part::scalar(Type::PTR));
                     match spot {
                         Spot::Stack(offset) => in_memory.push((
@@ -167,6 +178,11 @@ impl Selector<'_> {
         self.define_fixed(&in_registers);
         for (var, part, address, is_indirect) in in_memory {
             self.receive_from_memory(var, part, address, is_indirect);
+        }
+        for (arg, vars) in with_masks {
+            for (own, var) in self.own_vars(arg).zip(self.received(self.ty(arg), vars)) {
+                self.aliases[own.0 as usize] = var;
+            }
         }
         self.save_unnamed();
         self.pending[first..].iter_mut().for_each(|inst| inst.origin = None);

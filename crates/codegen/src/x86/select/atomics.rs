@@ -15,7 +15,10 @@ impl Selector<'_> {
         let ty = self.ty(value);
         let width = self.m.store_size(ty).unwrap_or(8).min(8) as u8;
         let var = self.var(value);
-        (if self.out.code.vars[var].class == Class::Vector { self.to_general(var, width.max(4)) } else { var }, width)
+        (
+            if self.out.code.vars[var].class == Class::Vector { self.move_to_general(var, width.max(4)) } else { var },
+            width,
+        )
     }
 
     pub(super) fn ordered_store(&mut self, inst: Inst) {

@@ -8,7 +8,7 @@ use super::parts::{Parts, is_scalar};
 use super::{Selected, Selector, Vars};
 use crate::Refusal;
 use crate::listing::{Modifier, Target};
-use crate::machine::{Address, Anchor, Class, Op, Operand, Position, Reg, Role, SlotKind, Traits, Var};
+use crate::machine::{Address, Anchor, Class, Op, Operand, Position, Reg, RegSet, Role, SlotKind, Traits, Var};
 use crate::x86::convention::{self, ARGUMENTS, Arguments, Convention, Passing, Spot, WINDOWS_ARGUMENTS};
 use crate::x86::registers::{GENERAL, R11, RAX, VECTOR, xmm};
 
@@ -27,12 +27,13 @@ pub struct Plan {
 pub struct Returned {
     vars: Vars,
     memory: Option<Address>,
+    has_masks: bool,
 }
 
 impl Returned {
     /// Whether all parts of the result are in their variables.
     pub fn is_complete(&self) -> bool {
-        self.memory.is_none() && !self.vars.contains(&Var::NONE)
+        self.memory.is_none() && !self.has_masks && !self.vars.contains(&Var::NONE)
     }
 }
 
@@ -62,6 +63,13 @@ impl Selector<'_> {
                 "the operand bundle \"{}\"",
                 String::from_utf8_lossy(self.m.text(tag))
             )));
+        }
+        if self.saves_nothing(call) {
+            return Err(Refusal::new("a call with \"no_callee_saved_registers\""));
+        }
+        if !call.target.is_some_and(|id| self.is_private(id)) {
+            self.check_passed(self.f.result_type(inst))?;
+            call.args.iter().try_for_each(|&arg| self.check_passed(self.ty(arg)))?;
         }
         let convention = Convention::numbered(call.sig.convention)?;
         let mut arguments = Arguments::new(convention);
@@ -99,6 +107,7 @@ impl Selector<'_> {
             && keeps_address
             && plan.convention == Convention::SystemV
             && self.out.needs.convention == Convention::SystemV
+            && !self.out.needs.distrusts_caller
             && plan.arguments.stack_size == 0
             && plan.result_spots.is_some()
             && !self.out.code.may_return_twice
@@ -171,7 +180,7 @@ impl Selector<'_> {
             return fixed.push((self.passed_vars(count)[0], RAX));
         }
         for (var, reg) in fixed.clone().into_iter().filter(|&(_, reg)| VECTOR.contains(reg)) {
-            fixed.push((self.to_general(var, 8), WINDOWS_ARGUMENTS[usize::from(reg.0 - xmm(0).0)]));
+            fixed.push((self.move_to_general(var, 8), WINDOWS_ARGUMENTS[usize::from(reg.0 - xmm(0).0)]));
         }
     }
 
@@ -191,6 +200,25 @@ impl Selector<'_> {
             None if kind == Kind::Tail => (Source::Var(self.var(callee)), Traits::empty()),
             None => (self.var_or_memory(callee), Traits::empty()),
         }
+    }
+
+    fn lost_registers(&self, call: &Call, plan: &Plan) -> RegSet {
+        // A second return finds the callee-saved registers as they were, and all else as it has become.
+        if call.has(AttrKind::ReturnsTwice) {
+            GENERAL | VECTOR
+        } else if self.f.opcode(self.root) == Opcode::Invoke {
+            // The unwinder restores only what System V preserves, whatever the callee does.
+            plan.convention.clobbered() | Convention::SystemV.clobbered()
+        } else {
+            plan.convention.clobbered()
+        }
+    }
+
+    /// Whether the callee may destroy any register, even one that points to the frame.
+    fn saves_nothing(&self, call: &Call) -> bool {
+        let of_callee = call.target.map(|id| self.m.function_info(id).attrs);
+        let has = |list| self.m.string_attr(self.m.function_attrs(list), "no_callee_saved_registers").is_some();
+        has(call.sig.attrs) || of_callee.is_some_and(has)
     }
 
     pub(super) fn emit_call(&mut self, call: &Call, plan: &Plan, kind: Kind) -> Returned {
@@ -221,7 +249,11 @@ impl Selector<'_> {
         } else if matches!(plan.convention, Convention::Cold | Convention::PreserveMost | Convention::PreserveAll) {
             // The epilogue would put the old contents back into the registers of the arguments.
             self.refuse("musttail in a convention that preserves the registers of arguments");
+        } else if plan.passings.iter().any(|passing| matches!(passing, Passing::Reference(_))) {
+            // The copy would be in the frame that is given up.
+            self.refuse("musttail with an argument that Windows passes by its address");
         }
+        let clobbered = self.lost_registers(call, plan);
         let mut building = self.build(if kind == Kind::Tail { Op::TailCall } else { Op::Call }).traits(traits);
         building = match target {
             Source::Var(var) if kind == Kind::Tail => {
@@ -232,11 +264,8 @@ impl Selector<'_> {
         building = fixed.into_iter().fold(building, |building, (var, reg)| building.fixed_use(var, reg));
         if kind == Kind::Tail {
             building.emit();
-            return Returned { vars: Vars::new(), memory: None };
+            return Returned { vars: Vars::new(), memory: None, has_masks: false };
         }
-        // A second return finds the callee-saved registers as they were, and all else as it has become.
-        let clobbered =
-            if traits.contains(Traits::RETURNS_TWICE) { GENERAL | VECTOR } else { plan.convention.clobbered() };
         let spots = plan.result_spots.as_deref().unwrap_or_default();
         for (part, &spot) in plan.result_parts.iter().zip(spots) {
             if let Spot::Reg(reg) = spot {
@@ -248,15 +277,19 @@ impl Selector<'_> {
             .iter()
             .map(|&spot| if spot == Spot::X87 { Var::NONE } else { results.next().expect("a result") })
             .collect();
-        Returned { vars, memory }
+        let has_masks = !self.masks_in(self.f.result_type(self.root)).is_empty();
+        Returned { vars, memory, has_masks }
     }
 
-    pub(super) fn take_result(&mut self, Returned { mut vars, memory }: Returned) {
+    pub(super) fn take_result(&mut self, Returned { mut vars, memory, has_masks }: Returned) {
         if let Some(address) = memory {
             vars = self.load_parts(self.f.result_type(self.root), address, Align::ONE);
         }
         for var in vars.iter_mut().filter(|var| **var == Var::NONE) {
             *var = self.pop_x87();
+        }
+        if has_masks {
+            vars = self.received(self.f.result_type(self.root), vars);
         }
         self.define_parts(&vars);
     }

@@ -43,8 +43,11 @@ impl Selector<'_> {
         while let Some(&value) = seen.get(next) {
             next += 1;
             let Some(inst) = value.as_inst() else {
+                // A caller in the Windows convention extends nothing past a byte.
+                let extended_bits = if self.incoming.is_windows { 8 } else { 32 };
                 let is_extended_arg = |index| {
-                    wanted <= 32 && self.m.param_attrs(self.m.function_info(f.id()).attrs, index).has(AttrKind::ZExt)
+                    wanted <= extended_bits
+                        && self.m.param_attrs(self.m.function_info(f.id()).attrs, index).has(AttrKind::ZExt)
                 };
                 if self.m.as_int(value).is_none()
                     && !value.as_arg().is_some_and(|index| bits < 32 && is_extended_arg(index))

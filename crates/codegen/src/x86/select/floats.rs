@@ -24,11 +24,11 @@ fn by_width(width: u8, single: Mnemonic, double: Mnemonic) -> Mnemonic {
 
 impl Selector<'_> {
     /// The low 4 or 8 bytes of a general register in a vector register, and the other way round.
-    pub(super) fn to_vector(&mut self, var: Var, width: u8) -> Var {
+    pub(super) fn move_to_vector(&mut self, var: Var, width: u8) -> Var {
         self.sse(by_width(width, Movd, Movq)).def(Class::Vector, width).source(var, width).emit()
     }
 
-    pub(super) fn to_general(&mut self, var: Var, width: u8) -> Var {
+    pub(super) fn move_to_general(&mut self, var: Var, width: u8) -> Var {
         self.sse(by_width(width, Movd, Movq)).def(Class::General, width).read(var, width).emit()
     }
 

@@ -98,7 +98,7 @@ impl Selector<'_> {
             Some(FloatKind::X87) => self.load_x87(address),
             Some(FloatKind::Half | FloatKind::BFloat) => {
                 let bits = self.load_bytes(address, 2);
-                self.to_vector(bits, 4)
+                self.move_to_vector(bits, 4)
             }
             Some(_) => {
                 self.sse(vector_move(part.width)).def(Class::Vector, part.width).memory(address, part.width).emit()
@@ -120,7 +120,7 @@ impl Selector<'_> {
             }
             Some(FloatKind::X87) => self.store_x87(address, var),
             Some(FloatKind::Half | FloatKind::BFloat) => {
-                let bits = self.to_general(var, 4);
+                let bits = self.move_to_general(var, 4);
                 self.store_any_bytes(address, bits, 2);
             }
             Some(_) => _ = self.sse(vector_move(part.width)).memory(address, part.width).read(var, part.width).emit(),

@@ -169,7 +169,7 @@ impl Selector<'_> {
         let bounds = match bits {
             32 => (i32::MIN.into(), i32::MAX.into()),
             64 => (i64::MIN, i64::MAX),
-            _ => (0, (1 << bits) - 1),
+            _ => (0, i64::MAX >> (63 - bits)),
         };
         let mut tasks =
             vec![Task { block: self.current, clusters: &clusters, bounds, default_probability: self.probability(0) }];

@@ -142,7 +142,7 @@ impl Selector<'_> {
                 }
                 None if size > 8 => {
                     let var = *vector.get_or_insert_with(|| {
-                        let low = self.to_vector(word, 8);
+                        let low = self.move_to_vector(word, 8);
                         self.sse(Mnemonic::Pshufd).def(Class::Vector, 16).read(low, 16).immediate(0x44).emit()
                     });
                     self.store_piece(address, var, size);

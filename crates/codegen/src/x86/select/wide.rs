@@ -219,19 +219,19 @@ impl Selector<'_> {
         let vars = self.vars(value);
         if to.is_float() {
             let bits = bits_of(self.ty(value));
-            let mut result = self.to_vector(vars[0], if bits <= 32 { 4 } else { 8 });
+            let mut result = self.move_to_vector(vars[0], if bits <= 32 { 4 } else { 8 });
             if let Some(&high) = vars.get(1) {
-                let high = self.to_vector(high, 8);
+                let high = self.move_to_vector(high, 8);
                 result = self.sse_update(Mnemonic::Punpcklqdq, result, 16).read(high, 16).emit();
             }
             return self.define(result);
         }
-        let low = self.to_general(vars[0], if bits_of(to) <= 32 { 4 } else { 8 });
+        let low = self.move_to_general(vars[0], if bits_of(to) <= 32 { 4 } else { 8 });
         if bits_of(to) <= 64 {
             return self.define(low);
         }
         let upper = self.sse(Mnemonic::Pshufd).def(Class::Vector, 16).source(vars[0], 16).immediate(0xee).emit();
-        let high = self.to_general(upper, 8);
+        let high = self.move_to_general(upper, 8);
         self.define_parts(&[low, high]);
     }
 }

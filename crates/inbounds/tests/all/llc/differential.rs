@@ -37,7 +37,7 @@ fn compare(fill: impl Fn(&mut Program, usize, usize)) {
         let expected = run(folder, "inbounds run in.ll");
         let found = run(folder, "./program");
         assert_eq!(found.lines().count(), expected.lines().count());
-        for (own, other) in found.lines().zip(expected.lines()).filter(|(own, other)| own != other).take(1) {
+        if let Some((own, other)) = found.lines().zip(expected.lines()).find(|(own, other)| own != other) {
             let start = text.find(&format!("@{}(", own.split(' ').next().unwrap())).unwrap();
             panic!("{own}, and not {other}, with {level} {features}:\n{}", text[start..].split("\n}").next().unwrap());
         }

@@ -135,8 +135,8 @@ impl Selector<'_> {
         let width = self.size_of(ty).max(4);
         match class {
             _ if self.out.code.vars[var].class == class => var,
-            Class::General => self.to_general(var, width),
-            Class::Vector => self.to_vector(var, width),
+            Class::General => self.move_to_general(var, width),
+            Class::Vector => self.move_to_vector(var, width),
         }
     }
 
@@ -188,7 +188,12 @@ impl Selector<'_> {
             Choice::Other(code @ (Code::Memory | Code::Address)) => {
                 let value = operand.argument.expect("an argument");
                 if operand.is_indirect || code == Code::Address {
-                    return Ok(operands.add_address(self.address(value)));
+                    let mut address = self.address(value);
+                    // The text may take the address itself, and `lea` ignores the segment of a thread-local.
+                    if code == Code::Address && address.reference().is_some() && address.segment != 0 {
+                        address = Address::of(self.address_value(8, address));
+                    }
+                    return Ok(operands.add_address(address));
                 }
                 let align = self.m.abi_align(operand.ty).unwrap_or_default();
                 let slot = self.scratch_slot(self.m.alloc_size(operand.ty).unwrap_or(0), align);

@@ -77,7 +77,7 @@ impl Selector<'_> {
             4 | 8 => _ = self.sse(if size == 4 { Movd } else { Movq }).memory(address, size).read(var, size).emit(),
             16 | 32 => _ = self.sse(Movups).memory(address, size).read(var, size).emit(),
             ..8 => {
-                let bits = self.to_general(var, 8);
+                let bits = self.move_to_general(var, 8);
                 self.store_any_bytes(address, bits, size);
             }
             _ => {

@@ -33,7 +33,7 @@ impl Selector<'_> {
             return if index % 2 == 1 { self.alu(Shr, 4, word, 8) } else { word };
         }
         let lowered = self.lowered_lane(chunk, size, index);
-        self.to_general(lowered, width)
+        self.move_to_general(lowered, width)
     }
 
     /// The 16 bytes of a vector's registers that begin at a multiple of 16.

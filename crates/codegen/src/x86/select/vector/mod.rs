@@ -10,6 +10,7 @@ mod floats;
 mod integers;
 mod lanes;
 mod masks;
+mod passing;
 mod shuffles;
 
 use inbounds_ir::{Call, FloatKind, Function, Inst, Intrinsic, Module, Opcode, Type, Value};
@@ -94,7 +95,7 @@ pub fn parts_of(m: &Module, cpu: Cpu, ty: Type) -> Result<Parts, Refusal> {
             own.iter().map(move |part| Part { offset: part.offset + (index * shape.size) as u32, ..*part })
         };
         return Ok((0..shape.count).flat_map(moved).collect());
-    } else if cpu.avx512 && shape.bytes() > 32 && lane != Type::I1 {
+    } else if cpu.wants_512_bits && shape.bytes() > 32 && lane != Type::I1 {
         return Err(Refusal::new("vectors of AVX-512"));
     }
     let widest = usize::from(cpu.vector_width());

@@ -120,10 +120,15 @@ impl Program {
         let result =
             format!("{{{}}}", returned.iter().map(|&index| args[index].1.to_string()).collect::<Vec<_>>().join(", "));
         let convention = self.pick(&["ccc", "ccc", "fastcc", "coldcc", "preserve_mostcc"]);
+        // Vectors of unusual shapes can be passed only where LLVM's code cannot be the other side.
+        let is_unusual = args.iter().any(|(_, ty)| {
+            ty.count.is_some_and(|count| !count.is_power_of_two() || !matches!(ty.lane.bits(), 8 | 16 | 32 | 64))
+        });
+        let convention = if is_unusual { "fastcc" } else { convention };
         let params: Vec<_> = args.iter().enumerate().map(|(index, arg)| format!("{} %a{index}", arg.1)).collect();
         let params = params.join(", ");
         let mut callee = self.name("@helper");
-        writeln!(self.text, "define {convention} {result} {callee}({params}) {{").unwrap();
+        writeln!(self.text, "define internal {convention} {result} {callee}({params}) {{").unwrap();
         let mut whole = "poison".to_owned();
         for (place, &index) in returned.iter().enumerate() {
             writeln!(self.text, "  %r{place} = insertvalue {result} {whole}, {} %a{index}, {place}", args[index].1)
@@ -135,8 +140,11 @@ impl Program {
             let outer = self.name("@helper");
             let tail = if matches!(convention, "ccc" | "fastcc") { self.pick(&["tail", "musttail"]) } else { "tail" };
             let call = format!("%r = {tail} call {convention} {result} {callee}({params})");
-            writeln!(self.text, "define {convention} {result} {outer}({params}) {{\n  {call}\n  ret {result} %r\n}}")
-                .unwrap();
+            writeln!(
+                self.text,
+                "define internal {convention} {result} {outer}({params}) {{\n  {call}\n  ret {result} %r\n}}"
+            )
+            .unwrap();
             callee = outer;
         }
         let passed: Vec<_> = args.iter().map(|(value, ty)| format!("{ty} {value}")).collect();

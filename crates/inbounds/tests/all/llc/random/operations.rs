@@ -373,7 +373,10 @@ impl Program {
                 2 => base + within / 2 + start % 2 * group / 2 + index % 2 * count,
                 3 => index + self.rng.u32(..2) * count,
                 4 => index * group + start % group,
-                5 => base + pattern[within as usize] % group + u32::from(start % 2 == 0 && within >= group / 2) * count,
+                5 => {
+                    base + pattern[within as usize] % group
+                        + u32::from(start.is_multiple_of(2) && within >= group / 2) * count
+                }
                 6 => pattern[(index / group % 16) as usize] * group + within,
                 7 => index ^ (group - 1),
                 8 => {
