@@ -11,7 +11,8 @@
 use inbounds_analysis::effects::{can_speculate_load, is_sanitized, may_write};
 use inbounds_analysis::pointer::Gep;
 use inbounds_ir::{
-    Align, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, Module, Opcode, Operation, Type, Value,
+    Align, Attr, AttrKind, AttrList, CallSig, Function, GlobalId, Inst, MemoryKind, Module, Opcode, Operation, Type,
+    Value,
 };
 
 use super::program::{Program, body, edit_body, may_change, prologue};
@@ -249,6 +250,14 @@ fn changed_attrs(m: &Module, attrs: AttrList, changes: &[Change]) -> AttrList {
         sets.params = changes.iter().enumerate().flat_map(each).collect();
         // A parameter that has moved to third place can no longer be `sret`.
         sets.params.iter_mut().skip(1).for_each(|set| *set = m.without_attrs(*set, &[AttrKind::SRet]));
+        // What was reached through a loaded pointer is now reached through an argument.
+        let passes_pointer = changes.iter().filter_map(Change::fields).flatten().any(|field| field.ty.is_ptr());
+        let effects = m.attrs(sets.function).memory();
+        let reached =
+            effects.get(MemoryKind::Argument) | effects.get(MemoryKind::Other) | effects.get(MemoryKind::Errno);
+        if passes_pointer && reached != effects.get(MemoryKind::Argument) {
+            sets.function = m.with_attrs(sets.function, [Attr::memory(effects.with(MemoryKind::Argument, reached))]);
+        }
     })
 }
 
