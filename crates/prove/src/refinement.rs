@@ -11,6 +11,10 @@ use crate::world::{Lane, Res, Side, World, is_small_size, local_object, unsuppor
 /// Accesses are compared in pairs.
 const MAX_TOUCHES: usize = 120;
 
+/// The attributes that give a whole function fast-math flags.
+const FLOAT_PROMISES: [&str; 5] =
+    ["no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math", "approx-func-fp-math", "unsafe-fp-math"];
+
 pub const UNDEFINED: &str = "the new function has undefined behavior";
 pub const CALLS_DIFFER: &str = "the external calls differ";
 pub const CALL_IS_MISSING: &str = "an external call is missing";
@@ -152,7 +156,9 @@ impl Problem {
         };
         let functions = (old.m.function_attrs(old.attrs()), new.m.function_attrs(new.attrs()));
         let has_calls = !self.new.calls.is_empty() || !self.new.readers.is_empty();
+        let promises = |it: Version, key| it.m.string_attr(it.m.function_attrs(it.attrs()), key) == Some(b"true");
         let makes_new_promise = adds(functions, &[Speculatable, AllocKind, AllocSize])
+            || FLOAT_PROMISES.iter().any(|key| promises(new, key) && !promises(old, key))
             || adds((old.m.result_attrs(old.attrs()), new.m.result_attrs(new.attrs())), &[NoAlias])
             || params().any(|sets| {
                 adds(sets, &[Initializes, DeadOnReturn, DeadOnUnwind]) || has_calls && adds(sets, &[NoAlias, NoFree])

@@ -171,6 +171,7 @@ impl Encoder<'_> {
                 Sym::CALLEES | Sym::FPMATH | Sym::NOALIAS_ADDRSPACE | Sym::NOFREE => {
                     return unsupported(format!("!{}", m.text(kind).escape_ascii()));
                 }
+                _ if m.text(kind) == b"nofpclass" => attrs.push(Attr::Int(AttrKind::NoFpClass, number)),
                 _ => {}
             }
         }

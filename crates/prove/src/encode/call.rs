@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use inbounds_interp::{is_library_name, only_reads_arguments};
 use inbounds_ir::{
-    Access, Attr, AttrKind, Call, Capture, Captures, Constant, Inst, MemoryEffects, MemoryKind, TailKind, Type,
+    Access, Attr, AttrKind, Call, Capture, Captures, Constant, Flags, Inst, MemoryEffects, MemoryKind, TailKind, Type,
 };
 use inbounds_target::library::LibraryFunction;
 use inbounds_text::type_to_string;
@@ -107,13 +107,17 @@ impl Encoder<'_> {
                 self.apply_attributes(lanes, self.type_of(arg), &call.param_attrs(index))?
             });
         }
+        let earlier_touches = self.run.touches.len();
         let known = match (call.intrinsic, self.library_function(&call)) {
             (Some(which), _) => self.intrinsic(which, inst, &call, &args)?,
             (_, Some(function)) => self.library_call(function, inst, &args)?,
             _ => None,
         };
         let result = match known {
-            Some(result) => result,
+            Some(result) => {
+                self.check_known_call(inst, &call, &args, &result, earlier_touches);
+                result
+            }
             None => {
                 let result = self.external_call(inst, &call, &args)?;
                 self.with_fast_math(result, operation)?
@@ -162,7 +166,7 @@ impl Encoder<'_> {
             self.doubt("what a callee does is known, but not encoded");
         }
         if call.intrinsic.is_some() {
-            let flags = self.f.operation(inst).flags - inbounds_ir::Flags::NNAN - inbounds_ir::Flags::NINF;
+            let flags = self.f.operation(inst).flags - Flags::NNAN - Flags::NINF;
             return Ok((name.clone(), Term::input(&format!("{name} {flags:?}"), &[], width)));
         }
         Ok((name, self.global(id)?.bits))
@@ -203,7 +207,7 @@ impl Encoder<'_> {
         let mut note = |place: &str, attr: Option<&Attr>| others.extend(attr.map(|attr| format!("{place} {attr:?}")));
         let mut is_exploitable = false;
         for set in call.function_attrs() {
-            [NoFree, NoSync, NoCallback, Speculatable, AllocKind, AllocSize, Builtin]
+            [NoFree, NoSync, NoCallback, NoRecurse, MustProgress, Speculatable, AllocKind, AllocSize, Builtin]
                 .into_iter()
                 .for_each(|kind| note("", set.get(kind)));
             is_exploitable |= set.has(AllocKind) || set.has(AllocSize);
@@ -215,6 +219,11 @@ impl Encoder<'_> {
                 call.param_attrs(index).into_iter().for_each(|set| note(&index.to_string(), set.get(kind)));
                 is_exploitable |= call.param_has(index, kind) && kind != Returned;
             }
+        }
+        if call.intrinsic.is_none() {
+            let flags = self.f.operation(inst).flags;
+            let licences = [Flags::REASSOC, Flags::ARCP, Flags::CONTRACT, Flags::AFN];
+            others.extend(licences.into_iter().filter(|&it| flags.contains(it)).map(|it| format!("{it:?}")));
         }
         others.extend(Some(self.tags(inst)?).filter(|tags| !tags.is_empty()));
         if is_exploitable {
@@ -412,7 +421,7 @@ impl Encoder<'_> {
                 }
             }
             candidates.splice(..0, matches);
-            if !call.has(AttrKind::Speculatable) {
+            if !self.was_speculatable(call) {
                 self.fail_if(!is_matched, "the new function makes a call that the old does not", true);
             }
         }
@@ -420,6 +429,17 @@ impl Encoder<'_> {
             key = earlier.into_iter().zip(key).map(|(earlier, own)| is_same.select(earlier, own)).collect();
         }
         key
+    }
+
+    /// The new module cannot allow itself a call by declaring the callee anew.
+    fn was_speculatable(&self, call: &Call) -> bool {
+        let old = self.other.m;
+        let twin = call.target.and_then(|id| old.lookup(old.sym(self.m.name(id))));
+        let is_allowed = |id| {
+            old.global(id).as_function().is_some()
+                && old.function_attrs(old.function_info(id).attrs).has(AttrKind::Speculatable)
+        };
+        call.has(AttrKind::Speculatable) && twin.map_or(call.intrinsic.is_some(), is_allowed)
     }
 
     /// A call returns, unwinds or never ends.

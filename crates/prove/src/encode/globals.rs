@@ -61,11 +61,14 @@ impl Encoder<'_> {
         let variable = global.as_variable();
         let is_constant = variable.is_none_or(|variable| variable.is_constant);
         let is_weak = |m: &Module, id| m.global(id).linkage == Linkage::ExternWeak;
+        let is_alike = |twin| {
+            description(m, id) == description(other, twin) && global.thread_local == other.global(twin).thread_local
+        };
         if matches!(global.kind, GlobalKind::Alias(_) | GlobalKind::IFunc(_)) || is_weak(m, id) {
             return unsupported("an alias or a weak reference");
         } else if global.address_space != 0 || self.world.variables.len() >= MAX_VARIABLES {
             return unsupported(format!("the global {name}"));
-        } else if twin.map_or(!is_constant, |twin| description(m, id) != description(other, twin)) {
+        } else if twin.map_or(!is_constant, |twin| !is_alike(twin)) {
             return unsupported(format!("the change to {name}"));
         } else if variable.is_none() && global.linkage.is_local() && !self.settings.has_same_callees {
             return unsupported(format!("the internal function {name}, which may have changed"));

@@ -5,7 +5,9 @@
 
 use std::fmt::Write;
 
-use inbounds_ir::{Access, AttrKind, AttrSetData, Call, Capture, Field, Inst, Md, MemoryKind, Module, Sym};
+use inbounds_ir::{
+    Access, AttrKind, AttrSetData, Call, Capture, Field, Inst, Intrinsic, Md, MemoryKind, Module, Sym, TailKind,
+};
 use inbounds_text::Printer;
 
 use super::pointer::is_local;
@@ -153,6 +155,49 @@ impl Encoder<'_> {
         Ok(())
     }
 
+    /// Holds a call whose meaning is encoded to its own attributes. Its accesses follow the `earlier_touches`.
+    pub(super) fn check_known_call(
+        &mut self,
+        inst: Inst,
+        call: &Call,
+        args: &[Vec<Lane>],
+        result: &[Lane],
+        earlier_touches: usize,
+    ) {
+        let is_tail = matches!(self.f.operation(inst).tail(), TailKind::Tail | TailKind::MustTail);
+        let pointers: Vec<usize> = (0..args.len()).filter(|&at| self.type_of(call.args[at]).is_ptr()).collect();
+        for index in earlier_touches..self.run.touches.len() {
+            let Touch { is_made, pointer, access, .. } = self.run.touches[index];
+            // An intrinsic writes through its first pointer and reads through its second. The library reads through all.
+            let used = match call.intrinsic {
+                Some(_) => &pointers[usize::from(access == Access::READ)..][..1],
+                None => &pointers[..],
+            };
+            let allowed = call.memory().get(MemoryKind::Argument);
+            let is_forbidden = used.iter().any(|&at| !(call.param_access(at) & allowed).contains(access));
+            self.run.is_undefined |= is_made & Term::bool(is_forbidden) & self.is_writable(pointer);
+            if is_tail {
+                let uses_stack = is_made & self.is_on_stack(pointer);
+                self.run.is_undefined |= uses_stack;
+                self.doubt_if(uses_stack, "a 'tail' call is handed the stack");
+            }
+        }
+        if call.intrinsic == Some(Intrinsic::MemMove)
+            && pointers.iter().any(|&at| call.param_has(at, AttrKind::NoAlias))
+        {
+            const REASON: &str = "'noalias' on a move of memory is not encoded";
+            let may_overlap = args[0][0].object.equals(args[1][0].object);
+            self.doubt_if(may_overlap, REASON);
+            self.fail_if(may_overlap, REASON, false);
+        }
+        for (_, lanes) in args.iter().enumerate().filter(|&(at, _)| call.param_has(at, AttrKind::Returned)) {
+            const REASON: &str = "the 'returned' argument may not be the result";
+            let differs = Term::bool(lanes[..] != *result);
+            self.doubt_if(differs, REASON);
+            self.fail_if(differs, REASON, false);
+        }
+    }
+
     /// Where a callee could break a promise of the function, the old function gains nothing, and the new one must not
     /// be the first to make that promise.
     pub(super) fn check_call_against_promises(&mut self, call: &Call, args: &[Vec<Lane>]) {
@@ -162,7 +207,9 @@ impl Encoder<'_> {
         let is_new = allowed & other.memory() != other.memory();
         let beyond_arguments = effects.with(MemoryKind::Argument, Access::empty());
         let mut risks = vec![(Term::bool(beyond_arguments & allowed != beyond_arguments), is_new, true)];
-        for kind in [AttrKind::NoFree, AttrKind::NoSync, AttrKind::NoRecurse, AttrKind::MustProgress] {
+        for kind in
+            [AttrKind::NoFree, AttrKind::NoSync, AttrKind::NoRecurse, AttrKind::NoCallback, AttrKind::MustProgress]
+        {
             let is_kept = call.has(kind) || call.intrinsic.is_some() || kind == AttrKind::NoFree && !effects.writes();
             if own.has(kind) && !is_kept && !other.has(kind) {
                 self.fail_if(Term::bool(true), REASON, kind == AttrKind::NoFree);

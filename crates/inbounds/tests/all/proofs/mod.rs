@@ -7,6 +7,16 @@
 
 use std::process::Command;
 
+fn report(before: &str, after: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("before.ll"), before).unwrap();
+    std::fs::write(folder.path().join("after.ll"), after).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_inbounds"));
+    command.args(["validate", "--samples=1", "before.ll", "after.ll"]).env("INBOUNDS_Z3", "z3");
+    let output = command.current_dir(&folder).output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
 fn check(pairs: &str) {
     let mut sections = pairs.split("\n; @");
     let common = sections.next().unwrap();
@@ -19,13 +29,7 @@ fn check(pairs: &str) {
         after += &new.replace("@new(", &name);
         expected.push(format!("@{verdict}"));
     }
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("before.ll"), before).unwrap();
-    std::fs::write(folder.path().join("after.ll"), after).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_inbounds"));
-    command.args(["validate", "--samples=1", "before.ll", "after.ll"]).env("INBOUNDS_Z3", "z3");
-    let output = command.current_dir(&folder).output().unwrap();
-    let report = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let report = report(&before, &after);
     let is_met = |line: &str, verdict: &str| match verdict.strip_suffix("no proof") {
         Some(name) => line.starts_with(name) && line.contains("; no proof: "),
         None => line.starts_with(verdict),
@@ -50,6 +54,25 @@ fn memory() {
 #[ignore = "needs Z3"]
 fn calls() {
     check(include_str!("calls.txt"));
+}
+
+#[test]
+#[ignore = "needs Z3"]
+fn a_changed_declaration_is_no_ground_for_a_proof() {
+    let pairs = [
+        (
+            "@v = global i8 0  define ptr @f() { ret ptr @v }",
+            "@v = thread_local global i8 0  define ptr @f() { ret ptr @v }",
+        ),
+        (
+            "declare i8 @g() memory(none)  define void @f() { ret void }",
+            "declare i8 @g() memory(none) speculatable  define void @f() { call i8 @g()  ret void }",
+        ),
+    ];
+    for (before, after) in pairs {
+        let report = report(before, after);
+        assert!(report.starts_with("@f: ") && !report.contains("@f: proved"), "{report}");
+    }
 }
 
 #[test]
