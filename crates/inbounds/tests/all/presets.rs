@@ -12,6 +12,7 @@ fn opt(args: &[&str], module: &Path) -> Output {
         .args(["opt", "-S", "--threads=1"])
         .args(args)
         .arg(module)
+        .env("INBOUNDS_Z3", "")
         .output()
         .unwrap()
 }

@@ -120,6 +120,7 @@ fn random_expressions_keep_their_meaning() {
     let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("random-combine.ll");
     std::fs::write(&path, (0..count).map(function).collect::<String>()).unwrap();
     let args = ["opt", "--validate", "-disable-output", "-passes=instcombine,verify"];
-    let output = Command::new(env!("CARGO_BIN_EXE_inbounds")).args(args).arg(&path).output().unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_inbounds")).args(args).arg(&path).env("INBOUNDS_Z3", "").output().unwrap();
     assert!(output.status.success(), "{}: {}", path.display(), String::from_utf8_lossy(&output.stderr));
 }
