@@ -1,7 +1,8 @@
 /* The C API of inbounds: reads, links, optimizes, writes, compiles and runs LLVM IR.
  *
  * A function that fails returns NULL, false or 0, and inbounds_error() then says why. Strings are UTF-8 and end with a
- * zero. Nothing keeps a pointer that it is given, and each _free function accepts NULL.
+ * zero. Nothing keeps a pointer that it is given, and each _free function accepts NULL. Nothing unwinds into
+ * the caller: a fault of the library itself prints a message and aborts the process.
  *
  * Any number of threads may use one JIT, and may read one module. A function that takes a module without `const` needs
  * it to itself.

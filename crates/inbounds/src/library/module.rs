@@ -280,6 +280,12 @@ impl Module {
             inbounds_target::processor::choose(&mut m, Some(name), features, None);
         }
         inbounds_target::verify(&m).map_err(|error| Error::new(describe(&m, &error)))?;
+        // Text has no way to say this, so the verifier leaves it to the reader.
+        let is_misdeclared = |it: &ir::Global| it.linkage == ir::Linkage::ExternWeak && !it.is_declaration();
+        if let Some(&id) = m.globals().iter().find(|&&id| is_misdeclared(m.global(id))) {
+            let name = String::from_utf8_lossy(m.name(id));
+            return Err(Error::new(format_args!("in @{name}: a definition cannot have 'extern_weak' linkage")));
+        }
         Ok(m)
     }
 }

@@ -404,6 +404,16 @@ fn metadata_and_debug_information() -> Result<()> {
 }
 
 #[test]
+fn a_definition_is_no_weak_reference() -> Result<()> {
+    for text in ["@g = global i32 0", "define void @g() { ret void }"] {
+        let mut module = Module::read("m", text)?;
+        module.set_linkage(module.global("g").unwrap(), Linkage::ExternWeak)?;
+        fails(module.to_text(), "in @g: a definition cannot have 'extern_weak' linkage");
+    }
+    Ok(())
+}
+
+#[test]
 fn linking_validating_and_choosing_a_processor() -> Result<()> {
     let (mut module, _, entry, x) = start(Type::I8, &[Type::I8])?;
     let mut builder = module.at_end(entry)?;
