@@ -1,13 +1,16 @@
 //! Makes one variable of the two ends of a copy, if they are never live at once. The copy then needs no code, wherever
 //! the variable is kept. Hot copies come first.
 
+use std::collections::VecDeque;
+
 use inbounds_ir::HandleMap;
 
 use super::liveness::{Liveness, retain_copies};
 use crate::machine::{Function, Role, Var, span};
 
-/// An instruction reads at twice its index, and writes just after that. The end is excluded.
-type Life = Vec<(u32, u32)>;
+/// An instruction reads at twice its index, and writes just after that. The end is excluded. Along a chain of copies,
+/// ranges join at either end.
+type Life = VecDeque<(u32, u32)>;
 
 const UNRELATED: u32 = u32::MAX;
 
@@ -90,16 +93,16 @@ fn find_lives(f: &Function, live: &mut Liveness, numbers: &HandleMap<Var, u32>, 
                     ends[number] = ends[number].max(2 * position + 1);
                 } else {
                     let start = 2 * position + u32::from(operand.role != Role::EarlyDef);
-                    lives[number].push((start, std::mem::take(&mut ends[number]).max(2 * position + 2)));
+                    lives[number].push_back((start, std::mem::take(&mut ends[number]).max(2 * position + 2)));
                 }
             }
         }
         for number in live.incoming(block).iter().filter_map(|&(var, _)| number_of(var)) {
             // One that only a dropped copy used still takes its place at the start.
             let end = std::mem::take(&mut ends[number]).max(2 * insts.start + 1);
-            match lives[number].last_mut() {
+            match lives[number].back_mut() {
                 Some(last) if last.1 == 2 * insts.start => last.1 = end,
-                _ => lives[number].push((2 * insts.start, end)),
+                _ => lives[number].push_back((2 * insts.start, end)),
             }
         }
     }

@@ -128,8 +128,8 @@ impl Lowering {
         if self.suffix_count(stem) == 0 && m.type_parts(global.value_type).any(is_in_other_space) {
             return Some(Fate::Gone(stem));
         }
-        let ty =
-            m.function_type(if stem == "coro.end" { Type::I1 } else { signature.result }, &params, signature.variadic);
+        let result = if matches!(stem, "coro.end" | "coro.end.async") { Type::I1 } else { signature.result };
+        let ty = m.function_type(result, &params, signature.variadic);
         (name != m.name(id) || ty != global.value_type).then_some(Fate::Respelt(name, ty, edit))
     }
 

@@ -90,6 +90,8 @@ fn obstacle(invocation: &Invocation, handed_back: HandedBack) -> Option<String> 
         Some("inbounds does not stand in for this target".to_owned())
     } else if invocation.level() == "0" && invocation.value("-Cincremental").is_some() {
         Some("rustc would reuse more of an unoptimized, incremental build".to_owned())
+    } else if invocation.level() == "0" && !matches!(invocation.value("-Cdebuginfo"), None | Some("0" | "none")) {
+        Some("inbounds is no faster for unoptimized code with debug information".to_owned())
     } else {
         invocation.obstacle()
     }

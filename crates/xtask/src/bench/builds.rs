@@ -43,9 +43,7 @@ pub fn run(bench: &Bench, args: &Args) -> Result<()> {
         // This first build also downloads the sources.
         install(bench.inbounds("cargo"), &[RIPGREP, "--locked", "--debug"], &bench.scratch.join("ripgrep/first"))?;
         let release = cargo_build(bench, "ripgrep", "rg", &[RIPGREP, "--locked"])?;
-        rows.extend(report(Build { arguments: arguments.clone(), ..release })?);
-        let debug = cargo_build(bench, "ripgrep", "rg", &[RIPGREP, "--locked", "--debug"])?;
-        report(Build { name: "cargo --debug: ripgrep".to_owned(), arguments, ..debug })?;
+        rows.extend(report(Build { arguments, ..release })?);
     }
     for program in args.programs() {
         let sources = program.sources(bench)?;

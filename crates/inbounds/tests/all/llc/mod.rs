@@ -61,6 +61,25 @@ fn rare_intrinsics() {
     }
 }
 
+#[test]
+fn products_of_signed_words() {
+    let text = "@words = global [2 x <4 x i16>] [<4 x i16> <i16 -32768, i16 -3, i16 32767, i16 5>, <4 x i16> <i16 -32768, i16 -7, i16 -1, i16 9>]
+        define i32 @main() {
+          %a = load <4 x i16>, ptr @words
+          %b = load <4 x i16>, ptr getelementptr (i8, ptr @words, i64 8)
+          %x = sext <4 x i16> %a to <4 x i32>
+          %y = sext <4 x i16> %b to <4 x i32>
+          %products = mul <4 x i32> %x, %y
+          %differ = icmp ne <4 x i32> %products, <i32 1073741824, i32 21, i32 -32767, i32 45>
+          %lanes = bitcast <4 x i1> %differ to i4
+          %code = zext i4 %lanes to i32
+          ret i32 %code
+        }";
+    let folder = folder_with("in.ll", text);
+    run(folder.path(), "inbounds lli in.ll");
+    assert!(run(folder.path(), "inbounds llc in.ll -o -").contains("pmaddwd"));
+}
+
 /// Each division by a constant beside the same by a register, around the ends of the range and the multiples there.
 #[test]
 fn divisions_by_constants() {

@@ -1,7 +1,7 @@
 //! Arithmetic on lanes of integers.
 
 use inbounds_analysis::Query;
-use inbounds_ir::{Inst, Intrinsic, Opcode, Value};
+use inbounds_ir::{Inst, Intrinsic, Opcode, Type, Value};
 
 use super::splat_of;
 use crate::machine::{Class, Var};
@@ -95,13 +95,36 @@ impl Selector<'_> {
             Opcode::Or => Por,
             Opcode::Xor => Pxor,
             Opcode::Mul if size == 2 => Pmullw,
-            // Two products of signed words are added, of which the second is zero.
-            Opcode::Mul if size == 4 && self.clear_bits(left) > 16 && self.clear_bits(right) > 16 => Pmaddwd,
+            Opcode::Mul if size == 4 && self.is_signed_word(left) && self.is_signed_word(right) => {
+                return self.multiply_words(left, right);
+            }
             Opcode::Mul if size == 4 && self.cpu.sse41 => Pmulld,
             Opcode::Mul => return self.long_multiply(left, right),
             _ => return self.shift_lanes(opcode, left, right),
         };
         self.each_pair(mnemonic, left, right, self.integer_width());
+    }
+
+    /// For lanes of 32 bits.
+    fn is_signed_word(&self, value: Value) -> bool {
+        self.m.scalar_type(self.ty(value)) == Type::I32 && Query::new(self.m, self.f).sign_bits(value) > 16
+    }
+
+    /// `pmaddwd` adds the products of the low and of the high words. The second is zero if one side's high words are.
+    fn multiply_words(&mut self, left: Value, right: Value) {
+        let shape = self.shape_of(left);
+        let widest = self.integer_width();
+        if self.clear_bits(left) > 16 || self.clear_bits(right) > 16 {
+            return self.each_pair(Pmaddwd, left, right, widest);
+        }
+        let pairs = self.chunks(left, widest).into_iter().zip(self.chunks(right, widest));
+        let mut results = Vars::new();
+        for ((left, right), width) in pairs.zip(shape.widths(widest)) {
+            let mask = self.lanes_of(0xffff, 4, width);
+            let low_words = self.pack_op(Pand, width, left, mask);
+            results.push(self.pack_op(Pmaddwd, width, low_words, right));
+        }
+        self.define_chunks(results, shape, widest);
     }
 
     fn long_multiply(&mut self, left: Value, right: Value) {
