@@ -59,17 +59,16 @@ impl Combiner<'_> {
         let f = &*self.f;
         let from = f.block_of(branch);
         let to = f.block_operand(branch, if side { 1 } else { 2 });
-        if f.single_predecessor(to) != Some(from) {
+        // All uses or none, since a phi's entries for one block must stay alike.
+        if f.single_predecessor(to) != Some(from) || f.uses(select).nth(USE_LIMIT).is_some() {
             return;
         }
         let is_below =
             |&entry: &Use| self.dom.is_reachable(f.use_block(entry)) && self.dom.dominates(to, f.use_block(entry));
         let place = |entry: Use| (entry.user, f.operand_index(entry));
-        let places: SmallVec<[(Inst, usize); USE_LIMIT]> =
-            f.uses(select).take(USE_LIMIT).filter(is_below).map(place).collect();
+        let places: SmallVec<[(Inst, usize); USE_LIMIT]> = f.uses(select).filter(is_below).map(place).collect();
         for &(user, index) in &places {
             self.set_operand(user, index, arm);
-            self.work.push(user);
         }
         if let Some(select) = select.as_inst()
             && !places.is_empty()

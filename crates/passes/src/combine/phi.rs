@@ -5,8 +5,7 @@
 //! ```
 
 use inbounds_analysis::effects::{is_speculatable, may_write};
-use inbounds_ir::Intrinsic;
-use inbounds_ir::{Block, Branch, Inst, Opcode, Operation, Type, Value};
+use inbounds_ir::{Block, Branch, Inst, Intrinsic, Opcode, Operation, Type, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
